@@ -1,54 +1,41 @@
-const swc = (parser) => [
-  '@swc/jest',
-  {
-    jsc: {
-      target: 'es2022',
-      parser,
-      transform: { legacyDecorator: true, decoratorMetadata: true },
-      keepClassNames: true,
-    },
-    module: { type: 'commonjs' },
-  },
-];
+const compileWith = (compiler) => ['<rootDir>/test/support/transform.cjs', { compiler }];
 
 const esmOnly = ['@nestjs', '@ark', 'arktype', 'arkregex', 'cookie', 'jose', 'path-to-regexp'];
 
-const project = (displayName, testMatch, overrides) => ({
-  displayName,
+const SCHEMA_TESTS = 'test/schemas/**/*spec.ts';
+
+const project = (name, testMatch, { compiler = 'tsc', resolver = 'test/support' } = {}) => ({
+  displayName: name,
+  // Names the cache's folder, which is otherwise one for each checkout.
+  id: `nestjs-mcp-controllers-${name}`,
   testMatch: testMatch.map((pattern) => `<rootDir>/${pattern}`),
   roots: ['<rootDir>/src', '<rootDir>/test'],
-  transform: {
-    '\\.ts$': ['ts-jest', { tsconfig: 'test/tsconfig.json', diagnostics: false }],
-    '\\.m?js$': swc({ syntax: 'ecmascript' }),
-  },
+  transform: { '\\.ts$': compileWith(compiler), '\\.m?js$': compileWith('swc') },
   // Jest runs in CommonJS mode, so the ESM-only packages are compiled too.
   transformIgnorePatterns: [
-    '/test/nest11/node_modules/@nestjs/',
+    '/test/nest\\d+/node_modules/@nestjs/',
     `/node_modules/(?!(.*/node_modules/)?(${esmOnly.join('|')})/)`,
   ],
   moduleNameMapper: {
     '^nestjs-mcp-controllers$': '<rootDir>/src/index.ts',
     '^nestjs-mcp-controllers/(\\w+)$': '<rootDir>/src/$1/index.ts',
   },
-  resolver: '<rootDir>/test/support/resolver.cjs',
+  resolver: `<rootDir>/${resolver}/resolver.cjs`,
   setupFiles: ['reflect-metadata'],
-  ...overrides,
 });
+
+const olderNest = (name) =>
+  project(name, ['test/**/*.e2e-spec.ts', SCHEMA_TESTS], { resolver: `test/${name}` });
 
 export default {
   testTimeout: 60_000,
+  // Jest's default leaves one core idle, which is half of a small machine.
+  maxWorkers: '100%',
   workerIdleMemoryLimit: '1500MB',
   projects: [
     project('nest12', ['src/**/*.spec.ts', 'test/**/*.spec.ts', 'test/**/*.e2e-spec.ts']),
-    project('nest11', ['test/**/*.e2e-spec.ts'], {
-      resolver: '<rootDir>/test/nest11/resolver.cjs',
-    }),
+    olderNest('nest11'),
     // SWC emits other design-time types than tsc does.
-    project('swc', ['test/schemas/**/*spec.ts'], {
-      transform: {
-        '\\.ts$': swc({ syntax: 'typescript', decorators: true }),
-        '\\.m?js$': swc({ syntax: 'ecmascript' }),
-      },
-    }),
+    project('swc', [SCHEMA_TESTS], { compiler: 'swc' }),
   ],
 };
