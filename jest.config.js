@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 const compileWith = (compiler) => ['<rootDir>/test/support/transform.cjs', { compiler }];
 
 const esmOnly = ['@nestjs', '@ark', 'arktype', 'arkregex', 'cookie', 'jose', 'path-to-regexp'];
@@ -29,8 +31,8 @@ const olderNest = (name) =>
 
 export default {
   testTimeout: 60_000,
-  // Jest's default leaves one core idle, which is half of a small machine.
-  maxWorkers: '100%',
+  // Jest's default leaves a core idle, and many tests spend their time waiting.
+  maxWorkers: Math.min(availableParallelism() + 1, 8),
   workerIdleMemoryLimit: '1500MB',
   projects: [
     project('nest12', ['src/**/*.spec.ts', 'test/**/*.spec.ts', 'test/**/*.e2e-spec.ts']),

@@ -2,7 +2,7 @@
 // Usage: node scripts/api-report.js <folder>
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
+import { CompilerState, Extractor, ExtractorConfig } from '@microsoft/api-extractor';
 import { tsc } from './tsc.js';
 
 const OUT = resolve(`.cache/api-${process.pid}`);
@@ -26,6 +26,7 @@ const compilerOptions = {
 };
 const silent = { default: { logLevel: 'none' } };
 
+let compilerState;
 for (const [index, [subpath]] of entries.entries()) {
   const config = ExtractorConfig.prepare({
     packageJsonFullPath: `${OUT}/package.json`,
@@ -46,7 +47,9 @@ for (const [index, [subpath]] of entries.entries()) {
       messages: { extractorMessageReporting: silent, tsdocMessageReporting: silent },
     },
   });
+  compilerState ??= CompilerState.create(config, { additionalEntryPoints: files });
   const { succeeded } = Extractor.invoke(config, {
+    compilerState,
     localBuild: true,
     messageCallback: (message) => (message.handled = message.logLevel !== 'error'),
   });

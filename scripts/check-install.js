@@ -1,8 +1,9 @@
 // Installs the package into new apps outside the checkout, and uses it there.
-// Usage: node scripts/check-install.js [part of a name, such as "nest11" or "tarball"]
+// Usage: node scripts/check-install.js [part of a name, such as "nest11"] [a tarball to use]
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -12,7 +13,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { apps } from '../test/install/apps.js';
 
@@ -62,7 +63,7 @@ function commit() {
   return `git+${pathToFileURL(repository).href}`;
 }
 
-function scaffold(folder, { source, manifest, compilerOptions }) {
+function scaffold(folder, { source, data, manifest, compilerOptions }) {
   const write = (file, text) => writeFileSync(join(folder, file), text);
   mkdirSync(join(folder, 'src'), { recursive: true });
   write('package.json', JSON.stringify({ private: true, ...manifest }));
@@ -70,12 +71,13 @@ function scaffold(folder, { source, manifest, compilerOptions }) {
     'tsconfig.json',
     JSON.stringify({ compilerOptions: { ...COMPILER_OPTIONS, ...compilerOptions } }),
   );
-  for (const file of readdirSync(`test/install/${source}`)) {
-    const code = readFileSync(`test/install/${source}/${file}`, 'utf8');
+  for (const file of readdirSync(source)) {
+    const code = readFileSync(join(source, file), 'utf8');
     // A CommonJS app writes its own imports with no extension.
     const adapted = manifest.type === 'module' ? code : code.replace(/(from '\..*)\.js'/g, "$1'");
-    write(`src/${file.replace('.check.', '.spec.')}`, adapted);
+    write(`src/${file.replace('app.check.', 'app.spec.')}`, adapted);
   }
+  if (data) cpSync(data, join(folder, 'data'), { recursive: true });
 }
 
 function check(folder, app, source) {
@@ -93,14 +95,14 @@ function check(folder, app, source) {
   for (const command of app.commands) run(folder, ...command);
 }
 
-const [only = ''] = process.argv.slice(2);
+const [only = '', tarball] = process.argv.slice(2);
 const checks = apps
   .flatMap((app) => app.from.map((from) => ({ app, from, title: `${app.name}-from-${from}` })))
   .filter(({ title }) => title.includes(only));
 assert.ok(checks.length > 0, 'No app matches the argument.');
 
 console.log('The package');
-const sources = { tarball: pack(), git: commit() };
+const sources = { tarball: tarball ? resolve(tarball) : pack(), git: commit() };
 for (const { app, from, title } of checks) {
   console.log(title);
   check(join(WORK, title), app, sources[from]);

@@ -13,10 +13,31 @@ const jest = {
   testEnvironment: 'node',
 };
 
+const released = (major, typescript, type) => ({
+  name: `released-nest${major}`,
+  source: 'test/released/program',
+  data: 'test/released/data',
+  from: ['tarball'],
+  packages: [
+    ...nest(major, ...EXPRESS),
+    typescript,
+    ...BASE,
+    ...PEERS,
+    'zod@4',
+    'jose@6',
+    'rate-limiter-flexible@11',
+  ],
+  manifest: { type },
+  compilerOptions: { types: ['node'] },
+  commands: [],
+});
+
 export const apps = [
+  released(12, 'typescript@6', 'module'),
+  released(11, 'typescript@5', 'commonjs'),
   {
     name: 'nest11-commonjs',
-    source: 'app',
+    source: 'test/install/app',
     from: ['tarball', 'git'],
     packages: [...nest(11, ...EXPRESS), 'typescript@5', ...BASE, ...JEST, ...PEERS],
     manifest: { jest },
@@ -28,7 +49,7 @@ export const apps = [
   },
   {
     name: 'nest12-esm',
-    source: 'app',
+    source: 'test/install/app',
     from: ['tarball', 'git'],
     packages: [...nest(12, ...EXPRESS), 'typescript@6', 'vitest@4', ...BASE, ...JEST, ...PEERS],
     // `nest new` gives an ESM app vitest. This is what ts-jest asks of one that has jest.
@@ -50,7 +71,7 @@ export const apps = [
   },
   {
     name: 'bare-fastify',
-    source: 'bare',
+    source: 'test/install/bare',
     from: ['tarball'],
     packages: [...nest(12, 'common', 'core', 'platform-fastify'), 'typescript@6', ...BASE],
     manifest: { type: 'module' },

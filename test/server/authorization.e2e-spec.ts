@@ -95,7 +95,7 @@ describe.each(adapters)('authorization on $name', (adapter) => {
       claims: {},
     });
     decide = () => false;
-    await expect(client.callTool({ name: 'whoami' })).rejects.toThrow();
+    await expect(client.callTool({ name: 'whoami' })).rejects.toMatchObject({ status: 401 });
   });
 
   it.each([

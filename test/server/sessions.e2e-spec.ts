@@ -111,11 +111,20 @@ describe('MCP sessions', () => {
     expect((await use(id, { authorization: 'key one' })).status).toBe(200);
   });
 
-  it('expire when idle', async () => {
-    const { open, use } = await start(undefined, { sessions: { ttlMs: 30 } });
-    const id = await open();
-    await new Promise((resolve) => setTimeout(resolve, 60));
-    expect((await use(id)).status).toBe(404);
+  it('expire when idle, counted from their last use', async () => {
+    const { open, use } = await start(undefined, { sessions: { ttlMs: 60_000 } });
+    jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] });
+    try {
+      const id = await open();
+      const statuses: number[] = [];
+      for (const idleMs of [59_999, 59_999, 60_000]) {
+        jest.advanceTimersByTime(idleMs);
+        statuses.push((await use(id)).status);
+      }
+      expect(statuses).toEqual([200, 200, 404]);
+    } finally {
+      jest.useRealTimers();
+    }
   });
 
   it('evict the least recently used', async () => {
