@@ -1,39 +1,63 @@
-export type { McpAuthorization } from './authorization/authorization.interface.js';
 export { McpAuthorizer } from './authorization/authorizer.js';
-export type { McpAuthorizationContext, McpDecision } from './authorization/decision.interface.js';
 export type { McpJwtOptions } from './authorization/jwt.authorizer.js';
+export { definePrompt, defineResource, defineTool, routeTool } from './decorators/definitions.js';
+export { McpPrompt, McpResource, McpTool } from './decorators/entry.decorators.js';
+export { McpCtx } from './decorators/mcp-ctx.decorator.js';
+export { getMcpCall } from './dispatch/dispatch.js';
+export type {
+  McpAuthorization,
+  McpAuthorizationContext,
+  McpDecision,
+  McpGrant,
+  McpRefine,
+} from './interfaces/authorization.interface.js';
+export type {
+  McpAnswer,
+  McpCall,
+  McpCompletions,
+  McpContext,
+  McpLookupContext,
+  McpQuestion,
+} from './interfaces/context.interface.js';
+export type {
+  McpDefinition,
+  McpEntryOptions,
+  McpListedResource,
+  McpPromptContent,
+  McpPromptMessage,
+  McpPromptOptions,
+  McpRedactErrors,
+  McpReportError,
+  McpResourceContent,
+  McpResourceOptions,
+  McpResourcePart,
+} from './interfaces/entry-options.interface.js';
 export type {
   McpEntry,
   McpPromptEntry,
   McpResourceEntry,
   McpToolEntry,
-} from './catalog/entry.interface.js';
-export { McpRegistry } from './catalog/registry.js';
-export type { McpRequest } from './common/request.interface.js';
-export type { McpContext, McpLookupContext } from './decorators/context.interface.js';
-export {
-  definePrompt,
-  defineResource,
-  defineTool,
-  routeTool,
-  type McpDefinition,
-} from './decorators/definitions.js';
-export { McpPrompt, McpResource, McpTool } from './decorators/entry.decorators.js';
-export { McpCtx } from './decorators/mcp-ctx.decorator.js';
-export type { McpPromptContent, McpPromptOptions } from './decorators/prompt-options.interface.js';
+} from './interfaces/entry.interface.js';
+export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
+export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
+export type { McpJsonSchema, McpOutputSchema, McpSchema } from './interfaces/schema.interface.js';
+export type { McpRateLimit, McpRateLimiter, McpStore } from './interfaces/store.interface.js';
 export type {
-  McpResourceContent,
-  McpResourceOptions,
-} from './decorators/resource-options.interface.js';
-export type { McpToolOptions } from './decorators/tool-options.interface.js';
-export { getMcpCall, type McpCall } from './dispatch/call.js';
+  McpFixedValue,
+  McpSignatureOptions,
+  McpToolOptions,
+} from './interfaces/tool-options.interface.js';
 export { McpModule } from './module/mcp.module.js';
 export type {
   McpModuleAsyncOptions,
   McpModuleOptions,
-  McpServerOptions,
+  McpStaticOptions,
 } from './module/module-options.interface.js';
-export { McpResult } from './results/mcp-result.js';
-export type { McpStore } from './store/store.interface.js';
+export { McpRegistry, type McpServerChoice } from './module/registry.js';
+export { serveMcpStdio, type McpStdioOptions } from './module/serve-stdio.js';
+export type {
+  McpLimits,
+  McpOAuthOptions,
+  McpServerOptions,
+} from './options/server-options.interface.js';
 export { McpEvents, type McpToolCompleteEvent } from './telemetry/events.js';
-export { serveMcpStdio, type McpStdioOptions } from './transport/stdio/serve-stdio.js';

@@ -1,9 +1,9 @@
 import { HttpException } from '@nestjs/common';
 import type { Catalog } from '../catalog/catalog.interface.js';
 import { logError } from '../common/log-error.js';
-import type { McpRequest, McpTransport } from '../common/request.interface.js';
-import type { Resolver } from '../module/providers.js';
-import type { Settings } from '../module/settings.js';
+import type { McpRequest, McpTransport } from '../interfaces/request.interface.js';
+import type { Resolver } from '../nest/providers.js';
+import type { Settings } from '../options/settings.js';
 import type { McpAuthorizer } from './authorizer.js';
 import { ANONYMOUS, Grant } from './grant.js';
 import { AuthorizationUnavailableError } from './ready-made.js';
@@ -37,7 +37,7 @@ export function createAuthorize(
     return () => everyone;
   }
   const server = Object.freeze({ name, version, path });
-  const { tools, resources, prompts } = catalog.entries;
+  const { tools, resources, prompts } = catalog.infos;
 
   return async ({ request, response, transport }, named) => {
     try {

@@ -1,14 +1,15 @@
 import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Cancellation } from '../common/cancellation.js';
-import type { McpRequest, McpTransport } from '../common/request.interface.js';
 import type { Peer } from '../dispatch/synthetic-socket.js';
-import type { Settings } from '../module/settings.js';
+import type { McpRequest, McpTransport } from '../interfaces/request.interface.js';
+import type { Settings } from '../options/settings.js';
+import type { Named } from './authorize.js';
 import { ANONYMOUS, type Grant } from './grant.js';
 
-/** Where one MCP request came from. */
-export interface Origin {
-  /** The adapter's own. */
+/** Who sent one MCP request, before the authorizer has decided. */
+export interface Sender {
+  /** The adapter's own request and response. */
   readonly request: McpRequest;
   readonly response: unknown;
   readonly transport: McpTransport;
@@ -20,13 +21,15 @@ export interface Origin {
 }
 
 /** One admitted MCP request. */
-export interface Caller extends Origin {
+export interface Caller extends Sender {
   readonly grant: Grant;
+  /** What the request named. The rate limit has counted these. */
+  readonly named: readonly Named[];
 }
 
 const CREDENTIAL = /^cookie$|auth|api-?key|token|secret/;
 
-/** What MCP sessions and approvals are bound to. */
+/** Tells callers apart: by subject or, for anonymous ones, by their credentials. */
 export function identityOf({ grant, headers }: Caller, { confirmation }: Settings): string {
   const { subject } = grant.authorization;
   if (subject !== ANONYMOUS) return `subject:${subject}`;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Catalog, Handler } from '../catalog/catalog.interface.js';
+import type { Catalog, Entry } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
-import type { McpAuthorization } from './authorization.interface.js';
+import type { McpAuthorization } from '../interfaces/authorization.interface.js';
 
 /** The subject of every caller who has no identity of their own. */
 export const ANONYMOUS = 'anonymous';
@@ -10,7 +10,7 @@ const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'claims'];
 const NONE: readonly string[] = Object.freeze([]);
 const NO_CLAIMS = Object.freeze({});
 
-/** 1 at the `position` of each entry that a decision lists. A Set of 1,000 names is far slower. */
+/** A flag for each entry, by its `position`: is it listed? A Set of 1,000 names is far slower. */
 type Listed = Uint8Array | undefined;
 
 /** An authorizer's decision, checked. It holds for one request. */
@@ -44,19 +44,19 @@ export class Grant {
     return !this.listed.tool && !this.listed.resource && !this.listed.prompt;
   }
 
-  allows(handler: Handler): boolean {
-    for (const twin of handler.twins) if (!this.lists(twin)) return false;
-    return this.lists(handler);
+  allows(entry: Entry): boolean {
+    for (const twin of entry.twins) if (!this.lists(twin)) return false;
+    return this.lists(entry);
   }
 
   /** The entry of this name, unless it is hidden. */
-  find<T extends Handler>(handlers: ReadonlyMap<string, T>, name: unknown): T | undefined {
-    const handler = handlers.get(name as string);
-    return handler && this.allows(handler) ? handler : undefined;
+  find<T extends Entry>(entries: ReadonlyMap<string, T>, name: unknown): T | undefined {
+    const entry = entries.get(name as string);
+    return entry && this.allows(entry) ? entry : undefined;
   }
 
-  hasScopesFor({ entry }: Handler): boolean {
-    return entry.scopes.every((scope) => this.authorization.scopes.includes(scope));
+  hasScopesFor({ info }: Entry): boolean {
+    return info.scopes.every((scope) => this.authorization.scopes.includes(scope));
   }
 
   equals(other: Grant): boolean {
@@ -67,7 +67,7 @@ export class Grant {
     return isDeepStrictEqual(comparable(this), comparable(other));
   }
 
-  private lists({ kind, position }: Handler): boolean {
+  private lists({ kind, position }: Entry): boolean {
     return this.listed[kind]?.[position] !== 0;
   }
 }
@@ -82,12 +82,12 @@ function listedIn(
   const names = decision[key];
   if (!Array.isArray(names))
     refuse(`has \`${key}\` that is not a list. To allow all, leave the key out`);
-  const handlers = catalog[key];
-  const listed = new Uint8Array(handlers.size);
+  const entries = catalog[key];
+  const listed = new Uint8Array(entries.size);
   for (const name of names) {
-    const handler = handlers.get(name);
-    if (handler) listed[handler.position] = 1;
-    if (handler || (key === 'tools' && catalog.withheld.has(name))) continue;
+    const entry = entries.get(name);
+    if (entry) listed[entry.position] = 1;
+    if (entry || (key === 'tools' && catalog.withheld.has(name))) continue;
     refuse(
       `lists ${typeof name === 'string' ? JSON.stringify(name) : `a ${typeof name}`} in \`${key}\`, which is not a name in the catalog`,
     );

@@ -1,13 +1,16 @@
 import type { CanActivate, Type } from '@nestjs/common';
-import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
-import { isObservable, lastValueFrom } from 'rxjs';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/is-record.js';
 import { nameOf } from '../common/name-of.js';
-import type { Providers, Resolver } from '../module/providers.js';
-import type { McpAuthorizer } from './authorizer.js';
-import type { McpAuthorizationContext, McpDecision, McpRefine } from './decision.interface.js';
-import { findGuard } from './find-guard.js';
+import type {
+  Authorizer,
+  McpAuthorizationContext,
+  McpDecision,
+  McpRefine,
+} from '../interfaces/authorization.interface.js';
+import { findGuard } from '../nest/find-guard.js';
+import { runGuard } from '../nest/guards.js';
+import type { Providers, Resolver } from '../nest/providers.js';
 import { ANONYMOUS } from './grant.js';
 import { PREPARE, scopesOf } from './ready-made.js';
 
@@ -32,7 +35,7 @@ function subjectOf(user: unknown): string {
   return subject === '' || subject === '[object Object]' ? ANONYMOUS : subject;
 }
 
-export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): Type<McpAuthorizer> {
+export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): Type<Authorizer> {
   const last = items.at(-1);
   const refine = typeof last === 'function' && !isGuard(last) ? last : undefined;
   const guards = refine ? items.slice(0, -1) : items;
@@ -55,18 +58,11 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
 
     async authorize(context: McpAuthorizationContext): Promise<McpDecision> {
       const { request, response } = context;
-      const handler = Reflect.get(this, 'authorize');
-      const host = new ExecutionContextHost(
-        [request, response, () => {}],
-        GuardsAuthorizer,
-        handler,
-      );
+      const { authorize } = this as { authorize: unknown };
       for (const resolve of this.resolvers!) {
-        const verdict = await (await resolve(request)).canActivate(host);
-        const passed = isObservable(verdict)
-          ? await lastValueFrom(verdict, { defaultValue: false })
-          : verdict;
-        if (!passed) return false;
+        const guard = await resolve(request);
+        if (!(await runGuard(guard, [request, response], GuardsAuthorizer, authorize as never)))
+          return false;
       }
       const claims = isRecord(request.user) ? request.user : {};
       const decision = { subject: subjectOf(request.user), scopes: scopesOf(claims), claims };

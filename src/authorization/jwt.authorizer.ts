@@ -1,4 +1,7 @@
 import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose';
+import { ConfigurationError } from '../common/configuration.error.js';
+import { loadPeer } from '../common/load-peer.js';
+import type { Authorizer, McpRefine } from '../interfaces/authorization.interface.js';
 import {
   checkOptions,
   count,
@@ -7,11 +10,7 @@ import {
   listOf,
   oneOf,
   text,
-} from '../common/check-options.js';
-import { ConfigurationError } from '../common/configuration.error.js';
-import { loadPeer } from '../common/load-peer.js';
-import type { McpAuthorizer } from './authorizer.js';
-import type { McpRefine } from './decision.interface.js';
+} from '../options/check-options.js';
 import { AuthorizationUnavailableError, PREPARE, scopesOf, type Prepared } from './ready-made.js';
 
 export interface McpJwtOptions {
@@ -135,7 +134,7 @@ async function createVerifier(options: McpJwtOptions): Promise<Verifier> {
 export function createJwtAuthorizer(
   options: McpJwtOptions,
   refine: McpRefine | undefined,
-): McpAuthorizer & Prepared {
+): Authorizer & Prepared {
   check(options);
   let verifier: Promise<Verifier> | undefined;
   const prepare = (): Promise<Verifier> => (verifier ??= createVerifier(options));

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Settings } from '../module/settings.js';
+import type { Settings } from '../options/settings.js';
 
 export const WELL_KNOWN = '/.well-known/oauth-protected-resource';
 

@@ -1,7 +1,10 @@
-import type { Providers } from '../module/providers.js';
+import type { Providers } from '../nest/providers.js';
 
 /** Our own authorizers get ready while the app boots, so that a fault in their set-up stops it. */
 export const PREPARE = Symbol.for('nestjs-mcp-controllers:prepare');
+
+/** Marks the class McpAuthorizer itself, so that the other build of this package knows it too. */
+export const BASE_CLASS = Symbol.for('nestjs-mcp-controllers:authorizer');
 
 export interface Prepared {
   [PREPARE]?(providers: Providers): Promise<unknown>;

@@ -1,22 +1,24 @@
 import type { Prompt as PromptListing, Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { InjectionToken } from '@nestjs/common';
 import type { ApplicationConfig, ModulesContainer } from '@nestjs/core';
-import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
-import type { McpEntryOptions } from '../decorators/entry-options.interface.js';
-import type { McpPromptOptions } from '../decorators/prompt-options.interface.js';
-import type { McpResourceOptions } from '../decorators/resource-options.interface.js';
-import type { EntryKind } from '../decorators/selection.js';
-import type { McpToolOptions } from '../decorators/tool-options.interface.js';
-import type { RouteTable } from '../dispatch/routing/route-table.js';
-import type { Target } from '../dispatch/routing/target.js';
-import type { InputValidator } from '../dispatch/standalone/input-validator.js';
+import type { Signature } from '../arguments/signature.interface.js';
+import type { Handler } from '../dispatch/dispatch.js';
+import type {
+  EntryKind,
+  McpEntryOptions,
+  McpPromptOptions,
+  McpResourceOptions,
+} from '../interfaces/entry-options.interface.js';
 import type {
   McpEntry,
   McpPromptEntry,
   McpResourceEntry,
   McpToolEntry,
-} from './entry.interface.js';
-import type { Signature } from './signature/signature.interface.js';
+} from '../interfaces/entry.interface.js';
+import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
+import type { ProviderRecord } from '../nest/container.js';
+import type { RouteTable } from '../routing/route-table.js';
+import type { Target } from '../routing/target.js';
 import type { UriTemplate } from './uri-template.js';
 
 /** What the catalog reads of an app. Nothing in it needs a provider's instance. */
@@ -29,11 +31,11 @@ export interface AppView {
 
 export type Owner =
   | { readonly kind: 'controller' }
-  | { readonly kind: 'provider'; readonly wrapper: InstanceWrapper }
+  | { readonly kind: 'provider'; readonly provider: ProviderRecord }
   | { readonly kind: 'definition'; readonly inject: readonly InjectionToken[] };
 
 /** A method or definition that a server has selected, and the route that reaches it. */
-export interface Selected<Options = McpEntryOptions> {
+export interface Located<Options = McpEntryOptions> {
   readonly kind: EntryKind;
   /** `Class.method`, or how the definition was made. */
   readonly label: string;
@@ -41,33 +43,34 @@ export interface Selected<Options = McpEntryOptions> {
   readonly owner: Owner;
   readonly target: Target;
   readonly standalone: boolean;
-  /** Makes a boot error of a clause and its fix. */
-  problem(clause: string): string;
 }
 
-export interface Handler<
-  Entry extends McpEntry = McpEntry,
-  Options = McpEntryOptions,
-> extends Selected<Options> {
-  readonly entry: Entry;
+/** A tool, resource or prompt of a catalog. */
+export interface Entry<Info extends McpEntry = McpEntry, Options = McpEntryOptions> extends Omit<
+  Located<Options>,
+  'standalone'
+> {
+  /** What authorizers and the registry see of it. */
+  readonly info: Info;
+  readonly handler: Handler;
+  readonly signature: Pick<Signature, 'bind'>;
   /** Among the catalog's entries of its kind. */
   position: number;
   readonly usesContext: boolean;
   /** The same method as entries of other kinds. Hiding one hides them all. */
-  readonly twins: Handler[];
-  readonly validateInput?: InputValidator | undefined;
+  readonly twins: Entry[];
 }
 
-export interface Tool extends Handler<McpToolEntry, McpToolOptions> {
+export interface Tool extends Entry<McpToolEntry, McpToolOptions> {
   readonly signature: Signature;
   readonly listing: ToolListing;
 }
 
-export interface Resource extends Handler<McpResourceEntry, McpResourceOptions> {
+export interface Resource extends Entry<McpResourceEntry, McpResourceOptions> {
   readonly template: UriTemplate | undefined;
 }
 
-export interface Prompt extends Handler<McpPromptEntry, McpPromptOptions> {
+export interface Prompt extends Entry<McpPromptEntry, McpPromptOptions> {
   readonly signature: Signature;
   readonly listing: PromptListing;
 }
@@ -77,9 +80,9 @@ export interface Catalog {
   readonly tools: ReadonlyMap<string, Tool>;
   readonly resources: ReadonlyMap<string, Resource>;
   readonly prompts: ReadonlyMap<string, Prompt>;
-  readonly handlers: readonly Handler[];
+  readonly entries: readonly Entry[];
   /** What authorizers and the registry see. */
-  readonly entries: {
+  readonly infos: {
     readonly tools: readonly McpToolEntry[];
     readonly resources: readonly McpResourceEntry[];
     readonly prompts: readonly McpPromptEntry[];

@@ -1,12 +1,13 @@
 import type { Type } from '@nestjs/common';
 import { wordsOf } from '../common/words.js';
 import { usesContext } from '../decorators/mcp-ctx.decorator.js';
-import { PathTemplate } from '../dispatch/routing/path-template.js';
-import type { Handler, Selected } from './catalog.interface.js';
-import type { McpEntry } from './entry.interface.js';
+import type { McpEntry } from '../interfaces/entry.interface.js';
+import { overridingMetadata } from '../nest/metadata.js';
+import { PathTemplate } from '../routing/path-template.js';
+import type { Entry, Located } from './catalog.interface.js';
 
 /** `GET /projects/:id` is `get_projects_by_id`; a method with no route is its own name. */
-function defaultName({ target, standalone }: Selected): string {
+function defaultName({ target, standalone }: Located): string {
   if (standalone) return wordsOf(target.route.methodName).join('_');
   const words = wordsOf(new PathTemplate(target.route.ownPath).describe((name) => `/by/${name}/`));
   return [target.method.toLowerCase(), ...(words.length > 0 ? words : ['root'])].join('_');
@@ -29,8 +30,7 @@ function metadataReader(type: Type, methodName: string): McpEntry['getMetadata']
     const key = metadataKeyOf(keyOrDecorator);
     const value = (known ??= new Map()).get(key);
     if (value !== undefined || known.has(key)) return value;
-    const own = Reflect.getMetadata(key, type.prototype[methodName]);
-    return known.set(key, own === undefined ? Reflect.getMetadata(key, type) : own).get(key);
+    return known.set(key, overridingMetadata(key, type, methodName)).get(key);
   };
 }
 
@@ -42,15 +42,15 @@ export function deepFreeze<T>(value: T): T {
 }
 
 /** Adds what every kind of entry has to the `details` of one kind. */
-export function describeHandler<Options extends Selected['options'], Details extends object>(
-  selected: Selected<Options>,
+export function describeEntry<Options extends Located['options'], Details extends object>(
+  located: Located<Options>,
   details: Details,
   fallbackDescription?: string,
-): Handler<McpEntry & Details, Options> {
-  const { options, target, standalone } = selected;
+): Omit<Entry<McpEntry & Details, Options>, 'handler' | 'signature'> {
+  const { options, target, standalone } = located;
   const { type, methodName, path } = target.route;
-  const entry: McpEntry & Details = {
-    name: options.name ?? defaultName(selected),
+  const info: McpEntry & Details = {
+    name: options.name ?? defaultName(located),
     kind: standalone ? 'standalone' : 'route',
     title: options.title,
     description: options.description ?? fallbackDescription,
@@ -61,8 +61,8 @@ export function describeHandler<Options extends Selected['options'], Details ext
     getMetadata: metadataReader(type, methodName),
   };
   return {
-    ...selected,
-    entry: deepFreeze(entry),
+    ...located,
+    info: deepFreeze(info),
     position: -1,
     usesContext: usesContext(type, methodName),
     twins: [],

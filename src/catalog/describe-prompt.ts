@@ -1,21 +1,21 @@
+import type { Signature } from '../arguments/signature.interface.js';
+import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import type { McpPromptOptions } from '../decorators/prompt-options.interface.js';
-import { createInputValidator } from '../dispatch/standalone/input-validator.js';
-import type { AppView, Prompt, Selected } from './catalog.interface.js';
-import { checkCompletions, describeHandler } from './describe-entry.js';
-import { signatureOf } from './describe-tool.js';
-import type { SignatureCache } from './signature/signature-cache.js';
+import type { McpPromptOptions } from '../interfaces/entry-options.interface.js';
+import type { AppView, Located, Prompt } from './catalog.interface.js';
+import { checkCompletions, describeEntry } from './describe-entry.js';
+import { handlerOf, signatureOf } from './describe-tool.js';
 
 export async function describePrompt(
-  selected: Selected<McpPromptOptions>,
+  located: Located<McpPromptOptions>,
   app: AppView,
   cache: SignatureCache,
 ): Promise<Prompt> {
-  const { options, owner, target, standalone } = selected;
+  const { options, standalone } = located;
   if (!standalone) {
     throw new ConfigurationError(['it is a route. Put @McpPrompt() on a method that has none.']);
   }
-  const signature = await signatureOf(selected, app, cache);
+  const signature = await signatureOf(located, app, cache);
   const { properties = {}, required = [] } = signature.inputSchema as {
     properties?: Record<string, { type?: string; description?: string }>;
     required?: string[];
@@ -31,15 +31,22 @@ export async function describePrompt(
   });
   if (problems.length > 0) throw new ConfigurationError(problems);
 
-  const handler = describeHandler(selected, { arguments: promptArguments }, signature.description);
-  const { name, title, description } = handler.entry;
-  const takesInput = owner.kind !== 'definition' || options.input;
+  const entry = describeEntry(located, { arguments: promptArguments }, signature.description);
+  const { name, title, description } = entry.info;
+  // A host's form sends an optional field that the user left blank as an empty string.
+  const isBlank = ([key, value]: [string, unknown]): boolean =>
+    value === '' && Object.hasOwn(properties, key) && !required.includes(key);
+  const filledIn = (args: object) =>
+    Object.fromEntries(Object.entries(args).filter((one) => !isBlank(one)));
+  const tolerant: Signature = {
+    ...signature,
+    bind: (args, caller) => signature.bind(filledIn(args), caller),
+    faultsOf: (args) => signature.faultsOf(filledIn(args)),
+  };
   return {
-    ...handler,
-    signature,
+    ...entry,
+    signature: tolerant,
     listing: { name, title, description, arguments: promptArguments, _meta: options.meta },
-    validateInput: takesInput
-      ? await createInputValidator(target.route, options.input, app.config)
-      : undefined,
+    handler: await handlerOf(located, tolerant, app),
   };
 }

@@ -1,13 +1,21 @@
-import { defined } from '../common/check-options.js';
+import type { Binding } from '../arguments/binding/binding.interface.js';
+import { createBinder } from '../arguments/binding/create-binder.js';
+import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import type { McpResourceOptions } from '../decorators/resource-options.interface.js';
-import type { Resource, Selected } from './catalog.interface.js';
-import { checkCompletions, describeHandler } from './describe-entry.js';
+import { defined } from '../common/defined.js';
+import { routeHandler } from '../dispatch/dispatch.js';
+import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
+import type { McpResourceOptions } from '../interfaces/entry-options.interface.js';
+import type { Located, Resource } from './catalog.interface.js';
+import { checkCompletions, describeEntry } from './describe-entry.js';
 import { UriTemplate } from './uri-template.js';
 
-export function describeResource(selected: Selected<McpResourceOptions>): Resource {
-  const { target, standalone } = selected;
-  const { uri, uriTemplate, mimeType, complete } = selected.options;
+export function describeResource(
+  located: Located<McpResourceOptions>,
+  cache: SignatureCache,
+): Resource {
+  const { target, standalone } = located;
+  const { uri, uriTemplate, mimeType, complete } = located.options;
   if ((uri === undefined) === (uriTemplate === undefined)) {
     throw new ConfigurationError(['it needs one address. Give it either `uri` or `uriTemplate`.']);
   }
@@ -19,7 +27,7 @@ export function describeResource(selected: Selected<McpResourceOptions>): Resour
     problems.push(`"${uri ?? uriTemplate}" has no scheme. Write it like "notes://all".`);
   }
   if (uri?.includes('{')) problems.push('its `uri` has a variable. Give it as `uriTemplate`.');
-  if (!template && 'list' in defined(selected.options)) {
+  if (!template && 'list' in defined(located.options)) {
     problems.push('`list` is for templates, and a fixed `uri` lists itself. Remove `list`.');
   }
   if (!standalone && target.route.method !== 'GET') {
@@ -35,5 +43,19 @@ export function describeResource(selected: Selected<McpResourceOptions>): Resour
   }
   if (problems.length > 0) throw new ConfigurationError(problems);
 
-  return { ...describeHandler(selected, defined({ uri, uriTemplate, mimeType })), template };
+  return {
+    ...describeEntry(located, defined({ uri, uriTemplate, mimeType })),
+    template,
+    signature: createBinder(bindingOf(located), cache.validatorFor),
+    handler: standalone ? new StandaloneHandler(target, 'resource') : routeHandler(target),
+  };
+}
+
+/** On a route, the variables that its path does not take are its query. */
+function bindingOf({ target, standalone }: Located): Binding {
+  const pathParameters = target.template.parameters;
+  const places = new Map(pathParameters.map(({ name }) => [name, 'params' as const]));
+  const flat = { places, otherwise: standalone ? 'body' : 'query' } as const;
+  const body = standalone ? 'object' : undefined;
+  return { root: {}, flat, body, fixed: [], pathParameters, query: {}, joinsPathLists: true };
 }

@@ -1,17 +1,20 @@
 import type { Tool as ToolListing } from '@modelcontextprotocol/server';
-import { defined } from '../common/check-options.js';
+import { createInputValidator } from '../arguments/input-validator.js';
+import type { Signature } from '../arguments/signature.interface.js';
+import { buildSignature } from '../arguments/signature/build-signature.js';
+import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import type { McpSignatureOptions, McpToolOptions } from '../decorators/tool-options.interface.js';
-import { createInputValidator } from '../dispatch/standalone/input-validator.js';
-import type { AppView, Selected, Tool } from './catalog.interface.js';
-import { describeHandler } from './describe-entry.js';
-import { buildSignature } from './signature/build-signature.js';
-import type { SignatureCache } from './signature/signature-cache.js';
-import type { Signature } from './signature/signature.interface.js';
+import { defined } from '../common/defined.js';
+import { routeHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
+import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
+import { standardSchemaOf } from '../interfaces/schema.interface.js';
+import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
+import type { AppView, Located, Tool } from './catalog.interface.js';
+import { describeEntry } from './describe-entry.js';
 
 const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
-export function hintsOf({ options, target }: Selected<McpToolOptions>): {
+export function hintsOf({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
   destructiveHint: boolean;
   idempotentHint: boolean;
@@ -28,7 +31,7 @@ export function hintsOf({ options, target }: Selected<McpToolOptions>): {
 }
 
 export function signatureOf(
-  { options, owner, target, standalone }: Selected<McpSignatureOptions>,
+  { options, owner, target, standalone }: Located<McpSignatureOptions>,
   { config, nestedQueries }: AppView,
   cache: SignatureCache,
 ): Promise<Signature> {
@@ -47,39 +50,52 @@ export function signatureOf(
   );
 }
 
+/** Chooses, once, how a tool or prompt is run. */
+export async function handlerOf(
+  { kind, options, owner, target, standalone }: Located<McpSignatureOptions>,
+  { faultsOf }: Signature,
+  { config }: AppView,
+): Promise<Handler> {
+  if (!standalone) return routeHandler(target);
+  const takesInput = owner.kind !== 'definition' || options.input;
+  const check = takesInput
+    ? await createInputValidator(target.route, options.input, config)
+    : undefined;
+  const validate =
+    check && ((body: unknown, args: Dispatch['args']) => check(body, () => faultsOf(args)));
+  return new StandaloneHandler(target, kind, validate, standardSchemaOf(options.output));
+}
+
 export async function describeTool(
-  selected: Selected<McpToolOptions>,
+  located: Located<McpToolOptions>,
   app: AppView,
   cache: SignatureCache,
 ): Promise<Tool> {
-  const { options, owner, target, standalone } = selected;
-  const signature = await signatureOf(selected, app, cache);
-  const hints = hintsOf(selected);
+  const signature = await signatureOf(located, app, cache);
+  const hints = hintsOf(located);
   const schemas = {
     inputSchema: signature.inputSchema,
     ...defined({ outputSchema: signature.outputSchema }),
   };
-  const handler = describeHandler(selected, { ...hints, ...schemas }, signature.description);
-  const { name, title, description } = handler.entry;
+  const entry = describeEntry(located, { ...hints, ...schemas }, signature.description);
+  const { name, title, description } = entry.info;
   if (!LEGAL_NAME.test(name)) {
     throw new ConfigurationError([
       `its name "${name}" is not legal. Give it a \`name\` of 1 to 64 letters, digits, "_" or "-".`,
     ]);
   }
-  const takesInput = standalone && (owner.kind !== 'definition' || options.input);
+  const listing = {
+    name,
+    title,
+    description,
+    ...schemas,
+    annotations: hints,
+    _meta: located.options.meta,
+  };
   return {
-    ...handler,
+    ...entry,
     signature,
-    listing: {
-      name,
-      title,
-      description,
-      ...schemas,
-      annotations: hints,
-      _meta: options.meta,
-    } as ToolListing,
-    validateInput: takesInput
-      ? await createInputValidator(target.route, options.input, app.config)
-      : undefined,
+    listing: listing as ToolListing,
+    handler: await handlerOf(located, signature, app),
   };
 }

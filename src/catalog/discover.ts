@@ -1,14 +1,17 @@
 import type { Type } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
-import { defined } from '../common/check-options.js';
+import type { BootProblem } from '../common/configuration.error.js';
+import { defined } from '../common/defined.js';
+import { declarationsOf, type Declaration } from '../decorators/declaration.js';
 import type { FunctionDefinition, RouteDefinition } from '../decorators/definitions.js';
-import { selectionsOf, type EntryKind, type Selection } from '../decorators/selection.js';
-import { classFor, DEFINITION_METHOD } from '../dispatch/standalone/definition-class.js';
-import { DEFAULT_SERVER, serverProblem, type Settings } from '../module/settings.js';
+import type { EntryKind } from '../interfaces/entry-options.interface.js';
+import { controllersOf, providerClassesOf } from '../nest/container.js';
+import { DEFAULT_SERVER, serverProblem, type Settings } from '../options/settings.js';
 import type { Owner } from './catalog.interface.js';
+import { classFor, DEFINITION_METHOD } from './definition-class.js';
 
 /** A method or definition that a server asks for. It has no owner when no module holds its class. */
-export interface Candidate extends Selection {
+export interface Candidate extends Declaration {
   readonly type: Type;
   readonly owner: Owner | undefined;
   readonly label: string;
@@ -22,9 +25,12 @@ export const KINDS = ['tool', 'resource', 'prompt'] as const;
 export const cannotExpose = (
   { label, kind }: Pick<Candidate, 'label' | 'kind'>,
   clause: string,
-): string => `Cannot expose ${label} as an MCP ${kind}: ${clause}`;
+): BootProblem => ({
+  code: 'entry',
+  message: `Cannot expose ${label} as an MCP ${kind}: ${clause}`,
+});
 
-export const serversOf = ({ options }: Selection): readonly string[] =>
+export const serversOf = ({ options }: Declaration): readonly string[] =>
   [options.server ?? DEFAULT_SERVER].flat();
 
 /** The app's controllers and providers, and their decorated methods. */
@@ -33,25 +39,15 @@ export class Discovery {
   private readonly owners = new Map<Type, Owner>();
 
   constructor(modules: ModulesContainer) {
-    for (const { controllers } of modules.values()) {
-      for (const { metatype } of controllers.values()) {
-        this.owners.set(metatype as Type, { kind: 'controller' });
-      }
-    }
-    for (const { providers } of modules.values()) {
-      for (const wrapper of providers.values()) {
-        const isClass = wrapper.metatype && !wrapper.inject;
-        const type = (isClass ? wrapper.metatype : wrapper.instance?.constructor) as
-          Type | undefined;
-        if (typeof type !== 'function' || wrapper.isAlias || this.owners.has(type)) continue;
-        this.owners.set(type, { kind: 'provider', wrapper });
-      }
+    for (const type of controllersOf(modules)) this.owners.set(type, { kind: 'controller' });
+    for (const [type, provider] of providerClassesOf(modules)) {
+      if (!this.owners.has(type)) this.owners.set(type, { kind: 'provider', provider });
     }
     this.decorated = [...this.owners.keys()].flatMap((type) => this.methodsOf(type));
   }
 
   /** What one server exposes: the discovered methods that belong to it, and what it lists. */
-  candidatesFor(settings: Settings, problems: string[]): Candidate[] {
+  candidatesFor(settings: Settings, problems: BootProblem[]): Candidate[] {
     const belongs = (one: Candidate): boolean => serversOf(one).includes(settings.id);
     const candidates = settings.discover ? this.decorated.filter(belongs) : [];
     const definitions: (RouteDefinition | FunctionDefinition)[] = [];
@@ -94,12 +90,12 @@ export class Discovery {
   }
 
   private methodsOf(type: Type): Candidate[] {
-    return selectionsOf(type).map((selection) => this.candidate(type, selection));
+    return declarationsOf(type).map((one) => this.candidate(type, one));
   }
 
-  private candidate(type: Type, selection: Selection): Candidate {
-    const label = `${type?.name}.${selection.methodName}`;
-    return { ...selection, type, label, owner: this.owners.get(type) };
+  private candidate(type: Type, declaration: Declaration): Candidate {
+    const label = `${type?.name}.${declaration.methodName}`;
+    return { ...declaration, type, label, owner: this.owners.get(type) };
   }
 
   /** Takes the place of the same method's decorator, whose options it overrides. */
@@ -129,10 +125,11 @@ function ofFunction(definition: FunctionDefinition): Candidate {
   };
 }
 
-function emptyClass(server: string, kind: EntryKind, name: string): string {
+function emptyClass(server: string, kind: EntryKind, name: string): BootProblem {
   const decorator = `@Mcp${kind[0]!.toUpperCase()}${kind.slice(1)}()`;
   return serverProblem(
     server,
+    'empty-class',
     `\`${kind}s\` lists ${name}, which has no ${decorator} method for this server. Decorate one, or remove it from the list.`,
   );
 }

@@ -1,4 +1,4 @@
-import type { Settings } from '../module/settings.js';
+import type { Settings } from '../options/settings.js';
 import type { Tool } from './catalog.interface.js';
 
 const LONG_NAME = 40;
@@ -6,12 +6,12 @@ const LONG_DESCRIPTION = 2048;
 const MANY_TOOLS = 40;
 
 /** What works, but not with every host. */
-export function toolWarnings({ entry, signature, options }: Tool, settings: Settings): string[] {
+export function toolWarnings({ info, signature, options }: Tool, settings: Settings): string[] {
   return [
     ...signature.warnings,
-    entry.name.length > LONG_NAME &&
+    info.name.length > LONG_NAME &&
       `its name has more than ${LONG_NAME} characters, and hosts add the server's name to it. Give it a shorter \`name\`.`,
-    (entry.description?.length ?? 0) > LONG_DESCRIPTION &&
+    (info.description?.length ?? 0) > LONG_DESCRIPTION &&
       `its description has more than ${LONG_DESCRIPTION} characters, where some hosts cut it. Shorten it.`,
     Boolean(options.confirm) &&
       !settings.sessions &&

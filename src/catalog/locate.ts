@@ -1,15 +1,13 @@
-import { SSE_METADATA } from '@nestjs/common/constants.js';
-import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
-import { checkOptions } from '../common/check-options.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { hasOwnRoute, PRIVATE_PATH } from '../dispatch/handler-marks.js';
-import { parametersOf } from '../dispatch/routing/handler-parameters.js';
-import type { RouteTable } from '../dispatch/routing/route-table.js';
-import type { Route } from '../dispatch/routing/route.interface.js';
-import { Target } from '../dispatch/routing/target.js';
-import type { Selected } from './catalog.interface.js';
-import { cannotExpose, type Candidate } from './discover.js';
-import { OPTION_RULES } from './option-rules.js';
+import { parametersOf } from '../nest/handler-parameters.js';
+import { isSse } from '../nest/metadata.js';
+import { appWidePath, type Route } from '../nest/routes.js';
+import { checkOptions } from '../options/check-options.js';
+import { OPTION_RULES } from '../options/entry-rules.js';
+import { Target } from '../routing/target.js';
+import type { AppView, Located } from './catalog.interface.js';
+import type { Candidate } from './discover.js';
 
 function refuse(clause: string): never {
   throw new ConfigurationError([clause]);
@@ -17,13 +15,11 @@ function refuse(clause: string): never {
 
 /** Why no call can use this route, with the fix; or `undefined`. */
 function obstacleOf({ type, methodName }: Route): string | undefined {
-  const isUpload = parametersOf(type, methodName).some(
-    ({ kind }) => kind === RouteParamtypes.FILE || kind === RouteParamtypes.FILES,
-  );
+  const isUpload = parametersOf(type, methodName).some(({ kind }) => kind === 'file');
   if (isUpload) {
     return 'it takes a file upload, which a call cannot carry. Leave it out, or add a route that takes the file as base64.';
   }
-  if (Reflect.getMetadata(SSE_METADATA, type.prototype[methodName])) {
+  if (isSse(type.prototype[methodName])) {
     return 'it is an @Sse() stream, and a call has one answer. Leave it out, or add a route that returns the events so far.';
   }
   return undefined;
@@ -33,7 +29,11 @@ function obstacleOf({ type, methodName }: Route): string | undefined {
  * Finds the route to a candidate: one for each place where its controller is mounted.
  * `privateId` is unique in the app, and names the route of a handler that no controller holds.
  */
-export function locate(candidate: Candidate, table: RouteTable, privateId: number): Selected[] {
+export function locate(
+  candidate: Candidate,
+  { routes: table, config }: AppView,
+  privateId: number,
+): Located[] {
   const { kind, label, options, owner, type, methodName } = candidate;
   const problems = checkOptions(options, OPTION_RULES[kind]);
   if (problems.length > 0) throw new ConfigurationError(problems);
@@ -61,7 +61,7 @@ export function locate(candidate: Candidate, table: RouteTable, privateId: numbe
   const routes =
     owner.kind === 'controller'
       ? table.routesOf(type, methodName)
-      : [privateRoute(candidate, table.appWidePath(`${PRIVATE_PATH}/${privateId}`))];
+      : [privateRoute(candidate, appWidePath(config, `${PRIVATE_PATH}/${privateId}`))];
   if (routes.length === 0)
     refuse('it is not mounted at any path. Give it and its controller a path.');
 
@@ -69,15 +69,7 @@ export function locate(candidate: Candidate, table: RouteTable, privateId: numbe
     const target = new Target(route, table);
     const obstacle = obstacleOf(route) ?? unreachable(target, standalone);
     if (obstacle) refuse(obstacle);
-    return {
-      kind,
-      label,
-      options,
-      owner,
-      target,
-      standalone,
-      problem: (clause) => cannotExpose({ kind, label }, clause),
-    };
+    return { kind, label, options, owner, target, standalone };
   });
 }
 

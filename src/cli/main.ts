@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { CommandError, EXIT } from './command.error.js';
-import type { Outcome } from './command.interface.js';
+import { CommandError, EXIT, type Outcome } from './command.js';
 import { HELP } from './help.js';
 import { inspect } from './inspect/inspect.command.js';
 import { parseCommand } from './parse-command.js';

@@ -1,6 +1,5 @@
 import { parseArgs } from 'node:util';
-import { CommandError } from './command.error.js';
-import type { Command } from './command.interface.js';
+import { CommandError, type Command } from './command.js';
 
 const OPTIONS = {
   all: { type: 'boolean' },

@@ -2,8 +2,7 @@ import { fork } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
-import { CommandError, EXIT } from './command.error.js';
-import type { Command } from './command.interface.js';
+import { CommandError, EXIT, type Command } from './command.js';
 import { FORMAT_VERSION, type ProbeMessage, type Report } from './report.interface.js';
 
 const PACKAGE = 'nestjs-mcp-controllers';

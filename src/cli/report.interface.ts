@@ -1,5 +1,5 @@
-import type { McpJsonSchema } from '../schema/schema-source.interface.js';
-import type { CommandError } from './command.error.js';
+import type { McpJsonSchema } from '../interfaces/schema.interface.js';
+import type { CommandError } from './command.js';
 
 /** Of the snapshot, of `--json`, and of what the probe sends. */
 export const FORMAT_VERSION = 1;

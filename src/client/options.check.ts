@@ -1,8 +1,8 @@
+import { defined } from '../common/defined.js';
 import {
   callback,
   checkOptions,
   count,
-  defined,
   either,
   flag,
   listOf,
@@ -11,7 +11,7 @@ import {
   rule,
   text,
   type Rules,
-} from '../common/check-options.js';
+} from '../options/check-options.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/is-record.js';
 import { headerProblems } from './transports/headers.js';

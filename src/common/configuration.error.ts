@@ -9,11 +9,19 @@ export class ConfigurationError extends Error {
   }
 }
 
+/** Something that stops the boot. `code` tells programs its kind. */
+export interface BootProblem {
+  readonly code: 'adapter' | 'authorizer' | 'clash' | 'empty-class' | 'empty-server' | 'entry';
+  readonly message: string;
+  /** The id of the server, for a problem of the server as a whole. */
+  readonly server?: string;
+}
+
 /** Runs one step of the boot and collects its problems, so that the next steps can add theirs. */
 export async function attempt<T>(
-  problems: string[],
+  problems: BootProblem[],
   step: () => T | Promise<T>,
-  describe: (problem: string) => string = (problem) => problem,
+  describe: (text: string) => BootProblem,
 ): Promise<T | undefined> {
   try {
     return await step();
@@ -22,4 +30,9 @@ export async function attempt<T>(
     problems.push(...error.problems.map(describe));
     return undefined;
   }
+}
+
+export function stopOn(problems: readonly BootProblem[]): void {
+  if (problems.length > 0)
+    throw new ConfigurationError([...new Set(problems.map(({ message }) => message))]);
 }

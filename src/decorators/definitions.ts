@@ -1,28 +1,25 @@
 import type { InjectionToken, Type } from '@nestjs/common';
-import type { McpResult } from '../results/mcp-result.js';
+import type { McpContext, Validated } from '../interfaces/context.interface.js';
 import type {
-  McpOutputSchema,
-  McpSchema,
-  StandardSchema,
-} from '../schema/schema-source.interface.js';
-import type { McpContext, Validated } from './context.interface.js';
-import type { McpPromptContent, McpPromptOptions } from './prompt-options.interface.js';
-import type { McpResourceContent, McpResourceOptions } from './resource-options.interface.js';
-import type { EntryKind, Selection } from './selection.js';
-import type { McpToolOptions } from './tool-options.interface.js';
-
-/** An item for the module's `tools`, `resources` or `prompts`. */
-export interface McpDefinition<Kind extends 'tool' | 'resource' | 'prompt'> {
-  readonly kind: Kind;
-}
+  EntryKind,
+  McpDefinition,
+  McpPromptContent,
+  McpPromptOptions,
+  McpResourceContent,
+  McpResourceOptions,
+} from '../interfaces/entry-options.interface.js';
+import type { McpResult } from '../interfaces/mcp-result.js';
+import type { McpOutputSchema, McpSchema, StandardSchema } from '../interfaces/schema.interface.js';
+import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
+import type { Declaration } from './declaration.js';
 
 /** @internal */
-export interface RouteDefinition extends Selection {
+export interface RouteDefinition extends Declaration {
   readonly type: Type;
 }
 
 /** @internal */
-export interface FunctionDefinition extends Omit<Selection, 'methodName'> {
+export interface FunctionDefinition extends Omit<Declaration, 'methodName'> {
   readonly inject: readonly InjectionToken[];
   readonly run: (input: unknown, context: McpContext, ...injected: unknown[]) => unknown;
 }

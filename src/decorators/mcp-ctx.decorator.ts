@@ -1,11 +1,21 @@
+/* oxlint-disable no-restricted-properties -- The metadata keys here are our own. */
 import { createParamDecorator, type ExecutionContext, type Type } from '@nestjs/common';
-import { callOf } from '../dispatch/call.js';
+import { readDispatchMark } from '../common/dispatch-mark.js';
+import type { McpCall, McpContext } from '../interfaces/context.interface.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
 
 const USES_CONTEXT = 'nestjs-mcp-controllers:uses-context';
 
+/** @internal */
+export interface ContextSource {
+  contextFor(request: McpRequest, call: McpCall): McpContext;
+}
+
 const injectContext = createParamDecorator((_: unknown, host: ExecutionContext) => {
   const request = host.switchToHttp().getRequest();
-  return host.getType() === 'http' ? callOf(request)?.context?.(request) : undefined;
+  if (host.getType() !== 'http') return undefined;
+  const dispatch = readDispatchMark<{ call: McpCall; client?: ContextSource }>(request);
+  return dispatch?.client?.contextFor(request, dispatch.call);
 });
 
 /** Injects the `McpContext`, or `undefined` on a plain HTTP call. */

@@ -1,9 +1,8 @@
-import type { ServerResponse } from 'node:http';
+import type { OutgoingHttpHeader, ServerResponse } from 'node:http';
 import { abortError } from '../common/cancellation.js';
 import { isText } from '../common/media-type.js';
-import type { Settings } from '../module/settings.js';
-import type { Call } from './call.js';
-import type { Outcome } from './response.interface.js';
+import type { Settings } from '../options/settings.js';
+import type { Dispatch } from './dispatch.js';
 import type { ResponseListener } from './synthetic-request.js';
 
 type Chunk = string | Uint8Array;
@@ -13,7 +12,7 @@ const contentTypeOf = (response: ServerResponse): string =>
 
 /** Gathers what the app writes, within the limits. `settle` gets an error when the call must stop. */
 export function collectResponse(
-  call: Call,
+  dispatch: Dispatch,
   limits: Settings['limits'],
   settle: (outcome: Outcome, abort?: Error) => void,
 ): ResponseListener {
@@ -25,7 +24,7 @@ export function collectResponse(
       const limit = isText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
       if (bytes > limits[limit]) {
         const reason = abortError(`The result is over limits.${limit}.`);
-        settle({ kind: 'oversized', call, limit, status: response.statusCode }, reason);
+        settle({ kind: 'oversized', dispatch, limit, status: response.statusCode }, reason);
       } else {
         // A stream may fill the same buffer again once write() has returned.
         chunks.push(
@@ -34,12 +33,14 @@ export function collectResponse(
       }
     },
     end(finished, response) {
-      if (!finished) return settle({ kind: 'broken', call }, abortError('The response broke off.'));
+      if (!finished)
+        return settle({ kind: 'broken', dispatch }, abortError('The response broke off.'));
       const status = response.statusCode;
-      const bodiless = status === 204 || status === 304 || call.target.method === 'HEAD';
+      const bodiless =
+        status === 204 || status === 304 || dispatch.handler.target.method === 'HEAD';
       settle({
         kind: 'response',
-        call,
+        dispatch,
         status,
         contentType: contentTypeOf(response),
         body: bodiless ? '' : join(chunks),
@@ -57,3 +58,27 @@ function join(chunks: readonly Chunk[]): string | Buffer {
     chunks.map((chunk) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)),
   );
 }
+
+/** What the app answered. */
+export interface AppResponse {
+  readonly kind: 'response';
+  readonly dispatch: Dispatch;
+  readonly status: number;
+  readonly contentType: string;
+  readonly body: string | Buffer;
+  header(name: string): OutgoingHttpHeader | undefined;
+}
+
+/** A call that ended without a whole answer. */
+export type Interruption = { readonly dispatch: Dispatch } & (
+  | { readonly kind: 'cancelled'; readonly reason: Error }
+  | { readonly kind: 'timeout'; readonly timeoutMs: number }
+  | { readonly kind: 'broken' }
+  | {
+      readonly kind: 'oversized';
+      readonly limit: 'maxResultBytes' | 'maxBinaryBytes';
+      readonly status: number;
+    }
+);
+
+export type Outcome = AppResponse | Interruption;

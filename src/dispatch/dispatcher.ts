@@ -1,42 +1,35 @@
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
-import type { McpAuthorization } from '../authorization/authorization.interface.js';
-import type { BoundArguments } from '../catalog/signature/signature.interface.js';
 import { Cancellation } from '../common/cancellation.js';
-import type { McpRequest } from '../common/request.interface.js';
-import type { McpContext } from '../decorators/context.interface.js';
-import type { Settings } from '../module/settings.js';
+import { DISPATCH } from '../common/dispatch-mark.js';
+import type { McpAuthorization } from '../interfaces/authorization.interface.js';
+import type { McpCall } from '../interfaces/context.interface.js';
+import type { Settings } from '../options/settings.js';
+import type { MessageClasses } from '../platforms/platform.interface.js';
+import type { RouteTable } from '../routing/route-table.js';
 import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
-import { CALL, type Call, type McpCall, type StandaloneHooks } from './call.js';
-import { collectResponse } from './collect-response.js';
+import { collectResponse, type Outcome } from './collect-response.js';
+import type { Dispatch } from './dispatch.js';
 import { askForVersion, forwardHeaders } from './forward-headers.js';
-import type { Outcome } from './response.interface.js';
-import type { RouteTable } from './routing/route-table.js';
-import type { Target } from './routing/target.js';
 import {
   createSyntheticRequest,
   NODE_CLASSES,
-  type MessageClasses,
   type RequestParts,
   type ResponseListener,
 } from './synthetic-request.js';
 import { SyntheticSocket, type Peer } from './synthetic-socket.js';
 
-export interface Dispatch {
+/** What a call asks of the dispatcher. */
+export interface DispatchOptions extends Pick<Dispatch, 'handler' | 'args' | 'bound' | 'client'> {
   readonly name: string;
-  readonly target: Target;
-  readonly bound: BoundArguments;
   readonly timeoutMs: number;
   readonly authorization: McpAuthorization;
-  readonly headers: IncomingHttpHeaders;
-  readonly peer: Peer;
-  readonly cancellation: Cancellation;
-  readonly standalone: StandaloneHooks | undefined;
-  readonly context: ((request: McpRequest, call: McpCall) => McpContext) | undefined;
+  readonly sender: { headers: IncomingHttpHeaders; peer: Peer; cancellation: Cancellation };
 }
 
-class CallInfo implements McpCall {
+/** What the app's code sees of a call. Its `signal` is made only when someone reads it. */
+class PublicCall implements McpCall {
   readonly #cancellation: Cancellation;
 
   constructor(
@@ -64,17 +57,20 @@ export class Dispatcher {
   ) {}
 
   /** Rejects only with an `ArgumentError`, before anything runs. */
-  async dispatch(dispatch: Dispatch, settings: Settings): Promise<Outcome> {
-    const { target, bound } = dispatch;
+  async dispatch(options: DispatchOptions, settings: Settings): Promise<Outcome> {
+    const { handler, bound, sender } = options;
+    const { target } = handler;
     const url = target.urlFor(bound.params, bound.query);
-    const headers = forwardHeaders(dispatch.headers, settings.dropHeaders);
+    const headers = forwardHeaders(sender.headers, settings.dropHeaders);
     Object.assign(headers, bound.headers);
     askForVersion(headers, target.route, this.routes.versioning);
-    // Body parsers refuse a bare value. The pin hands a standalone handler its body if none has.
-    const hasBody = dispatch.standalone ? typeof bound.body === 'object' : bound.body !== undefined;
-    const body = hasBody ? JSON.stringify(bound.body) : undefined;
-    const inTrace = isTelemetryOn() ? await carryTrace(headers) : undefined;
-    return this.run(dispatch, { method: target.method, url, headers, body }, settings, inTrace);
+    const parts = { method: target.method, url, headers, body: handler.bodyOf(bound) };
+    return this.run(
+      options,
+      parts,
+      settings,
+      isTelemetryOn() ? await carryTrace(headers) : undefined,
+    );
   }
 
   /** Sends any request into the app, as if it came from `peer`. */
@@ -106,25 +102,14 @@ export class Dispatcher {
   }
 
   private run(
-    dispatch: Dispatch,
+    { name, authorization, handler, args, bound, client, timeoutMs, sender }: DispatchOptions,
     parts: RequestParts,
     { limits }: Settings,
     inTrace: ((run: () => void) => void) | undefined,
   ): Promise<Outcome> {
-    const { context, timeoutMs } = dispatch;
     const cancellation = new Cancellation();
-    const info = new CallInfo(dispatch.name, dispatch.authorization, cancellation);
-    const call: Call = {
-      info,
-      target: dispatch.target,
-      params: dispatch.bound.params,
-      standalone: dispatch.standalone,
-      context: context && ((request) => context(request, info)),
-      stage: 'sent',
-      thrown: undefined,
-      returned: undefined,
-      streamError: undefined,
-    };
+    const call = new PublicCall(name, authorization, cancellation);
+    const dispatch: Dispatch = { call, handler, args, bound, client, stage: 'sent' };
 
     return new Promise((resolve) => {
       let socket: SyntheticSocket | undefined;
@@ -140,18 +125,18 @@ export class Dispatcher {
       };
       const timer = setTimeout(() => {
         const reason = new DOMException(`No answer within ${timeoutMs} ms.`, 'TimeoutError');
-        settle({ kind: 'timeout', call, timeoutMs }, reason);
+        settle({ kind: 'timeout', dispatch, timeoutMs }, reason);
       }, timeoutMs);
-      dispatch.cancellation.onCancel((reason) =>
-        settle({ kind: 'cancelled', call, reason }, reason),
+      sender.cancellation.onCancel((reason) =>
+        settle({ kind: 'cancelled', dispatch, reason }, reason),
       );
       if (settled) return;
 
       const prepare = (itsSocket: SyntheticSocket): void => {
         socket = itsSocket;
-        socket[CALL] = call;
+        socket[DISPATCH] = dispatch;
       };
-      this.send(dispatch.peer, parts, collectResponse(call, limits, settle), prepare, inTrace);
+      this.send(sender.peer, parts, collectResponse(dispatch, limits, settle), prepare, inTrace);
     });
   }
 }

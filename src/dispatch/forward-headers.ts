@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { VERSION_NEUTRAL, VersioningType, type VersioningOptions } from '@nestjs/common';
-import type { Route } from './routing/route.interface.js';
+import type { Route } from '../nest/routes.js';
 
 // These describe the MCP request's own hop, body or representation, not its caller.
 const NOT_FORWARDED =

@@ -1,23 +1,25 @@
+/* oxlint-disable no-restricted-properties -- The metadata keys here are our own. */
 import { unescape } from 'node:querystring';
-import { PATH_METADATA } from '@nestjs/common/constants.js';
-import type { Route } from './routing/route.interface.js';
+import { copyMetadata, hasPath } from '../nest/metadata.js';
+import type { Route } from '../nest/routes.js';
 
 // Tracing libraries mount a wrapper in a handler's place, and copy its metadata and nothing else.
 const METHOD_NAME = 'nestjs-mcp-controllers:method';
 /** Marks a handler that has a route only so that calls can reach it. */
-export const PRIVATE = 'nestjs-mcp-controllers:private';
+const PRIVATE = 'nestjs-mcp-controllers:private';
 
 const PRIVATE_SEGMENT = '__mcp';
 /** Deep enough that no `:a/:b` route of the app matches it first. */
 export const PRIVATE_PATH = `/${PRIVATE_SEGMENT}/-/-/-`;
 
 export const hasOwnRoute = (handler: object): boolean =>
-  Reflect.hasMetadata(PATH_METADATA, handler) && !Reflect.hasMetadata(PRIVATE, handler);
+  hasPath(handler) && !Reflect.hasMetadata(PRIVATE, handler);
 
-export function copyMetadata(from: object, to: object): void {
-  for (const key of Reflect.getMetadataKeys(from)) {
-    Reflect.defineMetadata(key, Reflect.getMetadata(key, from), to);
-  }
+/** Gives false for a handler that is marked already. */
+export function markPrivate(handler: object): boolean {
+  const isNew = !Reflect.hasMetadata(PRIVATE, handler);
+  Reflect.defineMetadata(PRIVATE, true, handler);
+  return isNew;
 }
 
 /** Makes a route's handler recognisable. It must run before Nest mounts the route. */
@@ -40,8 +42,5 @@ export function isHandlerOf(route: Route, handler: object): boolean {
 export function isPrivate(handler: object, url: string): boolean {
   if (Reflect.hasMetadata(PRIVATE, handler)) return true;
   // A handler that is bound anew for each request has no metadata at all.
-  return (
-    !Reflect.hasMetadata(PATH_METADATA, handler) &&
-    unescape(url).toLowerCase().includes(PRIVATE_SEGMENT)
-  );
+  return !hasPath(handler) && unescape(url).toLowerCase().includes(PRIVATE_SEGMENT);
 }

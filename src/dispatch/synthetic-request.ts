@@ -1,5 +1,6 @@
 import { IncomingMessage, ServerResponse, type IncomingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
+import type { MessageClasses } from '../platforms/platform.interface.js';
 import type { SyntheticSocket } from './synthetic-socket.js';
 
 export interface RequestParts {
@@ -14,12 +15,6 @@ export interface ResponseListener {
   data(chunk: string | Uint8Array, response: ServerResponse): void;
   /** Called once. `finished` is false when the response broke off. */
   end(finished: boolean, response: ServerResponse): void;
-}
-
-/** The classes of an adapter's requests and responses. */
-export interface MessageClasses {
-  readonly Request: new (socket: Socket) => IncomingMessage;
-  readonly Response: new (request: IncomingMessage) => ServerResponse;
 }
 
 export const NODE_CLASSES: MessageClasses = { Request: IncomingMessage, Response: ServerResponse };

@@ -1,7 +1,8 @@
 import type { AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
-import { CALL, type Call } from './call.js';
+import { DISPATCH } from '../common/dispatch-mark.js';
+import type { Dispatch } from './dispatch.js';
 
 /** The connection that the MCP request came over. Serverless hosts give only part of one. */
 export type Peer = Partial<
@@ -23,7 +24,7 @@ export type Peer = Partial<
 
 /** Stands in for the caller's connection: the same addresses and certificate, and no I/O. */
 export class SyntheticSocket extends Duplex {
-  [CALL]: Call | undefined;
+  [DISPATCH]: Dispatch | undefined;
   readonly remoteAddress: string | undefined;
   readonly encrypted: boolean | undefined;
 

@@ -1,6 +1,6 @@
 import { Global, Inject, Module, type NestModule, type OnModuleInit } from '@nestjs/common';
-import { McpRegistry } from '../catalog/registry.js';
 import { McpEvents } from '../telemetry/events.js';
+import { McpRegistry } from './registry.js';
 import { ServerHost } from './server-host.js';
 import { SERVER_HOST } from './tokens.js';
 

@@ -1,12 +1,11 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
+import { findProviders } from '../nest/container.js';
 import type { ServerHost } from './server-host.js';
 import { SERVER_HOST } from './tokens.js';
 
 /** `undefined` for an app without McpModule, where `app.get()` would end the process. */
 export function findHost(app: INestApplicationContext): ServerHost | undefined {
-  const modules = [...app.get(ModulesContainer).values()];
-  return modules.some(({ providers }) => providers.has(SERVER_HOST))
-    ? app.get<ServerHost>(SERVER_HOST)
-    : undefined;
+  const [host] = findProviders(app.get(ModulesContainer), (token) => token === SERVER_HOST);
+  return host && app.get<ServerHost>(SERVER_HOST);
 }

@@ -6,17 +6,17 @@ import {
   type Provider,
 } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import { authorizerProvider } from '../authorization/authorizer.provider.js';
-import { callback, checkOptions, listOf, rule, text } from '../common/check-options.js';
+import { callback, checkOptions, listOf, rule, text } from '../options/check-options.js';
+import type { McpServerOptions } from '../options/server-options.interface.js';
+import { DEFAULT_SERVER, resolveSettings, serverError } from '../options/settings.js';
+import { authorizerProvider } from './authorizer.provider.js';
 import { McpCoreModule } from './core.module.js';
 import type {
   McpModuleAsyncOptions,
   McpModuleOptions,
-  McpServerOptions,
   McpStaticOptions,
 } from './module-options.interface.js';
 import { ServerHost } from './server-host.js';
-import { DEFAULT_SERVER, resolveSettings, serverError } from './settings.js';
 import { SERVER_ID, SERVER_OPTIONS, SERVER_REGISTRATION } from './tokens.js';
 
 const present = rule('defined; look for a circular import', (value) => value !== undefined);
@@ -45,7 +45,7 @@ export class McpModule implements OnModuleDestroy {
 
   // Here and not in the global core module, whose hook runs after the app's database has closed.
   onModuleDestroy(): Promise<void> {
-    return this.host.close();
+    return this.host.onDestroy();
   }
 }
 

@@ -1,35 +1,29 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
-import { ApplicationConfig, HttpAdapterHost, ModuleRef, ModulesContainer } from '@nestjs/core';
-import { findAuthorizer } from '../authorization/authorizer.provider.js';
-import { createAuthorize } from '../authorization/authorize.js';
-import { buildCatalogs } from '../catalog/build-catalogs.js';
-import { attempt, ConfigurationError } from '../common/configuration.error.js';
-import { Dispatcher } from '../dispatch/dispatcher.js';
+import { ApplicationConfig, HttpAdapterHost, ModulesContainer, type ModuleRef } from '@nestjs/core';
 import { markHandler } from '../dispatch/handler-marks.js';
-import { observeResponses } from '../dispatch/observe.js';
+import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
-import { RouteTable } from '../dispatch/routing/route-table.js';
-import { mountHandlers } from '../dispatch/standalone/mount-handlers.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
-import { MemoryStore } from '../store/memory.store.js';
-import { Notices } from '../store/notices.js';
+import { onAdapter } from '../nest/container.js';
+import { closeFirst } from '../nest/patches.js';
+import { DEFAULT_SERVER, type Settings } from '../options/settings.js';
+import { platformOf } from '../platforms/platform-of.js';
+import type { Platform } from '../platforms/platform.interface.js';
+import { RouteTable } from '../routing/route-table.js';
 import { McpEvents } from '../telemetry/events.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
-import { platformOf } from '../transport/platforms/platform-of.js';
-import type { Platform } from '../transport/platforms/platform.interface.js';
-import { Providers } from './providers.js';
-import type { Server } from './server.interface.js';
-import { DEFAULT_SERVER, type Settings } from './settings.js';
+import { bootServers, type Registration } from './boot.js';
 
-/** Boots the app's MCP servers together, so that every problem is reported at once. */
+/** Holds the app's MCP servers, from their registration until the app closes. */
 @Injectable()
 export class ServerHost {
   private readonly logger = new Logger('McpModule');
-  private readonly registered: { settings: Settings; moduleRef: ModuleRef }[] = [];
+  private readonly registered: Registration[] = [];
   private readonly running = new Map<string, Endpoint>();
   private platform: Platform | undefined;
   private routes: RouteTable | undefined;
+  private closesFirst = false;
   private closed: Promise<void> | undefined;
 
   constructor(
@@ -55,12 +49,9 @@ export class ServerHost {
       stampPrivateRoutes(this.modules);
     }
     const servesMetadata = settings.oauth && !others.some((other) => other.settings.oauth);
-    this.adapterHost.init$.subscribe(() => {
-      const adapter = this.adapterHost.httpAdapter;
-      // An application context has none. Its catalog can be read, and its notices sent.
-      if (!adapter) return;
+    onAdapter(this.adapterHost, (adapter) => {
       if (servesMetadata) adapter.use(serveOAuthMetadata(() => this.endpoints));
-      if (others.length === 0) this.platform = platformOf(adapter);
+      if (others.length === 0) this.platform = platformOf(adapter, observeError);
     });
     return settings.id;
   }
@@ -79,49 +70,20 @@ export class ServerHost {
     if (!routes) return;
 
     const { modules, config, platform, events } = this;
-    const { catalogs, problems, warnings } = await buildCatalogs(
-      { modules, config, routes, nestedQueries: platform?.parsesNestedQueries() ?? false },
-      this.registered.map(({ settings }) => settings),
-    );
     const adapter = this.adapterHost.httpAdapter;
-    if (adapter && !platform) {
-      problems.push(
-        `Cannot serve MCP on the HTTP adapter "${adapter.getType()}". Use Express, Fastify or @nestjs/platform-node.`,
-      );
-    }
-    const dispatcher = new Dispatcher(adapter, routes, platform?.messageClasses?.());
-    const servers: Server[] = [];
-    for (const { settings, moduleRef } of this.enabled()) {
-      const catalog = catalogs.get(settings.id)!;
-      const providers = new Providers(modules, moduleRef);
-      const store = settings.store ?? new MemoryStore();
-      const authorizer = await attempt(problems, () => findAuthorizer(settings, providers));
-      await attempt(problems, () => mountHandlers(catalog, providers, config, platform));
-      servers.push({
-        settings,
-        catalog,
-        authorize: createAuthorize(settings, catalog, authorizer),
-        rateLimiter: settings.rateLimit && (await store.createRateLimiter(settings.rateLimit)),
-        dispatcher,
-        providers,
-        store,
-        notices: new Notices(settings.id, store),
-        events,
-      });
-    }
-    if (problems.length > 0) throw new ConfigurationError([...new Set(problems)]);
-    for (const warning of warnings) this.logger.warn(warning);
-
+    const nestedQueries = platform?.parsesNestedQueries() ?? false;
+    const app = { modules, config, routes, nestedQueries, adapter, platform, events };
+    const servers = await bootServers(app, this.registered);
     if (platform) {
-      observeResponses(adapter);
-      this.closeFirst(adapter);
+      // Ahead of the app's shutdown hooks, while calls can still reach the database.
+      this.closesFirst = closeFirst(adapter, () => this.close());
       if (servers.some(({ settings }) => settings.oauth))
         allowMetadataPreflight(adapter.getHttpServer(), () => this.endpoints);
     }
     for (const server of servers) {
       const endpoint = new Endpoint(server);
       this.running.set(server.settings.id, endpoint);
-      await server.notices.start();
+      await server.changes.start();
       if (!platform) continue;
       platform.mount(endpoint);
       this.logger.log(
@@ -150,17 +112,19 @@ export class ServerHost {
     return this.running.get(id);
   }
 
-  close(): Promise<void> {
+  /** Closes the servers, unless Nest has had that done ahead of its shutdown hooks. */
+  onDestroy(): Promise<void> {
+    if (this.closesFirst && !this.closed) {
+      this.logger.warn('Nest did not call beforeClose(): calls in flight may outlive providers.');
+    }
+    return this.close();
+  }
+
+  private close(): Promise<void> {
     return (this.closed ??= Promise.all(this.endpoints.map((one) => one.close())).then(() => {}));
   }
 
-  // Nest 12 calls this ahead of every shutdown hook, while calls can still reach the database.
-  private closeFirst(adapter: { beforeClose?(): unknown }): void {
-    const beforeClose = adapter.beforeClose?.bind(adapter);
-    if (beforeClose) adapter.beforeClose = () => this.close().then(beforeClose);
-  }
-
-  private enabled(): ServerHost['registered'] {
+  private enabled(): Registration[] {
     return this.registered.filter(({ settings }) => settings.enabled);
   }
 }

@@ -5,11 +5,11 @@ import {
   type CompleteResult,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
-import { findResource, findTemplate } from '../catalog/find-resource.js';
-import type { McpLookupContext } from '../decorators/context.interface.js';
-import type { Server } from '../module/server.interface.js';
-import { Failure } from '../results/failure.js';
-import { guarded, toProtocolError } from './protocol-error.js';
+import type { Prompt, Resource } from '../catalog/catalog.interface.js';
+import type { McpLookupContext } from '../interfaces/context.interface.js';
+import { entryNamed } from '../invocation/access.js';
+import type { Server } from '../invocation/server.interface.js';
+import { lookUp } from './protocol-error.js';
 
 /** The protocol's cap. */
 const MAX_VALUES = 100;
@@ -33,27 +33,22 @@ export async function complete(
   caller: Caller,
   { ref, argument, context }: CompleteRequestParams,
 ): Promise<CompleteResult> {
-  const { catalog } = server;
-  const { grant } = caller;
-  const handler =
-    ref.type === 'ref/prompt'
-      ? grant.find(catalog.prompts, ref.name)
-      : (findTemplate(catalog, grant, ref.uri) ?? findResource(catalog, grant, ref.uri)?.resource);
-  if (!handler) {
+  const named = ref.type === 'ref/prompt' ? { prompt: ref.name } : { resource: ref.uri };
+  const entry = entryNamed(server, caller.grant, named) as Prompt | Resource | undefined;
+  if (!entry) {
     const what = ref.type === 'ref/prompt' ? `Prompt ${ref.name}` : `Resource template ${ref.uri}`;
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${what} not found`);
   }
 
-  const completions = handler.options.complete ?? {};
+  const completions = entry.options.complete ?? {};
   const source = Object.hasOwn(completions, argument.name) ? completions[argument.name]! : [];
-  const values = await guarded({ server, caller, handler }, async () =>
+  const values = await lookUp(server, entry, async () =>
     typeof source === 'function'
       ? (await source(argument.value, lookupContext(server, caller, context?.arguments))).map(
           String,
         )
       : source.filter((value) => value.toLowerCase().startsWith(argument.value.toLowerCase())),
   );
-  if (values instanceof Failure) throw toProtocolError(values);
   return {
     completion: {
       values: values.slice(0, MAX_VALUES),

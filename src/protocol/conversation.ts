@@ -7,46 +7,49 @@ import {
   type ClientCapabilities,
   type ElicitResult,
   type InputRequests,
-  type InputRequiredResult,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { HttpException, HttpStatus } from '@nestjs/common';
-import { logError } from '../common/log-error.js';
-import type { McpRequest } from '../common/request.interface.js';
-import type { McpAnswer, McpContext, McpQuestion } from '../decorators/context.interface.js';
-import type { Call, McpCall, StandaloneHooks } from '../dispatch/call.js';
-import { validate } from '../dispatch/standalone/validate.js';
+import type { Dispatch } from '../dispatch/dispatch.js';
+import type {
+  McpAnswer,
+  McpCall,
+  McpContext,
+  McpQuestion,
+} from '../interfaces/context.interface.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+import type { McpSchema } from '../interfaces/schema.interface.js';
+import { NOT_RUN } from '../invocation/approval.js';
+import { Asking, type Approval, type Call, type Conversation } from '../invocation/call.js';
 import { Failure } from '../results/failure.js';
-import type { McpSchema } from '../schema/schema-source.interface.js';
+import { validate } from '../schema/validate.js';
 import { EMPTY_FORM, formOf } from './form.js';
+import { ProtocolFailure } from './protocol-error.js';
 import { RequestStates, type RequestState } from './request-state.js';
-import { Asking, type Invocation } from './run-handler.js';
 
 const CONFIRM = 'confirm';
-const NOT_RUN = 'Nothing was run.';
 
 /** Unwinds the handler. As an `HttpException`, it is not logged as a crash. */
 const stopHandler = (): HttpException =>
   new HttpException('Waiting for the user.', HttpStatus.PRECONDITION_REQUIRED);
 
 /** What passes between one run of a handler and the client: progress, questions and approval. */
-export class Conversation {
+export class SdkConversation implements Conversation {
   private readonly states: RequestStates;
   private readonly questions: InputRequests = {};
   private readonly answers: Record<string, ElicitResult> = {};
   private asked = 0;
   private approved = false;
   private usesSdk = false;
-  private sdkResult: InputRequiredResult | undefined;
-  private protocolError: unknown;
+  private protocolError: ProtocolError | undefined;
 
   constructor(
-    private readonly invocation: Invocation,
+    private readonly call: Pick<Call, 'server' | 'caller' | 'entry'>,
     args: unknown,
     private readonly sdk: ServerContext,
     private readonly client: ClientCapabilities | undefined,
   ) {
-    this.states = new RequestStates(invocation, args);
+    this.states = new RequestStates(call, args);
   }
 
   contextFor(request: McpRequest, call: McpCall): McpContext {
@@ -57,7 +60,7 @@ export class Conversation {
     return {
       authorization: call.authorization,
       request,
-      transport: this.invocation.caller.transport,
+      transport: this.call.caller.transport,
       get signal() {
         return call.signal;
       },
@@ -70,76 +73,30 @@ export class Conversation {
   }
 
   /** A handler that works with the SDK may return its `inputRequired()`. Plain data never counts. */
-  around(hooks: StandaloneHooks): StandaloneHooks {
-    return {
-      ...hooks,
-      unwrap: (value) => {
-        if (!this.usesSdk || !isInputRequiredResult(value)) return hooks.unwrap(value);
-        this.sdkResult = value;
-        return {};
-      },
-      finish: hooks.finish && (async (value) => (this.sdkResult ? value : hooks.finish!(value))),
-    };
+  isQuestion(value: unknown): boolean {
+    return this.usesSdk && isInputRequiredResult(value);
   }
 
-  /** Whether this is a protocol error that `openQuestions` threw on purpose. */
-  isForClient(error: unknown): boolean {
-    return error !== undefined && error === this.protocolError;
-  }
-
-  /** Once the handler has run: what it still needs from the user, whatever it answered. */
-  async openQuestions({ thrown }: Call): Promise<Asking | Failure | undefined> {
+  async openQuestions({ thrown, returned }: Dispatch): Promise<Asking | Failure | undefined> {
     if (this.usesSdk && thrown?.error instanceof ProtocolError) this.protocolError = thrown.error;
-    if (this.protocolError) throw this.protocolError;
-    if (this.sdkResult) return new Asking(this.sdkResult);
+    if (this.protocolError) return new ProtocolFailure(this.protocolError);
+    if (this.isQuestion(returned?.value)) return new Asking(returned!.value as object);
     return Object.keys(this.questions).length > 0 ? this.put(this.questions) : undefined;
   }
 
-  /** Gives `undefined` only when the user has approved this very call, and it has not run yet. */
-  async confirm(question: () => Promise<string>): Promise<Asking | Failure | undefined> {
+  async readApproval(): Promise<Approval | 'invalid' | undefined> {
     const state = await this.incomingState();
-    if (state === 'invalid') {
-      return Failure.of(
-        403,
-        'approval_invalid',
-        `The approval has expired, or is for another call. ${NOT_RUN} Call the tool anew.`,
-      );
-    }
-    const action = state?.approved ? 'accept' : this.freshAnswer(CONFIRM)?.action;
-    if (!state || !action) {
-      const message = await question();
-      return this.put({
-        [CONFIRM]: inputRequired.elicit({ message, requestedSchema: EMPTY_FORM }),
-      });
-    }
+    if (!state || state === 'invalid') return state;
+    const action = state.approved ? 'accept' : this.freshAnswer(CONFIRM)?.action;
+    return action && { ...state, isAccepted: action === 'accept' };
+  }
 
-    const { store, settings } = this.invocation.server;
-    let isFirstUse: boolean;
-    try {
-      // A refusal uses the state up too, so that it cannot be sent again with another answer.
-      isFirstUse = await store.claim(
-        `${settings.id}:approval:${state.nonce}`,
-        settings.confirmation.ttlMs,
-        state.issuedAt,
-      );
-    } catch (error) {
-      logError('The store could not record an approval', error);
-      return Failure.of(
-        503,
-        'approval_unavailable',
-        `Approvals cannot be checked right now. ${NOT_RUN} Try again later.`,
-      );
-    }
-    if (action !== 'accept')
-      return Failure.of(403, 'declined', `The user did not approve. ${NOT_RUN}`);
-    if (!isFirstUse)
-      return Failure.of(
-        409,
-        'approval_used',
-        'This approval has been used already. The tool did not run again.',
-      );
+  askApproval(message: string): Promise<Asking | Failure> {
+    return this.put({ [CONFIRM]: inputRequired.elicit({ message, requestedSchema: EMPTY_FORM }) });
+  }
+
+  keepApproval(): void {
     this.approved = true;
-    return undefined;
   }
 
   private async progress(params: {

@@ -2,11 +2,12 @@ import { SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
-import type { Server } from '../module/server.interface.js';
+import { Refusal } from '../common/refusal.js';
+import { jsonReply, refusalReply, type Reply } from '../common/reply.js';
+import { invoke } from '../invocation/invoke.js';
+import type { Server } from '../invocation/server.interface.js';
 import { Failure } from '../results/failure.js';
 import { toCallToolResult, type ToolSuccess } from '../results/tool-result.js';
-import { jsonReply, type Reply } from '../transport/reply.js';
-import { callTool } from './call-tool.js';
 import { readPlainRequest } from './plain-request.js';
 import { hasHeaderParams, identityOfServer } from './sdk-server.js';
 import { ToolList } from './tool-list.js';
@@ -52,12 +53,11 @@ export class DirectPath {
     if (!tool || !this.isPlain(tool) || !isRecord(args) || Object.hasOwn(args, '__proto__'))
       return undefined;
 
-    return callTool({ server, caller, handler: tool }, args).then((result) => {
+    return invoke(server, caller, { kind: 'tool', name: tool.info.name, args }).then((result) => {
+      if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
-      return jsonReply(
-        200,
-        `{"result":{${fieldsOf(result as ToolSuccess | Failure)}${modern}${end}`,
-      );
+      const fields = fieldsOf(result as ToolSuccess | Failure);
+      return jsonReply(200, `{"result":{${fields}${modern}${end}`);
     });
   }
 
@@ -66,7 +66,10 @@ export class DirectPath {
     let isPlain = this.plainTools.get(tool);
     if (isPlain === undefined) {
       isPlain =
-        !tool.standalone && !tool.usesContext && !tool.options.confirm && !hasHeaderParams(tool);
+        tool.handler.kind === 'route' &&
+        !tool.usesContext &&
+        !tool.options.confirm &&
+        !hasHeaderParams(tool);
       this.plainTools.set(tool, isPlain);
     }
     return isPlain;

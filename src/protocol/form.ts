@@ -1,6 +1,6 @@
 import { specTypeSchemas, type ElicitRequestFormParams } from '@modelcontextprotocol/server';
-import { buildSignature } from '../catalog/signature/build-signature.js';
-import type { McpSchema } from '../schema/schema-source.interface.js';
+import { buildSignature } from '../arguments/signature/build-signature.js';
+import type { McpSchema } from '../interfaces/schema.interface.js';
 
 type Form = ElicitRequestFormParams['requestedSchema'];
 

@@ -5,25 +5,20 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import { Refusal } from '../common/refusal.js';
-import type { Server } from '../module/server.interface.js';
+import { refusalReply, type Reply } from '../common/reply.js';
+import type { Server } from '../invocation/server.interface.js';
 import { inCallersTrace, isTelemetryOn } from '../telemetry/tracing.js';
-import { refusalReply, type Reply } from '../transport/reply.js';
-import { Sessions } from '../transport/sessions.js';
+import { authInfoOf, callerOfAuthInfo, callerOfContext } from './auth-info.js';
 import { DirectPath } from './direct-path.js';
 import { MODERN_REVISION, refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
+import { Sessions } from './sessions.js';
 import { tidyMessage } from './tidy-message.js';
-import {
-  authInfoOf,
-  callerOfAuthInfo,
-  callerOfContext,
-  toReply,
-  toWebRequest,
-} from './web-bridge.js';
+import { toReply, toWebRequest } from './web-bridge.js';
 
 /** Answers admitted HTTP requests. It is loaded, with the SDK, on the first of them. */
 export class HttpProtocol {
-  /** Only the differential test takes it away. */
+  /** The differential test unsets it, to get the SDK's answer to the same request. */
   direct: DirectPath | undefined;
   private readonly stateless: McpHttpHandler;
   private readonly sessions: Sessions | undefined;
@@ -37,7 +32,7 @@ export class HttpProtocol {
         const tool = grant.find(server.catalog.tools, authInfo?.extra?.name);
         return createSdkServer(server, { era, lasting: false, callerOf: callerOfContext, tool });
       },
-      { bus: server.notices },
+      { bus: server.changes },
     );
   }
 

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createRequestStateCodec, type ElicitResult } from '@modelcontextprotocol/server';
 import { identityOf } from '../authorization/caller.js';
 import { isRecord } from '../common/is-record.js';
-import type { Invocation } from './run-handler.js';
+import type { Call } from '../invocation/call.js';
 
 // Replicas of two releases may read each other's states.
 const FORMAT_VERSION = 1;
@@ -30,13 +30,13 @@ const sortKeys = (_key: string, value: unknown): unknown =>
 /** Signs states that expire and hold only for this server, caller, entry and arguments. */
 export class RequestStates {
   constructor(
-    private readonly invocation: Invocation,
+    private readonly call: Pick<Call, 'server' | 'caller' | 'entry'>,
     private readonly args: unknown,
   ) {}
 
   mint(state: Omit<RequestState, 'nonce' | 'issuedAt'>): Promise<string> {
     const issuedAt = Date.now();
-    const expires = issuedAt + this.invocation.server.settings.confirmation.ttlMs;
+    const expires = issuedAt + this.call.server.settings.confirmation.ttlMs;
     return this.codec().mint({
       ...state,
       version: FORMAT_VERSION,
@@ -60,18 +60,18 @@ export class RequestStates {
   }
 
   private codec(): ReturnType<typeof createRequestStateCodec<Payload>> {
-    const { secret, ttlMs } = this.invocation.server.settings.confirmation;
+    const { secret, ttlMs } = this.call.server.settings.confirmation;
     // The codec counts whole seconds, so `expires` is what decides.
     return createRequestStateCodec<Payload>({ key: secret, ttlSeconds: Math.ceil(ttlMs / 1000) });
   }
 
   private fingerprint(): string {
-    const { server, caller, handler } = this.invocation;
+    const { server, caller, entry } = this.call;
     const parts = [
       server.settings.id,
       identityOf(caller, server.settings),
-      handler.kind,
-      handler.entry.name,
+      entry.kind,
+      entry.info.name,
       this.args,
     ];
     return createHash('sha256').update(JSON.stringify(parts, sortKeys)).digest('base64url');

@@ -7,29 +7,17 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Resource } from '../catalog/catalog.interface.js';
-import type { BoundArguments } from '../catalog/signature/signature.interface.js';
-import type { UriVariables } from '../catalog/uri-template.js';
-import type { Server } from '../module/server.interface.js';
-import { carried, carry } from '../results/carried.js';
-import { Failure } from '../results/failure.js';
-import {
-  contentsOfParts,
-  contentsOfResponse,
-  partsOfResource,
-  valueOfPart,
-  type Part,
-} from '../results/resource-contents.js';
-import { sizeFailure } from '../results/tool-result.js';
+import { Refusal } from '../common/refusal.js';
+import { invoke, type CallRequest } from '../invocation/invoke.js';
+import type { Server } from '../invocation/server.interface.js';
+import { Failure, sizeFailure, type ErrorBody } from '../results/failure.js';
 import { lookupContext } from './completions.js';
-import { guarded, toProtocolError } from './protocol-error.js';
-import { Asking, runHandler, type Invocation } from './run-handler.js';
-
-const NOT_FOUND = Failure.of(404, 'not_found', 'Not found');
+import { lookUp, orThrow, toSdkResult } from './protocol-error.js';
 
 const visible = ({ catalog }: Server, { grant }: Caller): Resource[] =>
   [...catalog.resources.values()].filter((resource) => grant.allows(resource));
 
-const about = ({ entry: { name, title, description, mimeType }, options }: Resource) => ({
+const about = ({ info: { name, title, description, mimeType }, options }: Resource) => ({
   name,
   title,
   description,
@@ -42,20 +30,20 @@ export function listTemplates(server: Server, caller: Caller): ListResourceTempl
   return {
     resourceTemplates: templates.map((one) => ({
       ...about(one),
-      uriTemplate: one.entry.uriTemplate!,
+      uriTemplate: one.info.uriTemplate!,
     })),
   };
 }
 
 export async function listResources(server: Server, caller: Caller): Promise<ListResourcesResult> {
-  const lists = visible(server, caller).map(async (handler) => {
-    const { entry, options } = handler;
-    if (entry.uri) return [{ ...about(handler), uri: entry.uri }];
-    if (!options.list || !caller.grant.hasScopesFor(handler)) return [];
-    const listed = await guarded({ server, caller, handler }, async () => {
+  const lists = visible(server, caller).map(async (entry) => {
+    const { info, options } = entry;
+    if (info.uri) return [{ ...about(entry), uri: info.uri }];
+    if (!options.list || !caller.grant.hasScopesFor(entry)) return [];
+    return lookUp(server, entry, async () => {
       // Only these fields: `list` may well return whole database rows.
       const items = (await options.list!(lookupContext(server, caller))).map(
-        ({ uri, name, title, description, mimeType = entry.mimeType }) => ({
+        ({ uri, name, title, description, mimeType = info.mimeType }) => ({
           uri,
           name,
           title,
@@ -68,62 +56,19 @@ export async function listResources(server: Server, caller: Caller): Promise<Lis
       }
       return sizeFailure(items, server.settings) ?? items;
     });
-    if (listed instanceof Failure) throw toProtocolError(listed);
-    return listed;
   });
   return { resources: (await Promise.all(lists)).flat() };
 }
 
 export async function readResource(
-  invocation: Invocation<Resource>,
-  uri: string,
-  variables: UriVariables,
+  server: Server,
+  caller: Caller,
+  request: CallRequest<'resource'>,
 ): Promise<ReadResourceResult | InputRequiredResult> {
-  const result = await guarded(invocation, () => read(invocation, uri, variables));
-  if (result instanceof Asking) return result.result;
-  if (!(result instanceof Failure)) return { contents: result };
-  const { status, code } = result.error;
-  throw status === 404 || code === 'invalid_arguments'
-    ? new ResourceNotFoundError(uri)
-    : toProtocolError(result);
-}
-
-async function read(
-  invocation: Invocation<Resource>,
-  uri: string,
-  variables: UriVariables,
-): Promise<ReadResourceResult['contents'] | Asking | Failure> {
-  const { handler, server } = invocation;
-  let parts: Part[] | undefined;
-  const unwrap = (value: unknown): object =>
-    carry((parts = partsOfResource(value))?.map(valueOfPart) ?? []);
-  const hooks = handler.standalone ? { body: undefined, params: variables, unwrap } : undefined;
-
-  const response = await runHandler(
-    invocation,
-    bind(handler, handler.standalone ? {} : variables),
-    hooks,
-  );
-  if (response instanceof Asking || response instanceof Failure) return response;
-  if (!handler.standalone) return contentsOfResponse(response, uri, handler.entry.mimeType);
-  if (!parts) return NOT_FOUND;
-  const contents = contentsOfParts(
-    parts,
-    carried(response, parts.length),
-    uri,
-    handler.entry.mimeType,
-  );
-  return sizeFailure(contents, server.settings) ?? contents;
-}
-
-/** On a route, the variables that its path does not take are its query. */
-function bind({ target }: Resource, variables: UriVariables): BoundArguments {
-  const params: Record<string, string> = {};
-  const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(variables)) {
-    const parameter = target.template.parameters.find((one) => one.name === name);
-    if (parameter) params[name] = [value].flat().join(parameter.wildcard ? '/' : ',');
-    else for (const item of [value].flat()) query.append(name, item);
-  }
-  return { params, query: String(query), body: undefined, headers: {} };
+  const outcome = await invoke(server, caller, request);
+  const error: Partial<ErrorBody> =
+    outcome instanceof Failure ? outcome.error : outcome instanceof Refusal ? outcome : {};
+  if (error.status === 404 || error.code === 'invalid_arguments')
+    throw new ResourceNotFoundError(request.name);
+  return toSdkResult(outcome, (contents) => ({ contents: orThrow(contents) }));
 }

@@ -2,9 +2,6 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   fromJsonSchema,
   McpServer,
-  ProtocolError,
-  ProtocolErrorCode,
-  ResourceNotFoundError,
   type ClientCapabilities,
   type Implementation,
   type JsonSchemaType,
@@ -12,26 +9,26 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
-import type { Handler, Tool } from '../catalog/catalog.interface.js';
-import { findResource } from '../catalog/find-resource.js';
+import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { abortError, Cancellation } from '../common/cancellation.js';
-import type { Server } from '../module/server.interface.js';
-import type { Settings } from '../module/settings.js';
+import type { EntryKind } from '../interfaces/entry-options.interface.js';
+import type { Arguments } from '../invocation/call.js';
+import { invoke, type CallRequest } from '../invocation/invoke.js';
+import type { Server } from '../invocation/server.interface.js';
+import type { Settings } from '../options/settings.js';
 import { toCallToolResult } from '../results/tool-result.js';
 import { isTelemetryOn } from '../telemetry/tracing.js';
-import { callTool } from './call-tool.js';
 import { complete } from './completions.js';
-import { Conversation } from './conversation.js';
-import { getPrompt } from './prompts.js';
+import { SdkConversation } from './conversation.js';
+import { orThrow, toSdkResult } from './protocol-error.js';
 import { listResources, listTemplates, readResource } from './resources.js';
-import { Asking, type Invocation } from './run-handler.js';
-import { relayNotices } from './subscriptions.js';
+import { relayChanges } from './subscriptions.js';
 
 export interface SdkServerOptions {
   readonly era: 'modern' | 'legacy';
   /** Serves an MCP session or stdio, and not just one HTTP request. */
   readonly lasting: boolean;
-  /** Each request has its own, also on a lasting server. */
+  /** Each request has its own caller, also on a lasting server. */
   readonly callerOf: (context: ServerContext) => Caller;
   /** The tool that the request names. */
   readonly tool?: Tool | undefined;
@@ -42,8 +39,8 @@ export function identityOfServer({ name, version, title, icons }: Settings): Imp
 }
 
 /** Whether the SDK must hold `Mcp-Param-*` headers against this tool's arguments. */
-export const hasHeaderParams = ({ entry }: Tool): boolean =>
-  JSON.stringify(entry.inputSchema).includes('"x-mcp-header"');
+export const hasHeaderParams = ({ info }: Tool): boolean =>
+  JSON.stringify(info.inputSchema).includes('"x-mcp-header"');
 
 function capabilitiesOf({ catalog }: Server, canNotify: boolean): ServerCapabilities {
   const { tools, resources, prompts } = catalog;
@@ -71,48 +68,36 @@ export function createSdkServer(
   });
   const sdk = mcp.server;
 
-  /** Runs a handler, with this message's own cancellation and conversation. */
-  const invoke = <H extends Handler>(
-    handler: H,
-    args: unknown,
+  /** The arguments for `invoke`, with this message's own cancellation and conversation. */
+  const callOf = <Kind extends EntryKind>(
+    kind: Kind,
+    name: string,
+    args: Arguments | undefined,
     context: ServerContext,
-  ): Invocation<H> => {
-    const cancellation = new Cancellation();
-    const caller = callerOf(context);
+  ): [Server, Caller, CallRequest<Kind>] => {
     const { signal, envelope } = context.mcpReq;
+    const cancellation = new Cancellation();
     const onAbort = (): void => cancellation.cancel(abortError('The call was cancelled.'));
-    caller.cancellation.onCancel((reason) => cancellation.cancel(reason));
+    callerOf(context).cancellation.onCancel((reason) => cancellation.cancel(reason));
     if (signal.aborted) onAbort();
     else signal.addEventListener('abort', onAbort, { once: true });
 
-    const invocation = { server, caller: { ...caller, cancellation }, handler };
-    const client =
-      era === 'modern'
-        ? Reflect.get(envelope ?? {}, CLIENT_CAPABILITIES_META_KEY)
-        : sdk.getClientCapabilities();
-    return {
-      ...invocation,
-      conversation: new Conversation(invocation, args, context, client as ClientCapabilities),
-    };
+    const caller = { ...callerOf(context), cancellation };
+    const declared = (envelope as Record<string, ClientCapabilities> | undefined)?.[
+      CLIENT_CAPABILITIES_META_KEY
+    ];
+    const client = era === 'modern' ? declared : sdk.getClientCapabilities();
+    const converse = (entry: Entry) =>
+      new SdkConversation({ server, caller, entry }, args ?? name, context, client);
+    return [server, caller, { kind, name, args, converse }];
   };
-  const find = <H extends Handler>(
-    what: string,
-    handlers: ReadonlyMap<string, H>,
-    name: string,
-    context: ServerContext,
-  ): H => {
-    const handler = callerOf(context).grant.find(handlers, name);
-    if (!handler)
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${what} ${name} not found`);
-    return handler;
-  };
-  const listings = <H extends Handler & { listing: unknown }>(
-    handlers: ReadonlyMap<string, H>,
+  const listings = <H extends Entry & { listing: unknown }>(
+    entries: ReadonlyMap<string, H>,
     context: ServerContext,
   ): H['listing'][] => {
     const { grant } = callerOf(context);
-    return [...handlers.values()]
-      .filter((handler) => grant.allows(handler))
+    return [...entries.values()]
+      .filter((entry) => grant.allows(entry))
       .map(({ listing }) => listing);
   };
 
@@ -121,32 +106,30 @@ export function createSdkServer(
       // Registered for its schema alone: the handler below takes the call.
       const acceptAll = { getValidator: () => (data: unknown) => ({ valid: true, data }) };
       const inputSchema = fromJsonSchema(
-        tool.entry.inputSchema as JsonSchemaType,
+        tool.info.inputSchema as JsonSchemaType,
         acceptAll as never,
       );
-      mcp.registerTool(tool.entry.name, { inputSchema }, () => ({ content: [] }));
+      mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
     }
     sdk.setRequestHandler('tools/list', (_, context) => ({
       tools: listings(catalog.tools, context),
     }));
-    sdk.setRequestHandler(
-      'tools/call',
-      async ({ params: { name, arguments: args = {} } }, context) => {
-        const result = await callTool(
-          invoke(find('Tool', catalog.tools, name, context), args, context),
-          args,
-        );
-        return result instanceof Asking ? result.result : toCallToolResult(result);
-      },
-    );
+    sdk.setRequestHandler('tools/call', async ({ params }, context) => {
+      const outcome = await invoke(...callOf('tool', params.name, params.arguments ?? {}, context));
+      return toSdkResult(outcome, toCallToolResult);
+    });
   }
   if (capabilities.prompts) {
     sdk.setRequestHandler('prompts/list', (_, context) => ({
       prompts: listings(catalog.prompts, context),
     }));
-    sdk.setRequestHandler('prompts/get', ({ params: { name, arguments: args = {} } }, context) =>
-      getPrompt(invoke(find('Prompt', catalog.prompts, name, context), args, context), args),
-    );
+    sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
+      const outcome = await invoke(
+        ...callOf('prompt', params.name, params.arguments ?? {}, context),
+      );
+      const description = catalog.prompts.get(params.name)?.info.description;
+      return toSdkResult(outcome, (messages) => ({ description, messages: orThrow(messages) }));
+    });
   }
   if (capabilities.resources) {
     sdk.setRequestHandler('resources/list', (_, context) =>
@@ -155,17 +138,15 @@ export function createSdkServer(
     sdk.setRequestHandler('resources/templates/list', (_, context) =>
       listTemplates(server, callerOf(context)),
     );
-    sdk.setRequestHandler('resources/read', ({ params: { uri } }, context) => {
-      const match = findResource(catalog, callerOf(context).grant, uri);
-      if (!match) throw new ResourceNotFoundError(uri);
-      return readResource(invoke(match.resource, uri, context), uri, match.variables);
-    });
+    sdk.setRequestHandler('resources/read', ({ params: { uri } }, context) =>
+      readResource(...callOf('resource', uri, undefined, context)),
+    );
   }
   if (capabilities.completions) {
     sdk.setRequestHandler('completion/complete', ({ params }, context) =>
       complete(server, callerOf(context), params),
     );
   }
-  if (lasting) relayNotices(server, mcp, era, callerOf);
+  if (lasting) relayChanges(server, mcp, era, callerOf);
   return mcp;
 }

@@ -7,14 +7,14 @@ import {
   type ServerEvent,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
-import { findResource } from '../catalog/find-resource.js';
-import type { Server } from '../module/server.interface.js';
+import { findResource } from '../authorization/find-resource.js';
+import type { Server } from '../invocation/server.interface.js';
 
 const MAX_SUBSCRIPTIONS = 1000;
 
-/** Sends change notices over an MCP session or stdio, until it closes. */
-export function relayNotices(
-  { catalog, notices }: Server,
+/** Sends change notifications over an MCP session or stdio, until it closes. */
+export function relayChanges(
+  { catalog, changes }: Server,
   { server: sdk }: McpServer,
   era: 'modern' | 'legacy',
   callerOf: (context: ServerContext) => Caller,
@@ -48,5 +48,5 @@ export function relayNotices(
       return sdk.sendResourceUpdated({ uri: event.uri });
   };
   // It fails when the client has gone, or when the server has no entries of that kind.
-  sdk.onclose = notices.subscribe((event) => void send(event).catch(() => {}));
+  sdk.onclose = changes.subscribe((event) => void send(event).catch(() => {}));
 }

@@ -1,6 +1,6 @@
+import { findResource } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
 import type { Catalog } from '../catalog/catalog.interface.js';
-import { findResource } from '../catalog/find-resource.js';
 import { isRecord } from '../common/is-record.js';
 
 function parseObject(text: string): unknown {
@@ -21,7 +21,7 @@ export function tidyMessage(message: unknown, catalog: Catalog, grant: Grant): v
     if (params.arguments === null || params.arguments === '') delete params.arguments;
     else if (typeof params.arguments === 'string') params.arguments = parseObject(params.arguments);
   }
-  // The SDK would send notices for any URI. A hidden one is dropped, as an unknown one is.
+  // The SDK would send notifications for any URI. A hidden one is dropped, as an unknown one is.
   const filter = method === 'subscriptions/listen' && params.notifications;
   if (isRecord(filter) && Array.isArray(filter.resourceSubscriptions)) {
     filter.resourceSubscriptions = filter.resourceSubscriptions.filter(

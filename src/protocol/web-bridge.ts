@@ -1,27 +1,8 @@
-import type { AuthInfo, ServerContext } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import { ShutdownError } from '../common/cancellation.js';
-import { jsonReply, type Reply } from '../transport/reply.js';
+import { jsonReply, type Reply } from '../common/reply.js';
 
 // The SDK speaks Web `Request` and `Response`; the adapters speak Node's.
-
-const CALLER = Symbol('caller');
-
-/** The SDK hands `authInfo` from each request to its handler, so the caller, and the name in the request, ride on it. */
-export function authInfoOf(caller: Caller, body: unknown): AuthInfo {
-  const { subject, scopes } = caller.grant.authorization;
-  const extra = { name: (body as { params?: { name?: unknown } } | undefined)?.params?.name };
-  return Object.defineProperty(
-    { token: '', clientId: subject, scopes: [...scopes], extra },
-    CALLER,
-    { value: caller },
-  );
-}
-
-export const callerOfAuthInfo = (authInfo: AuthInfo | undefined): Caller =>
-  Reflect.get(authInfo!, CALLER);
-export const callerOfContext = (context: ServerContext): Caller =>
-  callerOfAuthInfo(context.http?.authInfo);
 
 export function onDisconnect({ cancellation }: Caller, listener: () => void): void {
   cancellation.onCancel((reason) => reason instanceof ShutdownError || listener());
@@ -41,7 +22,7 @@ export function toWebRequest(caller: Caller, path: string): Request {
     headers,
     signal: controller.signal,
   });
-  // Naming the request here keeps it alive: its signal follows the controller only while it is.
+  // The closure holds `request`, since a collected Request's signal stops following its controller.
   onDisconnect(caller, () => request.signal.aborted || controller.abort());
   return request;
 }

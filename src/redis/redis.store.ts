@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Redis, RedisOptions } from 'ioredis';
-import { checkOptions, count, rule, text } from '../common/check-options.js';
+import { Redis, type RedisOptions } from 'ioredis';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/is-record.js';
 import { loadPeer } from '../common/load-peer.js';
+import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
+import { checkOptions, count, rule, text } from '../options/check-options.js';
 import { createRateLimiter } from '../store/rate-limiter.js';
-import type { McpRateLimit, McpRateLimiter, McpStore } from '../store/store.interface.js';
 import { claimIn, markClaims } from './claims.js';
 import { failFast, Link } from './link.js';
 

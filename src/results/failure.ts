@@ -1,9 +1,9 @@
-import type { Handler } from '../catalog/catalog.interface.js';
+import type { Entry } from '../catalog/catalog.interface.js';
+import { ArgumentError } from '../common/argument.error.js';
 import { ShutdownError } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
-import { ArgumentError } from '../dispatch/arguments/argument.error.js';
-import type { Interruption } from '../dispatch/response.interface.js';
-import type { Settings } from '../module/settings.js';
+import type { Interruption } from '../dispatch/collect-response.js';
+import type { Settings } from '../options/settings.js';
 
 export interface ErrorBody {
   readonly status?: number;
@@ -37,13 +37,13 @@ const UNKNOWN = 'The outcome is unknown: the action may have run. Check before y
 /** Hands an error to `reportError`, or to the log. It never throws. */
 export function report(
   error: unknown,
-  { kind, entry, label }: Handler,
+  { kind, info, label }: Entry,
   { reportError }: Settings,
 ): void {
-  const what = `The MCP ${kind} ${entry.name} (${label}) failed`;
+  const what = `The MCP ${kind} ${info.name} (${label}) failed`;
   if (reportError === undefined) return logError(what, error);
   if (reportError === false) return;
-  new Promise((resolve) => resolve(reportError(error, entry))).catch((fault: unknown) => {
+  new Promise((resolve) => resolve(reportError(error, info))).catch((fault: unknown) => {
     logError(what, error);
     logError('`reportError` failed too', fault);
   });
@@ -52,18 +52,18 @@ export function report(
 /** The fixed answer for a fault of the server. Its text goes to the log alone. */
 export function unexpected(
   error: unknown,
-  handler: Handler,
+  entry: Entry,
   settings: Settings,
   status = 500,
 ): Failure {
-  report(error, handler, settings);
+  report(error, entry, settings);
   return new Failure({ error: { status, message: 'Internal server error' } });
 }
 
 /** For anything thrown on the way of a call. */
-export function failureOfError(error: unknown, handler: Handler, settings: Settings): Failure {
+export function failureOfError(error: unknown, entry: Entry, settings: Settings): Failure {
   if (error instanceof ArgumentError) return Failure.of(400, 'invalid_arguments', error.message);
-  return unexpected(error, handler, settings);
+  return unexpected(error, entry, settings);
 }
 
 export function oversized(
@@ -80,10 +80,10 @@ export function oversized(
 
 export function failureOfInterruption(
   outcome: Interruption,
-  handler: Handler,
+  entry: Entry,
   settings: Settings,
 ): Failure {
-  const { call } = outcome;
+  const { dispatch } = outcome;
   switch (outcome.kind) {
     case 'timeout':
       return Failure.of(
@@ -101,21 +101,21 @@ export function failureOfInterruption(
         : Failure.of(499, 'cancelled', `The call was cancelled. ${UNKNOWN}`);
     case 'broken':
       report(
-        call.thrown?.error ?? call.streamError ?? new Error('Its response broke off.'),
-        handler,
+        dispatch.thrown?.error ?? dispatch.streamError ?? new Error('Its response broke off.'),
+        entry,
         settings,
       );
       return Failure.of(500, 'incomplete_response', `The response broke off. ${UNKNOWN}`);
     case 'oversized': {
       if (outcome.status >= 500) {
         return unexpected(
-          call.thrown?.error ?? new Error(`It answered ${outcome.status}.`),
-          handler,
+          dispatch.thrown?.error ?? new Error(`It answered ${outcome.status}.`),
+          entry,
           settings,
           outcome.status,
         );
       }
-      if (call.stage !== 'admitted')
+      if (dispatch.stage !== 'admitted')
         return oversized(outcome.limit, settings, 'The action did not run.');
       return oversized(
         outcome.limit,
@@ -124,4 +124,21 @@ export function failureOfInterruption(
       );
     }
   }
+}
+
+/** Measures content that did not come through a response, where it would have been measured. */
+export function sizeFailure(
+  items: readonly object[],
+  settings: Settings,
+  text = '',
+): Failure | undefined {
+  let binary = 0;
+  const rest = JSON.stringify(items, (key, value: unknown) => {
+    if ((key !== 'data' && key !== 'blob') || typeof value !== 'string') return value;
+    binary += Buffer.byteLength(value, 'base64');
+    return undefined;
+  });
+  if (binary > settings.limits.maxBinaryBytes) return oversized('maxBinaryBytes', settings);
+  const bytes = Buffer.byteLength(rest) + Buffer.byteLength(text);
+  return bytes > settings.limits.maxResultBytes ? oversized('maxResultBytes', settings) : undefined;
 }

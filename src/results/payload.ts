@@ -1,5 +1,5 @@
 import { essenceOf, isJson, isText, textOf } from '../common/media-type.js';
-import type { AppResponse } from '../dispatch/response.interface.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
 
 /** Valid JSON, as the app wrote it and as a value. */
 export interface JsonPayload {
@@ -22,8 +22,8 @@ const json = (value: unknown): JsonPayload => ({
 
 /** Reads a 2xx response. With `isData`, a string counts as JSON too. */
 export function payloadOf(response: AppResponse, isData: boolean): Payload {
-  const { body, contentType, call } = response;
-  const returned = call.returned?.value;
+  const { body, contentType, dispatch } = response;
+  const returned = dispatch.replied?.value;
   const encoding = response.header('content-encoding');
   const isEncoded = encoding !== undefined && encoding !== 'identity';
   if (body.length > 0 && (isEncoded || !isText(body, contentType))) {

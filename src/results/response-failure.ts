@@ -1,12 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import { HttpException } from '@nestjs/common';
-import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
-import type { Handler } from '../catalog/catalog.interface.js';
+import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
 import { isJson, isTextual, textOf } from '../common/media-type.js';
-import type { AppResponse } from '../dispatch/response.interface.js';
-import { parametersOf } from '../dispatch/routing/handler-parameters.js';
-import type { Settings } from '../module/settings.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import type { Dispatch } from '../dispatch/dispatch.js';
+import { parametersOf } from '../nest/handler-parameters.js';
+import { httpCodeOf } from '../nest/metadata.js';
+import type { Settings } from '../options/settings.js';
 import { Failure, failureOfError, unexpected } from './failure.js';
 import { propertyNamesOf, redactSecrets } from './redact.js';
 
@@ -16,18 +17,18 @@ export const isValidationStatus = (status: number | undefined): boolean =>
 /** Why a response is no success; or `undefined`. */
 export function failureOfResponse(
   response: AppResponse,
-  handler: Handler,
+  entry: Entry,
   settings: Settings,
 ): Failure | undefined {
-  const { status, call } = response;
-  if (call.stage === 'misrouted')
-    return failureOfError(handler.target.misrouted(), handler, settings);
+  const { status, dispatch } = response;
+  if (dispatch.stage === 'misrouted')
+    return failureOfError(entry.target.misrouted(), entry, settings);
   // Nest answers a failed file stream with 400 and the error's text, or with half of the file.
-  if (call.streamError && (status < 300 || status === 400))
-    return unexpected(call.streamError, handler, settings);
+  if (dispatch.streamError && (status < 300 || status === 400))
+    return unexpected(dispatch.streamError, entry, settings);
 
   if (status < 300) {
-    if (call.stage !== 'sent') return undefined;
+    if (dispatch.stage !== 'sent') return undefined;
     return Failure.of(
       502,
       'handler_not_reached',
@@ -36,24 +37,20 @@ export function failureOfResponse(
   }
   if (status < 400)
     return new Failure({ redirect: { url: String(response.header('location') ?? ''), status } });
-  if (status >= 500 && !(call.thrown?.error instanceof HttpException)) {
-    const error = call.thrown
-      ? call.thrown.error
+  if (status >= 500 && !(dispatch.thrown?.error instanceof HttpException)) {
+    const error = dispatch.thrown
+      ? dispatch.thrown.error
       : new Error(`It answered ${status} with no exception.`);
-    return unexpected(error, handler, settings, status);
+    return unexpected(error, entry, settings, status);
   }
 
-  return failureOfBody(response, handler, settings);
+  return failureOfBody(response, entry, settings);
 }
 
 /** The error that the app's own body tells of. */
-export function failureOfBody(
-  response: AppResponse,
-  handler: Handler,
-  settings: Settings,
-): Failure {
+export function failureOfBody(response: AppResponse, entry: Entry, settings: Settings): Failure {
   const { status } = response;
-  const details = redact(bodyOf(response), response, handler, settings);
+  const details = redact(bodyOf(response), response, entry, settings);
   const fallback = (status >= 400 && STATUS_CODES[status]) || 'The app answered with an error.';
   return new Failure({
     error: {
@@ -62,6 +59,23 @@ export function failureOfBody(
       code: codeOf(details),
       details,
     },
+  });
+}
+
+/** Adds to the app's own complaint every other problem, so that one retry can succeed. */
+export async function explained(
+  failure: Failure,
+  { signature }: Tool,
+  args: Dispatch['args'],
+): Promise<Failure> {
+  const { error } = failure;
+  if (!isValidationStatus(error.status)) return failure;
+  const problems = (await signature.explain(args)).filter(
+    (problem) => !error.message.includes(problem),
+  );
+  if (problems.length === 0) return failure;
+  return new Failure({
+    error: { ...error, message: `${error.message}\nArguments to mend: ${problems.join(' ')}` },
   });
 }
 
@@ -76,17 +90,12 @@ function bodyOf({ body, contentType }: AppResponse): unknown {
   }
 }
 
-function redact(
-  body: unknown,
-  response: AppResponse,
-  handler: Handler,
-  settings: Settings,
-): unknown {
-  const redactErrors = handler.options.redactErrors ?? settings.redactErrors;
+function redact(body: unknown, response: AppResponse, entry: Entry, settings: Settings): unknown {
+  const redactErrors = entry.options.redactErrors ?? settings.redactErrors;
   if (redactErrors === false || body === undefined) return body;
-  if (redactErrors) return redactErrors(body, handler.entry);
-  if (isHandlersOwn(response, handler)) return body;
-  const schema = (handler.entry as { inputSchema?: unknown }).inputSchema;
+  if (redactErrors) return redactErrors(body, entry.info);
+  if (isHandlersOwn(response, entry)) return body;
+  const schema = (entry.info as { inputSchema?: unknown }).inputSchema;
   return redactSecrets(
     body,
     isValidationStatus(response.status) ? propertyNamesOf(schema) : undefined,
@@ -94,11 +103,11 @@ function redact(
 }
 
 /** Nothing threw, and the handler had the means to choose this status. */
-function isHandlersOwn({ call, status }: AppResponse, { target: { route } }: Handler): boolean {
-  if (call.stage !== 'admitted' || call.thrown) return false;
+function isHandlersOwn({ dispatch, status }: AppResponse, { target: { route } }: Entry): boolean {
+  if (dispatch.stage !== 'admitted' || dispatch.thrown) return false;
   return (
-    Reflect.getMetadata('__httpCode__', route.type.prototype[route.methodName]) === status ||
-    parametersOf(route.type, route.methodName).some(({ kind }) => kind === RouteParamtypes.RESPONSE)
+    httpCodeOf(route.type.prototype[route.methodName]) === status ||
+    parametersOf(route.type, route.methodName).some(({ kind }) => kind === 'response')
   );
 }
 

@@ -1,10 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import type { Tool } from '../catalog/catalog.interface.js';
-import type { AppResponse } from '../dispatch/response.interface.js';
-import type { Settings } from '../module/settings.js';
-import { DID_RUN, Failure, oversized, report } from './failure.js';
-import type { ResultParts } from './mcp-result.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import { partsOf, type ResultParts } from '../interfaces/mcp-result.js';
+import type { Settings } from '../options/settings.js';
+import { DID_RUN, Failure, report, sizeFailure } from './failure.js';
 import { payloadOf, type JsonPayload, type Payload } from './payload.js';
 import { failureOfBody } from './response-failure.js';
 
@@ -14,66 +14,80 @@ export interface ToolSuccess {
   readonly blocks: readonly ContentBlock[];
 }
 
-/** What was seen of a standalone tool's value on its way out. */
-export interface StandaloneResult {
-  parts?: ResultParts | undefined;
-  /** Whether its own `output` schema has run, and what it found. */
-  checked?: { readonly mismatch: string | undefined };
+/** What the steps of one result share. */
+interface Source {
+  readonly response: AppResponse;
+  readonly tool: Tool;
+  readonly settings: Settings;
+  /** From an `McpResult`. */
+  readonly parts: ResultParts | undefined;
+  readonly payload: Payload | undefined;
 }
 
+/** Gives the result for the next step, or the failure that ends the call. */
+type Step = (
+  result: ToolSuccess,
+  source: Source,
+) => ToolSuccess | Failure | Promise<ToolSuccess | Failure>;
+
+const reportOwnFailure: Step = (result, { parts, settings }) => {
+  if (!parts?.failure) return result;
+  const failure = new Failure({ error: parts.failure });
+  return sizeFailure([{ type: 'text', text: JSON.stringify(failure.body) }], settings) ?? failure;
+};
+
+const checkOutput: Step = async (result, { response, tool, settings }) => {
+  const { json } = result;
+  // A schema from @SerializeOptions() may be the class's, and says nothing of a file or of no body.
+  if (!tool.signature.checkOutput || (!json && !tool.options.output)) return result;
+  const { outputCheck, thrown } = response.dispatch;
+  let mismatch = outputCheck?.mismatch;
+  if (!json) mismatch ??= 'it is not JSON';
+  else if (!outputCheck) mismatch = await tool.signature.checkOutput(json.value);
+  if (mismatch === undefined) return result;
+  // Some filters answer every exception with 200, a guard's refusal too.
+  if (thrown) return failureOfBody(response, tool, settings);
+  report(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
+  const message = `The result does not fit the tool's output schema, and is withheld. ${DID_RUN}`;
+  return Failure.of(500, 'output_mismatch', message);
+};
+
+const checkSize: Step = (result, { parts, settings }) =>
+  (parts && sizeFailure(result.blocks, settings, result.json?.text)) ?? result;
+
+const describeOtherThanJson: Step = (result, { response, tool, payload }) => {
+  if (result.json) return result;
+  const blocks =
+    result.blocks.length > 0 ? result.blocks : [blockOf(payload, response.status, tool)];
+  // Clients insist on structured content from a tool that has an output schema.
+  return tool.signature.outputSchema
+    ? { json: { kind: 'json', text: 'null', value: null }, blocks }
+    : { blocks };
+};
+
+const STEPS = [reportOwnFailure, checkOutput, checkSize, describeOtherThanJson];
+
+/** Makes a tool's result of a 2xx response. */
 export async function toolResultOf(
   response: AppResponse,
-  { parts, checked }: StandaloneResult,
   tool: Tool,
   settings: Settings,
 ): Promise<ToolSuccess | Failure> {
-  if (parts?.failure) {
-    const failure = new Failure({ error: parts.failure });
-    return sizeFailure([{ type: 'text', text: JSON.stringify(failure.body) }], settings) ?? failure;
-  }
-  const blocks = parts?.blocks ?? [];
-  const hasOutput = tool.signature.outputSchema !== undefined;
-  const payload =
-    parts && !parts.structured ? undefined : payloadOf(response, tool.standalone || hasOutput);
+  const parts = partsOf(response.dispatch.returned?.value);
+  const isData = tool.handler.kind === 'standalone' || tool.signature.outputSchema !== undefined;
+  const payload = parts && !parts.structured ? undefined : payloadOf(response, isData);
+  const source = { response, tool, settings, parts, payload };
   const json = payload?.kind === 'json' ? payload : undefined;
-
-  // A schema from @SerializeOptions() may be the class's, and says nothing of a file or of no body.
-  if (hasOutput && !json && !tool.options.output) {
-    const rest = blocks.length > 0 ? blocks : [blockOf(payload, response.status, tool)];
-    const failure = parts && sizeFailure(blocks, settings);
-    return failure ?? { json: { kind: 'json', text: 'null', value: null }, blocks: rest };
-  }
-  if (hasOutput) {
-    let mismatch = checked?.mismatch;
-    if (!json) mismatch ??= 'it is not JSON';
-    else if (!checked) mismatch = await tool.signature.checkOutput!(json.value);
-    if (mismatch !== undefined) {
-      // Some filters answer every exception with 200, a guard's refusal too.
-      if (response.call.thrown) return failureOfBody(response, tool, settings);
-      report(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
-      return Failure.of(
-        500,
-        'output_mismatch',
-        `The result does not fit the tool's output schema, and is withheld. ${DID_RUN}`,
-      );
-    }
-  }
-  if (parts) {
-    const failure = sizeFailure(blocks, settings, json?.text);
-    if (failure) return failure;
-  }
-  if (json) return { json, blocks };
-  return { blocks: blocks.length > 0 ? blocks : [blockOf(payload, response.status, tool)] };
+  let result: ToolSuccess | Failure = { json, blocks: parts?.blocks ?? [] };
+  for (const step of STEPS) if (!(result instanceof Failure)) result = await step(result, source);
+  return result;
 }
 
-function blockOf(
-  payload: Payload | undefined,
-  status: number,
-  { entry, standalone }: Tool,
-): ContentBlock {
+function blockOf(payload: Payload | undefined, status: number, { info }: Tool): ContentBlock {
   if (payload?.kind === 'text') return { type: 'text', text: payload.text };
   if (payload?.kind !== 'bytes') {
-    const line = standalone ? 'Done.' : `Done: ${status} ${STATUS_CODES[status] ?? 'OK'}.`;
+    const line =
+      info.kind === 'standalone' ? 'Done.' : `Done: ${status} ${STATUS_CODES[status] ?? 'OK'}.`;
     return { type: 'text', text: line };
   }
   const { base64, mimeType } = payload;
@@ -81,25 +95,8 @@ function blockOf(
   if (type === 'image' || type === 'audio') return { type, data: base64, mimeType };
   return {
     type: 'resource',
-    resource: { uri: `mcp-result://${entry.name}`, mimeType, blob: base64 },
+    resource: { uri: `mcp-result://${info.name}`, mimeType, blob: base64 },
   };
-}
-
-/** Measures content that did not come through a response, where it would have been measured. */
-export function sizeFailure(
-  items: readonly object[],
-  settings: Settings,
-  text = '',
-): Failure | undefined {
-  let binary = 0;
-  const rest = JSON.stringify(items, (key, value: unknown) => {
-    if ((key !== 'data' && key !== 'blob') || typeof value !== 'string') return value;
-    binary += Buffer.byteLength(value, 'base64');
-    return undefined;
-  });
-  if (binary > settings.limits.maxBinaryBytes) return oversized('maxBinaryBytes', settings);
-  const bytes = Buffer.byteLength(rest) + Buffer.byteLength(text);
-  return bytes > settings.limits.maxResultBytes ? oversized('maxResultBytes', settings) : undefined;
 }
 
 export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult {

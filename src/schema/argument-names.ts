@@ -1,5 +1,3 @@
-import type { Field } from './shape.js';
-
 export const PORTABLE_NAME = /^[A-Za-z0-9_.-]{1,64}$/;
 
 /** The name under which hosts accept a field: `page[size]` becomes `page_size`. */
@@ -11,7 +9,9 @@ export function portableName(name: string): string {
 }
 
 /** Gives each published field a portable name of its own. A name that is portable never changes. */
-export function nameArguments(fields: readonly Field[]): Map<string, Field> {
+export function nameArguments<Field extends { name: string; hidden?: unknown }>(
+  fields: readonly Field[],
+): Map<string, Field> {
   const taken = new Set(fields.map(({ name }) => name));
   const named = new Map<string, Field>();
   for (const field of fields) {

@@ -1,5 +1,12 @@
-import { distinctTypes, ObjectShape, oneOfValues } from './shape.js';
-import type { Field, JsonType, ObjectContent, Shape } from './shape.js';
+import {
+  distinctTypes,
+  ObjectShape,
+  oneOfValues,
+  type Field,
+  type JsonType,
+  type ObjectContent,
+  type Shape,
+} from './shape.js';
 
 const family = (type: JsonType): JsonType => (type === 'integer' ? 'number' : type);
 

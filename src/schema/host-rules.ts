@@ -1,8 +1,8 @@
 import { isRecord } from '../common/is-record.js';
+import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import { PORTABLE_NAME } from './argument-names.js';
 import { admitsArrays, STANDARD_FORMATS } from './json/keywords.js';
 import { isPortablePattern } from './pattern.js';
-import type { McpJsonSchema } from './schema-source.interface.js';
 
 const MAX_INPUT_BYTES = 5000;
 const UNIONS = ['anyOf', 'oneOf'];

@@ -1,11 +1,11 @@
 import type { Type } from '@nestjs/common';
+import { standardSchemaOf, type StandardSchema } from '../interfaces/schema.interface.js';
+import type { ValidationSettings } from '../nest/pipes.js';
 import { shapeOfType } from './dto/design-type.js';
-import type { ClassReader, DtoContext, ValidationSettings } from './dto/dto-context.interface.js';
+import type { ClassReader, DtoContext } from './dto/dto-context.interface.js';
 import { readDto } from './dto/read-dto.js';
 import { loadTransformerStorage, type TransformerStorage } from './dto/transformer.metadata.js';
-import type { StandardSchema } from './schema-source.interface.js';
 import { ObjectShape, type Direction, type Shape } from './shape.js';
-import { standardSchemaOf } from './standard-schema.js';
 import { readStandardSchema } from './standard/read-standard-schema.js';
 
 /** Reads DTO classes and Standard Schemas, each once. It lives for one boot. */

@@ -1,5 +1,5 @@
+import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 import { createRateLimiter } from './rate-limiter.js';
-import type { McpRateLimit, McpRateLimiter, McpStore } from './store.interface.js';
 
 /** The store of an app that runs as one process. */
 export class MemoryStore implements McpStore {

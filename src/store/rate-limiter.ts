@@ -1,6 +1,6 @@
 import type { IRateLimiterOptions, RateLimiterAbstract } from 'rate-limiter-flexible';
 import { loadPeer } from '../common/load-peer.js';
-import type { McpRateLimit, McpRateLimiter } from './store.interface.js';
+import type { McpRateLimit, McpRateLimiter } from '../interfaces/store.interface.js';
 
 type Library = typeof import('rate-limiter-flexible');
 

@@ -8,7 +8,7 @@ const loadApi = () => findPeer(() => import('@opentelemetry/api'));
 
 /** Whether the app has set OpenTelemetry up. Until it has, nothing is loaded or recorded. */
 export function isTelemetryOn(): boolean {
-  const registered = Reflect.get(globalThis, OPEN_TELEMETRY);
+  const registered = (globalThis as { [OPEN_TELEMETRY]?: Record<string, unknown> })[OPEN_TELEMETRY];
   return registered !== undefined && Boolean(registered.trace ?? registered.metrics);
 }
 

@@ -1,8 +1,8 @@
-import type { INestApplication } from '@nestjs/common';
 import type { FetchLike } from '@modelcontextprotocol/client';
+import type { INestApplication } from '@nestjs/common';
+import type { Server } from '../invocation/server.interface.js';
 import { findHost } from '../module/find-host.js';
-import type { Server } from '../module/server.interface.js';
-import type { Settings } from '../module/settings.js';
+import type { Settings } from '../options/settings.js';
 import { fetchInProcess } from './in-process-fetch.js';
 
 /** One caller's way into an app that need not be listening. */

@@ -1,4 +1,6 @@
 import { headerProblems } from '../client/transports/headers.js';
+import { isRecord } from '../common/is-record.js';
+import { essenceOf } from '../common/media-type.js';
 import {
   callback,
   checkOptions,
@@ -8,9 +10,7 @@ import {
   objectOf,
   rule,
   text,
-} from '../common/check-options.js';
-import { isRecord } from '../common/is-record.js';
-import { essenceOf } from '../common/media-type.js';
+} from '../options/check-options.js';
 import { CLIENT_RULES } from './create-test-client.js';
 import type { McpParityCase, McpParityOptions } from './parity.interface.js';
 

@@ -1,15 +1,20 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { INestApplication } from '@nestjs/common';
 import { McpClientError } from '../client/mcp-client.error.js';
-import { getMcpCall } from '../dispatch/call.js';
+import { getMcpCall } from '../dispatch/dispatch.js';
 import { reachApp, refuse, type AppUnderTest } from './app-under-test.js';
 import { checkCases } from './check-cases.js';
 import { compareBodies, type Found } from './compare-bodies.js';
 import { clientOf } from './create-test-client.js';
 import { McpParityError } from './parity.error.js';
 import type { McpParityCase, McpParityDifference, McpParityOptions } from './parity.interface.js';
-import { inToolTerms, readHttpAnswer, readToolAnswer, SUCCESS } from './read-answers.js';
-import type { Answer } from './read-answers.js';
+import {
+  inToolTerms,
+  readHttpAnswer,
+  readToolAnswer,
+  SUCCESS,
+  type Answer,
+} from './read-answers.js';
 
 /** The MCP request itself was turned away, so there is no body of the route's to compare. */
 type Refused = Pick<Answer, 'status'>;
@@ -100,7 +105,7 @@ async function callTool(
   };
   const declared = target.server.catalog.tools.get(tool);
   // The status of a standalone tool's private route is nobody's choice.
-  if (!declared?.standalone) httpServer.on('request', watch);
+  if (declared?.info.kind !== 'standalone') httpServer.on('request', watch);
   const client = clientOf(target, options);
   try {
     return readToolAnswer(await client.callTool(tool, args), routeResponse?.statusCode);

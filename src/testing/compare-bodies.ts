@@ -6,7 +6,7 @@ export type Found = Omit<McpParityDifference, 'case'>;
 const kindOf = (value: unknown): string =>
   value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 const childOf = (value: unknown, key: string): unknown =>
-  Object.hasOwn(value as object, key) ? Reflect.get(value as object, key) : undefined;
+  Object.hasOwn(value as object, key) ? (value as Record<string, unknown>)[key] : undefined;
 
 function matches(pattern: string, path: readonly string[]): boolean {
   const steps = pattern.split('.');

@@ -2,7 +2,7 @@ import type { ElicitRequest, ElicitResult } from '@modelcontextprotocol/client';
 import type { INestApplication } from '@nestjs/common';
 import { createMcpClient } from '../client/create-mcp-client.js';
 import type { McpClient } from '../client/mcp-client.interface.js';
-import { callback, checkOptions, object, oneOf, text } from '../common/check-options.js';
+import { callback, checkOptions, object, oneOf, text } from '../options/check-options.js';
 import { reachApp, refuse, type AppUnderTest } from './app-under-test.js';
 
 export interface McpTestClientOptions {

@@ -1,10 +1,19 @@
+import { ShutdownError, type Cancellation } from '../common/cancellation.js';
+
 /** How long answers get to leave once everything has been told to stop. */
 export const FLUSH_MS = 1000;
 
-/** What is going on at an endpoint, so that a shutdown can wait for it. */
-export class Activity<T> {
-  // A Set's outgrown tables each point to the next, which keeps every past item until a full
-  // garbage collection.
+/** A request in flight. A shutdown does not wait for an endless one. */
+interface InFlight {
+  readonly cancellation: Cancellation;
+  readonly isEndless: boolean;
+}
+
+export const isCall = ({ isEndless }: InFlight): boolean => !isEndless;
+
+/** The requests in flight on a transport, so that a shutdown can wait for them. */
+export class Activity<T extends InFlight> {
+  // Not a Set, which would keep every past item in memory until a full garbage collection.
   private readonly current: T[] = [];
   private onChange: (() => void) | undefined;
 
@@ -22,6 +31,13 @@ export class Activity<T> {
     this.current[index] = this.current.at(-1)!;
     this.current.pop();
     this.onChange?.();
+  }
+
+  /** Lets calls finish until the deadline, then cancels what is left. */
+  async drain(shutdownMs: number): Promise<void> {
+    await this.settled(shutdownMs, isCall);
+    for (const { cancellation } of this.items) cancellation.cancel(new ShutdownError());
+    await this.settled(FLUSH_MS, isCall);
   }
 
   /** Resolves when no item passes the test any more, or at the deadline. */

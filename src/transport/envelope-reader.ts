@@ -1,8 +1,6 @@
 import { INVALID_REQUEST, PARSE_ERROR, Refusal } from '../common/refusal.js';
-import type { Settings } from '../module/settings.js';
-
-/** An MCP request's JSON, or why it cannot be had. A refusal waits until the caller is admitted. */
-export type Envelope = { readonly text: string; readonly value: unknown } | Refusal;
+import type { Settings } from '../options/settings.js';
+import type { Envelope } from '../platforms/endpoint.interface.js';
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
   Buffer.from('"\\,[]{}');

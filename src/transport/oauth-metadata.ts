@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { metadataOf, metadataPathOf, WELL_KNOWN } from '../authorization/oauth.js';
-import type { Settings } from '../module/settings.js';
+import type { Settings } from '../options/settings.js';
 import type { Endpoint } from './endpoint.js';
 
 function allowEveryOrigin(response: ServerResponse): void {

@@ -2,8 +2,9 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { essenceOf } from '../common/media-type.js';
 import { Refusal } from '../common/refusal.js';
-import type { Settings } from '../module/settings.js';
-import { EnvelopeReader, tooLarge, type Envelope } from './envelope-reader.js';
+import type { Settings } from '../options/settings.js';
+import type { Envelope } from '../platforms/endpoint.interface.js';
+import { EnvelopeReader, tooLarge } from './envelope-reader.js';
 
 export const NOT_JSON = new Refusal(
   415,

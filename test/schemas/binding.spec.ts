@@ -3,7 +3,7 @@ import { ApiProperty } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import * as v from 'class-validator';
 import { z } from 'zod';
-import { ArgumentError } from '../../src/dispatch/arguments/argument.error.js';
+import { ArgumentError } from '../../src/common/argument.error.js';
 import { bodySignature, caller, inputSignature, problemsOf, signatureOf } from './signatures.js';
 
 class Address {

@@ -1,7 +1,7 @@
 import { Type } from 'class-transformer';
 import { IsOptional, IsString, ValidateNested } from 'class-validator';
-import { buildSignature } from '../../src/catalog/signature/build-signature.js';
-import { createSignatureCache } from '../../src/catalog/signature/signature-cache.js';
+import { buildSignature } from '../../src/arguments/signature/build-signature.js';
+import { createSignatureCache } from '../../src/arguments/signature/signature-context.js';
 import { MAX_SCHEMA_BYTES } from '../../src/schema/json/write-json-schema.js';
 import { ajv, bodySignature } from './signatures.js';
 

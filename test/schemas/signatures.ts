@@ -1,9 +1,9 @@
 import { Body } from '@nestjs/common';
 import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { OPTION_RULES } from '../../src/catalog/option-rules.js';
-import { buildSignature } from '../../src/catalog/signature/build-signature.js';
-import { checkOptions } from '../../src/common/check-options.js';
+import { OPTION_RULES } from '../../src/options/entry-rules.js';
+import { buildSignature } from '../../src/arguments/signature/build-signature.js';
+import { checkOptions } from '../../src/options/check-options.js';
 import { ConfigurationError } from '../../src/common/configuration.error.js';
 import { checkHostRules } from '../../src/schema/host-rules.js';
 

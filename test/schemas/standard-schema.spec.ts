@@ -3,7 +3,7 @@ import { type } from 'arktype';
 import { createZodDto, ZodValidationPipe } from 'nestjs-zod';
 import * as v from 'valibot';
 import { z } from 'zod';
-import { standardSchemaOf } from '../../src/schema/standard-schema.js';
+import { standardSchemaOf } from '../../src/interfaces/schema.interface.js';
 import { ajv, bodySignature, inputSignature, problemsOf, signatureOf } from './signatures.js';
 
 const libraries = [

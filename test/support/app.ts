@@ -43,7 +43,7 @@ function expectPortableSchemas(app: INestApplication) {
   const tools = findHost(app)?.endpoints.flatMap(({ server }) => [
     ...server.catalog.tools.values(),
   ]);
-  const findings = (tools ?? []).flatMap(({ entry, options }) =>
+  const findings = (tools ?? []).flatMap(({ info: entry, options }) =>
     [
       ...(options.inputJsonSchema ? [] : checkHostRules(entry.inputSchema, 'input')),
       ...(entry.outputSchema ? checkHostRules(entry.outputSchema, 'output') : []),

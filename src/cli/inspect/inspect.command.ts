@@ -1,5 +1,4 @@
-import { EXIT } from '../command.error.js';
-import type { Command, Outcome } from '../command.interface.js';
+import { EXIT, type Command, type Outcome } from '../command.js';
 import { readReport } from '../read-report.js';
 import { renderReport } from './render-report.js';
 

@@ -1,10 +1,14 @@
-import type { Catalog, Handler, Prompt, Resource, Tool } from '../../catalog/catalog.interface.js';
+import type { Catalog, Entry, Prompt, Resource, Tool } from '../../catalog/catalog.interface.js';
 import { serverWarnings, toolWarnings } from '../../catalog/host-warnings.js';
-import type { Settings } from '../../module/settings.js';
-import { CommandError } from '../command.error.js';
-import type { Command } from '../command.interface.js';
-import { FORMAT_VERSION } from '../report.interface.js';
-import type { EntryReport, Report, ServerReport, ToolReport } from '../report.interface.js';
+import type { Settings } from '../../options/settings.js';
+import { CommandError, type Command } from '../command.js';
+import {
+  FORMAT_VERSION,
+  type EntryReport,
+  type Report,
+  type ServerReport,
+  type ToolReport,
+} from '../report.interface.js';
 import type { LoadedApp } from './load-app.js';
 import { describeOtherRoutes } from './other-routes.js';
 import { createGuardLookup, metadataOf, type GuardLookup } from './protection.js';
@@ -24,26 +28,26 @@ function notesOn({ settings: { id }, isKnown, catalog }: ServerView): string[] {
   ];
 }
 
-function describeEntry(handler: Handler, guardsOf: GuardLookup): EntryReport {
-  const { entry, label, owner, target, options } = handler;
+function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
+  const { info, label, owner, target, options } = entry;
   return {
-    name: entry.name,
+    name: info.name,
     handler: label,
     middleware: owner.kind === 'controller' ? 'controller' : 'app-wide',
-    title: entry.title,
-    description: entry.description,
-    route: entry.method && `${entry.method} ${entry.path}`,
+    title: info.title,
+    description: info.description,
+    route: info.method && `${info.method} ${info.path}`,
     guards: guardsOf(target.route),
     metadata: metadataOf(target.route),
-    scopes: entry.scopes.toSorted(),
-    tags: entry.tags.toSorted(),
+    scopes: info.scopes.toSorted(),
+    tags: info.tags.toSorted(),
     meta: options.meta,
   };
 }
 
 function describeTool(tool: Tool, settings: Settings, guardsOf: GuardLookup): ToolReport {
-  const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = tool.entry;
-  const { inputSchema, outputSchema } = tool.entry;
+  const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = tool.info;
+  const { inputSchema, outputSchema } = tool.info;
   const { confirm, omit = [], fixed = {} } = tool.options;
   const common = describeEntry(tool, guardsOf);
   return {
@@ -69,7 +73,7 @@ function describeServer(
   guardsOf: GuardLookup,
 ): ServerReport {
   const describeResource = (one: Resource): EntryReport => {
-    const { uri, uriTemplate, mimeType } = one.entry;
+    const { uri, uriTemplate, mimeType } = one.info;
     return { ...describeEntry(one, guardsOf), uri, uriTemplate, mimeType };
   };
   const describePrompt = (one: Prompt): EntryReport => ({

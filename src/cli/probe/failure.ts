@@ -1,8 +1,8 @@
 import type { ConfigurationError } from '../../common/configuration.error.js';
-import { CommandError, EXIT } from '../command.error.js';
+import { CommandError, EXIT } from '../command.js';
 import type { ProbeFailure } from '../report.interface.js';
 
-/** By its shape: it may come from this package's other build. */
+/** Not `instanceof`: the error may come from this package's other build. */
 export const isConfigurationError = (error: unknown): error is ConfigurationError =>
   Array.isArray((error as Partial<ConfigurationError> | undefined)?.problems);
 

@@ -1,7 +1,6 @@
-import { MODULE_METADATA } from '@nestjs/common/constants.js';
 import { isRecord } from '../../common/is-record.js';
-import { CommandError } from '../command.error.js';
-import type { Command } from '../command.interface.js';
+import { importsOf, isModuleClass } from '../../nest/metadata.js';
+import { CommandError, type Command } from '../command.js';
 
 type Root = { readonly module: object } | { readonly factory: () => unknown };
 type Export = readonly [name: string, value: unknown];
@@ -10,7 +9,7 @@ const USUAL_NAMES = ['AppModule', 'createApp', 'default'];
 
 const isModule = (value: unknown): value is object =>
   typeof value === 'function'
-    ? Object.values(MODULE_METADATA).some((key) => Reflect.hasMetadata(key, value))
+    ? isModuleClass(value)
     : isRecord(value) && typeof value.module === 'function';
 const isFactory = (value: unknown): value is () => unknown =>
   typeof value === 'function' && !/^class\b/.test(String(value));
@@ -27,9 +26,7 @@ function exportsOf(namespace: Record<string, unknown>): Export[] {
 function candidatesAmong(all: readonly Export[]): Export[] {
   const modules = all.filter(([, value]) => isModule(value));
   if (modules.length === 0) return all.filter(([, value]) => isFactory(value));
-  const imported = modules.flatMap(
-    ([, value]) => Reflect.getMetadata(MODULE_METADATA.IMPORTS, value as object) ?? [],
-  );
+  const imported = modules.flatMap(([, value]) => importsOf(value as object));
   return modules.filter(([, value]) => !imported.includes(value));
 }
 

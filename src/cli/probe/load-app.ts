@@ -1,17 +1,17 @@
 import { pathToFileURL } from 'node:url';
 import type { INestApplication, INestApplicationContext, Type } from '@nestjs/common';
-import { NestFactory, type AbstractHttpAdapter, type NestContainer } from '@nestjs/core';
-import { platformOf } from '../../transport/platforms/platform-of.js';
-import type { Platform } from '../../transport/platforms/platform.interface.js';
-import { CommandError } from '../command.error.js';
-import type { Command } from '../command.interface.js';
+import { NestFactory, type AbstractHttpAdapter } from '@nestjs/core';
+import { observeError } from '../../dispatch/observe.js';
+import { internalsOf } from '../../nest/container.js';
+import { platformOf } from '../../platforms/platform-of.js';
+import type { Platform } from '../../platforms/platform.interface.js';
+import { CommandError, type Command } from '../command.js';
 import type { Report } from '../report.interface.js';
 import { findExport } from './find-export.js';
 
 export interface LoadedApp {
   readonly source: Report['source'];
   readonly app: INestApplicationContext;
-  readonly container: NestContainer;
   /** Unknown for a root module: only main.ts names the adapter. */
   readonly platform?: Platform | undefined;
 }
@@ -22,7 +22,7 @@ export async function loadApp(command: Command): Promise<LoadedApp> {
   if ('module' in root) {
     const options = { preview: true, abortOnError: false, logger: false } as const;
     const app = await NestFactory.createApplicationContext(root.module as Type, options);
-    return { source: 'module', app, container: Reflect.get(app, 'container') };
+    return { source: 'module', app };
   }
 
   const app = (await root.factory()) as INestApplication;
@@ -31,12 +31,11 @@ export async function loadApp(command: Command): Promise<LoadedApp> {
       `The factory of ${command.file} gave no HTTP application. Return the app from NestFactory.create(), and do not call listen().`,
     );
   }
-  const isPreview = Reflect.get(app, 'appOptions')?.preview;
+  const { isPreview } = internalsOf(app);
   if (!isPreview) await app.init();
   return {
     source: isPreview ? 'preview' : 'app',
     app,
-    container: Reflect.get(app, 'container'),
-    platform: platformOf(app.getHttpAdapter() as AbstractHttpAdapter),
+    platform: platformOf(app.getHttpAdapter() as AbstractHttpAdapter, observeError),
   };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from '../command.interface.js';
+import type { Command } from '../command.js';
 import type { ProbeMessage } from '../report.interface.js';
 import { describeApp } from './describe-app.js';
 import { describeFailure } from './failure.js';

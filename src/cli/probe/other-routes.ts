@@ -1,12 +1,12 @@
-import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
-import { describeTool } from '../../catalog/describe-tool.js';
-import { locate } from '../../catalog/locate.js';
 import {
   createSignatureCache,
   type SignatureCache,
-} from '../../catalog/signature/signature-cache.js';
-import type { Route } from '../../dispatch/routing/route.interface.js';
+} from '../../arguments/signature/signature-context.js';
+import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
+import { describeTool } from '../../catalog/describe-tool.js';
+import { locate } from '../../catalog/locate.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
+import type { Route } from '../../nest/routes.js';
 import type { RouteReport } from '../report.interface.js';
 import { isConfigurationError } from './failure.js';
 import { metadataOf, type GuardLookup } from './protection.js';
@@ -23,7 +23,7 @@ async function tryAsTool(
   try {
     const candidate = { kind: 'tool', label: '', type, methodName, owner, options } as const;
     const warnings = new Set<string>();
-    for (const one of locate(candidate, view.routes, 0)) {
+    for (const one of locate(candidate, view, 0)) {
       // The boot warns of a shared DTO once, but each row has to stand alone.
       const { signature } = await describeTool(one, view, { ...cache, warned: new Set() });
       for (const warning of signature.warnings) warnings.add(warning);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isRecord } from '../../common/is-record.js';
-import { CommandError } from '../command.error.js';
+import { CommandError } from '../command.js';
 import { FORMAT_VERSION, KINDS } from '../report.interface.js';
 import { LIST_FIELDS } from './compare-entries.js';
 import type { Snapshot } from './snapshot.interface.js';

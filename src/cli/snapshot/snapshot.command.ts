@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
-import { DEFAULT_SERVER } from '../../module/settings.js';
-import { EXIT } from '../command.error.js';
-import type { Command, Outcome } from '../command.interface.js';
+import { DEFAULT_SERVER } from '../../options/settings.js';
+import { EXIT, type Command, type Outcome } from '../command.js';
 import { countOf, list, paragraphs, summaryOf, totalOf } from '../layout.js';
 import { readReport } from '../read-report.js';
 import { KINDS } from '../report.interface.js';

@@ -1,46 +1,30 @@
-import {
-  RequestMethod,
-  type CallHandler,
-  type ExecutionContext,
-  type NestInterceptor,
-  type Type,
-} from '@nestjs/common';
-import {
-  GUARDS_METADATA,
-  INTERCEPTORS_METADATA,
-  METHOD_METADATA,
-  PATH_METADATA,
-} from '@nestjs/common/constants.js';
+import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { map, type Observable } from 'rxjs';
-import { selectionsOf } from '../../decorators/selection.js';
-import { callOf } from '../call.js';
-import { PRIVATE, PRIVATE_PATH } from '../handler-marks.js';
+import { declarationsOf } from '../../decorators/declaration.js';
+import { controllersOf } from '../../nest/container.js';
+import { addEnhancers, addUndocumentedPost, hasPath } from '../../nest/metadata.js';
+import { dispatchOf } from '../dispatch.js';
+import { markPrivate, PRIVATE_PATH } from '../handler-marks.js';
 import { pinGuard } from '../pin.guard.js';
 
 /** The innermost interceptor: next to the pipes on the way in, and to the handler on the way out. */
 const standaloneInterceptor: NestInterceptor = {
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
     const request = context.getArgByIndex<{ body: unknown }>(0);
-    const hooks = context.getType() === 'http' ? callOf(request)?.standalone : undefined;
-    if (!hooks) return next.handle();
-    if (hooks.validate) request.body = await hooks.validate(request.body);
-    return next.handle().pipe(map((value) => hooks.unwrap(value)));
+    const dispatch = context.getType() === 'http' ? dispatchOf(request) : undefined;
+    if (!dispatch?.handler.beforeInterceptors) return next.handle();
+    await dispatch.handler.beforePipes?.(request, dispatch);
+    return next
+      .handle()
+      .pipe(map((value) => dispatch.handler.beforeInterceptors!(value, dispatch)));
   },
 };
 
 /** Readies a method with no route to serve calls, and only calls. */
-export function markPrivate(handler: object): void {
-  if (Reflect.hasMetadata(PRIVATE, handler)) return;
-  Reflect.defineMetadata(PRIVATE, true, handler);
-  const own = (key: string): unknown[] => Reflect.getMetadata(key, handler) ?? [];
-  // The mark stays on the class, which a second app may mount without McpModule's global guard.
-  Reflect.defineMetadata(GUARDS_METADATA, [pinGuard, ...own(GUARDS_METADATA)], handler);
-  Reflect.defineMetadata(
-    INTERCEPTORS_METADATA,
-    [...own(INTERCEPTORS_METADATA), standaloneInterceptor],
-    handler,
-  );
+export function makePrivate(method: object): void {
+  // The guard stays on the class, which a second app may mount without McpModule's global guard.
+  if (markPrivate(method)) addEnhancers(method, pinGuard, standaloneInterceptor);
 }
 
 /**
@@ -48,18 +32,13 @@ export function markPrivate(handler: object): void {
  * `forRoutes(Controller)` middleware to paths, so nothing else would make it run.
  */
 export function stampPrivateRoutes(modules: ModulesContainer): void {
-  for (const { controllers } of modules.values()) {
-    for (const { metatype } of controllers.values()) {
-      for (const { methodName } of selectionsOf(metatype as Type)) {
-        const handler: object = metatype!.prototype[methodName];
-        if (Reflect.hasMetadata(PATH_METADATA, handler)) continue;
-        markPrivate(handler);
-        const segment = methodName.replace(/\W/g, (character) => `-${character.charCodeAt(0)}`);
-        const owner = metatype!.name.replace(/\W/g, '');
-        Reflect.defineMetadata(PATH_METADATA, `${PRIVATE_PATH}/${owner}/${segment}`, handler);
-        Reflect.defineMetadata(METHOD_METADATA, RequestMethod.POST, handler);
-        Reflect.defineMetadata('swagger/apiExcludeEndpoint', { disable: true }, handler);
-      }
+  for (const type of controllersOf(modules)) {
+    for (const { methodName } of declarationsOf(type)) {
+      const method: object = type.prototype[methodName];
+      if (hasPath(method)) continue;
+      makePrivate(method);
+      const segment = methodName.replace(/\W/g, (character) => `-${character.charCodeAt(0)}`);
+      addUndocumentedPost(method, `${PRIVATE_PATH}/${type.name.replace(/\W/g, '')}/${segment}`);
     }
   }
 }

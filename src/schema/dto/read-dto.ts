@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Type } from '@nestjs/common';
+import { documentedProperties, isHiddenProperty } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
 import type { Field, ObjectContent, Shape } from '../shape.js';
 import type { DtoContext } from './dto-context.interface.js';
 import { shapeOfProperty, type PropertyFacts } from './read-property.js';
-import { documentedProperties, isHiddenProperty } from './swagger.metadata.js';
 import { exposureOf, isTransformedToPlain, transformedProperties } from './transformer.metadata.js';
 import { refuses, validatorsOf, type Validator } from './validator.metadata.js';
 

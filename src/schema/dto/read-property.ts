@@ -1,9 +1,11 @@
 import type { Type } from '@nestjs/common';
+import { designTypeOf } from '../../nest/metadata.js';
+import type { SwaggerOptions } from '../../nest/swagger.js';
 import { discriminated, overlay } from '../combine-shapes.js';
-import { ObjectShape, objectOf, oneOfValues, type Shape } from '../shape.js';
+import { objectOf, ObjectShape, oneOfValues, type Shape } from '../shape.js';
 import { shapeOfInitial, shapeOfType } from './design-type.js';
 import type { ClassReader, DtoContext } from './dto-context.interface.js';
-import { shapeOfSwagger, type SwaggerOptions } from './swagger.metadata.js';
+import { shapeOfSwagger } from './swagger.metadata.js';
 import type { TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
 import { shapeOfValidators, type Validator } from './validator.metadata.js';
@@ -22,7 +24,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
   const { owner, property, validators, swagger, initial } = facts;
   const isValidated = validators.some(({ type }) => type === 'nestedValidation');
   const readClass = isValidated ? context.readValidated : context.readUnvalidated;
-  const design = Reflect.getMetadata('design:type', owner.prototype, property) as Type | undefined;
+  const design = designTypeOf(owner, property);
 
   let shape = shapeOfType(design, readClass);
   if (!shape.type) shape = shapeOfInitial(initial);

@@ -1,7 +1,8 @@
 import type { Type } from '@nestjs/common';
+import { classChain } from '../../common/class-chain.js';
 import { findPeer } from '../../common/load-peer.js';
-import { classChain } from './class-chain.js';
-import type { DtoContext } from './dto-context.interface.js';
+import type { ValidationSettings } from '../../nest/pipes.js';
+import type { Direction } from '../shape.js';
 
 interface Visibility {
   readonly options?: {
@@ -34,6 +35,13 @@ export interface TransformerStorage {
   getStrategy(type: Type): string;
 }
 
+export interface TransformContext {
+  readonly direction: Direction;
+  /** One for each `ValidationPipe` that the value passes, and never none. */
+  readonly pipes: readonly ValidationSettings[];
+  readonly transformer: TransformerStorage | undefined;
+}
+
 export async function loadTransformerStorage(): Promise<TransformerStorage | undefined> {
   const peer = await findPeer<{ defaultMetadataStorage: TransformerStorage }>(
     // @ts-expect-error The package has no public way to its metadata, and no types for this file.
@@ -43,7 +51,7 @@ export async function loadTransformerStorage(): Promise<TransformerStorage | und
 }
 
 /** The properties that have `@Type()`, `@Expose()` or `@Transform()`. */
-export function transformedProperties(type: Type, { transformer }: DtoContext): string[] {
+export function transformedProperties(type: Type, { transformer }: TransformContext): string[] {
   if (!transformer) return [];
   const { _typeMetadatas, _exposeMetadatas, _transformMetadatas } = transformer;
   return classChain(type)
@@ -60,7 +68,7 @@ export function transformedProperties(type: Type, { transformer }: DtoContext): 
 export function isTransformedToPlain(
   type: Type,
   property: string,
-  { transformer }: DtoContext,
+  { transformer }: TransformContext,
 ): boolean {
   return classChain(type).some((at) => {
     const transforms = transformer?._transformMetadatas.get(at)?.get(property) as
@@ -80,7 +88,7 @@ export interface Exposure {
 }
 
 /** What `@Expose()` and `@Exclude()` do to a property in the context's direction. */
-export function exposureOf(type: Type, property: string, context: DtoContext): Exposure {
+export function exposureOf(type: Type, property: string, context: TransformContext): Exposure {
   const isInput = context.direction === 'input';
   const settings = context.pipes.find((pipe) => pipe.transformOptions)?.transformOptions ?? {};
   const storage = settings.ignoreDecorators ? undefined : context.transformer;

@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
+import { classChain } from '../../common/class-chain.js';
+import type { ValidationSettings } from '../../nest/pipes.js';
 import { intersect } from '../combine-shapes.js';
-import { classChain } from './class-chain.js';
-import type { ValidationSettings } from './dto-context.interface.js';
 import { VALIDATOR_RULES, type RuleShape } from './validator-rules.js';
 
 /** One decorator of class-validator on one property. */

@@ -1,4 +1,4 @@
-import type { McpJsonSchema } from '../schema-source.interface.js';
+import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 
 /** One of Ajv's errors. */
 export interface Violation {

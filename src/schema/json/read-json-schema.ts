@@ -1,8 +1,14 @@
 import { isRecord } from '../../common/is-record.js';
 import { discriminated, intersect, overlay, unite } from '../combine-shapes.js';
 import { matching } from '../pattern.js';
-import { ObjectShape, oneOfValues } from '../shape.js';
-import type { Field, JsonType, ObjectContent, Shape } from '../shape.js';
+import {
+  ObjectShape,
+  oneOfValues,
+  type Field,
+  type JsonType,
+  type ObjectContent,
+  type Shape,
+} from '../shape.js';
 import { ANNOTATIONS, KEYWORDS, STANDARD_FORMATS } from './keywords.js';
 
 type Node = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
+import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 import { tagsOf } from '../combine-shapes.js';
-import type { McpJsonSchema } from '../schema-source.interface.js';
 import type { Field, ObjectShape, Shape } from '../shape.js';
 import { admitsArrays } from './keywords.js';
 import { writeKeywords, type Audience } from './write-keywords.js';

@@ -1,5 +1,5 @@
+import type { StandardSchema } from '../../interfaces/schema.interface.js';
 import { readJsonSchema } from '../json/read-json-schema.js';
-import type { StandardSchema } from '../schema-source.interface.js';
 import type { Direction, Shape } from '../shape.js';
 import { arktypeConverter } from './arktype.converter.js';
 import type { Converter } from './converter.interface.js';

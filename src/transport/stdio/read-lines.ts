@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
-import type { Settings } from '../../module/settings.js';
-import { EnvelopeReader, type Envelope } from '../envelope-reader.js';
+import type { Settings } from '../../options/settings.js';
+import type { Envelope } from '../../platforms/endpoint.interface.js';
+import { EnvelopeReader } from '../envelope-reader.js';
 
 const NEWLINE = 0x0a;
 

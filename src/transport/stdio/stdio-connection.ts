@@ -8,15 +8,15 @@ import {
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../../authorization/caller.js';
-import { abortError, Cancellation, ShutdownError } from '../../common/cancellation.js';
+import { abortError, Cancellation } from '../../common/cancellation.js';
 import { INVALID_REQUEST, Refusal } from '../../common/refusal.js';
-import type { Server } from '../../module/server.interface.js';
+import type { Server } from '../../invocation/server.interface.js';
+import type { Envelope } from '../../platforms/endpoint.interface.js';
 import { cancelledAnswer, cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
 import { tidyMessage } from '../../protocol/tidy-message.js';
-import { Activity, FLUSH_MS } from '../activity.js';
-import type { Envelope } from '../envelope-reader.js';
+import { Activity, isCall } from '../activity.js';
 import { readLines } from './read-lines.js';
 import { admitOverStdio } from './stdio-gate.js';
 
@@ -25,23 +25,23 @@ const NOT_JSON_RPC = new Refusal(400, 'This is not a JSON-RPC message.', { code:
 interface Pending {
   readonly request: JSONRPCRequest;
   readonly cancellation: Cancellation;
+  readonly isEndless: boolean;
   /** Writes the answer, or keeps it for the rest of its batch. */
   readonly answer: (message: object) => void;
   caller?: Caller;
 }
 
-const isCall = ({ request }: Pending): boolean => request.method !== 'subscriptions/listen';
 const isRequest = (message: JSONRPCMessage): message is JSONRPCRequest =>
   'method' in message && 'id' in message;
 
-/** The wire under the SDK's stdio server. No request passes it before it has been admitted. */
+/** The transport of the SDK's stdio server. It hands a request on only once it is admitted. */
 export class StdioConnection implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   /** Resolves when the input has ended, and its requests are answered or out of time. */
   readonly closed: Promise<void>;
   private readonly byId = new Map<unknown, Pending>();
   private readonly pending = new Activity<Pending>();
-  /** The first request picks the era, so nothing may overtake it. */
+  /** The first request settles the protocol revision, so no later one may overtake it. */
   private opening: Promise<void> | undefined;
   private revision: string | undefined;
 
@@ -62,9 +62,7 @@ export class StdioConnection implements Transport {
     this.closed = readLines(options.input, server.settings.limits, (envelope) =>
       this.receive(envelope),
     ).then(async () => {
-      await this.pending.settled(server.settings.limits.shutdownMs, isCall);
-      for (const { cancellation } of this.pending.items) cancellation.cancel(new ShutdownError());
-      await this.pending.settled(FLUSH_MS, isCall);
+      await this.pending.drain(server.settings.limits.shutdownMs);
       await sdk.close();
     });
   }
@@ -129,7 +127,8 @@ export class StdioConnection implements Transport {
       answer((isBusy ? busy : REPEATED_ID).answer(request));
       return undefined;
     }
-    const pending = { request, answer, cancellation: new Cancellation() };
+    const isEndless = request.method === 'subscriptions/listen';
+    const pending = { request, answer, isEndless, cancellation: new Cancellation() };
     this.byId.set(request.id, pending);
     this.pending.add(pending);
     return pending;

@@ -1,10 +1,11 @@
 import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
-import { admit } from '../../authorization/admit.js';
 import type { Caller } from '../../authorization/caller.js';
 import type { Cancellation } from '../../common/cancellation.js';
 import { Refusal } from '../../common/refusal.js';
 import type { Peer } from '../../dispatch/synthetic-socket.js';
-import type { Server } from '../../module/server.interface.js';
+import { admit } from '../../invocation/admit.js';
+import type { Server } from '../../invocation/server.interface.js';
+import { namedBy } from '../../protocol/named-by.js';
 import { STDIO_GATE, type StdioGate } from '../endpoint.js';
 
 const LOCAL_PEER: Peer = { remoteAddress: '127.0.0.1', remoteFamily: 'IPv4' };
@@ -21,27 +22,21 @@ export function admitOverStdio(
 ): Promise<Caller | Refusal> {
   return new Promise((resolve) => {
     const gate: StdioGate = async (adapters) => {
-      const origin = {
-        ...adapters,
-        transport: 'stdio' as const,
-        headers,
-        peer: LOCAL_PEER,
-        cancellation,
-      };
-      resolve(await admit(server, origin, envelope.value));
+      const from = { transport: 'stdio' as const, headers, peer: LOCAL_PEER, cancellation };
+      resolve(await admit(server, { ...adapters, ...from }, namedBy(envelope.value)));
     };
     server.dispatcher.send(
       LOCAL_PEER,
       { method: 'POST', url: server.settings.path, headers: { ...headers }, body: envelope.text },
       {
         data() {},
-        // It counts only when middleware answered before the gate was reached.
+        // This decides only when middleware has answered before the request reached the endpoint.
         end: (_finished, { statusCode: status }) =>
           resolve(
             new Refusal(status, `The app's middleware answered ${status} ${STATUS_CODES[status]}.`),
           ),
       },
-      (socket) => Reflect.set(socket, STDIO_GATE, gate),
+      (socket) => Object.assign(socket, { [STDIO_GATE]: gate }),
     );
   });
 }

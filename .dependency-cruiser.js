@@ -1,0 +1,48 @@
+// A folder of src/ imports only from the rows below its own. CONTRIBUTING.md says what each does.
+const ROWS = [
+  ['cli', 'testing'],
+  ['client', 'redis', 'postgres'],
+  ['module'],
+  ['transport', 'login'],
+  ['protocol'],
+  ['built-in-tools', 'tasks'],
+  ['invocation'],
+  ['authorization', 'results'],
+  ['catalog'],
+  ['arguments', 'dispatch'],
+  ['routing'],
+  ['platforms', 'decorators'],
+  ['schema', 'store', 'telemetry'],
+  ['nest'],
+  ['options'],
+  ['interfaces'],
+  ['common'],
+];
+
+const within = (folders) => `^src/(${folders.join('|')})/`;
+
+const oneWay = ROWS.flatMap((row, index) =>
+  row.map((folder) => ({
+    name: `${folder}-imports-only-from-below`,
+    from: { path: within([folder]) },
+    to: { path: '^src/', pathNot: within([folder, ...ROWS.slice(index + 1).flat()]) },
+  })),
+);
+
+export default {
+  forbidden: [
+    ...oneWay,
+    { name: 'no-cycle', from: {}, to: { circular: true } },
+    {
+      name: 'folder-needs-a-row',
+      from: { pathNot: [within(ROWS.flat()), '^src/index\\.ts$'] },
+      to: {},
+    },
+  ].map((rule) => ({ ...rule, severity: 'error' })),
+  options: {
+    includeOnly: '^src/',
+    exclude: '\\.spec\\.ts$',
+    // Type imports count too.
+    tsPreCompilationDeps: true,
+  },
+};

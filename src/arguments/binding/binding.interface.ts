@@ -1,0 +1,48 @@
+import type {
+  McpFixedValue,
+  McpSignatureOptions,
+} from '../../interfaces/tool-options.interface.js';
+import type { PathParameter } from '../../routing/path-template.js';
+import type { JsonType, Shape } from '../../schema/shape.js';
+
+/** Where in a request an argument goes. */
+export type Place = 'params' | 'query' | 'body' | 'headers';
+
+export interface Layout {
+  /** The arguments, as the agent sees them. */
+  readonly root: Shape;
+  /** Absent when the arguments are nested by place. */
+  readonly flat?: {
+    readonly places: ReadonlyMap<string, Place>;
+    /** For a name that is not in `places`. */
+    readonly otherwise?: Place;
+  };
+}
+
+export interface FixedField {
+  /** The name as `fixed` spells it. */
+  readonly option: string;
+  readonly value: McpFixedValue;
+  readonly targets: readonly { readonly place: Place; readonly name: string }[];
+}
+
+export interface QueryFormat {
+  readonly style?: McpSignatureOptions['queryStyle'];
+  /** The app's parser reads `a[b]=c` as an object. */
+  readonly isNested?: boolean;
+  /** For each key with a `ParseArrayPipe`, the text at which it splits a lone value. */
+  readonly separators?: ReadonlyMap<string, string>;
+}
+
+/** All that is worked out at boot to turn a tool's arguments into a request. */
+export interface Binding extends Layout {
+  /** For a standalone tool, its arguments as the handler declares them, whatever is published. */
+  readonly standalone?: Shape;
+  readonly fixed: readonly FixedField[];
+  /** The type of the body, if there is one. */
+  readonly body?: JsonType;
+  readonly pathParameters: readonly PathParameter[];
+  readonly query: QueryFormat;
+  /** A list for a path parameter is joined with commas, as a URI template writes it. */
+  readonly joinsPathLists?: boolean;
+}

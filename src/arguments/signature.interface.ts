@@ -1,0 +1,56 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Type } from '@nestjs/common';
+import type { McpAuthorization } from '../interfaces/authorization.interface.js';
+import type { McpJsonSchema } from '../interfaces/schema.interface.js';
+import type { McpSignatureOptions } from '../interfaces/tool-options.interface.js';
+import type { PathParameter } from '../routing/path-template.js';
+import type { BoundArguments } from '../routing/target.js';
+
+/** Everything that decides what a tool takes and gives. */
+export interface SignatureSource {
+  readonly options: McpSignatureOptions;
+  /** The method behind the tool. A definition has none. */
+  readonly handler?: { readonly type: Type; readonly methodName: string };
+  /** Absent for a standalone tool, whose arguments are all body. */
+  readonly route?: { readonly method: string; readonly pathParameters: readonly PathParameter[] };
+  /** The app's global pipes, in order. */
+  readonly globalPipes: readonly object[];
+  /** Whether the app's query parser reads `a[b]=c` as an object. */
+  readonly nestedQueries?: boolean;
+}
+
+/** What `fixed` and `headers` need to know of who calls. */
+interface BindingCaller {
+  readonly authorization: McpAuthorization;
+  readonly headers: IncomingHttpHeaders;
+}
+
+export interface Signature {
+  readonly inputSchema: McpJsonSchema;
+  /** Describes `{ result }`. */
+  readonly outputSchema?: McpJsonSchema;
+  /** From `@ApiOperation` or the method's doc comment. */
+  readonly description?: string;
+  /** Each a sentence that names the property and the fix. The catalog adds class and method. */
+  readonly warnings: readonly string[];
+  /**
+   * Rejects with an `ArgumentError` for what the agent can mend. Any other error, such as a
+   * `fixed` function that gives `undefined`, is unexpected.
+   */
+  bind(
+    this: void,
+    args: Readonly<Record<string, unknown>>,
+    caller: BindingCaller,
+  ): Promise<BoundArguments>;
+  /** The arguments as the agent meant them: JSON text read back, and unset ones left out. */
+  tidy(this: void, args: Readonly<Record<string, unknown>>): Record<string, unknown>;
+  /** Where the arguments do not fit `inputSchema`, under the names that the agent knows. */
+  faultsOf(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
+  /**
+   * Once the app has answered 400 or 422: the faults, and for a route some hints. Pipes stop at
+   * the first bad parameter, and speak of the app's own names.
+   */
+  explain(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
+  /** Why a result does not fit `outputSchema`, or `undefined`. Present with `outputSchema`. */
+  checkOutput?(this: void, value: unknown): Promise<string | undefined>;
+}

@@ -1,0 +1,73 @@
+import { ConfigurationError } from '../../common/configuration.error.js';
+import { documentedDescription } from '../../nest/swagger.js';
+import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
+import { createBinder } from '../binding/create-binder.js';
+import type { Signature, SignatureSource } from '../signature.interface.js';
+import { buildOutput } from './build-output.js';
+import { argumentParameters, type Parameter } from './handler.metadata.js';
+import { adoptInputJsonSchema, resolveInputJsonSchema } from './input-json-schema.js';
+import { layOutArguments } from './lay-out-arguments.js';
+import { readPipes } from './pipe-rules.js';
+import { readPlaces } from './read-places.js';
+import { refusedOptions } from './refused-options.js';
+import { reportWritten } from './report-written.js';
+import { allowNulls, reserveFields } from './reserve-fields.js';
+import {
+  createSignatureCache,
+  type SignatureCache,
+  type SignatureContext,
+} from './signature-context.js';
+
+/** What a tool takes and gives. Rejects with a `ConfigurationError` that holds every problem. */
+export async function buildSignature(
+  source: SignatureSource,
+  cache: SignatureCache = createSignatureCache(),
+): Promise<Signature> {
+  const { options, route, handler } = source;
+  const problems = refusedOptions(source);
+  if (problems.length > 0) throw new ConfigurationError(problems);
+  const reader = await cache.reader();
+  const context: SignatureContext = { ...source, cache, reader, problems, warnings: [] };
+
+  const parameters = argumentParameters(source);
+  const shapes = await readPlaces(parameters, context);
+  const custom = await resolveInputJsonSchema(context);
+  allowNulls(shapes, context);
+  const fixed = reserveFields(shapes, context);
+  const declared = layOutArguments(shapes, options.arguments === 'nested');
+  const layout = custom ? adoptInputJsonSchema(custom, declared, shapes, context) : declared;
+
+  const written = custom
+    ? { schema: custom, warnings: new Set<string>() }
+    : writeJsonSchema(layout.root, 'input', layout.flat ? 1 : 2);
+  const inputSchema = reportWritten(written, 'input', context);
+  const output = await buildOutput(context);
+  if (problems.length > 0) throw new ConfigurationError(problems);
+
+  const binder = createBinder(
+    {
+      ...layout,
+      standalone: route ? undefined : declared.root,
+      fixed,
+      body: shapes.get('body')?.type,
+      pathParameters: route?.pathParameters ?? [],
+      query: {
+        style: options.queryStyle,
+        isNested: source.nestedQueries,
+        separators: separatorsOf(parameters),
+      },
+    },
+    cache.validatorFor,
+  );
+  const warnings = [...new Set(context.warnings)];
+  const description = handler && documentedDescription(handler.type, handler.methodName);
+  return { inputSchema, ...output, description, warnings, ...binder };
+}
+
+function separatorsOf(parameters: readonly Parameter[]): Map<string, string> | undefined {
+  const entries = parameters.flatMap(({ place, key, pipes }) => {
+    const separator = place === 'query' && key && readPipes(pipes).separator;
+    return separator ? [[key, separator] as const] : [];
+  });
+  return entries.length > 0 ? new Map(entries) : undefined;
+}

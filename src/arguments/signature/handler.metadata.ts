@@ -1,0 +1,49 @@
+import { parametersOf, type HandlerParameter } from '../../nest/handler-parameters.js';
+import { pipesOf, serializerSchemaOf } from '../../nest/metadata.js';
+import type { Place } from '../binding/binding.interface.js';
+import type { SignatureSource } from '../signature.interface.js';
+
+type Method = SignatureSource['handler'];
+
+/** The places that a handler's parameters are read from. */
+export type ParameterPlace = Exclude<Place, 'headers'>;
+
+/** One `@Param()`, `@Query()` or `@Body()`. */
+export interface Parameter extends Omit<HandlerParameter, 'kind'> {
+  readonly place: ParameterPlace;
+  /** Global, class, method and parameter pipes, in the order in which they run. */
+  readonly pipes: readonly object[];
+}
+
+/** The class and the method, which is where decorators of either kind leave their metadata. */
+export function ownersOf(handler: Method): object[] {
+  if (!handler) return [];
+  return [
+    handler.type,
+    (handler.type.prototype as Record<string, object>)[handler.methodName] ?? {},
+  ];
+}
+
+/** The pipes that every parameter of the handler passes. */
+export function sharedPipes({ handler, globalPipes }: SignatureSource): object[] {
+  return [...globalPipes, ...ownersOf(handler).flatMap(pipesOf)];
+}
+
+/** The parameters that a call's arguments reach. */
+export function argumentParameters(source: SignatureSource): Parameter[] {
+  if (!source.handler) return [];
+  const shared = sharedPipes(source);
+  return parametersOf(source.handler.type, source.handler.methodName).flatMap(
+    ({ kind, pipes, ...rest }) =>
+      kind === 'params' || kind === 'query' || kind === 'body'
+        ? { ...rest, place: kind, pipes: [...shared, ...pipes] }
+        : [],
+  );
+}
+
+/** Nest 12's `@SerializeOptions({ schema })`, from the method or else its class. */
+export function serializerOf(handler: Method): { schema: unknown; isOwn: boolean } | undefined {
+  const [shared, own] = ownersOf(handler).map(serializerSchemaOf);
+  const schema = own ?? shared;
+  return schema ? { schema, isOwn: !!own } : undefined;
+}

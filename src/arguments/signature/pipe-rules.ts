@@ -1,0 +1,99 @@
+import {
+  DefaultValuePipe,
+  ParseArrayPipe,
+  ParseBoolPipe,
+  ParseDatePipe,
+  ParseEnumPipe,
+  ParseFloatPipe,
+  ParseIntPipe,
+  ParseUUIDPipe,
+  ValidationPipe,
+  type Type,
+} from '@nestjs/common';
+import { standardSchemaOf } from '../../interfaces/schema.interface.js';
+import { stateOf, type PipeState, type ValidationSettings } from '../../nest/pipes.js';
+import { overlay } from '../../schema/combine-shapes.js';
+import { oneOfEnum, type Shape } from '../../schema/shape.js';
+
+/** What a parameter's pipes say of its value. */
+export interface PipeFacts {
+  shape: Shape;
+  /** `undefined` when no pipe says. */
+  required?: boolean;
+  /** What a pipe validates against in place of the parameter's type. */
+  source?: unknown;
+  validation: ValidationSettings[];
+  /** `ParseArrayPipe` splits a lone string at this. */
+  separator?: string;
+}
+
+const uuidVersion = (version = ''): string[] =>
+  /^\d$/.test(version) ? [`Version ${version}.`] : [];
+
+const PARSERS: readonly (readonly [Type, (pipe: PipeState) => Shape])[] = [
+  [ParseIntPipe, () => ({ type: 'integer' })],
+  [ParseFloatPipe, () => ({ type: 'number' })],
+  [ParseBoolPipe, () => ({ type: 'boolean' })],
+  [ParseDatePipe, () => ({ type: 'string', keywords: { format: 'date-time' } })],
+  [ParseEnumPipe, ({ enumType = {} }) => oneOfEnum(enumType)],
+  [ParseArrayPipe, () => ({ type: 'array' })],
+  [
+    ParseUUIDPipe,
+    ({ options }) => ({
+      type: 'string',
+      keywords: { format: 'uuid' },
+      notes: uuidVersion(options?.version),
+    }),
+  ],
+];
+
+/** Reads pipes, given as classes or instances, in the order in which they run. */
+export function readPipes(pipes: readonly object[]): PipeFacts {
+  const facts: PipeFacts = { shape: {}, validation: [] };
+  for (const pipe of pipes) {
+    const is = (type: Type): boolean =>
+      pipe === type || (typeof pipe === 'function' ? pipe.prototype : pipe) instanceof type;
+    const parser = PARSERS.find(([type]) => is(type))?.[1];
+
+    if (parser) {
+      const state = stateOf(pipe);
+      const { options = {} } = state;
+      facts.shape = overlay(facts.shape, parser(state));
+      facts.required ??= !options.optional && !options.default;
+      if (!is(ParseArrayPipe)) continue;
+      facts.separator = options.separator ?? ',';
+      if (options.items) facts.source = [options.items];
+      // The app's ValidationPipe skips arrays; this pipe has one of its own for the elements.
+      facts.validation = [settingsOf(options, options.transformOptions)];
+    } else if (is(DefaultValuePipe)) {
+      facts.shape = overlay(facts.shape, { keywords: { default: stateOf(pipe).defaultValue } });
+      facts.required ??= false;
+    } else if (is(ValidationPipe)) {
+      const { validatorOptions = {}, transformOptions, expectedType } = stateOf(pipe);
+      facts.validation.push(settingsOf(validatorOptions, transformOptions));
+      facts.source = expectedType ?? facts.source;
+    } else if (typeof pipe === 'object') {
+      // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.
+      facts.source = Object.values(pipe).find(standardSchemaOf) ?? facts.source;
+    }
+  }
+  return facts;
+}
+
+/** Leaves out what does not change a shape, because the result is part of a cache key. */
+function settingsOf(
+  options: ValidationSettings,
+  transform: ValidationSettings['transformOptions'],
+): ValidationSettings {
+  return {
+    groups: options.groups,
+    always: options.always,
+    strictGroups: options.strictGroups,
+    skipMissingProperties: options.skipMissingProperties,
+    skipUndefinedProperties: options.skipUndefinedProperties,
+    skipNullProperties: options.skipNullProperties,
+    whitelist: options.whitelist,
+    forbidNonWhitelisted: options.forbidNonWhitelisted,
+    transformOptions: transform,
+  };
+}

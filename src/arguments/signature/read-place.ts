@@ -1,0 +1,186 @@
+import { standardSchemaOf } from '../../interfaces/schema.interface.js';
+import type { ValidationSettings } from '../../nest/pipes.js';
+import { documentedParameters, type SwaggerOptions } from '../../nest/swagger.js';
+import { intersect, overlay } from '../../schema/combine-shapes.js';
+import { shapeOfInitial } from '../../schema/dto/design-type.js';
+import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
+import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
+import { acceptsUndefined } from '../../schema/standard/read-standard-schema.js';
+import { ownersOf, sharedPipes, type Parameter, type ParameterPlace } from './handler.metadata.js';
+import { readPipes } from './pipe-rules.js';
+import type { SignatureContext } from './signature-context.js';
+
+const SWAGGER_PLACES = { params: 'path', query: 'query', body: 'body' };
+const DECORATORS = { params: '@Param', query: '@Query', body: '@Body' };
+
+/** The shape of one place in the request, or `undefined` when the handler does not read it. */
+export async function readPlace(
+  place: ParameterPlace,
+  parameters: readonly Parameter[],
+  context: SignatureContext,
+): Promise<Shape | undefined> {
+  const own = parameters.filter((parameter) => parameter.place === place);
+  const documented = documentedParameters(ownersOf(context.handler), SWAGGER_PLACES[place]);
+  const isGiven = context.options[context.route ? place : 'input'];
+  if (own.length === 0 && documented.length === 0 && !isGiven) return undefined;
+  const whole = await readWhole(place, own, documented, context);
+  // `input` is all that a standalone tool is validated against.
+  if (!context.route && context.options.input) return whole;
+  if (whole?.type && whole.type !== 'object') return withWarning(whole, place, context);
+
+  const content = whole?.object?.content;
+  const fields = new Map(content?.fields.map((field) => [field.name, field]));
+  const isDescribed = (name: string): boolean => !!context.options[place] && fields.has(name);
+  const named = place === 'body' ? [] : documented.filter(({ name }) => name);
+  for (const options of named) {
+    const name = String(options.name);
+    const known = fields.get(name);
+    const shape = overlay(fromSwagger(options, context), known?.shape ?? {});
+    fields.set(name, { name, required: options.required !== false, ...known, shape });
+  }
+  for (const parameter of own) {
+    if (!parameter.key || isDescribed(parameter.key)) continue;
+    const known = fields.get(parameter.key);
+    fields.set(parameter.key, await readKeyed(parameter, parameter.key, known, context));
+  }
+  if (!whole && fields.size === 0) return undefined;
+
+  const unknown: Partial<ObjectContent> = {
+    rest: {},
+    warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, context),
+  };
+  const joined = objectOf({ ...(whole && (content ?? unknown)), fields: [...fields.values()] });
+  return { ...joined, description: whole?.description, union: whole?.union };
+}
+
+async function readWhole(
+  place: ParameterPlace,
+  parameters: readonly Parameter[],
+  documented: readonly SwaggerOptions[],
+  context: SignatureContext,
+): Promise<Shape | undefined> {
+  const { route, options } = context;
+  if (route && options[place]) return read(options[place], [], `\`${place}\``, context);
+  if (!route && options.input) {
+    return read(options.input, readPipes(sharedPipes(context)).validation, '`input`', context);
+  }
+
+  const shapes: Shape[] = [];
+  for (const parameter of parameters.filter(({ key }) => !key)) {
+    const { source, validation, shape } = readPipes(parameter.pipes);
+    const label = `${DECORATORS[place]}()`;
+    const declared = parameter.schema ?? source ?? parameter.type;
+    shapes.push(overlay(await read(declared, validation, label, context), shape));
+  }
+  const described = documented
+    .filter(({ name }) => !name)
+    // @ApiBody() records String where it was given no type.
+    .map((one) =>
+      fromSwagger(
+        { ...one, type: one.type === String && !one.isArray ? undefined : one.type },
+        context,
+      ),
+    );
+  if (shapes.length === 0 && !described.some(({ type }) => type)) return undefined;
+
+  const declared = shapes.length > 0 ? shapes.reduce(intersect) : {};
+  const swagger = described.reduce(overlay, {});
+  return isOpaque(declared) && swagger.type ? swagger : overlay(swagger, declared);
+}
+
+async function readKeyed(
+  { place, type, schema, pipes }: Parameter,
+  name: string,
+  known: Field | undefined,
+  context: SignatureContext,
+): Promise<Field> {
+  const facts = readPipes(pipes);
+  const label = locate(place, name, context);
+  const source = schema ?? facts.source ?? type;
+  const standard = standardSchemaOf(source);
+  const typed = await read(source, facts.validation, label, context);
+  // A class with no metadata is what a pipe makes of the text, such as an entity from its id.
+  const declared = place !== 'body' && !standard && isOpaque(typed) ? {} : typed;
+  const isEnforced = standard ?? declared.object;
+  const documented = known?.shape ?? {};
+  const base = isEnforced ? overlay(documented, declared) : overlay(declared, documented);
+  let shape = overlay(base, facts.shape);
+  if (!shape.type && !shape.types) shape = overlay(shape, shapeOfInitial(shape.keywords?.default));
+
+  if (shape.type === 'array' && !shape.items?.type && !shape.items?.types) {
+    const fix = 'Add new ParseArrayPipe({ items: String }), with the right type.';
+    const items: Shape = place === 'body' ? {} : { type: 'string' };
+    shape = { ...shape, items, warning: `the element type of ${label} is unknown. ${fix}` };
+  } else if (!shape.type && !shape.types && !standard) {
+    const fix = 'Give it a class or a primitive type, or a pipe such as ParseIntPipe.';
+    const warning = place === 'params' ? undefined : `the shape of ${label} is unknown. ${fix}`;
+    shape = { ...shape, type: place === 'body' ? undefined : 'string', warning };
+  }
+
+  const hasRequiredFields = declared.object?.content.fields.some((field) => field.required);
+  const enforced = standard ? !acceptsUndefined(standard) : hasRequiredFields || undefined;
+  return {
+    ...known,
+    // What a pipe drops from another parameter's object, this parameter still gets.
+    hidden: known?.hidden === 'dropped' ? undefined : known?.hidden,
+    name,
+    shape,
+    required: facts.required ?? enforced ?? known?.required ?? false,
+  };
+}
+
+async function read(
+  source: unknown,
+  pipes: readonly ValidationSettings[],
+  label: string,
+  { reader, options, problems }: SignatureContext,
+): Promise<Shape> {
+  try {
+    return await reader.read(source, 'input', pipes);
+  } catch (error) {
+    if (!options.inputJsonSchema) {
+      problems.push(
+        `the schema of ${label} cannot be converted to JSON Schema (${(error as Error).message}). ` +
+          'Change it, or give `inputJsonSchema` to publish in its place.',
+      );
+    }
+    return {};
+  }
+}
+
+function fromSwagger(options: SwaggerOptions, { reader, handler }: SignatureContext): Shape {
+  return shapeOfSwagger(options, reader.classReader('input'), ownersOf(handler));
+}
+
+/** A class that says nothing of its fields. */
+function isOpaque({ object }: Shape): boolean {
+  return !!object?.content.rest && !!object.content.warning;
+}
+
+/** For a place that is no object. */
+function withWarning(shape: Shape, place: ParameterPlace, context: SignatureContext): Shape {
+  if (shape.type !== 'array' && place === 'body' && context.route) {
+    const warning =
+      `${locate(place, '', context)} is a bare ${shape.type}, which is sent as JSON, and most body ` +
+      'parsers take only objects and arrays. Use a DTO class, or give the parser `strict: false`.';
+    return { ...shape, warning };
+  }
+  if (shape.type !== 'array' || shape.items) return shape;
+  const warning =
+    `the element type of ${locate(place, '', context)} is unknown. ` +
+    `Add new ParseArrayPipe({ items: ItemDto }), or describe it with \`${place}: [ItemDto]\`.`;
+  return { ...shape, warning };
+}
+
+function unknownShape(place: ParameterPlace, context: SignatureContext): string {
+  return (
+    `the shape of ${locate(place, '', context)} is unknown, as with any interface, so any argument ` +
+    `is accepted. Use a DTO class, or describe it with \`${context.route ? place : 'input'}\`.`
+  );
+}
+
+/** Equal warnings are logged once, so one about a parameter says whose it is. */
+function locate(place: ParameterPlace, key: string, { handler }: SignatureContext): string {
+  const owner = handler ? ` of ${handler.type.name}.${handler.methodName}` : '';
+  return `${DECORATORS[place]}(${key && `'${key}'`})${owner}`;
+}

@@ -1,0 +1,50 @@
+import type { SignatureSource } from '../signature.interface.js';
+
+const ROUTE_ONLY = ['params', 'query', 'body', 'headers', 'queryStyle'] as const;
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+
+const FORBIDDEN_HEADERS: readonly (readonly [RegExp, string])[] = [
+  [/^((proxy-)?authorization|cookie|(x-)?api-key|x-(auth|access)-token)$/, 'carries credentials'],
+  [
+    /^(host|origin|referer|forwarded|via|x-forwarded(-.*)?|(x-real|x-client|true-client|cf-connecting)-ip)$/,
+    'tells where a request comes from',
+  ],
+  [
+    /^(connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|accept(-encoding)?|content-(type|length|encoding)|mcp-.*|x-(http-)?method(-override)?|x-(original|rewrite)-url)$/,
+    'belongs to the transport',
+  ],
+];
+
+/** The options that this kind of tool cannot have, and the headers that no argument may set. */
+export function refusedOptions({ options, route }: SignatureSource): string[] {
+  const problems: string[] = [];
+  if (route && options.input) {
+    problems.push(
+      "`input` is for tools that have no route, and a route's own pipes validate its arguments. " +
+        'To describe them, use `params`, `query` or `body`.',
+    );
+  }
+  for (const key of route ? [] : ROUTE_ONLY) {
+    if (options[key] === undefined) continue;
+    problems.push(
+      `\`${key}\` is for routes, and it has none. Remove it; use \`input\` for arguments.`,
+    );
+  }
+  return [...problems, ...checkHeaders(options.headers)];
+}
+
+function checkHeaders(names: readonly string[] = []): string[] {
+  const lowered = names.map((name) => name.toLowerCase());
+  return lowered.flatMap((name, index) => {
+    // Some servers and proxies read an underscore as a dash.
+    const spelled = name.replaceAll('_', '-');
+    let reason = FORBIDDEN_HEADERS.find(([pattern]) => pattern.test(spelled))?.[1];
+    if (reason) reason += ', so no argument may set it';
+    else if (!HEADER_NAME.test(name)) reason = 'is no legal header name';
+    else if (lowered.indexOf(name) < index) reason = 'is already in the list';
+    return reason
+      ? `\`headers\` names ${JSON.stringify(names[index])}, which ${reason}. Remove it.`
+      : [];
+  });
+}

@@ -1,0 +1,28 @@
+import { createValidatorFactory } from '../../schema/json/json-validator.js';
+import { ShapeReader } from '../../schema/shape-reader.js';
+import type { SignatureSource } from '../signature.interface.js';
+
+/** Work that the tools of one boot share. */
+export interface SignatureCache {
+  reader(): Promise<ShapeReader>;
+  readonly validatorFor: ReturnType<typeof createValidatorFactory>;
+  /** A DTO that many tools use is warned of once. */
+  readonly warned: Set<string>;
+}
+
+export function createSignatureCache(): SignatureCache {
+  let reader: Promise<ShapeReader> | undefined;
+  return {
+    reader: () => (reader ??= ShapeReader.create()),
+    validatorFor: createValidatorFactory(),
+    warned: new Set(),
+  };
+}
+
+/** What the steps of building one signature share. They all run, so that every problem is found. */
+export interface SignatureContext extends SignatureSource {
+  readonly cache: SignatureCache;
+  readonly reader: ShapeReader;
+  readonly problems: string[];
+  readonly warnings: string[];
+}

@@ -1,0 +1,34 @@
+import type { Catalog, Resource } from '../catalog/catalog.interface.js';
+import type { UriVariables } from '../catalog/uri-template.js';
+import type { Grant } from './grant.js';
+
+export interface ResourceMatch {
+  readonly resource: Resource;
+  readonly variables: UriVariables;
+}
+
+/** The visible resource that a URI means: a fixed one, or else the most specific template. */
+export function findResource(
+  catalog: Catalog,
+  grant: Grant,
+  uri: string,
+): ResourceMatch | undefined {
+  let best: ResourceMatch | undefined;
+  for (const resource of catalog.resources.values()) {
+    if (!grant.allows(resource)) continue;
+    if (resource.info.uri === uri) return { resource, variables: {} };
+    const { template } = resource;
+    if (!template || (best && best.resource.template!.fixedLength >= template.fixedLength))
+      continue;
+    const variables = template.match(uri);
+    if (variables) best = { resource, variables };
+  }
+  return best;
+}
+
+/** The visible template with exactly this text, as a completion names it. */
+export function findTemplate(catalog: Catalog, grant: Grant, text: string): Resource | undefined {
+  return [...catalog.resources.values()].find(
+    (one) => one.info.uriTemplate === text && grant.allows(one),
+  );
+}

@@ -1,0 +1,59 @@
+import type { BootProblem } from '../common/configuration.error.js';
+import type { Settings } from '../options/settings.js';
+import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
+import { deepFreeze } from './describe-entry.js';
+import { cannotExpose } from './discover.js';
+
+const nameOf = ({ info }: Entry): string => info.name;
+
+/** Sorts a server's entries into its catalog, and reports those that share a name or a URI. */
+export function assemble(
+  all: readonly Entry[],
+  { readOnly }: Settings,
+  problems: BootProblem[],
+): Catalog {
+  const sorted = all.toSorted((a, b) =>
+    nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)),
+  );
+  const index = <T extends Entry>(kind: string, what: string, keyOf: (one: T) => string) => {
+    const byKey = new Map<string, T>();
+    for (const one of sorted.filter((entry) => entry.kind === kind) as T[]) {
+      const other = byKey.get(keyOf(one));
+      const clause =
+        other &&
+        `${other.label} has the ${what} "${keyOf(one)}" too. Give one of them another \`${what}\`.`;
+      if (clause) problems.push(cannotExpose(one, clause));
+      else byKey.set(keyOf(one), one);
+    }
+    return byKey;
+  };
+  const tools = index<Tool>('tool', 'name', nameOf);
+  const resources = index<Resource>('resource', 'name', nameOf);
+  const prompts = index<Prompt>('prompt', 'name', nameOf);
+  index<Resource>('resource', 'uri', ({ info }) => (info.uri ?? info.uriTemplate)!);
+
+  const withheld = new Set(
+    readOnly ? [...tools.values()].filter(({ info }) => !info.readOnlyHint).map(nameOf) : [],
+  );
+  for (const name of withheld) tools.delete(name);
+  for (const byName of [tools, resources, prompts]) {
+    [...byName.values()].forEach((entry, position) => (entry.position = position));
+  }
+  const entries = [...tools.values(), ...resources.values(), ...prompts.values()];
+  for (const one of [...resources.values(), ...prompts.values()]) linkTwins(one, entries);
+
+  const infosOf = <T extends Entry>(byName: Map<string, T>): T['info'][] =>
+    [...byName.values()].map(({ info }) => info);
+  const infos = { tools: infosOf(tools), resources: infosOf(resources), prompts: infosOf(prompts) };
+  return { tools, resources, prompts, entries, infos: deepFreeze(infos), withheld };
+}
+
+function linkTwins(entry: Entry, entries: readonly Entry[]): void {
+  const { type, methodName } = entry.target.route;
+  for (const other of entries) {
+    const isSame = other.target.route.type === type && other.target.route.methodName === methodName;
+    if (!isSame || other.kind === entry.kind || entry.twins.includes(other)) continue;
+    entry.twins.push(other);
+    other.twins.push(entry);
+  }
+}

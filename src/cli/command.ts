@@ -1,0 +1,29 @@
+export interface Command {
+  readonly name: 'inspect' | 'snapshot';
+  readonly file: string;
+  readonly exportName: string | undefined;
+  readonly server: string | undefined;
+  readonly timeoutSeconds: number;
+  readonly all: boolean;
+  readonly strict: boolean;
+  readonly check: boolean;
+  readonly out: string;
+}
+
+export interface Outcome {
+  readonly exitCode: number;
+  readonly text: string;
+  readonly json: object;
+}
+
+export const EXIT = { ok: 0, findings: 1, usage: 2, app: 3 } as const;
+
+/** Ends the command with a message that gives the cause and the fix. */
+export class CommandError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number = EXIT.usage,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,13 @@
+/** The key under which our own sockets hold their dispatch. Nothing from the network can set it. */
+export const DISPATCH = Symbol.for('nestjs-mcp-controllers:call');
+
+interface Carrier<T> {
+  readonly raw?: Carrier<T>;
+  readonly socket?: { readonly [DISPATCH]?: T } | null;
+}
+
+/** Takes a request or a response, of any adapter. Every REST request comes here. */
+export function readDispatchMark<T>(message: unknown): T | undefined {
+  const carrier = message as Carrier<T> | undefined;
+  return (carrier?.socket ?? carrier?.raw?.socket)?.[DISPATCH];
+}

@@ -1,0 +1,64 @@
+import type { PromptMessage } from '@modelcontextprotocol/server';
+import { isRecord } from '../../common/is-record.js';
+import type { McpResourcePart } from '../../interfaces/entry-options.interface.js';
+import { partsOf } from '../../interfaces/mcp-result.js';
+
+export type ResourcePart = Exclude<McpResourcePart, string>;
+
+/** A standalone handler's value as a list; `undefined` for not found. */
+export function partsOfResource(value: unknown): ResourcePart[] | undefined {
+  if (value === null || value === undefined) return undefined;
+  return [value].flat().map((part: unknown) => {
+    if (typeof part === 'string') return { text: part };
+    const forms = isRecord(part) ? ['text', 'json', 'blob'].filter((key) => key in part) : [];
+    if (
+      forms.length === 1 &&
+      (forms[0] !== 'text' || typeof (part as { text: unknown }).text === 'string')
+    ) {
+      return part as ResourcePart;
+    }
+    throw new TypeError(
+      'A resource must return a string, { text }, { json }, { blob }, a list of these, or null.',
+    );
+  });
+}
+
+/** A prompt handler's value as the protocol's messages. */
+export function messagesOf(value: unknown): PromptMessage[] {
+  return [value].flat().map((message: unknown) => {
+    const { role, content } = isRecord(message) ? message : { role: 'user', content: message };
+    const block = typeof content === 'string' ? { type: 'text', text: content } : content;
+    if (
+      (role === 'user' || role === 'assistant') &&
+      isRecord(block) &&
+      typeof block.type === 'string'
+    ) {
+      return { role, content: block } as PromptMessage;
+    }
+    throw new TypeError(
+      'A prompt must return a string, or a list of strings and { role, content } messages.',
+    );
+  });
+}
+
+/**
+ * What the app's interceptors get of a standalone handler's value: its text and JSON, in which they
+ * may hide fields. Bytes and media types are added to the result afterwards.
+ */
+export const FOR_INTERCEPTORS = {
+  tool(value: unknown): unknown {
+    const parts = partsOf(value);
+    // An object, since an interceptor may read a field of whatever it gets.
+    return parts ? (parts.structured ?? { value: {} }).value : value;
+  },
+  resource: (value: unknown): object => ({
+    contents: (partsOfResource(value) ?? []).map((part) =>
+      'text' in part ? part.text : 'json' in part ? part.json : null,
+    ),
+  }),
+  prompt: (value: unknown): object => ({
+    contents: messagesOf(value).map(({ content }) =>
+      content.type === 'text' ? content.text : null,
+    ),
+  }),
+};

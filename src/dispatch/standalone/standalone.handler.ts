@@ -1,0 +1,56 @@
+import type { EntryKind } from '../../interfaces/entry-options.interface.js';
+import { partsOf } from '../../interfaces/mcp-result.js';
+import type { StandardSchema } from '../../interfaces/schema.interface.js';
+import type { BoundArguments, Target } from '../../routing/target.js';
+import { describeIssue, runSchema } from '../../schema/validate.js';
+import type { Dispatch, Handler } from '../dispatch.js';
+import { FOR_INTERCEPTORS } from './returned-value.js';
+
+/** A method or function with no route of its own. Nest runs it on a private route. */
+export class StandaloneHandler implements Handler {
+  readonly kind = 'standalone';
+
+  constructor(
+    readonly target: Target,
+    private readonly entryKind: EntryKind,
+    private readonly validate?: (body: unknown, args: Dispatch['args']) => Promise<unknown>,
+    private readonly output?: StandardSchema,
+  ) {}
+
+  // Body parsers refuse a bare value, and a resource's variables arrive through `@Param()`.
+  bodyOf({ body }: BoundArguments): string | undefined {
+    return typeof body === 'object' && this.entryKind !== 'resource'
+      ? JSON.stringify(body)
+      : undefined;
+  }
+
+  beforeGuards(request: { body?: unknown; params: object }, { bound }: Dispatch): void {
+    if (this.entryKind === 'resource') Object.assign(request.params, bound.body);
+    // An app with `bodyParser: false` has not read it.
+    else request.body ??= bound.body;
+  }
+
+  async beforePipes(request: { body?: unknown }, dispatch: Dispatch): Promise<void> {
+    // Once, though an interceptor that retries comes by again with the transformed value.
+    if (this.validate)
+      request.body = await (dispatch.validated ??= this.validate(request.body, dispatch.args));
+  }
+
+  beforeInterceptors(value: unknown, dispatch: Dispatch): unknown {
+    const shown = dispatch.client?.isQuestion(value) ? {} : FOR_INTERCEPTORS[this.entryKind](value);
+    dispatch.returned = { value };
+    return shown;
+  }
+
+  beforeReply(value: unknown, dispatch: Dispatch): Promise<unknown> | undefined {
+    const own = dispatch.returned?.value;
+    const parts = partsOf(own);
+    if (!this.output || dispatch.client?.isQuestion(own) || (parts && !parts.structured))
+      return undefined;
+    return runSchema(this.output, value).then((result) => {
+      const mismatch = result.issues && Array.from(result.issues, describeIssue).join('; ');
+      dispatch.outputCheck = { mismatch };
+      return result.issues ? undefined : result.value;
+    });
+  }
+}

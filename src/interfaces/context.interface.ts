@@ -1,0 +1,78 @@
+import type { ServerContext } from '@modelcontextprotocol/server';
+import type { Type } from '@nestjs/common';
+import type { McpAuthorization } from './authorization.interface.js';
+import type { McpRequest, McpTransport } from './request.interface.js';
+import type { McpSchema, StandardSchema } from './schema.interface.js';
+
+/** What a schema gives once it has validated a value. */
+export type Validated<Schema> =
+  Schema extends StandardSchema<unknown, infer Output>
+    ? Output
+    : Schema extends Type<infer Instance>
+      ? Instance
+      : undefined;
+
+export interface McpQuestion<Form extends McpSchema | undefined = undefined> {
+  message: string;
+  /** A flat DTO or Standard Schema. Without one, the user only accepts or declines. */
+  form?: Form;
+  /** Names the question. The default follows the order in which the handler asks. */
+  key?: string;
+}
+
+export type McpAnswer<Content> =
+  | { readonly action: 'accept'; readonly content: Content }
+  | { readonly action: 'decline' | 'cancel'; readonly content?: undefined };
+
+/** The MCP call behind a route's request. */
+export interface McpCall {
+  /** The name of the tool, resource or prompt. */
+  readonly name: string;
+  readonly authorization: McpAuthorization;
+  readonly signal: AbortSignal;
+}
+
+/** The MCP call that a handler is serving. */
+export interface McpContext<Request = McpRequest> {
+  readonly authorization: McpAuthorization;
+  /** The request that the handler's guards saw. */
+  readonly request: Request;
+  /** Aborts on cancellation, disconnect, timeout and shutdown. */
+  readonly signal: AbortSignal;
+  readonly transport: McpTransport;
+  /** Does nothing unless the client asked for progress. Never rejects. */
+  progress(this: void, progress: number, total?: number, message?: string): Promise<void>;
+  /**
+   * Asks the user. Until the answer is there this throws, and the handler later runs again from
+   * the top: ask before any side effect.
+   */
+  ask<Form extends McpSchema | undefined = undefined>(
+    this: void,
+    question: McpQuestion<Form>,
+  ): Promise<McpAnswer<Validated<Form>>>;
+  /** The SDK's own context, for whatever else the protocol has. */
+  readonly sdk: ServerContext;
+}
+
+/** What `list` and `complete` functions get. No guard runs before them. */
+export interface McpLookupContext<Request = McpRequest> {
+  readonly authorization: McpAuthorization;
+  /** The MCP request. */
+  readonly request: Request;
+  /** In a completion, the arguments that the user has already filled in. */
+  readonly arguments: Readonly<Record<string, string>>;
+  /** Gives one of the app's providers, request-scoped ones included. */
+  resolve<T>(
+    this: void,
+    token: (abstract new (...args: never[]) => T) | string | symbol,
+  ): Promise<T>;
+}
+
+/** By argument name: the values to offer, or a function of what the user has typed so far. */
+export type McpCompletions = Readonly<
+  Record<
+    string,
+    | readonly string[]
+    | ((value: string, context: McpLookupContext) => readonly string[] | Promise<readonly string[]>)
+  >
+>;

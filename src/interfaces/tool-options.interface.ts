@@ -1,0 +1,54 @@
+import type { McpAuthorization } from './authorization.interface.js';
+import type { McpEntryOptions } from './entry-options.interface.js';
+import type { McpJsonSchema, McpOutputSchema, McpSchema } from './schema.interface.js';
+
+/** A value for `fixed`, or a function of the caller that gives it. */
+export type McpFixedValue =
+  | string
+  | number
+  | boolean
+  | null
+  | readonly unknown[]
+  | Readonly<Record<string, unknown>>
+  | ((authorization: McpAuthorization) => unknown);
+
+/** What a tool takes and gives. */
+export interface McpSignatureOptions {
+  /**
+   * `nested` asks for `{ params, query, body }` even where one flat object would do.
+   * @default 'flat'
+   */
+  arguments?: 'flat' | 'nested';
+  /** Fields that the agent neither sees nor may send. */
+  omit?: readonly string[];
+  /** Fields that the server sets, and that the agent neither sees nor may send. */
+  fixed?: Readonly<Record<string, McpFixedValue>>;
+  /** Fields where `null` is a value. Elsewhere it means that the field was not set. */
+  nullable?: readonly string[];
+  /** How arrays and objects are written into the query. The default follows the app's parser. */
+  queryStyle?: 'json' | 'brackets' | 'comma';
+  /** Describes a route's path parameters. Validation stays with the route's pipes. */
+  params?: McpSchema;
+  /** Describes a route's query. Validation stays with the route's pipes. */
+  query?: McpSchema;
+  /** Describes a route's body. Validation stays with the route's pipes. */
+  body?: McpSchema | McpOutputSchema;
+  /** Request headers that become arguments. */
+  headers?: readonly string[];
+  /** Describes and validates the arguments of a tool that has no route. */
+  input?: McpSchema;
+  /** Published in place of the generated input schema. It never changes what is validated. */
+  inputJsonSchema?: McpJsonSchema | (() => McpJsonSchema | Promise<McpJsonSchema>);
+  /** Describes the value under `result`, as it is after the app's interceptors. */
+  output?: McpOutputSchema;
+}
+
+export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions {
+  readOnlyHint?: boolean;
+  destructiveHint?: boolean;
+  idempotentHint?: boolean;
+  openWorldHint?: boolean;
+  /** Ask the user before the tool runs. A function gives the question. */
+  confirm?:
+    boolean | { question(args: Record<string, unknown>): string | Promise<string> }['question'];
+}

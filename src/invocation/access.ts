@@ -1,0 +1,68 @@
+import type { Named } from '../authorization/authorize.js';
+import type { Caller } from '../authorization/caller.js';
+import { findResource, findTemplate } from '../authorization/find-resource.js';
+import { ANONYMOUS, type Grant } from '../authorization/grant.js';
+import { challengeOf } from '../authorization/oauth.js';
+import type { Entry } from '../catalog/catalog.interface.js';
+import { logError } from '../common/log-error.js';
+import { Refusal } from '../common/refusal.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+import type { Server } from './server.interface.js';
+
+/** The visible entry that a message names. A completion may name a template by its own text. */
+export function entryNamed({ catalog }: Server, grant: Grant, named: Named): Entry | undefined {
+  const { tool, prompt, resource } = named;
+  if (tool !== undefined) return grant.find(catalog.tools, tool);
+  if (prompt !== undefined) return grant.find(catalog.prompts, prompt);
+  if (resource === undefined) return undefined;
+  return findTemplate(catalog, grant, resource) ?? findResource(catalog, grant, resource)?.resource;
+}
+
+export function checkScopes(
+  { settings }: Server,
+  { grant, request }: Caller,
+  entry: Entry | undefined,
+): Refusal | undefined {
+  if (!entry || grant.hasScopesFor(entry)) return undefined;
+  const { scopes } = entry.info;
+  return new Refusal(403, `insufficient_scope: this needs ${scopes.join(' ')}`, {
+    headers: { 'www-authenticate': challengeOf(settings, request, scopes) },
+  });
+}
+
+/** Counts a caller's messages against the rate limit. */
+export function countMessages(
+  server: Server,
+  { grant, request }: Caller,
+  messages: number,
+): Promise<Refusal | undefined> {
+  const { subject } = grant.authorization;
+  return throttle(
+    server,
+    subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`,
+    messages,
+  );
+}
+
+/** Counts a refused request against its address. */
+export const countRefusal = (server: Server, request: McpRequest): Promise<Refusal | undefined> =>
+  throttle(server, `refused:${request.ip}`, 1);
+
+async function throttle(
+  { rateLimiter, settings }: Server,
+  key: string,
+  requests: number,
+): Promise<Refusal | undefined> {
+  let waitMs: number | undefined;
+  try {
+    waitMs = await rateLimiter?.consume(`${settings.id}:${key}`, requests);
+  } catch (error) {
+    logError('The rate limiter failed', error);
+    return new Refusal(503, 'The rate limit cannot be checked right now. Try again later.');
+  }
+  if (!waitMs) return undefined;
+  const seconds = Math.ceil(waitMs / 1000);
+  return new Refusal(429, `Too many requests for \`rateLimit\`. Try again in ${seconds} s.`, {
+    headers: { 'retry-after': String(seconds) },
+  });
+}

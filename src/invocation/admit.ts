@@ -1,0 +1,67 @@
+import type { Denial, Named } from '../authorization/authorize.js';
+import type { Caller, Sender } from '../authorization/caller.js';
+import type { Grant } from '../authorization/grant.js';
+import { challengeOf } from '../authorization/oauth.js';
+import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
+import { checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
+import type { Server } from './server.interface.js';
+
+const MAX_SUBSCRIPTIONS = 100;
+const MIXED = new Refusal(
+  403,
+  'The items of this request are authorized differently. Send them one by one.',
+);
+const DENIALS = {
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  500: 'Internal server error',
+  503: 'The credentials cannot be checked right now. Try again later.',
+};
+
+/**
+ * Turns the sender of a request into a caller. `messages` holds what each of its messages names.
+ * The rate limit and scopes are checked here ahead of `invoke`, since only now can the request as
+ * a whole still be answered with 429 or 403.
+ */
+export async function admit(
+  server: Server,
+  sender: Sender,
+  messages: readonly Named[][],
+): Promise<Caller | Refusal> {
+  const named = messages.length === 1 ? messages[0]! : messages.flat();
+  const isTooMany = named.length > Math.max(MAX_SUBSCRIPTIONS, messages.length);
+
+  let grant: Grant | undefined;
+  for (const one of isTooMany ? [{}] : named) {
+    const decision = await server.authorize(sender, one);
+    if (typeof decision === 'number') return deny(server, sender, decision);
+    if (grant && !grant.equals(decision))
+      return (await countRefusal(server, sender.request)) ?? MIXED;
+    grant = decision;
+  }
+  // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
+  const caller = Object.assign({}, sender, { grant: grant!, named });
+
+  const throttled = server.rateLimiter && (await countMessages(server, caller, messages.length));
+  if (throttled) return throttled;
+  if (isTooMany)
+    return new Refusal(400, `One request may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
+  for (const one of named) {
+    const refusal = checkScopes(server, caller, entryNamed(server, caller.grant, one));
+    if (refusal) return refusal;
+  }
+  return caller;
+}
+
+async function deny(server: Server, { request }: Sender, status: Denial): Promise<Refusal> {
+  const throttled = status < 500 ? await countRefusal(server, request) : undefined;
+  const headers =
+    status === 401 ? { 'www-authenticate': challengeOf(server.settings, request) } : undefined;
+  return (
+    throttled ??
+    new Refusal(status, DENIALS[status], {
+      headers,
+      code: status === 500 ? INTERNAL_ERROR : undefined,
+    })
+  );
+}

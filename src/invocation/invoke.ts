@@ -1,0 +1,120 @@
+import type { PromptMessage } from '@modelcontextprotocol/server';
+import type { Caller } from '../authorization/caller.js';
+import { findResource } from '../authorization/find-resource.js';
+import type { Entry, Resource, Tool } from '../catalog/catalog.interface.js';
+import { INVALID_PARAMS, Refusal } from '../common/refusal.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import type { EntryKind } from '../interfaces/entry-options.interface.js';
+import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
+import { Failure, failureOfError, failureOfInterruption } from '../results/failure.js';
+import { explained, failureOfResponse } from '../results/response-failure.js';
+import { toolResultOf, type ToolSuccess } from '../results/tool-result.js';
+import type { BoundArguments } from '../routing/target.js';
+import { checkScopes, countMessages, entryNamed } from './access.js';
+import { checkApproval } from './approval.js';
+import { Asking, type Arguments, type Call, type Conversation } from './call.js';
+import type { Server } from './server.interface.js';
+
+interface Results {
+  tool: ToolSuccess;
+  resource: ResourceContents;
+  prompt: PromptMessage[];
+}
+
+export interface CallRequest<Kind extends EntryKind = EntryKind> {
+  readonly kind: Kind;
+  /** For a resource, its URI. */
+  readonly name: string;
+  readonly args?: Arguments;
+  /** Absent where the client cannot be spoken to. */
+  readonly converse?: (entry: Entry) => Conversation;
+}
+
+const NOUNS = { tool: 'Tool', resource: 'Resource', prompt: 'Prompt' };
+const isTool = (call: Call): call is Call<Tool> => call.entry.kind === 'tool';
+
+/**
+ * The core of every call, on every transport: it checks visibility, the rate limit, scopes and
+ * approval, runs the handler through the app, and gives the result. It never rejects.
+ */
+export async function invoke<Kind extends EntryKind>(
+  server: Server,
+  caller: Caller,
+  request: CallRequest<Kind>,
+): Promise<Results[Kind] | Refusal | Asking | Failure> {
+  const { kind, name, converse } = request;
+  const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
+  const entry =
+    kind === 'resource' ? match?.resource : entryNamed(server, caller.grant, { [kind]: name });
+  // A hidden entry is as unknown as one that does not exist.
+  if (!entry) return new Refusal(404, `${NOUNS[kind]} ${name} not found`, { code: INVALID_PARAMS });
+
+  const isCounted = !server.rateLimiter || caller.named.some((one) => one[kind] === name);
+  const refusal =
+    (isCounted ? undefined : await countMessages(server, caller, 1)) ??
+    checkScopes(server, caller, entry);
+  if (refusal) return refusal;
+
+  const args = match?.variables ?? request.args ?? {};
+  const call = { server, caller, entry, args, conversation: converse?.(entry) };
+  const started = performance.now();
+  const result = await run(call, name).catch((error) =>
+    failureOfError(error, entry, server.settings),
+  );
+  if (server.events.observed && isTool(call) && !(result instanceof Asking))
+    emitEvent(call, result instanceof Failure, started);
+  return result as Results[Kind];
+}
+
+async function run(call: Call, name: string): Promise<Results[EntryKind] | Asking | Failure> {
+  const {
+    server: { settings },
+    caller,
+    entry,
+    args,
+  } = call;
+  const { authorization } = caller.grant;
+  const bound = await entry.signature.bind(args, { authorization, headers: caller.headers });
+  const obstacle = isTool(call) && call.entry.options.confirm && (await checkApproval(call, bound));
+  if (obstacle) return obstacle;
+
+  const response = await runHandler(call, bound);
+  if (response instanceof Asking) return response;
+  if (response instanceof Failure)
+    return isTool(call) ? explained(response, call.entry, args) : response;
+  if (isTool(call)) return toolResultOf(response, call.entry, settings);
+  if (entry.kind === 'prompt') return promptResultOf(response, settings);
+  return resourceResultOf(response, entry as Resource, name, settings);
+}
+
+/** Gives the app's 2xx response, or the reason that there is none. */
+async function runHandler(
+  { server: { dispatcher, settings }, caller: sender, entry, args, conversation: client }: Call,
+  bound: BoundArguments,
+): Promise<AppResponse | Asking | Failure> {
+  const {
+    handler,
+    info: { name },
+  } = entry;
+  const { authorization } = sender.grant;
+  const timeoutMs = entry.options.timeoutMs ?? settings.limits.timeoutMs;
+  const options = { name, handler, args, bound, client, timeoutMs, authorization, sender };
+  const outcome = await dispatcher.dispatch(options, settings);
+  if (outcome.kind !== 'response') return failureOfInterruption(outcome, entry, settings);
+  const questions = await client?.openQuestions(outcome.dispatch);
+  return questions ?? failureOfResponse(outcome, entry, settings) ?? outcome;
+}
+
+function emitEvent(
+  { server, caller, entry: { info } }: Call,
+  hasFailed: boolean,
+  started: number,
+): void {
+  server.events.emit({
+    server: server.settings.id,
+    route: info.method ? `${info.method} ${info.path}` : null,
+    tool: info.name,
+    outcome: hasFailed ? (caller.cancellation.reason ? 'cancelled' : 'error') : 'success',
+    durationMs: performance.now() - started,
+  });
+}

@@ -1,0 +1,21 @@
+import type { Authorize } from '../authorization/authorize.js';
+import type { Catalog } from '../catalog/catalog.interface.js';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
+import type { McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
+import type { Providers } from '../nest/providers.js';
+import type { Settings } from '../options/settings.js';
+import type { ChangeFeed } from '../store/change-feed.js';
+import type { McpEvents } from '../telemetry/events.js';
+
+/** One running MCP server: everything that a request needs, and nothing of any caller. */
+export interface Server {
+  readonly settings: Settings;
+  readonly catalog: Catalog;
+  readonly authorize: Authorize;
+  readonly rateLimiter: McpRateLimiter | undefined;
+  readonly dispatcher: Dispatcher;
+  readonly providers: Providers;
+  readonly store: McpStore;
+  readonly changes: ChangeFeed;
+  readonly events: McpEvents;
+}

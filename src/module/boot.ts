@@ -1,0 +1,89 @@
+import { Logger } from '@nestjs/common';
+import type { AbstractHttpAdapter, ModuleRef } from '@nestjs/core';
+import { createAuthorize } from '../authorization/authorize.js';
+import type { AppView } from '../catalog/catalog.interface.js';
+import { cannotExpose } from '../catalog/discover.js';
+import { planBoot } from '../catalog/plan-boot.js';
+import { attempt, stopOn } from '../common/configuration.error.js';
+import { Dispatcher } from '../dispatch/dispatcher.js';
+import { dispatchObserver } from '../dispatch/observe.js';
+import type { Server } from '../invocation/server.interface.js';
+import { observeRouter } from '../nest/patches.js';
+import { Providers } from '../nest/providers.js';
+import type { Settings } from '../options/settings.js';
+import type { Platform } from '../platforms/platform.interface.js';
+import { ChangeFeed } from '../store/change-feed.js';
+import { MemoryStore } from '../store/memory.store.js';
+import type { McpEvents } from '../telemetry/events.js';
+import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
+import { mountHandler } from './mount-handlers.js';
+
+/** One `McpModule.forRoot()`. */
+export interface Registration {
+  readonly settings: Settings;
+  readonly moduleRef: ModuleRef;
+}
+
+export interface BootingApp extends AppView {
+  /** An application context has none. Its catalog can be read, and its notifications sent. */
+  readonly adapter: AbstractHttpAdapter | undefined;
+  readonly platform: Platform | undefined;
+  readonly events: McpEvents;
+}
+
+/** Makes the app's enabled servers together, so that every problem is reported at once. */
+export async function bootServers(
+  app: BootingApp,
+  all: readonly Registration[],
+): Promise<Server[]> {
+  const { modules, config, routes, adapter, platform, events } = app;
+  const planned = all.map(({ settings, moduleRef }) => {
+    const providers = new Providers(modules, moduleRef);
+    return {
+      settings,
+      providers,
+      authorizers: authorizersOf(settings.id, providers.module, modules),
+    };
+  });
+  const { catalogs, problems, warnings } = await planBoot(app, planned);
+  if (adapter && !platform) {
+    const message = `Cannot serve MCP on the HTTP adapter "${adapter.getType()}". Use Express, Fastify or @nestjs/platform-node.`;
+    problems.push({ code: 'adapter', message });
+  }
+
+  const dispatcher = new Dispatcher(adapter!, routes, platform?.messageClasses?.());
+  const servers: Server[] = [];
+  for (const {
+    settings,
+    providers,
+    authorizers: [provider],
+  } of planned) {
+    if (!settings.enabled) continue;
+    const catalog = catalogs.get(settings.id)!;
+    const store = settings.store ?? new MemoryStore();
+    const prepare = () => provider && prepareAuthorizer(settings.id, provider, providers);
+    const authorizer = await attempt(problems, prepare, (message) => ({
+      code: 'authorizer',
+      message,
+    }));
+    for (const entry of catalog.entries) {
+      const mount = (): void => mountHandler(entry, providers, config, platform);
+      await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
+    }
+    servers.push({
+      settings,
+      catalog,
+      authorize: createAuthorize(settings, catalog, authorizer),
+      rateLimiter: settings.rateLimit && (await store.createRateLimiter(settings.rateLimit)),
+      dispatcher,
+      providers,
+      store,
+      changes: new ChangeFeed(settings.id, store),
+      events,
+    });
+  }
+  stopOn(problems);
+  if (adapter) await observeRouter(adapter, dispatchObserver);
+  for (const warning of warnings) new Logger('McpModule').warn(warning);
+  return servers;
+}

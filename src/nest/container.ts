@@ -1,0 +1,79 @@
+import type { INestApplicationContext, InjectionToken, Type } from '@nestjs/common';
+import type {
+  AbstractHttpAdapter,
+  ApplicationConfig,
+  HttpAdapterHost,
+  ModulesContainer,
+  NestContainer,
+} from '@nestjs/core';
+import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
+import type { Module } from '@nestjs/core/injector/module.js';
+import { nameOf } from '../common/name-of.js';
+
+/** Nest's records of a provider and of a module. Only this folder reads their fields. */
+export type ProviderRecord = InstanceWrapper;
+export type ModuleRecord = Module;
+
+/** What an app is made of. In preview mode it has no instances. */
+export function internalsOf(app: INestApplicationContext): {
+  modules: ModulesContainer;
+  config: ApplicationConfig;
+  isPreview: boolean;
+} {
+  const container: NestContainer = Reflect.get(app, 'container');
+  const isPreview = Boolean(Reflect.get(app, 'appOptions')?.preview);
+  return { modules: container.getModules(), config: container.applicationConfig!, isPreview };
+}
+
+/** Calls back as soon as the app has its HTTP adapter. An application context never has one. */
+export function onAdapter(
+  host: HttpAdapterHost,
+  use: (adapter: AbstractHttpAdapter) => void,
+): void {
+  host.init$.subscribe(() => host.httpAdapter && use(host.httpAdapter));
+}
+
+/** The class that `@nestjs/platform-node` makes its requests of. */
+export const requestClassOf = (adapter: AbstractHttpAdapter): Type | undefined =>
+  Reflect.get(adapter, 'requestClass');
+
+export const controllersOf = (modules: ModulesContainer): Type[] =>
+  [...modules.values()].flatMap(({ controllers }) =>
+    [...controllers.values()].map(({ metatype }) => metatype as Type),
+  );
+
+/** Each provider that is an instance of a class, with that class. */
+export function providerClassesOf(modules: ModulesContainer): [Type, ProviderRecord][] {
+  const all = [...modules.values()].flatMap(({ providers }) => [...providers.values()]);
+  return all.flatMap((one): [Type, ProviderRecord][] => {
+    const type = one.metatype && !one.inject ? one.metatype : one.instance?.constructor;
+    return typeof type === 'function' && !one.isAlias ? [[type as Type, one]] : [];
+  });
+}
+
+/** The providers and enhancers of all modules whose token passes the test. */
+export function findProviders(
+  modules: ModulesContainer,
+  test: (token: InjectionToken, provider: ProviderRecord) => boolean,
+): ProviderRecord[] {
+  return [...modules.values()].flatMap(({ providers, injectables }) =>
+    [...providers.values(), ...injectables.values()].filter((one) => test(one.token, one)),
+  );
+}
+
+export const moduleOf = (provider: ProviderRecord): ModuleRecord => provider.host!;
+export const providerIn = (module: ModuleRecord, token: string): ProviderRecord | undefined =>
+  module.providers.get(token);
+export const instanceOf = (provider: ProviderRecord): unknown => provider.instance;
+export const isPlainValue = (provider: ProviderRecord): boolean => !provider.metatype;
+export const isSingleton = (provider: ProviderRecord): boolean =>
+  provider.isDependencyTreeStatic() && !provider.isTransient;
+
+export function nameOfProvider({ isAlias, inject, metatype, instance }: ProviderRecord): string {
+  if (isAlias) {
+    const [token] = inject as (string | symbol | object)[];
+    return typeof token === 'function' ? nameOf(token) : (token as string | symbol).toString();
+  }
+  if (inject) return instance ? nameOf(instance) : '(from a factory)';
+  return nameOf(metatype ?? instance);
+}

@@ -1,0 +1,72 @@
+import { RequestMethod, type DynamicModule, type Type } from '@nestjs/common';
+import * as keys from '@nestjs/common/constants.js';
+
+// The keys that Nest, Swagger, the compiler and this library write.
+const NOT_THE_APPS =
+  /^(?:path|method|host|__.*|(?:design|self|optional|scope|nestjs-mcp-controllers):.*|swagger\/.*)$/;
+
+const listAt = <T = object>(key: string, owner: object): T[] =>
+  Reflect.getMetadata(key, owner) ?? [];
+
+export const guardsOf = (owner: object): object[] => listAt(keys.GUARDS_METADATA, owner);
+export const pipesOf = (owner: object): object[] => listAt(keys.PIPES_METADATA, owner);
+export const hasPath = (owner: object): boolean => Reflect.hasMetadata(keys.PATH_METADATA, owner);
+export const isSse = (method: object): boolean => !!Reflect.getMetadata(keys.SSE_METADATA, method);
+
+/** The status in `@HttpCode()`. */
+export const httpCodeOf = (method: object): number | undefined =>
+  Reflect.getMetadata(keys.HTTP_CODE_METADATA, method);
+
+/** The schema in Nest 12's `@SerializeOptions({ schema })`. */
+export const serializerSchemaOf = (owner: object): unknown =>
+  Reflect.getMetadata('class_serializer:options', owner)?.schema;
+
+/** The type that the compiler recorded for a property, or for what a method returns. */
+export const designTypeOf = (
+  owner: Type,
+  member: string,
+  of: 'type' | 'returntype' = 'type',
+): Type | undefined => Reflect.getMetadata(`design:${of}`, owner.prototype, member);
+
+export const isModuleClass = (type: object): boolean =>
+  Object.values(keys.MODULE_METADATA).some((key) => Reflect.hasMetadata(key, type));
+export const importsOf = (module: object): unknown[] =>
+  listAt(keys.MODULE_METADATA.IMPORTS, module);
+
+export function exportsOf(module: unknown): unknown[] {
+  const { module: type = module, exports = [] } = module as Partial<DynamicModule>;
+  return [...exports, ...listAt(keys.MODULE_METADATA.EXPORTS, type as object)];
+}
+
+/** What the app's own decorators, such as `@Roles()`, recorded on a class or method. */
+export function appMetadataOf(owner: object): [key: string, value: unknown][] {
+  return Reflect.getMetadataKeys(owner)
+    .filter((key) => !NOT_THE_APPS.test(String(key)))
+    .map((key) => [String(key), Reflect.getMetadata(key, owner)]);
+}
+
+export function copyMetadata(from: object, to: object): void {
+  for (const key of Reflect.getMetadataKeys(from)) {
+    Reflect.defineMetadata(key, Reflect.getMetadata(key, from), to);
+  }
+}
+
+/** Puts a guard ahead of a method's own guards, and an interceptor after its own interceptors. */
+export function addEnhancers(method: object, guard: object, interceptor: object): void {
+  const interceptors = [...listAt(keys.INTERCEPTORS_METADATA, method), interceptor];
+  Reflect.defineMetadata(keys.GUARDS_METADATA, [guard, ...guardsOf(method)], method);
+  Reflect.defineMetadata(keys.INTERCEPTORS_METADATA, interceptors, method);
+}
+
+/** Does what `@Post(path)` and `@ApiExcludeEndpoint()` do. */
+export function addUndocumentedPost(method: object, path: string): void {
+  Reflect.defineMetadata(keys.PATH_METADATA, path, method);
+  Reflect.defineMetadata(keys.METHOD_METADATA, RequestMethod.POST, method);
+  Reflect.defineMetadata('swagger/apiExcludeEndpoint', { disable: true }, method);
+}
+
+/** As `Reflector.getAllAndOverride()`: the method's value, or else its class's. */
+export function overridingMetadata(key: unknown, type: Type, methodName: string): unknown {
+  const own = Reflect.getMetadata(key, type.prototype[methodName]);
+  return own === undefined ? Reflect.getMetadata(key, type) : own;
+}

@@ -1,0 +1,76 @@
+import { Scope, type InjectionToken, type Type } from '@nestjs/common';
+import { ContextIdFactory, ModuleRef, type ModulesContainer } from '@nestjs/core';
+import { REQUEST_CONTEXT_ID } from '@nestjs/core/router/request/request-constants.js';
+import { findProviders, isSingleton, type ModuleRecord, type ProviderRecord } from './container.js';
+
+/** Gives an instance for a request: the same one each time, unless it is request-scoped. */
+export type Resolver<T = unknown> = (request: object) => T | Promise<T>;
+
+/** Finds the app's providers from any module, whatever their scope. */
+export class Providers {
+  /** The module of one `McpModule.forRoot()`. */
+  readonly module: ModuleRecord;
+
+  constructor(
+    readonly modules: ModulesContainer,
+    readonly moduleRef: ModuleRef,
+  ) {
+    this.module = [...modules.values()].find((module) => moduleRefOf(module) === moduleRef)!;
+  }
+
+  /** Throws when no module provides the token. */
+  byToken<T>(token: InjectionToken): Resolver<T> {
+    const { moduleRef } = this;
+    if (moduleRef.introspect(token as Type).scope === Scope.DEFAULT) {
+      const instance = moduleRef.get<T>(token, { strict: false });
+      return () => instance;
+    }
+    return (request) => moduleRef.resolve<T>(token, this.contextIdOf(request), { strict: false });
+  }
+
+  byRecord<T>(wrapper: ProviderRecord): Resolver<T> {
+    if (isSingleton(wrapper)) return () => wrapper.instance as T;
+    const moduleRef = moduleRefOf(wrapper.host!);
+    return (request) => moduleRef.resolve<T>(wrapper.token, this.contextIdOf(request));
+  }
+
+  /** Makes an instance in our own module, from its `imports`. */
+  async create<T>(type: Type<T>): Promise<Resolver<T>> {
+    // Nest cannot make it outside a request.
+    if (this.isScoped(type))
+      return (request) => this.moduleRef.create(type, this.contextIdOf(request));
+
+    const instance = await this.moduleRef.create(type);
+    return () => instance;
+  }
+
+  private isScoped(type: Type): boolean {
+    const tokens: unknown[] = [...(Reflect.getMetadata('design:paramtypes', type) ?? [])];
+    for (const { index, param } of Reflect.getMetadata('self:paramtypes', type) ?? []) {
+      tokens[index] = param;
+    }
+    for (const property of Reflect.getMetadata('self:properties_metadata', type) ?? []) {
+      tokens.push(property.type);
+    }
+    const scoped = findProviders(this.modules, (token) => tokens.includes(token)).some(
+      (one) => !one.isDependencyTreeStatic(),
+    );
+    return scoped || Reflect.getMetadata('scope:options', type)?.scope === Scope.REQUEST;
+  }
+
+  // As Nest's router does it, so that everything that serves one request shares its instances.
+  private contextIdOf(request: object): ReturnType<typeof ContextIdFactory.getByRequest> {
+    const contextId = ContextIdFactory.getByRequest(request);
+    if (!(REQUEST_CONTEXT_ID in request)) {
+      Object.defineProperty(request, REQUEST_CONTEXT_ID, { value: contextId });
+      this.moduleRef.registerRequestByContextId(
+        Object.assign(request, contextId.payload),
+        contextId,
+      );
+    }
+    return contextId;
+  }
+}
+
+const moduleRefOf = (module: ModuleRecord): ModuleRef =>
+  module.getProviderByKey<ModuleRef>(ModuleRef).instance;

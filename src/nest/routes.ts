@@ -1,0 +1,101 @@
+import { RequestMethod, VersioningType, type Type } from '@nestjs/common';
+import * as keys from '@nestjs/common/constants.js';
+import type { VersionValue } from '@nestjs/common/interfaces/version-options.interface.js';
+import { MetadataScanner, type ApplicationConfig, type ModulesContainer } from '@nestjs/core';
+import type { RoutePathMetadata } from '@nestjs/core/router/interfaces/route-path-metadata.interface.js';
+import { RoutePathFactory } from '@nestjs/core/router/route-path-factory.js';
+
+/** One of the app's routes, at one of its paths. */
+export interface Route {
+  readonly type: Type;
+  readonly methodName: string;
+  /** The function that Nest mounted. */
+  readonly handler: object;
+  /** `ALL` for `@All()`. */
+  readonly method: string;
+  /** As registered, with prefix and version. */
+  readonly path: string;
+  /** Without prefix and version. */
+  readonly ownPath: string;
+  /** Only where versions are told apart by something other than the path. */
+  readonly version: VersionValue | undefined;
+  /** Whether more than method, path and version decide that it matches, such as a host. */
+  readonly conditional: boolean;
+}
+
+const FASTIFY_CONSTRAINTS = '__fastify_route_constraints__';
+const withSlash = (path: string): string => (/^\{?\//.test(path) ? path : `/${path}`);
+const pathsOf = (owner: object): string[] =>
+  [Reflect.getMetadata(keys.PATH_METADATA, owner) ?? []].flat().map(withSlash);
+
+/** The routes of each controller that a module holds, in the order in which Nest mounts them. */
+export function scanRoutes(modules: ModulesContainer, config: ApplicationConfig): Route[][] {
+  return [...modules.values()].flatMap(({ metatype: module, controllers }) => {
+    const modulePath =
+      Reflect.getMetadata(keys.MODULE_PATH + modules.applicationId, module) ??
+      Reflect.getMetadata(keys.MODULE_PATH, module);
+    return [...controllers.values()].map(({ metatype, instance }) =>
+      routesOf(metatype as Type, instance ?? metatype!.prototype, modulePath, config),
+    );
+  });
+}
+
+function routesOf(
+  type: Type,
+  instance: object,
+  modulePath: string | undefined,
+  config: ApplicationConfig,
+): Route[] {
+  const versioning = config.getVersioning();
+  const isVersionInPath = !versioning || versioning.type === VersioningType.URI;
+  const controllerVersion =
+    versioning && (Reflect.getMetadata(keys.VERSION_METADATA, type) ?? versioning.defaultVersion);
+  const hasHost = Boolean(Reflect.getMetadata(keys.HOST_METADATA, type));
+  const methodNames = new MetadataScanner().getAllMethodNames(type.prototype);
+
+  return pathsOf(type).flatMap((ctrlPath) =>
+    methodNames.flatMap((methodName) => {
+      const declared = type.prototype[methodName];
+      const method: RequestMethod = Reflect.getMetadata(keys.METHOD_METADATA, declared);
+      const methodVersion = Reflect.getMetadata(keys.VERSION_METADATA, declared);
+      return pathsOf(declared).flatMap((methodPath) => {
+        const metadata = { modulePath, ctrlPath, methodPath, controllerVersion, methodVersion };
+        return createPaths(config, metadata, method).map((path) => ({
+          type,
+          methodName,
+          handler: Reflect.get(instance, methodName),
+          method: RequestMethod[method],
+          path,
+          ownPath: [modulePath, ctrlPath, methodPath].join('/'),
+          version: isVersionInPath ? undefined : methodVersion || controllerVersion,
+          conditional: hasHost || Reflect.hasMetadata(FASTIFY_CONSTRAINTS, declared),
+        }));
+      });
+    }),
+  );
+}
+
+/** Where a POST route outside any controller belongs, so that app-wide middleware covers it. */
+export function appWidePath(config: ApplicationConfig, methodPath: string): string {
+  const versioning = config.getVersioning();
+  const controllerVersion =
+    versioning?.type === VersioningType.URI ? versioning.defaultVersion : undefined;
+  return createPaths(config, { methodPath, controllerVersion }, RequestMethod.POST)[0]!;
+}
+
+function createPaths(
+  config: ApplicationConfig,
+  metadata: RoutePathMetadata,
+  method: RequestMethod,
+): string[] {
+  const prefix = config.getGlobalPrefix();
+  const app = {
+    globalPrefix: prefix && withSlash(prefix),
+    versioningOptions: config.getVersioning(),
+  };
+  return new RoutePathFactory(config).create({ ...metadata, ...app }, method);
+}
+
+/** Whether the app asked Nest 12 to mount its more specific routes first. */
+export const mountsBySpecificity = (config: ApplicationConfig): boolean =>
+  config.getRouteResolutionStrategy?.() === 'specificity';

@@ -1,0 +1,76 @@
+import type { Type } from '@nestjs/common';
+import { classChain } from '../common/class-chain.js';
+
+/** The options of `@ApiProperty()`, `@ApiQuery()` and their kin. */
+export type SwaggerOptions = Readonly<Record<string, unknown>>;
+
+const PROPERTY = 'swagger/apiModelProperties';
+const PROPERTIES = 'swagger/apiModelPropertiesArray';
+const HIDDEN = 'swagger/apiModelPropertyHidden';
+const EXTRA_MODELS = 'swagger/apiExtraModels';
+const PLUGIN_FACTORY = '_OPENAPI_METADATA_FACTORY';
+
+/** What the CLI plugin recorded on this very class, by property or method. */
+export function pluginMetadataOf(type: Type): Record<string, SwaggerOptions> {
+  if (!Object.hasOwn(type, PLUGIN_FACTORY)) return {};
+  return (type as unknown as Record<typeof PLUGIN_FACTORY, () => Record<string, SwaggerOptions>>)[
+    PLUGIN_FACTORY
+  ]();
+}
+
+/** Each documented property. A subclass wins over its base, and a decorator over the plugin. */
+export function documentedProperties(type: Type): Map<string, SwaggerOptions> {
+  const properties = new Map<string, SwaggerOptions>();
+  const add = (key: string, options: SwaggerOptions | undefined): void => {
+    properties.set(key, { ...properties.get(key), ...options });
+  };
+  for (const at of classChain(type)) {
+    const plugin = pluginMetadataOf(at);
+    for (const [key, options] of Object.entries(plugin)) add(key, options);
+    for (const entry of (Reflect.getMetadata(PROPERTIES, at.prototype) ?? []) as string[]) {
+      const key = entry.slice(1);
+      const own = Reflect.getOwnMetadata(PROPERTY, at.prototype, key) as SwaggerOptions | undefined;
+      if (!own) continue;
+      // Given no type, the decorator records the compiler's, which says less than the plugin's.
+      const isInferred = own.type === Reflect.getMetadata('design:type', at.prototype, key);
+      const type = (isInferred && plugin[key]?.type) || own.type;
+      add(key, { required: plugin[key]?.required, ...own, type });
+    }
+  }
+  return properties;
+}
+
+export function isHiddenProperty(type: Type, property: string): boolean {
+  for (const { prototype } of classChain(type).reverse()) {
+    if (Reflect.getOwnMetadata(HIDDEN, prototype, property)) return true;
+    if (Reflect.hasOwnMetadata(PROPERTY, prototype, property)) return false;
+  }
+  return false;
+}
+
+export function findModel(ref: string, owners: readonly object[]): Type | undefined {
+  return owners
+    .flatMap((owner) => (Reflect.getMetadata(EXTRA_MODELS, owner) ?? []) as Type[])
+    .find((model) => ref.endsWith(`/${model.name}`));
+}
+
+/** The `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()` uses, by OpenAPI's `in`. */
+export function documentedParameters(owners: readonly object[], place: string): SwaggerOptions[] {
+  return owners
+    .flatMap((owner): SwaggerOptions[] => Reflect.getMetadata('swagger/apiParameters', owner) ?? [])
+    .filter((one) => one.in === place);
+}
+
+/** From `@ApiOperation()`, or from the doc comment that Swagger's CLI plugin recorded. */
+export function documentedDescription(type: Type, methodName: string): string | undefined {
+  const decorated: SwaggerOptions | undefined = [type, type.prototype[methodName] ?? {}]
+    .map((owner) => Reflect.getMetadata('swagger/apiOperation', owner))
+    .findLast(Boolean);
+  const commented = classChain(type)
+    .map((one) => pluginMetadataOf(one)[methodName])
+    .findLast(Boolean);
+  const parts = ['summary', 'description'].map((key) => decorated?.[key] || commented?.[key]);
+  return (
+    [...new Set(parts.filter((part) => typeof part === 'string' && part))].join('\n\n') || undefined
+  );
+}

@@ -1,0 +1,98 @@
+import { isRecord } from '../common/is-record.js';
+import type {
+  McpEntryOptions,
+  McpPromptOptions,
+  McpResourceOptions,
+} from '../interfaces/entry-options.interface.js';
+import { standardSchemaOf } from '../interfaces/schema.interface.js';
+import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
+import {
+  callback,
+  count,
+  either,
+  flag,
+  listOf,
+  object,
+  oneOf,
+  prose,
+  rule,
+  scope,
+  text,
+  type Rule,
+} from './check-options.js';
+
+export interface OptionsByKind {
+  tool: McpToolOptions;
+  resource: McpResourceOptions;
+  prompt: McpPromptOptions;
+}
+
+const schema = rule(
+  'a DTO class or a Standard Schema, such as z.object({})',
+  (value) => typeof value === 'function' || standardSchemaOf(value) !== undefined,
+);
+const schemaOrList = either(
+  schema,
+  rule('[Dto]', (value) => Array.isArray(value) && value.length === 1 && schema.accepts(value[0])),
+);
+const jsonSchema = rule(
+  'a JSON Schema, or a function that gives one',
+  (value) => either(object, callback).accepts(value) && !standardSchemaOf(value),
+);
+const fixedValues = rule(
+  'an object with a value or a function for each name',
+  (value) => isRecord(value) && !Object.values(value).includes(undefined),
+);
+const completions = rule(
+  'an object of functions or lists of strings',
+  (value) =>
+    isRecord(value) &&
+    Object.values(value).every((one) => either(callback, listOf(prose)).accepts(one)),
+);
+
+const SHARED: Record<keyof McpEntryOptions, Rule> = {
+  name: text,
+  title: prose,
+  description: prose,
+  scopes: listOf(scope),
+  tags: listOf(text),
+  meta: object,
+  server: either(text, listOf(text)),
+  timeoutMs: count,
+  redactErrors: either(callback, oneOf(false)),
+};
+
+/** A misspelt `omit` or `confirm` would silently expose more, so unknown options fail the boot. */
+export const OPTION_RULES: {
+  [Kind in keyof OptionsByKind]: Record<keyof OptionsByKind[Kind], Rule>;
+} = {
+  tool: {
+    ...SHARED,
+    readOnlyHint: flag,
+    destructiveHint: flag,
+    idempotentHint: flag,
+    openWorldHint: flag,
+    arguments: oneOf('flat', 'nested'),
+    omit: listOf(text),
+    fixed: fixedValues,
+    nullable: listOf(text),
+    queryStyle: oneOf('json', 'brackets', 'comma'),
+    params: schema,
+    query: schema,
+    body: schemaOrList,
+    headers: listOf(text),
+    input: schema,
+    inputJsonSchema: jsonSchema,
+    output: schemaOrList,
+    confirm: either(flag, callback),
+  },
+  resource: {
+    ...SHARED,
+    uri: text,
+    uriTemplate: text,
+    mimeType: text,
+    list: callback,
+    complete: completions,
+  },
+  prompt: { ...SHARED, input: schema, complete: completions },
+};

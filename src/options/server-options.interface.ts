@@ -1,0 +1,77 @@
+import type { Type } from '@nestjs/common';
+import type {
+  McpDefinition,
+  McpRedactErrors,
+  McpReportError,
+} from '../interfaces/entry-options.interface.js';
+import type { McpRateLimit, McpStore } from '../interfaces/store.interface.js';
+
+export interface McpLimits {
+  /** One MCP request. @default 4 MiB */
+  maxBodyBytes?: number;
+  /** Nesting of one MCP request's JSON. @default 64 */
+  maxDepth?: number;
+  /** Messages in one batch. @default 20 */
+  maxBatch?: number;
+  /** A JSON or text result. @default 1 MiB */
+  maxResultBytes?: number;
+  /** An image, audio or other binary result. @default 10 MiB */
+  maxBinaryBytes?: number;
+  /** One run of a handler. @default 60000 */
+  timeoutMs?: number;
+  /** How long calls in flight may go on once the app is closing. @default 10000 */
+  shutdownMs?: number;
+}
+
+export type McpOAuthOptions =
+  | { authorizationServers: readonly string[]; scopes?: readonly string[] }
+  | {
+      /** The URL of an RFC 9728 document that the app serves itself. */
+      resourceMetadata: string;
+      scopes?: readonly string[];
+    };
+
+/** The options that may come from a factory. */
+export interface McpServerOptions {
+  /** @default 'nest-api' */
+  name?: string;
+  /** @default '1.0.0' */
+  version?: string;
+  title?: string;
+  instructions?: string;
+  icons?: readonly { src: string; mimeType?: string; sizes?: string[]; theme?: 'light' | 'dark' }[];
+  /** Serve everyone, as the subject `anonymous`. Route guards still run. @default false */
+  allowUnauthenticated?: boolean;
+  /** Absolute: the global prefix and versioning do not move it. @default '/mcp' */
+  path?: string;
+  /** @default true */
+  enabled?: boolean;
+  /** Added to what is discovered. A class stands for its decorated methods. */
+  tools?: readonly (McpDefinition<'tool'> | Type)[];
+  resources?: readonly (McpDefinition<'resource'> | Type)[];
+  prompts?: readonly (McpDefinition<'prompt'> | Type)[];
+  /** When false, `tools`, `resources` and `prompts` are the whole catalog. @default true */
+  discover?: boolean;
+  /** Expose only tools with `readOnlyHint`. @default false */
+  readOnly?: boolean;
+  /** The endpoint's URL as clients see it. */
+  publicUrl?: string;
+  /** Web pages that may call the endpoint. */
+  allowedOrigins?: readonly string[] | ((origin: string) => boolean) | '*';
+  /** When given, any other `Host` is refused. An item with no port allows every port. */
+  allowedHosts?: readonly string[];
+  oauth?: McpOAuthOptions;
+  /** More of the caller's headers to keep from routes. */
+  dropHeaders?: readonly string[];
+  /** MCP sessions for 2025-era clients: 30 minutes idle, at most 1,000. @default false */
+  sessions?: boolean | { ttlMs?: number; maxSessions?: number };
+  /** For the endpoint itself. Needs the package rate-limiter-flexible. */
+  rateLimit?: McpRateLimit;
+  limits?: McpLimits;
+  redactErrors?: McpRedactErrors;
+  reportError?: McpReportError;
+  /** Signs approvals. By default the secret is random and they last 10 minutes. */
+  confirmation?: { secret?: string | Uint8Array; ttlMs?: number };
+  /** What replicas share. The default is in memory. */
+  store?: McpStore;
+}

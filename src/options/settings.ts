@@ -1,0 +1,166 @@
+import { randomBytes } from 'node:crypto';
+import { ConfigurationError, type BootProblem } from '../common/configuration.error.js';
+import { defined } from '../common/defined.js';
+import { isRecord } from '../common/is-record.js';
+import {
+  callback,
+  checkOptions,
+  count,
+  either,
+  flag,
+  httpUrl,
+  listOf,
+  object,
+  objectOf,
+  oneOf,
+  prose,
+  rule,
+  scope,
+  text,
+  type Rule,
+} from './check-options.js';
+import type { McpLimits, McpServerOptions } from './server-options.interface.js';
+
+export const DEFAULT_SERVER = 'default';
+
+const DEFAULTS = {
+  name: 'nest-api',
+  version: '1.0.0',
+  path: '/mcp',
+  enabled: true,
+  discover: true,
+  readOnly: false,
+  allowUnauthenticated: false,
+};
+const DEFAULT_LIMITS: Required<McpLimits> = {
+  maxBodyBytes: 4 * 2 ** 20,
+  maxDepth: 64,
+  maxBatch: 20,
+  maxResultBytes: 2 ** 20,
+  maxBinaryBytes: 10 * 2 ** 20,
+  timeoutMs: 60_000,
+  shutdownMs: 10_000,
+};
+
+/** A server's options, checked and with every default filled in. */
+export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation'> &
+  typeof DEFAULTS & {
+    readonly id: string;
+    readonly limits: Required<McpLimits>;
+    readonly sessions: { ttlMs: number; maxSessions: number } | undefined;
+    readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
+  };
+
+const matching = (expected: string, pattern: RegExp): Rule =>
+  rule(expected, (value) => typeof value === 'string' && pattern.test(value));
+const definitions = (kind: string, makers: string): Rule =>
+  listOf(
+    rule(
+      `a class or the result of ${makers}`,
+      (value) => typeof value === 'function' || (isRecord(value) && value.kind === kind),
+    ),
+  );
+const STORE_METHODS = ['claim', 'createRateLimiter', 'publish', 'subscribe'];
+
+const RULES: Record<keyof McpServerOptions, Rule> = {
+  name: text,
+  version: text,
+  title: prose,
+  instructions: prose,
+  icons: listOf(rule('an object with `src`', (icon) => isRecord(icon) && text.accepts(icon.src))),
+  allowUnauthenticated: flag,
+  path: matching('a plain path such as "/mcp"', /^(\/|\/?(?:(?!\.\.?(?:\/|$))[\w.~-]+(?:\/|$))+)$/),
+  enabled: flag,
+  tools: definitions('tool', 'routeTool() or defineTool()'),
+  resources: definitions('resource', 'defineResource()'),
+  prompts: definitions('prompt', 'definePrompt()'),
+  discover: flag,
+  readOnly: flag,
+  publicUrl: httpUrl,
+  allowedOrigins: either(
+    listOf(matching('an origin such as "https://app.example.com"', /^[\w+.-]+:\/\/[^/*\s]+\/?$/)),
+    callback,
+    oneOf('*'),
+  ),
+  allowedHosts: listOf(matching('a host such as "api.example.com"', /^[\w.:[\]-]+$/)),
+  oauth: {
+    ...rule(
+      'either { authorizationServers } with at least one URL, or { resourceMetadata }',
+      (value) =>
+        isRecord(value) &&
+        (value.resourceMetadata === undefined
+          ? Array.isArray(value.authorizationServers) && value.authorizationServers.length > 0
+          : value.authorizationServers === undefined),
+    ),
+    keys: {
+      authorizationServers: listOf(httpUrl),
+      resourceMetadata: httpUrl,
+      scopes: listOf(scope),
+    },
+  },
+  dropHeaders: listOf(text),
+  sessions: either(flag, objectOf({ ttlMs: count, maxSessions: count })),
+  rateLimit: {
+    ...rule(
+      '{ limit, windowMs }',
+      (value) => isRecord(value) && value.limit !== undefined && value.windowMs !== undefined,
+    ),
+    keys: { limit: count, windowMs: count },
+  },
+  limits: objectOf({
+    ...Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, count])),
+    // The SDK's own cap.
+    maxBatch: rule(
+      'a whole number from 1 to 100',
+      (value) => count.accepts(value) && (value as number) <= 100,
+    ),
+  }),
+  redactErrors: either(callback, oneOf(false)),
+  reportError: either(callback, oneOf(false)),
+  confirmation: objectOf({
+    secret: rule(
+      'a string or bytes, at least 32 bytes long',
+      (value) =>
+        (typeof value === 'string' || ArrayBuffer.isView(value)) &&
+        Buffer.byteLength(value as string) >= 32,
+    ),
+    ttlMs: count,
+  }),
+  store: rule(
+    `an McpStore, with ${STORE_METHODS.join(', ')}`,
+    (value) => isRecord(value) && STORE_METHODS.every((name) => callback.accepts(value[name])),
+  ),
+};
+
+export function resolveSettings(id: string, options: McpServerOptions): Settings {
+  const problems = object.accepts(options)
+    ? checkOptions(options, RULES)
+    : ['its factory gave no options. Return an object.'];
+  if (problems.length > 0) throw serverError(id, problems);
+
+  const { limits, sessions, confirmation, ...rest } = defined(options);
+  return {
+    ...DEFAULTS,
+    ...rest,
+    id,
+    path: `/${(rest.path ?? DEFAULTS.path).replace(/^\/|\/$/g, '')}`,
+    dropHeaders: rest.dropHeaders?.map((name) => name.toLowerCase()),
+    limits: { ...DEFAULT_LIMITS, ...defined(limits) },
+    sessions: sessions
+      ? { ttlMs: 30 * 60_000, maxSessions: 1000, ...(sessions !== true && defined(sessions)) }
+      : undefined,
+    confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...defined(confirmation) },
+  };
+}
+
+export const serverProblem = (
+  id: string,
+  code: BootProblem['code'],
+  text: string,
+): BootProblem => ({ code, server: id, message: cannotStart(id, text) });
+
+export const serverError = (id: string, problems: readonly string[]): ConfigurationError =>
+  new ConfigurationError(problems.map((text) => cannotStart(id, text)));
+
+const cannotStart = (id: string, text: string): string =>
+  `Cannot start the MCP server "${id}": ${text}`;

@@ -1,0 +1,29 @@
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
+import type { Cancellation } from '../common/cancellation.js';
+import type { Refusal } from '../common/refusal.js';
+import type { Reply } from '../common/reply.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+
+/** An MCP request's JSON, or why it cannot be had. A refusal waits until the caller is admitted. */
+export type Envelope = { readonly text: string; readonly value: unknown } | Refusal;
+
+/** One HTTP request to the endpoint, from its first byte until its response has closed. */
+export interface Exchange {
+  readonly raw: IncomingMessage;
+  readonly rawResponse: ServerResponse;
+  readonly headers: IncomingHttpHeaders;
+  readonly cancellation: Cancellation;
+  envelope: Envelope | undefined;
+  /** A stream of change notifications, which a shutdown does not wait for. */
+  isEndless: boolean;
+}
+
+/** One server's HTTP endpoint. A platform calls `open`, then `read` for a POST, then `answer`. */
+export interface MountableEndpoint {
+  readonly path: string;
+  open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange;
+  read(exchange: Exchange, stream: Readable): Promise<Envelope>;
+  /** `request` and `response` are the adapter's own. It never rejects. */
+  answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply>;
+}

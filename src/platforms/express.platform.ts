@@ -1,0 +1,88 @@
+import { IncomingMessage, ServerResponse } from 'node:http';
+import { hasPath } from '../nest/metadata.js';
+import type { Exchange } from './endpoint.interface.js';
+import { MiddlewarePlatform } from './middleware.platform.js';
+import {
+  isNested,
+  NESTED_QUERY,
+  type MessageClasses,
+  type RouterTraits,
+} from './platform.interface.js';
+
+interface Layer {
+  readonly route?: { readonly stack: readonly { readonly handle: object }[] };
+}
+
+interface Express {
+  readonly request: object;
+  readonly response: object;
+  readonly router: { readonly stack: Layer[]; readonly caseSensitive?: boolean };
+  get(setting: 'query parser fn'): ((query: string) => unknown) | undefined;
+}
+
+// Nest copies a method's metadata onto the handler that it mounts; middleware has none.
+const isControllerRoute = ({ route }: Layer): boolean =>
+  route?.stack.some(({ handle }) => hasPath(handle)) ?? false;
+
+/** A constructor that runs one of Node's on an object with another prototype. */
+function withPrototype<Class extends new (argument: never) => object>(
+  base: Class,
+  prototype: object,
+): Class {
+  function Message(this: object, argument: unknown): void {
+    Reflect.apply(base, this, [argument]);
+  }
+  // V8 sizes an object by its constructor's ancestors. One that overflows becomes a hash table.
+  return Object.setPrototypeOf(Object.assign(Message, { prototype }), base);
+}
+
+/**
+ * Once Express has changed an object's prototype, V8 before Node 24 gives it a new hidden class
+ * for each property added. Deleting one makes it a hash table, which saves a fifth of a call's CPU.
+ */
+function stopHiddenClasses<T extends object>(object: T, ownKey: keyof T): void {
+  const value = object[ownKey];
+  delete object[ownKey];
+  object[ownKey] = value;
+}
+const COPIES_HIDDEN_CLASSES = parseInt(process.versions.v8) < 13;
+
+export class ExpressPlatform extends MiddlewarePlatform {
+  private get express(): Express {
+    return this.adapter.getInstance();
+  }
+
+  traits(): RouterTraits {
+    return { ordered: true, caseSensitive: Boolean(this.express.router.caseSensitive) };
+  }
+
+  parsesNestedQueries(): boolean {
+    return isNested(this.express.get('query parser fn')?.(NESTED_QUERY));
+  }
+
+  // Express would change each object's prototype, after which V8 is slow to work with it.
+  messageClasses(): MessageClasses {
+    return {
+      Request: withPrototype(IncomingMessage, this.express.request),
+      Response: withPrototype<MessageClasses['Response']>(ServerResponse, this.express.response),
+    };
+  }
+
+  protected override receive(
+    ...args: Parameters<MiddlewarePlatform['receive']>
+  ): Promise<Exchange> {
+    const [, request, response] = args;
+    if (COPIES_HIDDEN_CLASSES) {
+      stopHiddenClasses(request, 'complete');
+      stopHiddenClasses(response, 'sendDate');
+    }
+    return super.receive(...args);
+  }
+
+  // Nest has no hook between mounting middleware and routes, and `@All('*')` would swallow ours.
+  protected hoist(): void {
+    const { stack } = this.express.router;
+    const first = stack.findIndex(isControllerRoute);
+    if (first >= 0) stack.splice(first, 0, stack.pop()!);
+  }
+}

@@ -1,0 +1,139 @@
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
+import type { AbstractHttpAdapter } from '@nestjs/core';
+import { isJson } from '../common/media-type.js';
+import { Refusal } from '../common/refusal.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+import type { RouterObserver } from '../nest/patches.js';
+import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
+import {
+  isAt,
+  isNested,
+  METHODS,
+  NESTED_QUERY,
+  type Platform,
+  type RouterTraits,
+} from './platform.interface.js';
+
+type Request = McpRequest & { readonly raw: IncomingMessage };
+
+interface Reply {
+  readonly raw: ServerResponse;
+  code(status: number): Reply;
+  headers(headers: object): Reply;
+  send(body: unknown): Reply;
+}
+
+interface RouterOptions {
+  readonly caseSensitive?: boolean;
+  readonly ignoreTrailingSlash?: boolean;
+  readonly querystringParser?: (query: string) => unknown;
+}
+
+interface Fastify {
+  readonly server: Server;
+  register(plugin: (scope: Fastify) => Promise<void>): unknown;
+  removeAllContentTypeParsers(): void;
+  addContentTypeParser(
+    type: string,
+    parse: (request: Request, stream: Readable) => Promise<unknown>,
+  ): void;
+  addHook(
+    name: 'onError',
+    hook: (request: Request, reply: Reply, error: Error) => Promise<void>,
+  ): void;
+  route(options: object): void;
+  ready(): PromiseLike<unknown>;
+}
+
+export class FastifyPlatform implements Platform {
+  constructor(
+    private readonly adapter: AbstractHttpAdapter,
+    observeError: RouterObserver['error'],
+  ) {
+    // Nest 11 turns a Fastify error into an HttpException before its exception handler sees it.
+    this.fastify.addHook('onError', async (request, _reply, error) => observeError(request, error));
+  }
+
+  private get fastify(): Fastify {
+    return this.adapter.getInstance();
+  }
+
+  // `initialConfig` leaves the query parser out.
+  private get routerOptions(): RouterOptions {
+    const key = Object.getOwnPropertySymbols(this.fastify).find(
+      ({ description }) => description === 'fastify.options',
+    );
+    const options: RouterOptions & { routerOptions?: RouterOptions } = (this.fastify as never)[
+      key ?? 'initialConfig'
+    ];
+    return {
+      caseSensitive: options.routerOptions?.caseSensitive ?? options.caseSensitive,
+      ignoreTrailingSlash:
+        options.routerOptions?.ignoreTrailingSlash ?? options.ignoreTrailingSlash,
+      querystringParser: options.routerOptions?.querystringParser ?? options.querystringParser,
+    };
+  }
+
+  traits(): RouterTraits {
+    return { ordered: false, caseSensitive: this.routerOptions.caseSensitive !== false };
+  }
+
+  parsesNestedQueries(): boolean {
+    return isNested(this.routerOptions.querystringParser?.(NESTED_QUERY));
+  }
+
+  mount(endpoint: MountableEndpoint): void {
+    const { path } = endpoint;
+    const exchanges = new WeakMap<object, Exchange>();
+    const open = (raw: IncomingMessage, response: ServerResponse): Exchange => {
+      if (!exchanges.has(raw)) exchanges.set(raw, endpoint.open(raw, response));
+      return exchanges.get(raw)!;
+    };
+    // Ahead of the app's hooks, which may change headers. A serverless host bypasses the server.
+    this.fastify.server.prependListener(
+      'request',
+      (raw: IncomingMessage, response: ServerResponse) => {
+        if (raw.method !== 'OPTIONS' && isAt(raw.url!, path)) open(raw, response);
+      },
+    );
+
+    const handler = async (request: Request, reply: Reply): Promise<Reply> => {
+      const exchange = open(request.raw, reply.raw);
+      // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
+      exchanges.delete(request.raw);
+      const { status, headers, body } = await endpoint.answer(exchange, request, reply);
+      return reply
+        .code(status)
+        .headers(headers)
+        .send(body === undefined || Buffer.isBuffer(body) ? body : Readable.from(body));
+    };
+    // A plugin has content-type parsers of its own, and still inherits the app's hooks.
+    this.fastify.register(async (scope) => {
+      scope.removeAllContentTypeParsers();
+      scope.addContentTypeParser('*', async (request, stream) => {
+        const envelope = await endpoint.read(exchanges.get(request.raw)!, stream);
+        // A copy: hooks that rewrite bodies get their turn on the route's request.
+        return envelope instanceof Refusal ? undefined : JSON.parse(envelope.text);
+      });
+      const onRequest = ({ raw }: Request, reply: Reply, done: () => void): void => {
+        open(raw, reply.raw);
+        // Fastify would refuse a malformed Content-Type itself, ahead of the authorizer.
+        const type = raw.headers['content-type'];
+        if (type !== undefined && !isJson(type)) raw.headers['content-type'] = 'text/plain';
+        done();
+      };
+      const withSlash = path === '/' || this.routerOptions.ignoreTrailingSlash ? [] : [`${path}/`];
+      for (const url of [path, ...withSlash])
+        scope.route({ method: [...METHODS], url, onRequest, handler });
+    });
+  }
+
+  mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
+    this.adapter.post(path, handler);
+  }
+
+  async ready(): Promise<void> {
+    await this.fastify.ready();
+  }
+}

@@ -1,0 +1,96 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { pipeline, Readable } from 'node:stream';
+import type { AbstractHttpAdapter } from '@nestjs/core';
+import { Refusal } from '../common/refusal.js';
+import type { Reply } from '../common/reply.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
+import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
+
+type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
+
+/** The adapters whose stack is a chain of `(request, response, next)` functions. */
+export abstract class MiddlewarePlatform implements Platform {
+  private readonly endpoints: MountableEndpoint[] = [];
+  private readonly exchanges = new WeakMap<object, Exchange>();
+
+  constructor(protected readonly adapter: AbstractHttpAdapter) {
+    // Nest's body parser would answer 400 or 413 ahead of the authorizer, and at its own limit.
+    adapter.use((request: Request, response: ServerResponse, next: () => void) => {
+      const endpoint = this.endpoints.find(({ path }) => isAt(request.url, path));
+      if (!endpoint || request.method === 'OPTIONS') return next();
+      void this.receive(endpoint, request, response).then(() => next());
+    });
+  }
+
+  abstract traits(): RouterTraits;
+  abstract parsesNestedQueries(): boolean;
+  /** Moves the route that was added last ahead of the app's own. */
+  protected abstract hoist(): void;
+
+  mount(endpoint: MountableEndpoint): void {
+    const { path } = endpoint;
+    this.endpoints.push(endpoint);
+    const handler = async (request: Request, response: ServerResponse): Promise<void> => {
+      // The request has no exchange yet when middleware rewrote another URL to this one.
+      const exchange =
+        this.exchanges.get(request) ?? (await this.receive(endpoint, request, response));
+      // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
+      this.exchanges.delete(request);
+      send(response, await endpoint.answer(exchange, request, response));
+    };
+    for (const method of METHODS) {
+      this.adapter[method.toLowerCase() as Lowercase<typeof method>](path, handler);
+      this.hoist();
+    }
+  }
+
+  mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
+    this.adapter.post(path, handler);
+    this.hoist();
+  }
+
+  async ready(): Promise<void> {}
+
+  protected async receive(
+    endpoint: MountableEndpoint,
+    request: Request,
+    response: ServerResponse,
+  ): Promise<Exchange> {
+    const exchange = endpoint.open(request, response);
+    this.exchanges.set(request, exchange);
+    const envelope = request.method === 'POST' ? await endpoint.read(exchange, request) : undefined;
+    // Parsers pass over a request that has been read, and over one with no content type.
+    request._body = true;
+    if (!envelope || envelope instanceof Refusal) delete request.headers['content-type'];
+    // A copy: middleware that rewrites bodies gets its turn on the route's request.
+    else request.body = JSON.parse(envelope.text);
+    if (envelope && request.readableEnded)
+      replayOnDemand(request, envelope instanceof Refusal ? '' : envelope.text);
+    return exchange;
+  }
+}
+
+/** Middleware that collects the raw body itself would wait for ever on a stream that has been read. */
+function replayOnDemand(request: IncomingMessage, text: string): void {
+  request.on('newListener', function replay(event) {
+    if (event !== 'data') return;
+    request.off('newListener', replay);
+    process.nextTick(() => {
+      request.emit('data', request.readableEncoding ? text : Buffer.from(text));
+      request.emit('end');
+    });
+  });
+}
+
+function send(response: ServerResponse, { status, headers, body }: Reply): void {
+  // Middleware, such as a timeout, may have answered in the meantime.
+  if (response.headersSent) return;
+  // A serverless host's stand-in does not see the headers given to writeHead(), and its write()
+  // returns nothing, which only a piped stream does not take for back-pressure.
+  response.statusCode = status;
+  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
+  if (body === undefined || Buffer.isBuffer(body)) response.end(body);
+  // It fails only when the client has gone.
+  else pipeline(Readable.from(body), response, () => {});
+}

@@ -1,0 +1,19 @@
+import { IncomingMessage } from 'node:http';
+import { requestClassOf } from '../nest/container.js';
+import { MiddlewarePlatform } from './middleware.platform.js';
+import { isNested, NESTED_QUERY, type RouterTraits } from './platform.interface.js';
+
+/** `@nestjs/platform-node`. */
+export class NodePlatform extends MiddlewarePlatform {
+  traits(): RouterTraits {
+    return { ordered: false, caseSensitive: true };
+  }
+
+  parsesNestedQueries(): boolean {
+    const { prototype } = requestClassOf(this.adapter) ?? IncomingMessage;
+    return isNested(Object.create(prototype, { url: { value: `/?${NESTED_QUERY}` } }).query);
+  }
+
+  // Its router prefers a literal path to a wildcard, wherever that was declared.
+  protected hoist(): void {}
+}

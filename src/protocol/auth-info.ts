@@ -1,0 +1,20 @@
+import type { AuthInfo, ServerContext } from '@modelcontextprotocol/server';
+import type { Caller } from '../authorization/caller.js';
+
+const CALLER = Symbol('caller');
+
+/** Carries the caller, and the name in the request, through the SDK to its handlers. */
+export function authInfoOf(caller: Caller, body: unknown): AuthInfo {
+  const { subject, scopes } = caller.grant.authorization;
+  const extra = { name: (body as { params?: { name?: unknown } } | undefined)?.params?.name };
+  return Object.defineProperty(
+    { token: '', clientId: subject, scopes: [...scopes], extra },
+    CALLER,
+    { value: caller },
+  );
+}
+
+export const callerOfAuthInfo = (authInfo: AuthInfo | undefined): Caller =>
+  (authInfo as AuthInfo & { [CALLER]: Caller })[CALLER];
+export const callerOfContext = (context: ServerContext): Caller =>
+  callerOfAuthInfo(context.http?.authInfo);

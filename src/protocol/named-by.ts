@@ -1,0 +1,35 @@
+import type { Named } from '../authorization/authorize.js';
+import { isRecord } from '../common/is-record.js';
+
+/** What a message names. It may be anything: nothing has checked its shape yet. */
+function namedByMessage(message: unknown): Named[] {
+  const params = isRecord(message) && isRecord(message.params) ? message.params : {};
+  const named = (key: keyof Named, value: unknown): Named =>
+    typeof value === 'string' ? { [key]: value } : {};
+  switch (isRecord(message) && message.method) {
+    case 'tools/call':
+      return [named('tool', params.name)];
+    case 'prompts/get':
+      return [named('prompt', params.name)];
+    case 'resources/read':
+    case 'resources/subscribe':
+    case 'resources/unsubscribe':
+      return [named('resource', params.uri)];
+    case 'completion/complete': {
+      const ref = isRecord(params.ref) ? params.ref : {};
+      return [ref.type === 'ref/prompt' ? named('prompt', ref.name) : named('resource', ref.uri)];
+    }
+    case 'subscriptions/listen': {
+      const uris = isRecord(params.notifications) && params.notifications.resourceSubscriptions;
+      return Array.isArray(uris) && uris.length > 0
+        ? uris.map((uri) => named('resource', uri))
+        : [{}];
+    }
+    default:
+      return [{}];
+  }
+}
+
+/** What each message of a request names. `body` is `undefined` when there is none that can be read. */
+export const namedBy = (body: unknown): Named[][] =>
+  (Array.isArray(body) && body.length > 0 ? body : [body]).map(namedByMessage);

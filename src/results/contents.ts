@@ -1,0 +1,76 @@
+import type { PromptMessage, ReadResourceResult } from '@modelcontextprotocol/server';
+import type { Resource } from '../catalog/catalog.interface.js';
+import { isRecord } from '../common/is-record.js';
+import { essenceOf } from '../common/media-type.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import { messagesOf, partsOfResource } from '../dispatch/standalone/returned-value.js';
+import { toBase64 } from '../interfaces/mcp-result.js';
+import type { Settings } from '../options/settings.js';
+import { Failure, sizeFailure } from './failure.js';
+import { payloadOf } from './payload.js';
+
+export type ResourceContents = ReadResourceResult['contents'];
+
+/** Finds a standalone handler's text and JSON again, inside any envelope that an interceptor added. */
+function interceptedValues(response: AppResponse, count: number): unknown[] {
+  const payload = payloadOf(response, false);
+  const queue = [payload.kind === 'json' ? payload.value : undefined];
+  for (const value of queue) {
+    if (!isRecord(value)) continue;
+    if (Array.isArray(value.contents) && value.contents.length === count) return value.contents;
+    queue.push(...Object.values(value));
+  }
+  throw new Error(
+    'An interceptor replaced its value. Let `{ contents }` through when getMcpCall(request) is set.',
+  );
+}
+
+export function promptResultOf(
+  response: AppResponse,
+  settings: Settings,
+): PromptMessage[] | Failure {
+  const { returned } = response.dispatch;
+  if (!returned) throw new Error('An interceptor or filter answered in its place.');
+  const own = messagesOf(returned.value);
+  const values = interceptedValues(response, own.length);
+  const messages = own.map(({ role, content }, index) => ({
+    role,
+    content: content.type === 'text' ? { ...content, text: String(values[index]) } : content,
+  }));
+  return sizeFailure(messages, settings) ?? messages;
+}
+
+export function resourceResultOf(
+  response: AppResponse,
+  { info, handler }: Resource,
+  uri: string,
+  settings: Settings,
+): ResourceContents | Failure {
+  if (handler.kind === 'route') return contentsOfResponse(response, uri, info.mimeType);
+  const parts = partsOfResource(response.dispatch.returned?.value);
+  if (!parts) return Failure.of(404, 'not_found', 'Not found');
+  const values = interceptedValues(response, parts.length);
+  const contents = parts.map((part, index) => {
+    const about = (fallback: string) => ({
+      uri: part.uri ?? uri,
+      mimeType: part.mimeType ?? info.mimeType ?? fallback,
+    });
+    if ('blob' in part) return { ...about('application/octet-stream'), blob: toBase64(part.blob) };
+    if ('text' in part) return { ...about('text/plain'), text: String(values[index]) };
+    return { ...about('application/json'), text: JSON.stringify(values[index]) };
+  });
+  return sizeFailure(contents, settings) ?? contents;
+}
+
+function contentsOfResponse(
+  response: AppResponse,
+  uri: string,
+  declared: string | undefined,
+): ResourceContents {
+  const payload = payloadOf(response, false);
+  if (payload.kind === 'bytes')
+    return [{ uri, mimeType: declared ?? payload.mimeType, blob: payload.base64 }];
+  const sent =
+    payload.kind === 'json' ? 'application/json' : essenceOf(response.contentType) || 'text/plain';
+  return [{ uri, mimeType: declared ?? sent, text: payload.kind === 'empty' ? '' : payload.text }];
+}

@@ -1,0 +1,117 @@
+/** A variable of a route's path. */
+export interface PathParameter {
+  readonly name: string;
+  readonly optional: boolean;
+  /** Takes several segments. */
+  readonly wildcard: boolean;
+}
+
+interface Variable {
+  readonly name: string;
+  readonly wildcard: boolean;
+  /** Fastify's `:id(^\\d+)`. */
+  readonly pattern?: string;
+}
+type Token = string | Variable;
+/** An array is an optional group. */
+type Tree = (Token | Tree)[];
+
+// Express's `{/:id}` and `*rest`, Fastify's `/:id?`, `:id(regex)`, `::` and `*`, and `(.*)`.
+const SYNTAX =
+  /\\(.)|(::)|([{}])|\/:([\p{ID_Continue}$]+)\?|:(?:"([^"]+)"|([\p{ID_Continue}$]+))(?:\(((?:[^()]|\([^()]*\))*)\))?|(\*|\(\.\*\))([\p{ID_Continue}$]*)|([^\\{}:*(/]+|.)/gu;
+
+function parse(path: string): Tree {
+  const open: Tree[] = [[]];
+  for (const match of path.matchAll(SYNTAX)) {
+    const [, escaped, colon, brace, optional, quoted, plain, pattern, star, starName, text] = match;
+    const tree = open.at(-1)!;
+    const name = quoted ?? plain;
+    if (brace === '{') open.push(tree[tree.push([]) - 1] as Tree);
+    else if (brace) open.length = Math.max(1, open.length - 1);
+    else if (optional) tree.push(['/', { name: optional, wildcard: false }]);
+    else if (name) tree.push({ name, wildcard: false, pattern });
+    else if (!star) tree.push(colon ? ':' : (escaped ?? text!));
+    else if (starName) tree.push({ name: starName, wildcard: true });
+    // An unnamed wildcard, under the name that Nest gives it. A final one may be empty.
+    else if (match.index + star.length < path.length) {
+      tree.push({ name: `path${match.index - 1}`, wildcard: true });
+    } else tree.push([{ name: 'path', wildcard: true }]);
+  }
+  return open[0]!;
+}
+
+/** Every way to write the path, with and without each optional group. */
+function expand(tree: Tree): Token[][] {
+  return tree.reduce<Token[][]>(
+    (heads, node) =>
+      heads.flatMap((head) =>
+        Array.isArray(node)
+          ? [...expand(node).map((tail) => [...head, ...tail]), head]
+          : [[...head, node]],
+      ),
+    [[]],
+  );
+}
+
+const isVariable = (node: Token | Tree): node is Variable =>
+  typeof node === 'object' && !Array.isArray(node);
+
+function parametersOf(tree: Tree, optional: boolean): PathParameter[] {
+  return tree.flatMap((node) => {
+    if (Array.isArray(node)) return parametersOf(node, true);
+    return isVariable(node) ? { name: node.name, wildcard: node.wildcard, optional } : [];
+  });
+}
+
+/** One way to write a path, as segments. */
+export type PathShape = readonly (readonly Token[])[];
+
+function segmentsOf(tokens: readonly Token[]): PathShape {
+  const segments: Token[][] = [];
+  for (const token of tokens) {
+    if (token === '/') segments.push([]);
+    else segments.at(-1)?.push(token);
+  }
+  return segments;
+}
+
+/** A route's path, in the syntax of any adapter. */
+export class PathTemplate {
+  readonly parameters: readonly PathParameter[];
+  private readonly tree: Tree;
+
+  constructor(source: string) {
+    this.tree = parse(source);
+    this.parameters = parametersOf(this.tree, false);
+  }
+
+  get shapes(): PathShape[] {
+    return expand(this.tree).map(segmentsOf);
+  }
+
+  /** The path with these values, percent-encoded. A group with no value for it is left out. */
+  fill(values: Readonly<Record<string, string>>): string {
+    const write = (node: Token | Tree): string => {
+      if (typeof node === 'string') return node;
+      if (isVariable(node)) {
+        const value = values[node.name]!;
+        return node.wildcard
+          ? value.split('/').map(encodeURIComponent).join('/')
+          : encodeURIComponent(value);
+      }
+      const given = parametersOf(node, false).some(({ name }) => Object.hasOwn(values, name));
+      const complete = node.filter(isVariable).every(({ name }) => Object.hasOwn(values, name));
+      return given && complete ? node.map(write).join('') : '';
+    };
+    return this.tree.map(write).join('') || '/';
+  }
+
+  /** The literal words and parameters, for a default tool name. */
+  describe(parameter: (name: string) => string): string {
+    const words = (node: Token | Tree): string => {
+      if (typeof node === 'string') return node;
+      return isVariable(node) ? parameter(node.name) : node.map(words).join('');
+    };
+    return words(this.tree);
+  }
+}

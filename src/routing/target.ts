@@ -1,0 +1,81 @@
+import { maxHeaderSize } from 'node:http';
+import { ArgumentError } from '../common/argument.error.js';
+import type { Route } from '../nest/routes.js';
+import { PathTemplate } from './path-template.js';
+import type { RouteTable } from './route-table.js';
+
+/** A call's arguments, sorted into the places of a request. */
+export interface BoundArguments {
+  /** Not yet percent-encoded. A wildcard's value holds its slashes. */
+  readonly params: Readonly<Record<string, string>>;
+  /** Encoded, without the `?`. */
+  readonly query: string;
+  /** `undefined` when the request has no body. */
+  readonly body: unknown;
+  /** Lower-case names. They win over the caller's, which only a `fixed` one ever meets. */
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+const UNSAFE_SEGMENT = /(?:^|\/)\.{0,2}(?:\/|$)/;
+// With the `u` flag this matches only a surrogate that has no partner.
+const BROKEN_UNICODE = /[\ud800-\udfff]/u;
+
+/** The route that a tool, resource or prompt runs through, and the URLs that are its alone. */
+export class Target {
+  readonly method: string;
+  readonly template: PathTemplate;
+  /** Whether the router might share out the path among the parameters otherwise than we did. */
+  readonly ambiguous: boolean;
+  private isShadowed: ((path: string) => boolean) | undefined;
+
+  constructor(
+    readonly route: Route,
+    private readonly table: RouteTable,
+  ) {
+    this.method = route.method === 'ALL' ? 'POST' : route.method;
+    this.template = new PathTemplate(route.path);
+    this.ambiguous =
+      this.template.parameters.length > 1 &&
+      (this.template.parameters.some(({ optional, wildcard }) => optional || wildcard) ||
+        /:[^/]*:/.test(route.path));
+  }
+
+  /** Whether another route, or an MCP endpoint, would take this path first. */
+  shadows(path: string): boolean {
+    return (this.isShadowed ??= this.table.shadowTest(this.route, this.method))(path);
+  }
+
+  /** Throws an `ArgumentError` for values that would not reach this route as data. */
+  urlFor(params: Readonly<Record<string, string>>, query: string): string {
+    const problems: string[] = [];
+    for (const { name, wildcard, optional } of this.template.parameters) {
+      const value = Object.hasOwn(params, name) ? params[name] : undefined;
+      if (value === undefined) {
+        if (!optional) problems.push(`"${name}" is required.`);
+      } else if (UNSAFE_SEGMENT.test(wildcard ? value : value.replaceAll('/', '_'))) {
+        const subject = wildcard ? `No segment of "${name}" may` : `"${name}" must not`;
+        problems.push(`${subject} be empty, "." or "..".`);
+      } else if (BROKEN_UNICODE.test(value)) {
+        problems.push(`"${name}" is not well-formed Unicode.`);
+      }
+    }
+    if (problems.length > 0) throw new ArgumentError(problems);
+
+    const path = this.template.fill(params);
+    // Node's HTTP parser, which would refuse this, never sees the request.
+    if (path.length + query.length > maxHeaderSize) {
+      throw new ArgumentError([`They make a URL of more than ${maxHeaderSize} bytes. Send less.`]);
+    }
+    if (this.shadows(path)) throw this.misrouted();
+    return query ? `${path}?${query}` : path;
+  }
+
+  misrouted(): ArgumentError {
+    const names = this.template.parameters.map(({ name }) => `"${name}"`).join(' or ');
+    return new ArgumentError([
+      names
+        ? `This value of ${names} makes a URL that the app reads as another request. Nothing was run.`
+        : 'Another route of the app takes this URL first. Nothing was run.',
+    ]);
+  }
+}

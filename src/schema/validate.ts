@@ -1,0 +1,68 @@
+import { BadRequestException, ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
+import { findPeer } from '../common/load-peer.js';
+import {
+  standardSchemaOf,
+  type McpSchema,
+  type StandardIssue,
+  type StandardResult,
+  type StandardSchema,
+} from '../interfaces/schema.interface.js';
+import { validatorsOf } from './dto/validator.metadata.js';
+
+export function describeIssue({ path = [], message }: StandardIssue): string {
+  const keys = Array.from(path, (part) => String(typeof part === 'object' ? part.key : part));
+  return keys.length > 0 ? `${keys.join('.')}: ${message}` : message;
+}
+
+interface ZodSchema extends StandardSchema {
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: StandardIssue[] } }>;
+}
+
+const isZod = (schema: StandardSchema): schema is ZodSchema =>
+  schema['~standard'].vendor === 'zod' && 'safeParseAsync' in schema;
+
+/** Runs a Standard Schema. What it throws is a fault of the server, even an `HttpException`. */
+export async function runSchema(
+  schema: StandardSchema,
+  value: unknown,
+): Promise<StandardResult<unknown>> {
+  try {
+    // Zod's standard entry tries without waiting first, and so runs an async refinement twice.
+    if (!isZod(schema)) return await schema['~standard'].validate(value);
+    const { data, error } = await schema.safeParseAsync(value);
+    return error ? { issues: error.issues } : { value: data };
+  } catch (cause) {
+    throw new Error(`A schema threw while validating: ${String(cause)}`, { cause });
+  }
+}
+
+/**
+ * Gives the validated value, or rejects with a `BadRequestException`. A DTO class is checked by
+ * `pipe`, or else by a `ValidationPipe` of our own.
+ */
+export async function validate(
+  source: McpSchema,
+  value: unknown,
+  pipe?: PipeTransform,
+): Promise<unknown> {
+  const schema = standardSchemaOf(source);
+  if (schema) {
+    const result = await runSchema(schema, value);
+    if (result.issues) throw new BadRequestException(Array.from(result.issues, describeIssue));
+    return result.value;
+  }
+  // Without class-validator a class has no rules, and ValidationPipe would end the process.
+  if (!pipe && !(await canValidateClasses())) return value;
+  const validator = pipe ?? new ValidationPipe({ transform: true, forbidUnknownValues: false });
+  return validator.transform(value, { type: 'body', metatype: source as Type });
+}
+
+async function canValidateClasses(): Promise<boolean> {
+  const both = () => Promise.all([import('class-validator'), import('class-transformer')]);
+  return (await findPeer(both)) !== undefined;
+}
+
+/** Whether class-validator has any rule for this class. */
+export async function hasClassRules(type: Type): Promise<boolean> {
+  return validatorsOf(type).length > 0 && canValidateClasses();
+}
