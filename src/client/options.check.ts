@@ -30,6 +30,7 @@ const endpoint = rule(
 
 const COMMON: Rules = {
   timeoutMs: count,
+  maxMessageBytes: count,
   clientInfo: rule(
     'an object with a name and a version',
     (value) => isRecord(value) && isText(value.name) && isText(value.version),

@@ -14,6 +14,11 @@ interface CommonOptions {
    * @default 60_000
    */
   timeoutMs?: number;
+  /**
+   * The most that one message from the server may hold, and all the pages of one list.
+   * @default 64 MiB
+   */
+  maxMessageBytes?: number;
   /** The name and version that the server is told. */
   clientInfo?: Implementation;
   /** Options of the SDK's client, such as `capabilities` and `versionNegotiation`. */

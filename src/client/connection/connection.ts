@@ -1,11 +1,12 @@
 import type { Client, Transport, VersionNegotiationOptions } from '@modelcontextprotocol/client';
 import { Logger } from '@nestjs/common';
+import { maxMessageBytesOf } from '../limits.js';
 import { McpClientError } from '../mcp-client.error.js';
 import type { ServerOptions } from '../options.interface.js';
 import { httpLink } from '../transports/http.link.js';
 import type { Link } from '../transports/link.interface.js';
 import { StdioLink } from '../transports/stdio.link.js';
-import { stopCursorLoops } from './cursor-loops.js';
+import { boundLists } from './bound-lists.js';
 import { describeError, detailsOf } from './describe-error.js';
 import { loadSdk, type Sdk } from './sdk.js';
 import { unlessAborted } from './waiting.js';
@@ -96,7 +97,7 @@ export class Connection {
       ...options.sdkOptions,
       versionNegotiation,
     });
-    stopCursorLoops(client);
+    boundLists(client, maxMessageBytesOf(options));
     await options.setup?.(client);
 
     this.attempt.signal.throwIfAborted();

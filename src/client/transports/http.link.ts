@@ -2,11 +2,29 @@ import type { RequestId, Transport } from '@modelcontextprotocol/client';
 import { isRecord } from '../../common/is-record.js';
 import type { Sdk } from '../connection/sdk.js';
 import { settlesWithin } from '../connection/waiting.js';
+import { maxMessageBytesOf, ReplyBacklog } from '../limits.js';
 import type { McpHttpServerOptions } from '../options.interface.js';
 import { credentialedFetch } from './credentialed-fetch.js';
+import { limitResponse } from './limit-response.js';
 import type { Link } from './link.interface.js';
 
 const END_SESSION_MS = 2_000;
+/** Bounds on a server's `retry`. Node runs a timer at once if its delay is past 32 bits. */
+const RECONNECT_MS = { least: 250, most: 2 ** 31 - 1 };
+
+/** The requests that await an answer, by id. */
+type Unanswered = Map<
+  unknown,
+  { resolve(): void; reject(error: Error): void; exchange: AbortController }
+>;
+
+function scheduleReconnection(reconnect: () => void, delayMs: number): () => void {
+  const timer = setTimeout(
+    reconnect,
+    Math.min(Math.max(delayMs, RECONNECT_MS.least), RECONNECT_MS.most),
+  );
+  return () => clearTimeout(timer);
+}
 
 /** This is how `fetch` reports a fault of the network. */
 const isNetworkError = (error: unknown): boolean =>
@@ -16,9 +34,13 @@ const isNetworkError = (error: unknown): boolean =>
  * Ties each request to its HTTP exchange. Left alone, the SDK waits for its timeout when a stream
  * ends with no answer, and in the 2025 era keeps the exchange of a cancelled request open.
  */
-function watchRequests(sdk: Sdk, transport: Transport): void {
+function watchRequests(
+  sdk: Sdk,
+  transport: Transport,
+  unanswered: Unanswered,
+  replies: ReplyBacklog,
+): void {
   const send = transport.send.bind(transport);
-  const unanswered = new Map<unknown, { resolve(): void; exchange: AbortController }>();
   const lost = (message: string, cause?: unknown): Error =>
     new sdk.SdkError(sdk.SdkErrorCode.ConnectionClosed, message, undefined, { cause });
 
@@ -28,7 +50,8 @@ function watchRequests(sdk: Sdk, transport: Transport): void {
   };
 
   transport.send = async (message, options) => {
-    if ('method' in message && message.method === 'notifications/cancelled') {
+    if (!('method' in message)) return replies.add(message, () => send(message, options));
+    if (message.method === 'notifications/cancelled') {
       const request = unanswered.get(message.params?.requestId);
       request?.exchange.abort();
       request?.resolve();
@@ -41,7 +64,7 @@ function watchRequests(sdk: Sdk, transport: Transport): void {
     try {
       // The SDK fails a request whose `send` rejects, however late.
       await new Promise<void>((resolve, reject) => {
-        unanswered.set(id, { resolve, exchange });
+        unanswered.set(id, { resolve, reject, exchange });
         options?.requestSignal?.addEventListener('abort', () => resolve());
         send(message, {
           ...options,
@@ -56,14 +79,38 @@ function watchRequests(sdk: Sdk, transport: Transport): void {
 }
 
 export function httpLink(sdk: Sdk, options: McpHttpServerOptions): Link {
+  const maxBytes = maxMessageBytesOf(options);
+  const unanswered: Unanswered = new Map();
+  const send = credentialedFetch(options);
+  let ending: string | undefined;
+
+  function end(reason: string): void {
+    ending ??= reason;
+    void transport.close();
+  }
+
+  /** A POST fails alone. A stream that a GET opened may serve any call, and would be sent again. */
+  function refuse(error: Error, sent: unknown): void {
+    const isMessage = typeof sent === 'string' && sent.startsWith('{');
+    const request = isMessage && unanswered.get((JSON.parse(sent) as { id?: unknown }).id);
+    if (!request) return end(error.message);
+    request.reject(error);
+    request.exchange.abort();
+  }
+
   const transport = new sdk.StreamableHTTPClientTransport(new URL(options.url), {
     authProvider: options.authProvider,
-    fetch: credentialedFetch(options),
+    fetch: async (url, init) =>
+      limitResponse(await send(url, init), maxBytes, (error) => refuse(error, init?.body)),
+    reconnectionScheduler: scheduleReconnection,
   });
-  watchRequests(sdk, transport);
+  watchRequests(sdk, transport, unanswered, new ReplyBacklog(maxBytes, end));
 
   return {
     transport,
+    get ending() {
+      return ending;
+    },
     isForgotten(error) {
       if (transport.sessionId === undefined || !(error instanceof sdk.SdkHttpError)) return false;
       // The protocol says 404, but the SDK's examples, and all that copied them, answer 400.

@@ -3,7 +3,7 @@ import type { Transport } from '@modelcontextprotocol/client';
 /** One way to a server, good for one connection. */
 export interface Link {
   readonly transport: Transport;
-  /** How a child process ended, when it did so unasked. */
+  /** Why the connection ended, when it did so unasked. */
   readonly ending?: string;
   /** Whether `error` says that the server ran nothing because it no longer knows our session. */
   isForgotten?(error: unknown): boolean;

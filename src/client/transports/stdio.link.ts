@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { Sdk } from '../connection/sdk.js';
 import { settlesWithin } from '../connection/waiting.js';
+import { maxMessageBytesOf, ReplyBacklog, sentTooMuch } from '../limits.js';
 import type { McpStdioServerOptions } from '../options.interface.js';
 import { childEnvironment } from './child-environment.js';
 import { forEachLine } from './for-each-line.js';
@@ -13,7 +14,6 @@ import type { Link } from './link.interface.js';
 const HAS_GROUPS = process.platform !== 'win32';
 /** The wait after each step of a stop: the end of stdin, SIGTERM, SIGKILL. */
 const GRACE_MS = 2_000;
-const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
 /**
  * A server in a child process. The SDK's transport starts the server twice to learn its era, and
@@ -29,12 +29,17 @@ export class StdioLink implements Link, Transport {
   /** Settles when the child has exited and no process holds its pipes. */
   private gone?: Promise<unknown>;
   private stopping?: Promise<void>;
+  private readonly maxBytes: number;
+  private readonly replies: ReplyBacklog;
 
   constructor(
     private readonly sdk: Sdk,
     private readonly options: McpStdioServerOptions,
     private readonly logger: Logger,
-  ) {}
+  ) {
+    this.maxBytes = maxMessageBytesOf(options);
+    this.replies = new ReplyBacklog(this.maxBytes, (ending) => this.fail(ending));
+  }
 
   // The SDK knows a stdio transport by these two properties.
   get pid(): number | undefined {
@@ -65,7 +70,7 @@ export class StdioLink implements Link, Transport {
         signal ? `its process was ended by ${signal}` : `its process exited with code ${code}`,
       );
     });
-    const buffer = new this.sdk.ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+    const buffer = new this.sdk.ReadBuffer({ maxBufferSize: this.maxBytes });
     child.stdout.on('data', (chunk: Buffer) => this.read(buffer, chunk));
     child.stdout.once('end', () => {
       // An exit usually follows, which says more.
@@ -77,7 +82,10 @@ export class StdioLink implements Link, Transport {
 
   async send(message: JSONRPCMessage): Promise<void> {
     // A write to a child that has died is answered by `onclose`, which can say how it died.
-    this.child?.stdin.write(this.sdk.serializeMessage(message));
+    const line = this.sdk.serializeMessage(message);
+    const write = (): Promise<unknown> =>
+      new Promise((done) => this.child?.stdin.write(line, done));
+    void ('method' in message ? write() : this.replies.add(message, write));
   }
 
   close(): Promise<void> {
@@ -88,7 +96,7 @@ export class StdioLink implements Link, Transport {
     try {
       buffer.append(chunk);
     } catch {
-      return this.fail(`it sent a message of more than ${MAX_MESSAGE_BYTES} bytes`);
+      return this.fail(sentTooMuch('message', this.maxBytes));
     }
     for (;;) {
       try {
