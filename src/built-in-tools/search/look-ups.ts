@@ -1,0 +1,95 @@
+import { isRecord } from '../../common/is-record.js';
+import { argumentNames, type Searchable } from './searchable.js';
+import { stemOf, wordsIn } from './terms.js';
+
+/** An id that a tool needs. */
+export interface Need {
+  /** The stem of what it identifies. */
+  readonly noun: string;
+  /** The path of the collection that it is in, where the route shows one. */
+  readonly collection?: string;
+}
+
+/** What a tool's route and arguments say about ids. */
+export interface IdUse {
+  readonly needs: readonly Need[];
+  readonly path: string;
+  /** The stem of the last word of its path, or of its name when it has no route. */
+  readonly subject: string | undefined;
+  readonly isSearch: boolean;
+  readonly inName: ReadonlySet<string>;
+  readonly inDescription: ReadonlySet<string>;
+}
+
+const ID_WORD = /^(?:id|uuid|guid|slug|key|number|uri)s?$/;
+const OWN_PROFILE = /(?:^|\/)(?:me|self|whoami)$/;
+const SEARCH_WORDS = ['search', 'lookup', 'autocomplete'].map(stemOf);
+
+const isParameter = (segment: string): boolean => /^[:*]/.test(segment);
+const isBareId = (name: string): boolean => /^(?:id|uuid|uri)s?$/i.test(name);
+const stemsIn = (text: string): string[] => wordsIn(text).map(stemOf);
+const shapeOf = (segments: string[]): string =>
+  segments.map((segment) => (isParameter(segment) ? ':' : segment)).join('/');
+
+/** `projectId` and `project_ids` name a project; `id` and `title` name nothing. */
+function nounOfId(name: string): string | undefined {
+  const [last, noun] = wordsIn(name).reverse();
+  return noun && ID_WORD.test(last!) ? stemOf(noun) : undefined;
+}
+
+export function readIdUse(tool: Searchable): IdUse {
+  const segments = (tool.path ?? '').split(/[/{}]/).filter(Boolean);
+  const fixed = segments.filter((segment) => !isParameter(segment));
+  const needs = segments.flatMap((segment, at): Need[] => {
+    if (!isParameter(segment)) return [];
+    const before = segments.slice(0, at);
+    const noun = nounOfId(segment) ?? stemsIn(before.at(-1) ?? '').at(-1);
+    return noun ? [{ noun, collection: shapeOf(before) }] : [];
+  });
+  const subject = stemsIn(fixed.at(-1) ?? tool.name).at(-1);
+  // A write that takes `ids` needs them, though a schema often fails to say so.
+  const targets = tool.readOnlyHint ? [] : argumentNames(tool.inputSchema).filter(isBareId);
+  for (const name of [...requiredNames(tool.inputSchema), ...targets]) {
+    const isInPath = segments.includes(`:${name}`);
+    const noun = nounOfId(name) ?? (isBareId(name) ? subject : undefined);
+    if (noun && !isInPath && !needs.some((need) => need.noun === noun)) needs.push({ noun });
+  }
+  const inName = new Set(stemsIn([tool.name, tool.title, ...fixed].join(' ')));
+  const takesText = argumentNames(tool.inputSchema).some((name) => /^(?:q|search)$/.test(name));
+  return {
+    needs,
+    path: shapeOf(segments),
+    subject,
+    isSearch: takesText || SEARCH_WORDS.some((word) => inName.has(word)),
+    inName,
+    inDescription: new Set(stemsIn(tool.description ?? '')),
+  };
+}
+
+/** Also those of an argument that holds the others, such as `body`. */
+function requiredNames(schema: unknown, depth = 2): string[] {
+  if (depth === 0 || !isRecord(schema) || !Array.isArray(schema.required)) return [];
+  const properties = isRecord(schema.properties) ? schema.properties : {};
+  return schema.required
+    .map(String)
+    .flatMap((name) => [name, ...requiredNames(properties[name], depth - 1)]);
+}
+
+/** How surely a read-only tool gives an id that `hit` needs: 0 for not at all. */
+export function lookUpFit(candidate: IdUse, { noun, collection }: Need, hit: IdUse): number {
+  // It may need the ids that lead to this one, as a project's list of issues does, and no others.
+  const isUsable = candidate.needs.every(
+    (own) => own.noun !== noun && hit.needs.some((other) => other.noun === own.noun),
+  );
+  if (!isUsable) return 0;
+  const isCollection = candidate.path === collection;
+  if (candidate.isSearch && (isCollection || candidate.subject === noun)) return 5;
+  if (candidate.isSearch && candidate.inName.has(noun)) return 4;
+  if (isCollection) return 3;
+  if (candidate.subject === noun) return 2;
+  if (noun === 'user' && OWN_PROFILE.test(candidate.path)) return 2;
+  if (!candidate.isSearch) return 0;
+  if (candidate.inDescription.has(noun)) return 2;
+  // A search of everything, such as `GET /search`.
+  return /^(?:api\/)?(?:v\d+\/)?search$/.test(candidate.path) ? 1 : 0;
+}

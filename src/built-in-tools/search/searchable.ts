@@ -1,0 +1,22 @@
+import { isRecord } from '../../common/is-record.js';
+
+/** What search reads of a tool. */
+export interface Searchable {
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly tags: readonly string[];
+  readonly method?: string;
+  readonly path?: string;
+  readonly readOnlyHint: boolean;
+  readonly inputSchema: object;
+}
+
+/** The names of a tool's arguments, and of the fields directly inside them. */
+export function argumentNames(schema: unknown, depth = 2): string[] {
+  if (depth === 0 || !isRecord(schema) || !isRecord(schema.properties)) return [];
+  return Object.entries(schema.properties).flatMap(([name, inner]) => [
+    name,
+    ...argumentNames(inner, depth - 1),
+  ]);
+}
