@@ -21,7 +21,10 @@ function addRoute(controller, operation, { McpTool }) {
     controller,
     name,
     () => ({}),
-    [...inPath.map((one) => [String, nest.Param(one)]), ...(others.length > 0 ? [[dto, place()]] : [])],
+    [
+      ...inPath.map((one) => [String, nest.Param(one)]),
+      ...(others.length > 0 ? [[dto, place()]] : []),
+    ],
     [
       nest[method[0] + method.slice(1).toLowerCase()](path.replace(/\{(\w+)\}/g, ':$1')),
       McpTool({ name, title: summary || undefined, description: description || undefined, tags }),

@@ -14,14 +14,14 @@ export function findResource(
   uri: string,
 ): ResourceMatch | undefined {
   let best: ResourceMatch | undefined;
+  let bestRank = -Infinity;
   for (const resource of catalog.resources.values()) {
     if (!grant.allows(resource)) continue;
     if (resource.info.uri === uri) return { resource, variables: {} };
     const { template } = resource;
-    if (!template || (best && best.resource.template!.fixedLength >= template.fixedLength))
-      continue;
+    if (!template || template.rankFor(uri) <= bestRank) continue;
     const variables = template.match(uri);
-    if (variables) best = { resource, variables };
+    if (variables) [best, bestRank] = [{ resource, variables }, template.rankFor(uri)];
   }
   return best;
 }

@@ -1,133 +1,160 @@
 import { ConfigurationError } from '../common/configuration.error.js';
-import { escapeRegExp } from '../common/escape-regexp.js';
+import { matchWhole, type Pattern } from '../common/linear-pattern.js';
+import {
+  compilePattern,
+  isQuery,
+  type Expression,
+  type Reading,
+  type Variable,
+} from './uri-template-pattern.js';
 
 export type UriVariables = Record<string, string | string[]>;
 
 const MAX_URI_LENGTH = 8192;
 const EXPRESSION = /^([+#./;?&]?)((?:\w[\w.]*(?:\*|:\d+)?(?:,(?=\w)|$))+)$/;
+const DOT_SEGMENT = /(?:^|[/\\])\.{1,2}(?:[/\\]|$)/;
 
-// Clients may send a literal's spaces and non-ASCII characters encoded, or as they are.
-const literal = (text: string): string =>
-  escapeRegExp(text).replace(
-    /[^!-~]/gu,
-    (character) => `(?:${character}|${encodeURIComponent(character)})`,
-  );
+/** The first that fits gives the values. The last fits whatever another does. */
+const READINGS: readonly Reading[] = [
+  { isEncoded: true, isPlain: true },
+  { isEncoded: true, isPlain: false },
+  { isEncoded: false, isPlain: true },
+  { isEncoded: false, isPlain: false },
+];
 
-interface Capture {
-  readonly name: string;
-  /** Splits an exploded variable's text. */
-  readonly separator?: string | undefined;
-}
+/** A variable's values, as one place in the URI gives them. */
+type Found = [Variable, string[]];
 
 /**
- * Matches URIs against an RFC 6570 template. The SDK's matcher does not decode, and needs every
- * query variable, in order.
+ * Matches URIs against an RFC 6570 template, in linear time. The SDK's matcher does not decode, and
+ * the libraries that we tried backtrack, give wrong values or need the query in the template's order.
  */
 export class UriTemplate {
-  readonly variables: string[] = [];
-  /** Of two templates that match, the one with more fixed text is meant. */
-  readonly fixedLength: number;
-  private readonly captures: Capture[] = [];
-  /** Name to whether it is exploded. */
-  private readonly query = new Map<string, boolean>();
-  private readonly pattern: RegExp;
+  readonly variables: string[];
+  private readonly fixedLength: number;
+  private readonly hasQueryOrFragment: boolean;
+  private readonly queryVariables: readonly Variable[];
+  private readonly patterns: readonly Pattern<Expression>[];
 
   constructor(source: string) {
-    // Even items are literal text, odd ones are expressions.
-    const parts = source.split(/\{([^{}]*)\}/);
-    const fixed = parts.filter((_, index) => index % 2 === 0).join('');
-    if (/[{}]/.test(fixed)) refuse(source, 'a brace has no partner');
-    this.fixedLength = fixed.length;
+    const { start, expressions } = parse(source);
+    const variablesOf = (some: Expression[]): Variable[] => some.flatMap((one) => one.variables);
+    this.variables = variablesOf(expressions).map(({ name }) => name);
+    this.queryVariables = variablesOf(expressions.filter(isQuery));
+    this.fixedLength = expressions.reduce((sum, one) => sum + one.textAfter.length, start.length);
+    this.hasQueryOrFragment = /[?#]/.test(source);
+    this.patterns = READINGS.map((reading) => compilePattern(start, expressions, reading));
+  }
 
-    const body = parts.map((part, index) =>
-      index % 2 === 0 ? literal(part) : this.compile(source, part, parts.slice(index + 1)),
-    );
-    if (body.filter((part) => part === '([^?#]+)').length > 2) {
-      refuse(source, 'more than two {+variables} can be read in too many ways');
-    }
-    this.pattern = new RegExp(`^${body.join('')}$`);
+  /**
+   * Of two templates that match, the higher is meant: the one with more fixed text, unless it could
+   * only take the URI's query or fragment as part of a `{+variable}`.
+   */
+  rankFor(uri: string): number {
+    return !this.hasQueryOrFragment && /[?#]/.test(uri) ? -1 : this.fixedLength;
   }
 
   /** The variables, decoded once; or `undefined`. */
   match(uri: string): UriVariables | undefined {
-    const found = uri.length <= MAX_URI_LENGTH && this.pattern.exec(uri);
-    if (!found) return undefined;
-    const variables: UriVariables = {};
+    if (uri.length > MAX_URI_LENGTH || !matchWhole(this.patterns.at(-1)!, uri)) return undefined;
+    for (const pattern of this.patterns) {
+      const captures = matchWhole(pattern, uri);
+      const variables = captures && this.read(captures);
+      if (variables) return variables;
+    }
+    return undefined;
+  }
+
+  private read(captures: [Expression, string][]): UriVariables | undefined {
+    const found: Found[] = [];
+    const unfilled = [...this.queryVariables];
     try {
-      for (const [index, { name, separator }] of this.captures.entries()) {
-        const text = found[index + 1];
-        if (text === undefined) continue;
-        if (name === '?') {
-          if (!this.readQuery(text, variables)) return undefined;
-        } else {
-          variables[name] = separator
-            ? text.split(separator).map(decodeURIComponent)
-            : decodeURIComponent(text);
-        }
+      for (const [expression, text] of captures) {
+        const values = isQuery(expression)
+          ? readQuery(text, unfilled)
+          : readValues(text, expression);
+        if (!values) return undefined;
+        found.push(...values);
       }
     } catch {
-      // A malformed percent escape.
+      // An escape that is not UTF-8.
       return undefined;
     }
-    return variables;
+    return gather(found);
   }
+}
 
-  private readQuery(text: string, variables: UriVariables): boolean {
-    return text
-      .split('&')
-      .filter(Boolean)
-      .every((pair) => {
-        const [key, ...rest] = pair.split('=');
-        const name = decodeURIComponent(key!);
-        const value = decodeURIComponent(rest.join('='));
-        const exploded = this.query.get(name);
-        const earlier = Object.hasOwn(variables, name) ? variables[name]! : undefined;
-        if (exploded === undefined || (!exploded && earlier !== undefined)) return false;
-        variables[name] = exploded ? [earlier ?? [], value].flat() : value;
-        return true;
-      });
+/** Takes each name that it meets out of `unfilled`, so that an unknown or repeated one fails. */
+function readQuery(text: string, unfilled: Variable[]): Found[] | undefined {
+  const found: Found[] = [];
+  for (const pair of text.split('&').filter(Boolean)) {
+    const [key, ...rest] = pair.split('=');
+    const name = decodeURIComponent(key!);
+    const variable = unfilled.find((one) => one.name === name);
+    if (!variable) return undefined;
+    if (!variable.isExploded) unfilled.splice(unfilled.indexOf(variable), 1);
+    found.push([variable, [decodeURIComponent(rest.join('='))]]);
   }
+  return found;
+}
 
-  private compile(source: string, expression: string, following: readonly string[]): string {
+function readValues(
+  text: string,
+  { operator, variables, isPastPath }: Expression,
+): Found[] | undefined {
+  const isList = ['', '+', '#'].includes(operator);
+  const items = isList ? text.split(',') : [operator === ';' ? text.slice(1) : text];
+  // Each variable takes one item. An exploded one takes what is over, or else the last does.
+  const taker = variables.find(({ isExploded }) => isExploded) ?? variables.at(-1);
+  const over = Math.max(0, items.length - variables.length);
+  const found = variables.slice(0, items.length).map((variable): Found => {
+    const own = items.splice(0, variable === taker ? 1 + over : 1).map(decodeURIComponent);
+    return [variable, variable.isExploded ? own : [own.join(',')]];
+  });
+  // A handler that joins such a value to a folder would leave that folder.
+  const climbs = found.some(([, values]) => values.some((value) => DOT_SEGMENT.test(value)));
+  return climbs && !isPastPath ? undefined : found;
+}
+
+function gather(found: readonly Found[]): UriVariables {
+  const places = new Map<Variable, string[]>();
+  for (const [variable, values] of found) {
+    if (places.has(variable)) places.get(variable)!.push(...values);
+    else places.set(variable, values);
+  }
+  // A name may stand in several places, and a whole value wins over a prefix.
+  const ordered = [...places].sort(([a], [b]) => Number(b.isPrefix) - Number(a.isPrefix));
+  return Object.fromEntries(
+    ordered.map(([{ name, isExploded }, values]) => [name, isExploded ? values : values[0]!]),
+  );
+}
+
+function parse(source: string): { start: string; expressions: Expression[] } {
+  // Even items are fixed text, odd ones are expressions.
+  const parts = source.split(/\{([^{}]*)\}/);
+  if (/[{}]/.test(parts.join(''))) refuse(source, 'a brace has no partner');
+
+  const expressions: Expression[] = [];
+  for (let index = 1; index < parts.length; index += 2) {
+    const [text, textAfter = '', next] = parts.slice(index);
     const [, operator = '', list] =
-      EXPRESSION.exec(expression) ?? refuse(source, `{${expression}} is no expression`);
-    const specs = list!
-      .split(',')
-      .map((spec) => ({ name: spec.replace(/[*:].*/, ''), exploded: spec.endsWith('*') }));
-    this.variables.push(...specs.map(({ name }) => name));
-
-    if (operator === '?' || operator === '&') {
-      const isFirst = this.query.size === 0;
-      for (const { name, exploded } of specs) this.query.set(name, exploded);
-      if (!isFirst) return '';
-      this.captures.push({ name: '?' });
-      return `(?:${escapeRegExp(operator)}([^#]*))?`;
+      EXPRESSION.exec(text!) ?? refuse(source, `{${text}} is no expression`);
+    const variables = list!.split(',').map((spec) => ({
+      name: spec.replace(/[*:].*/, ''),
+      isExploded: spec.endsWith('*'),
+      isPrefix: spec.includes(':'),
+    }));
+    const isPastPath = /[?#]/.test(parts.slice(0, index + 1).join(''));
+    const expression = { operator, variables, textAfter, isPastPath };
+    if (!isQuery(expression) && !textAfter && next !== undefined && !/^[#./;?&]/.test(next)) {
+      refuse(source, `nothing tells where {${text}} ends`);
     }
-
-    // A value stops where the next variable's lead-in starts, which keeps matching linear.
-    const [nextText, nextExpression] = following;
-    const stop =
-      nextExpression === undefined ? '' : (nextText![0] ?? /^[.;]/.exec(nextExpression)?.[0] ?? '');
-    if (nextExpression !== undefined && !nextText && !/^[#./;?&]/.test(nextExpression)) {
-      refuse(source, `nothing tells where {${expression}} ends`);
-    }
-    const own = operator === '.' || operator === ';' ? operator : specs.length > 1 ? ',' : '';
-    const value = `[^/?#${escapeRegExp(own + stop)}]+`;
-
-    return specs
-      .map(({ name, exploded }, index) => {
-        const lead = operator === ';' ? `;${name}=` : '/.'.includes(operator) ? operator : '';
-        this.captures.push({ name, separator: exploded ? lead || ',' : undefined });
-        if (lead) {
-          const more = exploded ? `(?:${escapeRegExp(lead)}${value})*` : '';
-          return `(?:${escapeRegExp(lead)}(${value}${more}))?`;
-        }
-        if (operator === '#') return index === 0 ? '(?:#([^,]+))?' : '(?:,([^,]+))?';
-        if (index > 0) return `,(${value})`;
-        return operator === '+' && specs.length === 1 ? '([^?#]+)' : `(${value})`;
-      })
-      .join('');
+    expressions.push(expression);
   }
+  if (expressions.filter((one) => one.operator === '+' && one.variables.length === 1).length > 2) {
+    refuse(source, 'more than two {+variables} can be read in too many ways');
+  }
+  return { start: parts[0]!, expressions };
 }
 
 function refuse(source: string, reason: string): never {

@@ -43,7 +43,8 @@ const TOOLS = [
 ];
 
 const index = new SearchIndex(TOOLS);
-const search = (query: string, limit = 5) => index.search(query, limit, () => true).map(({ name }) => name);
+const search = (query: string, limit = 5) =>
+  index.search(query, limit, () => true).map(({ name }) => name);
 
 it.each([
   ['category', 'find_categories'],
@@ -91,7 +92,16 @@ it.each([
 });
 
 it('answers as if the tools that are hidden did not exist', () => {
-  const words = ['invoice', 'list', 'remove', 'products', 'issue', 'line', 'project', 'get_invoice'];
+  const words = [
+    'invoice',
+    'list',
+    'remove',
+    'products',
+    'issue',
+    'line',
+    'project',
+    'get_invoice',
+  ];
   fc.assert(
     fc.property(fc.subarray(TOOLS), fc.subarray(words, { maxLength: 4 }), (visible, chosen) => {
       const query = chosen.join(' ');

@@ -57,7 +57,8 @@ export class SearchIndex<Tool extends Searchable> {
         let [best, bestFit] = [hit, 0];
         for (const other of visible) {
           const fit = other.tool.readOnlyHint ? lookUpFit(other.ids, need, hit.ids) : 0;
-          const isBetter = fit > bestFit || (fit > 0 && fit === bestFit && byScore(other, best) < 0);
+          const isBetter =
+            fit > bestFit || (fit > 0 && fit === bestFit && byScore(other, best) < 0);
           if (isBetter) [best, bestFit] = [other, fit];
         }
         hits.add(best);
@@ -117,7 +118,8 @@ function readTool(tool: Searchable): { terms: Terms; length: number } {
     [argumentNames(tool.inputSchema).join(' '), WEIGHTS.argument],
   ];
   const terms: Terms = new Map();
-  const add = (term: string, count: number): unknown => terms.set(term, (terms.get(term) ?? 0) + count);
+  const add = (term: string, count: number): unknown =>
+    terms.set(term, (terms.get(term) ?? 0) + count);
   let length = 1;
   for (const [text = '', weight] of fields) {
     const words = wordsIn(text);
@@ -131,7 +133,11 @@ function readTool(tool: Searchable): { terms: Terms; length: number } {
 
   // The name knows better than the method: `POST /cart/remove` deletes, and `POST /search` reads.
   const named = wordsIn(tool.name).flatMap((word) => actionOfWord(word) ?? [])[0];
-  const action = tool.readOnlyHint ? 'read' : named && named !== 'read' ? named : actionOfMethod(tool.method ?? '');
+  const action = tool.readOnlyHint
+    ? 'read'
+    : named && named !== 'read'
+      ? named
+      : actionOfMethod(tool.method ?? '');
   if (action) add(actionTerm(action), WEIGHTS.name);
   return { terms, length };
 }

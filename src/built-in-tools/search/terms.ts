@@ -12,7 +12,8 @@ const WORD = new RegExp(
 );
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u');
 /** Between `get|User` and `HTTP|Server`, but not inside `IDs`. */
-const CAMEL_JOINT = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s(?!\p{Ll}))/u;
+const CAMEL_JOINT =
+  /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s(?!\p{Ll}))/u;
 /** The marks that writers leave out: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowels. */
 const OPTIONAL_MARKS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/gu;
 const PLAIN_LETTERS = new Map(

@@ -1,0 +1,131 @@
+import { escapeRegExp } from '../common/escape-regexp.js';
+import {
+  anyNumber,
+  capture,
+  oneOrMore,
+  optional,
+  unit,
+  type Pattern,
+} from '../common/linear-pattern.js';
+
+export interface Variable {
+  readonly name: string;
+  readonly isExploded: boolean;
+  /** `{name:3}` holds only the start of the value. */
+  readonly isPrefix: boolean;
+}
+
+/** What stands between a pair of braces. */
+export interface Expression {
+  readonly operator: string;
+  readonly variables: readonly Variable[];
+  /** The fixed text up to the next expression. */
+  readonly textAfter: string;
+  /** Whether it starts or follows a `?` or a `#`. */
+  readonly isPastPath: boolean;
+}
+
+/** One way to divide a URI among the variables, where RFC 6570 allows several. */
+export interface Reading {
+  /** Values hold only the characters that an expansion leaves unencoded. People type others too. */
+  readonly isEncoded: boolean;
+  /** Each value is not empty, and ends at the first character of what follows it. */
+  readonly isPlain: boolean;
+}
+
+export const isQuery = ({ operator }: Expression): boolean => operator === '?' || operator === '&';
+
+/** The reserved characters, less `,`, which joins a list. */
+const RESERVED = ":/?#[]@!$&'()*+;=";
+
+const characterExcept = (excluded: string): Pattern<never> =>
+  unit(`[^%${escapeRegExp(excluded).replaceAll('-', '\\x2d')}]|%[\\da-fA-F]{2}`);
+
+/** Clients may send the characters that a URI cannot hold encoded, or as they are. */
+const literal = (text: string): Pattern<never> =>
+  unit(
+    Array.from(text, (character) =>
+      /[^!-~]|["<>\\^`|]/.test(character)
+        ? `(?:${escapeRegExp(character)}|${encodeURIComponent(character)})`
+        : escapeRegExp(character),
+    ).join(''),
+  );
+
+export function compilePattern(
+  start: string,
+  expressions: readonly Expression[],
+  reading: Reading,
+): Pattern<Expression> {
+  return [
+    ...literal(start),
+    ...expressions.flatMap((expression, index) => [
+      ...(isQuery(expression)
+        ? queryPattern(expression, reading)
+        : valuesPattern(expression, expressions[index + 1], reading)),
+      ...literal(expression.textAfter),
+    ]),
+  ];
+}
+
+/** Pairs in any order. Which names they have, and how often, is checked once the URI has matched. */
+function queryPattern(
+  expression: Expression,
+  { isEncoded, isPlain }: Reading,
+): Pattern<Expression> {
+  const names = expression.variables.map(({ name }) => escapeRegExp(name)).join('|');
+  const pair = [...unit(`(?:${names})=`), ...anyNumber(characterExcept(RESERVED), !isPlain)];
+  const pairs = isEncoded
+    ? [...pair, ...anyNumber([...literal('&'), ...pair])]
+    : anyNumber(characterExcept('#'));
+  return optional([...literal(expression.operator), ...capture(expression, pairs)]);
+}
+
+function valuesPattern(
+  expression: Expression,
+  next: Expression | undefined,
+  reading: Reading,
+): Pattern<Expression> {
+  const { operator, variables, isPastPath } = expression;
+  const character = characterExcept(excludedFrom(expression, next, reading));
+  const filled = oneOrMore(character, !reading.isPlain);
+  const value = reading.isPlain ? filled : anyNumber(character, true);
+  const others = reading.isPlain
+    ? variables.slice(1).flatMap(() => [...literal(','), ...value])
+    : [];
+
+  // An empty value in the path would name another resource: `notes://` is not a note.
+  if (operator === '' || operator === '+')
+    return capture(expression, [...(isPastPath ? value : filled), ...others]);
+  if (operator === '#')
+    return optional([...literal('#'), ...capture(expression, [...value, ...others])]);
+
+  return variables.flatMap((variable) => {
+    const alone = { ...expression, variables: [variable] };
+    const item =
+      operator === ';'
+        ? [
+            ...literal(`;${variable.name}`),
+            ...capture(alone, optional([...literal('='), ...value])),
+          ]
+        : [...literal(operator), ...capture(alone, value)];
+    return variable.isExploded ? anyNumber(item) : optional(item);
+  });
+}
+
+/** The characters that end one of the expression's values. */
+function excludedFrom(
+  { operator, variables, textAfter, isPastPath }: Expression,
+  next: Expression | undefined,
+  { isEncoded, isPlain }: Reading,
+): string {
+  const own = operator === '.' || operator === ';' ? operator : variables.length > 1 ? ',' : '';
+  const following = next ? (textAfter[0] ?? next.operator.replace('&', '')) : '';
+  const delimiters = isPastPath ? '/?#&' : '/?#';
+
+  if (operator === '#') return isPlain ? ',' : '';
+  if (operator !== '+')
+    return (isEncoded ? RESERVED : delimiters) + (isPlain ? own + following : '');
+  // Only the last expression can hold a `?` or a `#` of its own: before another, it starts a part.
+  if (!isPlain) return next && !isPastPath ? '?#' : '';
+  return variables.length > 1 ? delimiters + own + following : delimiters.replace('/', '');
+}
