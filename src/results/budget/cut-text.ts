@@ -1,0 +1,54 @@
+/** Below this, no code unit joins the one before it into one character. */
+const FIRST_COMBINING = 0x300;
+
+/** The last place at or before `at` that is not within a character, such as an emoji or an "é". */
+export function characterStart(text: string, at: number): number {
+  if (at <= 0 || at >= text.length) return Math.max(0, Math.min(at, text.length));
+  if (Math.max(text.charCodeAt(at - 1), text.charCodeAt(at)) < FIRST_COMBINING) return at;
+  const { index } = new Intl.Segmenter().segment(text.slice(0, at + 2)).containing(at)!;
+  // One character may have any number of accents, and the next page must still move on.
+  return index > 0 ? index : codePointStart(text, at);
+}
+
+export const codePointStart = (text: string, at: number): number =>
+  (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
+
+/** The text, or its start and an ellipsis, in at most `room` characters. */
+export const clip = (text: string, room: number): string =>
+  text.length <= room ? text : `${text.slice(0, characterStart(text, room - 1))}…`;
+
+/** The longest start of a text that takes at most `room` characters as a JSON string. */
+export function startAsJson(text: string, room: number): string {
+  let end = 0;
+  let left = room - 2;
+  for (const point of text) {
+    const isPlain = point >= ' ' && point < '\ud800' && point !== '"' && point !== '\\';
+    left -= isPlain ? 1 : JSON.stringify(point).length - 2;
+    if (left < 0) break;
+    end += point.length;
+  }
+  return text.slice(0, characterStart(text, end));
+}
+
+/** Each line, with its line break. In CSV, a break within quotes ends no line. */
+export function* linesOf(text: string, isCsv: boolean): Generator<string, void> {
+  let start = 0;
+  let isQuoted = false;
+  for (const { 0: mark, index } of text.matchAll(isCsv ? /["\n]/g : /\n/g)) {
+    if (mark === '"') isQuoted = !isQuoted;
+    else if (!isQuoted) yield text.slice(start, (start = index + 1));
+  }
+  if (start < text.length) yield text.slice(start);
+}
+
+/** The whole lines that fit in `room` characters; or the start of the first, if none does. */
+export function startAsLines(text: string, room: number, isCsv: boolean): string {
+  if (text.length <= room) return text;
+  let end = 0;
+  for (const line of linesOf(text.slice(0, room + 1), isCsv)) {
+    if (end + line.length <= room) end += line.length;
+  }
+  // A stray quote, as in 5" nails, must not hide every line's end.
+  end ||= text.slice(0, room).lastIndexOf('\n') + 1;
+  return text.slice(0, end || characterStart(text, room));
+}

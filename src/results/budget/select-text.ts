@@ -1,0 +1,53 @@
+import { codePointStart, linesOf } from './cut-text.js';
+import { counted, quoted } from './describe-part.js';
+import { SelectionError } from './selection.error.js';
+import type { Selection } from './selection.interface.js';
+
+/** Letters whose stroke Unicode does not count as an accent. */
+const STROKED: Readonly<Record<string, string>> = { Ø: 'O', Ł: 'L', Đ: 'D', Ħ: 'H' };
+
+/** Without case and accents. */
+function fold(text: string): string {
+  if (!/[^ -~]/.test(text)) return text.toUpperCase();
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .toUpperCase()
+    .replace(/[\u0300-\u036fØŁĐĦ]/g, (mark) => STROKED[mark] ?? '')
+    .normalize('NFC');
+}
+
+export function matcherOf(find: string): (text: string) => boolean {
+  const wanted = fold(find);
+  return (text) => fold(text).includes(wanted);
+}
+
+export const noMatch = (what: string, find: string, description: string): string =>
+  `No ${what} holds ${quoted(find)}. It is ${description}. Only this answer was searched, and not the tool's other pages.`;
+
+export interface SelectedText {
+  readonly text: string;
+  /** Where it starts, and how long the whole is, after `find`. */
+  readonly offset: number;
+  readonly total: number;
+  readonly notices: readonly string[];
+}
+
+/** `find` keeps lines, and `offset` counts characters. */
+export function selectText(whole: string, selection: Selection, isCsv: boolean): SelectedText {
+  const { find, offset: wanted = 0 } = selection;
+  const text = find ? [...linesOf(whole, isCsv)].filter(matcherOf(find)).join('') : whole;
+  const total = text.length;
+  if (find && total === 0) {
+    const notice = noMatch('line', find, `a text of ${counted(whole.length, 'character')}`);
+    return { text, offset: 0, total, notices: [notice] };
+  }
+  if (wanted > 0 && wanted >= total) {
+    const subject = find ? 'the matching lines have' : 'the text has';
+    throw new SelectionError(
+      `"offset" ${wanted} is past the end: ${subject} ${counted(total, 'character')}.`,
+    );
+  }
+  const offset = codePointStart(text, wanted);
+  return { text: text.slice(offset), offset, total, notices: [] };
+}
