@@ -8,7 +8,8 @@ import type { EntryKind } from '../interfaces/entry-options.interface.js';
 import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
 import { Failure, failureOfError, failureOfInterruption } from '../results/failure.js';
 import { explained, failureOfResponse } from '../results/response-failure.js';
-import { toolResultOf, type ToolSuccess } from '../results/tool-result.js';
+import { toolResultOf } from '../results/tool-result.js';
+import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { BoundArguments } from '../routing/target.js';
 import { checkScopes, countMessages, entryNamed } from './access.js';
 import { checkApproval } from './approval.js';
@@ -26,6 +27,8 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> {
   /** For a resource, its URI. */
   readonly name: string;
   readonly args?: Arguments;
+  /** Sentences for the agent, should a tool's call succeed. */
+  readonly notices?: readonly string[];
   /** Absent where the client cannot be spoken to. */
   readonly converse?: (entry: Entry) => Conversation;
 }
@@ -58,7 +61,7 @@ export async function invoke<Kind extends EntryKind>(
   const args = match?.variables ?? request.args ?? {};
   const call = { server, caller, entry, args, conversation: converse?.(entry) };
   const started = performance.now();
-  const result = await run(call, name).catch((error) =>
+  const result = await run(call, request).catch((error) =>
     failureOfError(error, entry, server.settings),
   );
   if (server.events.observed && isTool(call) && !(result instanceof Asking))
@@ -66,7 +69,10 @@ export async function invoke<Kind extends EntryKind>(
   return result as Results[Kind];
 }
 
-async function run(call: Call, name: string): Promise<Results[EntryKind] | Asking | Failure> {
+async function run(
+  call: Call,
+  { name, notices = [] }: CallRequest,
+): Promise<Results[EntryKind] | Asking | Failure> {
   const {
     server: { settings },
     caller,
@@ -82,7 +88,11 @@ async function run(call: Call, name: string): Promise<Results[EntryKind] | Askin
   if (response instanceof Asking) return response;
   if (response instanceof Failure)
     return isTool(call) ? explained(response, call.entry, args) : response;
-  if (isTool(call)) return toolResultOf(response, call.entry, settings);
+  if (isTool(call)) {
+    const result = await toolResultOf(response, call.entry, settings);
+    if (result instanceof Failure) return result;
+    return withNotices(result, [...(bound.notices ?? []), ...notices]);
+  }
   if (entry.kind === 'prompt') return promptResultOf(response, settings);
   return resourceResultOf(response, entry as Resource, name, settings);
 }

@@ -6,8 +6,8 @@ import { Refusal } from '../common/refusal.js';
 import { jsonReply, refusalReply, type Reply } from '../common/reply.js';
 import { invoke } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
-import { Failure } from '../results/failure.js';
-import { toCallToolResult, type ToolSuccess } from '../results/tool-result.js';
+import type { Failure } from '../results/failure.js';
+import { writeCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import { readPlainRequest } from './plain-request.js';
 import { hasHeaderParams, identityOfServer } from './sdk-server.js';
 import { ToolList } from './tool-list.js';
@@ -56,7 +56,7 @@ export class DirectPath {
     return invoke(server, caller, { kind: 'tool', name: tool.info.name, args }).then((result) => {
       if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
-      const fields = fieldsOf(result as ToolSuccess | Failure);
+      const fields = writeCallToolResult(result as ToolSuccess | Failure);
       return jsonReply(200, `{"result":{${fields}${modern}${end}`);
     });
   }
@@ -74,12 +74,4 @@ export class DirectPath {
     }
     return isPlain;
   }
-}
-
-function fieldsOf(result: ToolSuccess | Failure): string {
-  if (result instanceof Failure || !result.json || result.blocks.length > 0)
-    return JSON.stringify(toCallToolResult(result)).slice(1, -1);
-  // Known to be valid JSON, so it can be spliced in as it is.
-  const { text } = result.json;
-  return `"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":{"result":${text}}`;
 }

@@ -16,7 +16,7 @@ import type { Arguments } from '../invocation/call.js';
 import { invoke, type CallRequest } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
-import { toCallToolResult } from '../results/tool-result.js';
+import { toCallToolResult } from '../results/tool-success.js';
 import { isTelemetryOn } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
 import { SdkConversation } from './conversation.js';

@@ -1,18 +1,13 @@
 import { STATUS_CODES } from 'node:http';
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
+import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { Tool } from '../catalog/catalog.interface.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import { partsOf, type ResultParts } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
 import { DID_RUN, Failure, report, sizeFailure } from './failure.js';
-import { payloadOf, type JsonPayload, type Payload } from './payload.js';
+import { payloadOf, type Payload } from './payload.js';
 import { failureOfBody } from './response-failure.js';
-
-/** A tool's success: JSON and the blocks after it, or blocks alone. */
-export interface ToolSuccess {
-  readonly json?: JsonPayload;
-  readonly blocks: readonly ContentBlock[];
-}
+import type { ToolSuccess } from './tool-success.js';
 
 /** What the steps of one result share. */
 interface Source {
@@ -96,17 +91,5 @@ function blockOf(payload: Payload | undefined, status: number, { info }: Tool): 
   return {
     type: 'resource',
     resource: { uri: `mcp-result://${info.name}`, mimeType, blob: base64 },
-  };
-}
-
-export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult {
-  if (result instanceof Failure) {
-    return { content: [{ type: 'text', text: JSON.stringify(result.body) }], isError: true };
-  }
-  const { json, blocks } = result;
-  if (!json) return { content: [...blocks] };
-  return {
-    content: [{ type: 'text', text: json.text }, ...blocks],
-    structuredContent: { result: json.value },
   };
 }

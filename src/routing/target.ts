@@ -14,6 +14,8 @@ export interface BoundArguments {
   readonly body: unknown;
   /** Lower-case names. They win over the caller's, which only a `fixed` one ever meets. */
   readonly headers: Readonly<Record<string, string>>;
+  /** Sentences for the agent, should the call succeed: what it sent that has no effect. */
+  readonly notices?: readonly string[] | undefined;
 }
 
 const UNSAFE_SEGMENT = /(?:^|\/)\.{0,2}(?:\/|$)/;

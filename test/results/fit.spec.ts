@@ -103,10 +103,12 @@ describe('selecting', () => {
     },
   );
 
-  it.each([['items.3.owner'], ['items[3].owner'], [['items', 3, 'owner']], [['items', '3', 'owner']]])(
-    'goes to %j',
-    (at) => expect(fit(page, { at }).value).toEqual({ name: 'Ada' }),
-  );
+  it.each([
+    ['items.3.owner'],
+    ['items[3].owner'],
+    [['items', 3, 'owner']],
+    [['items', '3', 'owner']],
+  ])('goes to %j', (at) => expect(fit(page, { at }).value).toEqual({ name: 'Ada' }));
 
   it('reads keys that have dots, and none that are inherited', () => {
     const value = JSON.parse('{"@odata.count":2,"__proto__":1,"a":3}');
@@ -146,7 +148,10 @@ describe('selecting', () => {
   });
 
   it.each([
-    [{ at: 'itmes' }, 'the result has no "itmes". It is an object with 3 keys: items, total, cursor.'],
+    [
+      { at: 'itmes' },
+      'the result has no "itmes". It is an object with 3 keys: items, total, cursor.',
+    ],
     [{ at: 'items.300' }, 'items has no "300". It is a list of 300 elements with the fields id,'],
     [{ at: 'total.x' }, 'total has no "x". It is 300.'],
     [{ at: 'total', find: '3' }, 'There is no list here: total is 300.'],
@@ -159,7 +164,10 @@ describe('selecting', () => {
 
   it.each([
     [{ find: 'nobody' }, 'No element of items holds "nobody". It is a list of 300 elements with'],
-    [{ fields: ['total', 'items.nmae'] }, '"items.nmae". items is a list of 300 elements with the fields id, name'],
+    [
+      { fields: ['total', 'items.nmae'] },
+      '"items.nmae". items is a list of 300 elements with the fields id, name',
+    ],
     [{ fields: ['name'] }, 'No field matches "name". Paths start at the root: items.name.'],
   ])('has a notice for %j', (selection, notice) => {
     expect(fit(page, selection, 4000).notice).toContain(notice);

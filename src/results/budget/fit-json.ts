@@ -1,4 +1,4 @@
-import { defined } from '../../common/check-options.js';
+import { defined } from '../../common/defined.js';
 import { keysOf, listNames, nameOfPath, writePath } from './describe-part.js';
 import { fitWithNotice, type Fitted, type Frame, type Page } from './fit.js';
 import { partAt } from './follow-path.js';
@@ -36,7 +36,9 @@ function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, frame: Fr
   const onward = restOfList(text, view, list, frame.selection);
   return {
     text,
-    cuts: ranked.slice(0, MAX_TOLD_CUTS).map((cut) => describeCut(cut, view, isList(cut), frame.selection)),
+    cuts: ranked
+      .slice(0, MAX_TOLD_CUTS)
+      .map((cut) => describeCut(cut, view, isList(cut), frame.selection)),
     cutCount: cuts.length,
     advice: cuts.length > 1 ? 'Its "at" reads any one part.' : undefined,
     ...describeElements(first, frame),

@@ -31,7 +31,7 @@ export function followPath(root: JsonPart, at: string | Path): Located {
   const steps = isDotted ? stepsOf(at) : at;
   const path: (string | number)[] = [];
   let part = root;
-  for (let done = 0; done < steps.length; ) {
+  for (let done = 0; done < steps.length;) {
     const step = String(steps[done]);
     const plain = childOf(part, step);
     const child = plain ?? (isDotted ? dottedMemberOf(part, steps.slice(done)) : undefined);

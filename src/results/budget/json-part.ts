@@ -91,11 +91,13 @@ export class JsonPart {
     const { index } = this;
     const { text } = index;
     let id = this.id + 1;
-    for (let at = this.start + 1; at < this.end - 1; ) {
+    for (let at = this.start + 1; at < this.end - 1;) {
       const start = this.kind === 'object' ? endOfString(text, at) + 1 : at;
       const first = text.charCodeAt(start);
       const opens = first === OPEN_LIST || first === OPEN_OBJECT;
-      const end = opens ? index.ends[id]! : (index.stringEnds.get(start) ?? endOfPrimitive(text, start));
+      const end = opens
+        ? index.ends[id]!
+        : (index.stringEnds.get(start) ?? endOfPrimitive(text, start));
       yield new JsonPart(index, id, at, start, end);
       if (opens) id = index.followers[id]!;
       at = end + 1;
@@ -105,7 +107,7 @@ export class JsonPart {
   /** Every string, number and boolean in it, at any depth, as text. Keys are not among them. */
   *values(): Generator<string, void> {
     const { text } = this.index;
-    for (let at = this.start; at < this.end; ) {
+    for (let at = this.start; at < this.end;) {
       if ('[]{},:'.includes(text[at]!)) {
         at++;
         continue;
@@ -169,7 +171,7 @@ const decode = (quoted: string): string =>
   quoted.includes('\\') ? (JSON.parse(quoted) as string) : quoted.slice(1, -1);
 
 function endOfString(text: string, start: number): number {
-  for (let at = start + 1; ; ) {
+  for (let at = start + 1; ;) {
     for (const stop = at + SHORT_STRING; at < stop; at++) {
       const code = text.charCodeAt(at);
       if (code === QUOTE) return at + 1;
