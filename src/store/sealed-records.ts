@@ -1,0 +1,114 @@
+import { createHash, createHmac, type Hash, type Hmac } from 'node:crypto';
+import type { McpRecords } from '../interfaces/records.interface.js';
+import { deriveKey, seal, unseal, type Secret } from './keys.js';
+import { StoreUnavailableError } from './store-unavailable.error.js';
+
+type Place = readonly [group: string, key: string];
+
+const parse = <T>(bytes: Buffer | undefined): T | undefined =>
+  bytes && (JSON.parse(bytes.toString()) as T);
+
+const wholeMs = (ttlMs: number): number => Math.max(Math.ceil(ttlMs), 1);
+
+/**
+ * Records that tell nothing to whoever reads the store: names are hashed, and each record is
+ * encrypted and opens only where it was put. One that does not open counts as absent. When the
+ * store fails, a method rejects with `StoreUnavailableError`.
+ */
+export class SealedRecords {
+  private readonly keys: Buffer[];
+  private readonly counterKey: Buffer;
+
+  /**
+   * The first secret seals and all of them open. `purpose` keeps features and servers apart, as
+   * in `login:${id}`.
+   */
+  constructor(
+    private readonly records: McpRecords,
+    secrets: Secret | readonly Secret[],
+    private readonly purpose: string,
+  ) {
+    const all = [secrets].flat();
+    this.keys = all.map((secret) => deriveKey(secret, `records:${purpose}`));
+    this.counterKey = deriveKey(all[0]!, `counters:${purpose}`);
+  }
+
+  getBytes(group: string, key: string): Promise<Buffer | undefined> {
+    return this.read('get', this.placeOf(group, key));
+  }
+
+  takeBytes(group: string, key: string): Promise<Buffer | undefined> {
+    return this.read('take', this.placeOf(group, key));
+  }
+
+  setBytes(group: string, key: string, bytes: Uint8Array, ttlMs: number): Promise<void> {
+    const place = this.placeOf(group, key);
+    const sealed = seal(this.keys[0]!, place.join(), bytes);
+    return this.ask((records) => records.set(...place, sealed, wholeMs(ttlMs)));
+  }
+
+  async get<T>(group: string, key: string): Promise<T | undefined> {
+    return parse(await this.getBytes(group, key));
+  }
+
+  async take<T>(group: string, key: string): Promise<T | undefined> {
+    return parse(await this.takeBytes(group, key));
+  }
+
+  set(group: string, key: string, value: unknown, ttlMs: number): Promise<void> {
+    return this.setBytes(group, key, Buffer.from(JSON.stringify(value)), ttlMs);
+  }
+
+  /** The group's values. A key cannot be read back, so a value that needs its key must hold it. */
+  async list<T>(group: string): Promise<T[]> {
+    const places = await this.placesIn(group);
+    const values = await Promise.all(places.map((place) => this.read('get', place)));
+    return values.flatMap((bytes) => (bytes ? [parse<T>(bytes)!] : []));
+  }
+
+  async count(group: string): Promise<number> {
+    return (await this.placesIn(group)).length;
+  }
+
+  async clear(group: string): Promise<void> {
+    const places = await this.placesIn(group);
+    await Promise.all(places.map((place) => this.ask((records) => records.take(...place))));
+  }
+
+  /** A counter's name may be guessable, so its hash is keyed. A new first secret resets it. */
+  add(counter: string, amount: number, ttlMs: number): Promise<number> {
+    const name = this.digest(createHmac('sha256', this.counterKey), counter);
+    return this.ask((records) => records.add(name, amount, wholeMs(ttlMs)));
+  }
+
+  // A place does not depend on the secret, so that `take` stays atomic while secrets rotate.
+  private placeOf(group: string, key: string): Place {
+    return [this.digest(createHash('sha256'), group), this.digest(createHash('sha256'), group, key)];
+  }
+
+  private async placesIn(group: string): Promise<Place[]> {
+    const [name] = this.placeOf(group, '');
+    return (await this.ask((records) => records.list(name))).map((key) => [name, key]);
+  }
+
+  private digest(hash: Hash | Hmac, ...names: string[]): string {
+    return hash.update(JSON.stringify([this.purpose, ...names])).digest('base64url');
+  }
+
+  private async read(method: 'get' | 'take', place: Place): Promise<Buffer | undefined> {
+    const sealed = await this.ask((records) => records[method](...place));
+    for (const key of this.keys) {
+      const bytes = sealed && unseal(key, place.join(), sealed);
+      if (bytes) return bytes;
+    }
+    return undefined;
+  }
+
+  private async ask<T>(operation: (records: McpRecords) => Promise<T>): Promise<T> {
+    try {
+      return await operation(this.records);
+    } catch (error) {
+      throw new StoreUnavailableError(error);
+    }
+  }
+}
