@@ -39,6 +39,7 @@ export type {
   McpToolEntry,
 } from './interfaces/entry.interface.js';
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
+export type { McpRecords } from './interfaces/records.interface.js';
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
 export type { McpJsonSchema, McpOutputSchema, McpSchema } from './interfaces/schema.interface.js';
 export type { McpRateLimit, McpRateLimiter, McpStore } from './interfaces/store.interface.js';

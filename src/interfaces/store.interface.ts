@@ -1,3 +1,5 @@
+import type { McpRecords } from './records.interface.js';
+
 export interface McpRateLimit {
   /** Requests in one window. */
   limit: number;
@@ -22,4 +24,6 @@ export interface McpStore {
   publish(message: string): Promise<void>;
   /** Gives the function that ends the subscription, which is called when the app closes. */
   subscribe(listener: (message: string) => void): Promise<() => void | Promise<void>>;
+  /** Uploads, logins and tasks need it, and stop the boot without it. */
+  readonly records?: McpRecords;
 }

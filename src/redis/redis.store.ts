@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Redis, type RedisOptions } from 'ioredis';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/is-record.js';
@@ -6,8 +5,10 @@ import { loadPeer } from '../common/load-peer.js';
 import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 import { checkOptions, count, rule, text } from '../options/check-options.js';
 import { createRateLimiter } from '../store/rate-limiter.js';
+import { Subscribers } from '../store/subscribers.js';
 import { claimIn, markClaims } from './claims.js';
 import { failFast, Link } from './link.js';
+import { COUNT, RedisRecords } from './redis.records.js';
 
 interface RedisStoreOptions {
   /** Starts every key and channel. Apps that share a Redis each need their own. @default 'mcp' */
@@ -18,12 +19,6 @@ interface RedisStoreOptions {
 
 // During a rolling deploy, replicas of two releases share the keys.
 const FORMAT_VERSION = 1;
-
-// The library's own script counts whole seconds. This one reads the duration as milliseconds.
-const COUNT = `
-redis.call('SET', KEYS[1], 0, 'PX', ARGV[2], 'NX')
-return { redis.call('INCRBY', KEYS[1], ARGV[1]), redis.call('PTTL', KEYS[1]) }
-`;
 
 const RULES = {
   connection: rule(
@@ -58,9 +53,11 @@ class RedisStore implements McpStore {
   // Private in earnest, so that logging the module's options does not print the password.
   readonly #connection: string | RedisOptions;
   #links: Promise<{ commands: Link; notices: Link }> | undefined;
-  private readonly sender = `${randomUUID()} `;
-  private readonly subscriptions = new Set<{ listener: (message: string) => void }>();
-  private switching: Promise<unknown> = Promise.resolve();
+  readonly records: RedisRecords;
+  private readonly subscribers = new Subscribers({
+    open: () => this.turnLinks('open'),
+    close: () => this.turnLinks('close'),
+  });
 
   constructor(
     connection: string | RedisOptions,
@@ -68,6 +65,7 @@ class RedisStore implements McpStore {
     private readonly timeoutMs: number,
   ) {
     this.#connection = connection;
+    this.records = new RedisRecords(() => this.readyClient(), prefix);
   }
 
   async claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean> {
@@ -82,6 +80,7 @@ class RedisStore implements McpStore {
         new library.RateLimiterRedis({
           ...options,
           duration: limit.windowMs,
+          // The library's own script counts whole seconds.
           customIncrTtlLuaScript: COUNT,
           keyPrefix: `${this.prefix}:rate`,
           storeClient: commands.client,
@@ -91,29 +90,17 @@ class RedisStore implements McpStore {
     );
   }
 
-  // This replica's own clients hear of a change even while Redis is down.
   async publish(message: string): Promise<void> {
-    this.deliver(message);
-    await (await this.readyClient()).publish(`${this.prefix}:notices`, this.sender + message);
+    const text = this.subscribers.send(message);
+    await (await this.readyClient()).publish(`${this.prefix}:notices`, text);
   }
 
-  // Each server subscribes once, so the first opens the connections and the last closes them.
-  async subscribe(listener: (message: string) => void): Promise<() => Promise<void>> {
-    const links = Object.values(await this.links());
-    const turn = (action: 'open' | 'close'): Promise<unknown> =>
-      (this.switching = this.switching.then(() => Promise.all(links.map((one) => one[action]()))));
-
-    const subscription = { listener };
-    this.subscriptions.add(subscription);
-    await (this.subscriptions.size === 1 ? turn('open') : this.switching);
-    return async () => {
-      if (this.subscriptions.delete(subscription) && this.subscriptions.size === 0)
-        await turn('close');
-    };
+  subscribe(listener: (message: string) => void): Promise<() => Promise<void>> {
+    return this.subscribers.add(listener);
   }
 
-  private deliver(message: string): void {
-    for (const { listener } of this.subscriptions) listener(message);
+  private async turnLinks(action: 'open' | 'close'): Promise<void> {
+    await Promise.all(Object.values(await this.links()).map((link) => link[action]()));
   }
 
   private async readyClient(): Promise<Redis> {
@@ -131,11 +118,11 @@ class RedisStore implements McpStore {
           typeof connection === 'string'
             ? new Redis(connection, rules)
             : new Redis({ ...connection, ...rules });
-        const subscriber = create().on('message', (_channel: string, text: string) => {
-          if (!text.startsWith(this.sender)) this.deliver(text.slice(this.sender.length));
-        });
+        const subscriber = create().on('message', (_channel: string, text: string) =>
+          this.subscribers.receive(text),
+        );
         return {
-          commands: new Link(create(), 'approvals and rate limits', (client) =>
+          commands: new Link(create(), 'approvals, rate limits and records', (client) =>
             markClaims(client, `${this.prefix}:claims`),
           ),
           notices: new Link(subscriber, 'change notices', (client) =>

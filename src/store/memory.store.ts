@@ -1,8 +1,10 @@
 import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
+import { MemoryRecords } from './memory.records.js';
 import { createRateLimiter } from './rate-limiter.js';
 
 /** The store of an app that runs as one process. */
 export class MemoryStore implements McpStore {
+  readonly records = new MemoryRecords();
   private readonly since = Date.now();
   private readonly claimed = new Set<string>();
   private readonly listeners = new Set<(message: string) => void>();

@@ -83,7 +83,10 @@ export class SealedRecords {
 
   // A place does not depend on the secret, so that `take` stays atomic while secrets rotate.
   private placeOf(group: string, key: string): Place {
-    return [this.digest(createHash('sha256'), group), this.digest(createHash('sha256'), group, key)];
+    return [
+      this.digest(createHash('sha256'), group),
+      this.digest(createHash('sha256'), group, key),
+    ];
   }
 
   private async placesIn(group: string): Promise<Place[]> {

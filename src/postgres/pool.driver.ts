@@ -1,0 +1,58 @@
+import type { EventEmitter } from 'node:events';
+import type { Driver } from './driver.interface.js';
+import { Listener, type Connection } from './listener.js';
+import { within } from './within.js';
+
+/** The part of a `Pool` of `pg` that tells it from a single client. */
+export interface PoolLike {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+}
+
+interface Pool extends PoolLike, EventEmitter {
+  readonly options: object;
+  readonly Client: new (options: object) => Connection;
+  connect(): Promise<Connection & { release(destroy?: boolean): void }>;
+}
+
+const ignore = (): void => {};
+
+export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
+  const pool = given as Pool;
+  return {
+    // Not `pool.query()`, which would still send a statement that we have given up on.
+    async query<Row>(text: string, values?: unknown[]) {
+      const waiting = pool.connect();
+      const client = await within(timeoutMs, waiting).catch((error: unknown) => {
+        waiting.then((late) => late.release(), ignore);
+        throw error;
+      });
+      client.on('error', ignore);
+      try {
+        const { rows } = await within(timeoutMs, client.query(text, values));
+        client.off('error', ignore).release();
+        return rows as Row[];
+      } catch (error) {
+        client.release(true);
+        throw error;
+      }
+    },
+
+    // A connection held from the pool would starve a small one, and keep `pool.end()` waiting.
+    async listen(channel, receive) {
+      const listener = new Listener(() => new pool.Client(pool.options), {
+        channel,
+        receive,
+        timeoutMs,
+      });
+      // An idle connection that breaks ends the process, unless something listens for it.
+      const onIdleError = (): void => {};
+      pool.on('error', onIdleError);
+      await listener.open();
+      return () => {
+        pool.off('error', onIdleError);
+        return listener.close();
+      };
+    },
+  };
+}
