@@ -88,14 +88,14 @@ function valuesPattern(
   const { operator, variables, isPastPath } = expression;
   const character = characterExcept(excludedFrom(expression, next, reading));
   const filled = oneOrMore(character, !reading.isPlain);
-  const value = reading.isPlain ? filled : anyNumber(character, true);
+  // An empty segment would name another resource: `notes://` and `notes://all/` are not notes.
+  const isSegment = !isPastPath && ['', '+', '/'].includes(operator);
+  const value = reading.isPlain || isSegment ? filled : anyNumber(character, true);
   const others = reading.isPlain
     ? variables.slice(1).flatMap(() => [...literal(','), ...value])
     : [];
 
-  // An empty value in the path would name another resource: `notes://` is not a note.
-  if (operator === '' || operator === '+')
-    return capture(expression, [...(isPastPath ? value : filled), ...others]);
+  if (operator === '' || operator === '+') return capture(expression, [...value, ...others]);
   if (operator === '#')
     return optional([...literal('#'), ...capture(expression, [...value, ...others])]);
 

@@ -43,7 +43,7 @@ function examples(characters: string[]) {
         const specs = modifiers.map((modifier, at) => {
           const name = `v${index}${at}`;
           const isRequired = inPath && at === 0 && ['', '+'].includes(operator);
-          const min = isRequired ? 1 : 0;
+          const min = isRequired || (inPath && operator === '/') ? 1 : 0;
           const given = modifier === ':2' ? value(min) : fc.oneof(value(min), list(min));
           // Only the last expression's value may hold a bare `?` or `#`.
           const isLimited = operator === '+' && index < expressions.length - 1;
