@@ -37,6 +37,7 @@ export default {
   projects: [
     project('nest12', ['src/**/*.spec.ts', 'test/**/*.spec.ts', 'test/**/*.e2e-spec.ts']),
     olderNest('nest11'),
+    olderNest('nest10'),
     // SWC emits other design-time types than tsc does.
     project('swc', [SCHEMA_TESTS], { compiler: 'swc' }),
   ],

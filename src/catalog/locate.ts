@@ -66,6 +66,11 @@ export function locate(
     refuse('it is not mounted at any path. Give it and its controller a path.');
 
   return (standalone ? routes.slice(0, 1) : routes).map((route) => {
+    if (table.isPattern(route)) {
+      refuse(
+        `its path, ${route.path}, is a regular expression that no URL can be made from. Put a plain path first in the route's list of paths. It may hold :name, :name?, :name(pattern), :name(*) and *.`,
+      );
+    }
     const target = new Target(route, table);
     const obstacle = obstacleOf(route) ?? unreachable(target, standalone);
     if (obstacle) refuse(obstacle);

@@ -19,8 +19,11 @@ function isOwnHandler({ route }: Target, context: ExecutionContext): boolean {
 }
 
 function hasOwnParams({ handler, bound: { params } }: Dispatch, request: RoutedRequest): boolean {
+  let wildcards = 0;
   return handler.target.template.parameters.every(({ name, wildcard }) => {
-    const routed = request.params[name] ?? (wildcard ? request.params['*'] : undefined);
+    // Fastify calls a wildcard `*`, and Express 4 numbers them.
+    const unnamed = wildcard ? (request.params['*'] ?? request.params[wildcards++]) : undefined;
+    const routed = request.params[name] ?? unnamed;
     return [routed ?? ''].flat().join('/') === (Object.hasOwn(params, name) ? params[name] : '');
   });
 }

@@ -4,7 +4,7 @@ import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
-import { onAdapter } from '../nest/container.js';
+import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
 import { DEFAULT_SERVER, type Settings } from '../options/settings.js';
 import { platformOf } from '../platforms/platform-of.js';

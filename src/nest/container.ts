@@ -2,7 +2,6 @@ import type { INestApplicationContext, InjectionToken, Type } from '@nestjs/comm
 import type {
   AbstractHttpAdapter,
   ApplicationConfig,
-  HttpAdapterHost,
   ModulesContainer,
   NestContainer,
 } from '@nestjs/core';
@@ -23,14 +22,6 @@ export function internalsOf(app: INestApplicationContext): {
   const container: NestContainer = Reflect.get(app, 'container');
   const isPreview = Boolean(Reflect.get(app, 'appOptions')?.preview);
   return { modules: container.getModules(), config: container.applicationConfig!, isPreview };
-}
-
-/** Calls back as soon as the app has its HTTP adapter. An application context never has one. */
-export function onAdapter(
-  host: HttpAdapterHost,
-  use: (adapter: AbstractHttpAdapter) => void,
-): void {
-  host.init$.subscribe(() => host.httpAdapter && use(host.httpAdapter));
 }
 
 /** The class that `@nestjs/platform-node` makes its requests of. */

@@ -10,13 +10,23 @@ import {
 } from './platform.interface.js';
 
 interface Layer {
+  readonly name: string;
+  readonly handle: (request: object, response: object, next: () => void) => void;
   readonly route?: { readonly stack: readonly { readonly handle: object }[] };
+}
+
+interface Router {
+  readonly stack: Layer[];
+  readonly caseSensitive?: boolean;
 }
 
 interface Express {
   readonly request: object;
   readonly response: object;
-  readonly router: { readonly stack: Layer[]; readonly caseSensitive?: boolean };
+  /** Express 4 throws on it, and has the next two in its place. */
+  readonly router: Router;
+  readonly _router: Router;
+  lazyrouter?(): void;
   get(setting: 'query parser fn'): ((query: string) => unknown) | undefined;
 }
 
@@ -52,12 +62,25 @@ export class ExpressPlatform extends MiddlewarePlatform {
     return this.adapter.getInstance();
   }
 
+  private get router(): Router {
+    const { express } = this;
+    if (!express.lazyrouter) return express.router;
+    express.lazyrouter();
+    return express._router;
+  }
+
   traits(): RouterTraits {
-    return { ordered: true, caseSensitive: Boolean(this.express.router.caseSensitive) };
+    const caseSensitive = Boolean(this.router.caseSensitive);
+    return { ordered: true, caseSensitive, regexPaths: Boolean(this.express.lazyrouter) };
   }
 
   parsesNestedQueries(): boolean {
-    return isNested(this.express.get('query parser fn')?.(NESTED_QUERY));
+    if (!this.express.lazyrouter)
+      return isNested(this.express.get('query parser fn')?.(NESTED_QUERY));
+    // Express 4 keeps the parser that was set when it made its router, whatever is set later.
+    const request: { url: string; query?: unknown } = { url: `/?${NESTED_QUERY}` };
+    this.router.stack.find(({ name }) => name === 'query')?.handle(request, {}, () => {});
+    return isNested(request.query);
   }
 
   // Express would change each object's prototype, after which V8 is slow to work with it.
@@ -81,7 +104,7 @@ export class ExpressPlatform extends MiddlewarePlatform {
 
   // Nest has no hook between mounting middleware and routes, and `@All('*')` would swallow ours.
   protected hoist(): void {
-    const { stack } = this.express.router;
+    const { stack } = this.router;
     const first = stack.findIndex(isControllerRoute);
     if (first >= 0) stack.splice(first, 0, stack.pop()!);
   }

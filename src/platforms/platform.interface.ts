@@ -10,6 +10,8 @@ export interface RouterTraits {
   /** The first declared wins. Otherwise the most specific does. */
   readonly ordered: boolean;
   readonly caseSensitive: boolean;
+  /** Whether a route's path is a regular expression, as it is in Express 4. */
+  readonly regexPaths?: boolean;
 }
 
 /** The classes of an adapter's requests and responses. */

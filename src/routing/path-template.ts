@@ -16,21 +16,26 @@ type Token = string | Variable;
 /** An array is an optional group. */
 type Tree = (Token | Tree)[];
 
-// Express's `{/:id}` and `*rest`, Fastify's `/:id?`, `:id(regex)`, `::` and `*`, and `(.*)`.
+// Express 5's `{/:id}` and `*rest`; Express 4's `.:ext?` and `:rest(*)`; Fastify's `::` and `(.*)`;
+// and the `/:id?`, `:id(regex)` and `*` that Express 4 and Fastify share.
 const SYNTAX =
-  /\\(.)|(::)|([{}])|\/:([\p{ID_Continue}$]+)\?|:(?:"([^"]+)"|([\p{ID_Continue}$]+))(?:\(((?:[^()]|\([^()]*\))*)\))?|(\*|\(\.\*\))([\p{ID_Continue}$]*)|([^\\{}:*(/]+|.)/gu;
+  /\\(.)|(::)|([{}])|([/.]?):(?:"([^"]+)"|([\p{ID_Continue}$]+))(?:\(((?:[^()]|\([^()]*\))*)\))?(\?)?|(\*|\(\.\*\))([\p{ID_Continue}$]*)|([^\\{}:*(/.]+|.)/gu;
 
 function parse(path: string): Tree {
   const open: Tree[] = [[]];
   for (const match of path.matchAll(SYNTAX)) {
-    const [, escaped, colon, brace, optional, quoted, plain, pattern, star, starName, text] = match;
+    const [, escaped, colon, brace, lead, quoted, plain, pattern, optional, star, starName, text] =
+      match;
     const tree = open.at(-1)!;
     const name = quoted ?? plain;
     if (brace === '{') open.push(tree[tree.push([]) - 1] as Tree);
     else if (brace) open.length = Math.max(1, open.length - 1);
-    else if (optional) tree.push(['/', { name: optional, wildcard: false }]);
-    else if (name) tree.push({ name, wildcard: false, pattern });
-    else if (!star) tree.push(colon ? ':' : (escaped ?? text!));
+    else if (name) {
+      const variable =
+        pattern === '*' ? { name, wildcard: true } : { name, wildcard: false, pattern };
+      const tokens = lead ? [lead, variable] : [variable];
+      tree.push(...(optional ? [tokens] : tokens));
+    } else if (!star) tree.push(colon ? ':' : (escaped ?? text!));
     else if (starName) tree.push({ name: starName, wildcard: true });
     // An unnamed wildcard, under the name that Nest gives it. A final one may be empty.
     else if (match.index + star.length < path.length) {
@@ -74,6 +79,10 @@ function segmentsOf(tokens: readonly Token[]): PathShape {
   }
   return segments;
 }
+
+/** Whether an Express 4 path is a regular expression of more than text, parameters and `*`. */
+export const hasOperators = (path: string): boolean =>
+  /[?+|()[\]{}^]|::|:\*|\*\w/.test(path.replace(/\\./g, '_').replace(/:\w+(\([^()]*\))?\??/g, ':'));
 
 /** A route's path, in the syntax of any adapter. */
 export class PathTemplate {

@@ -3,7 +3,7 @@ import type { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import { mountsBySpecificity, scanRoutes, type Route } from '../nest/routes.js';
 import type { RouterTraits } from '../platforms/platform.interface.js';
 import { compareSpecificity, mayOverlap, toRegExp } from './path-shape.js';
-import { PathTemplate, type PathShape } from './path-template.js';
+import { hasOperators, PathTemplate, type PathShape } from './path-template.js';
 
 /** The plain text that a path starts with. */
 const stemOf = (path: string): string => /^[\w/-]*/.exec(path)![0].toLowerCase();
@@ -31,6 +31,11 @@ export class RouteTable {
 
   routesOf(type: Type, methodName: string): readonly Route[] {
     return this.mounts.get(type)?.get(methodName) ?? [];
+  }
+
+  /** Whether the route's path is a pattern that no URL can be made from. */
+  isPattern({ path }: Route): boolean {
+    return Boolean(this.traits.regexPaths) && hasOperators(path);
   }
 
   addEndpoint(path: string): void {

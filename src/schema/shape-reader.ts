@@ -4,7 +4,8 @@ import type { ValidationSettings } from '../nest/pipes.js';
 import { shapeOfType } from './dto/design-type.js';
 import type { ClassReader, DtoContext } from './dto/dto-context.interface.js';
 import { readDto } from './dto/read-dto.js';
-import { loadTransformerStorage, type TransformerStorage } from './dto/transformer.metadata.js';
+import type { TransformerStorage } from './dto/transformer.metadata.js';
+import { loadTransformerStorage } from './dto/transformer.storage.js';
 import { ObjectShape, type Direction, type Shape } from './shape.js';
 import { readStandardSchema } from './standard/read-standard-schema.js';
 

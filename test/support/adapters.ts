@@ -2,7 +2,8 @@ import * as common from '@nestjs/common';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 
-export const nestMajor = 'StandardSchemaValidationPipe' in common ? 12 : 11;
+export const nestMajor =
+  'StandardSchemaValidationPipe' in common ? 12 : 'ParseDatePipe' in common ? 11 : 10;
 
 export const express = { name: 'express', create: () => new ExpressAdapter() };
 export const fastify = { name: 'fastify', create: () => new FastifyAdapter() };

@@ -1,8 +1,8 @@
+import * as nest from '@nestjs/common';
 import {
   DefaultValuePipe,
   ParseArrayPipe,
   ParseBoolPipe,
-  ParseDatePipe,
   ParseEnumPipe,
   ParseFloatPipe,
   ParseIntPipe,
@@ -29,6 +29,9 @@ export interface PipeFacts {
 
 const uuidVersion = (version = ''): string[] =>
   /^\d$/.test(version) ? [`Version ${version}.`] : [];
+
+// Nest 10 has no such pipe, so importing it by name would fail.
+const { ParseDatePipe = class {} } = nest as { ParseDatePipe?: Type };
 
 const PARSERS: readonly (readonly [Type, (pipe: PipeState) => Shape])[] = [
   [ParseIntPipe, () => ({ type: 'integer' })],

@@ -1,12 +1,31 @@
 import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
-import { map, type Observable } from 'rxjs';
+import { Observable } from 'rxjs';
 import { declarationsOf } from '../../decorators/declaration.js';
 import { controllersOf } from '../../nest/container.js';
 import { addEnhancers, addUndocumentedPost, hasPath } from '../../nest/metadata.js';
 import { dispatchOf } from '../dispatch.js';
 import { markPrivate, PRIVATE_PATH } from '../handler-marks.js';
 import { pinGuard } from '../pin.guard.js';
+
+/** rxjs 7.1 has its operators only in a folder, which an ES module cannot import. */
+const map = (
+  source: Observable<unknown>,
+  change: (value: unknown) => unknown,
+): Observable<unknown> =>
+  new Observable((subscriber) =>
+    source.subscribe({
+      next(value) {
+        try {
+          subscriber.next(change(value));
+        } catch (error) {
+          subscriber.error(error);
+        }
+      },
+      error: (error: unknown) => subscriber.error(error),
+      complete: () => subscriber.complete(),
+    }),
+  );
 
 /** The innermost interceptor: next to the pipes on the way in, and to the handler on the way out. */
 const standaloneInterceptor: NestInterceptor = {
@@ -15,9 +34,7 @@ const standaloneInterceptor: NestInterceptor = {
     const dispatch = context.getType() === 'http' ? dispatchOf(request) : undefined;
     if (!dispatch?.handler.beforeInterceptors) return next.handle();
     await dispatch.handler.beforePipes?.(request, dispatch);
-    return next
-      .handle()
-      .pipe(map((value) => dispatch.handler.beforeInterceptors!(value, dispatch)));
+    return map(next.handle(), (value) => dispatch.handler.beforeInterceptors!(value, dispatch));
   },
 };
 

@@ -1,6 +1,5 @@
 import type { Type } from '@nestjs/common';
 import { classChain } from '../../common/class-chain.js';
-import { findPeer } from '../../common/load-peer.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import type { Direction } from '../shape.js';
 
@@ -40,14 +39,6 @@ export interface TransformContext {
   /** One for each `ValidationPipe` that the value passes, and never none. */
   readonly pipes: readonly ValidationSettings[];
   readonly transformer: TransformerStorage | undefined;
-}
-
-export async function loadTransformerStorage(): Promise<TransformerStorage | undefined> {
-  const peer = await findPeer<{ defaultMetadataStorage: TransformerStorage }>(
-    // @ts-expect-error The package has no public way to its metadata, and no types for this file.
-    () => import('class-transformer/cjs/storage.js'),
-  );
-  return peer?.defaultMetadataStorage;
 }
 
 /** The properties that have `@Type()`, `@Expose()` or `@Transform()`. */
