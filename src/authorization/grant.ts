@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Catalog, Entry } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
+import { readDecisionHeaders } from './decision-headers.js';
 
 /** The subject of every caller who has no identity of their own. */
 export const ANONYMOUS = 'anonymous';
 
-const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'claims'];
+const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'claims', 'headers'];
 const NONE: readonly string[] = Object.freeze([]);
 const NO_CLAIMS = Object.freeze({});
 
@@ -16,6 +17,8 @@ type Listed = Uint8Array | undefined;
 /** An authorizer's decision, checked. It holds for one request. */
 export class Grant {
   readonly authorization: McpAuthorization;
+  /** The credentials for the route's request, in place of the caller's. Keep them from all else. */
+  readonly headers: Readonly<Record<string, string>> | undefined;
   private readonly listed: { tool: Listed; resource: Listed; prompt: Listed };
 
   /** Throws for a decision that is not exactly as documented: a slip must not allow more. */
@@ -32,6 +35,7 @@ export class Grant {
     if (!isRecord(claims)) refuse('has `claims` that are not an object');
 
     this.authorization = Object.freeze({ subject, scopes: Object.freeze([...scopes]), claims });
+    this.headers = 'headers' in decision ? readDecisionHeaders(decision.headers, refuse) : undefined;
     this.listed = {
       tool: listedIn(decision, 'tools', catalog),
       resource: listedIn(decision, 'resources', catalog),
@@ -59,6 +63,7 @@ export class Grant {
     return info.scopes.every((scope) => this.authorization.scopes.includes(scope));
   }
 
+  /** `headers` do not count: an authorizer may make a new credential each time. */
   equals(other: Grant): boolean {
     const comparable = ({ authorization, listed }: Grant): unknown => [
       { ...authorization, scopes: new Set(authorization.scopes) },

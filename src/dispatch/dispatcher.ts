@@ -11,7 +11,7 @@ import type { RouteTable } from '../routing/route-table.js';
 import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { collectResponse, type Outcome } from './collect-response.js';
 import type { Dispatch } from './dispatch.js';
-import { askForVersion, forwardHeaders } from './forward-headers.js';
+import { askForVersion, exchangeCredentials, forwardHeaders } from './forward-headers.js';
 import {
   createSyntheticRequest,
   NODE_CLASSES,
@@ -25,6 +25,8 @@ export interface DispatchOptions extends Pick<Dispatch, 'handler' | 'args' | 'bo
   readonly name: string;
   readonly timeoutMs: number;
   readonly authorization: McpAuthorization;
+  /** The decision's `headers`. */
+  readonly credentials: Readonly<Record<string, string>> | undefined;
   readonly sender: { headers: IncomingHttpHeaders; peer: Peer; cancellation: Cancellation };
 }
 
@@ -63,6 +65,7 @@ export class Dispatcher {
     const url = target.urlFor(bound.params, bound.query);
     const headers = forwardHeaders(sender.headers, settings.dropHeaders);
     Object.assign(headers, bound.headers);
+    exchangeCredentials(headers, options.credentials);
     askForVersion(headers, target.route, this.routes.versioning);
     const parts = { method: target.method, url, headers, body: handler.bodyOf(bound) };
     return this.run(

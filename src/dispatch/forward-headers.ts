@@ -26,6 +26,17 @@ export function forwardHeaders(
   return headers;
 }
 
+/** Puts a decision's `headers` in place of the caller's own credentials. */
+export function exchangeCredentials(
+  headers: IncomingHttpHeaders,
+  credentials: Readonly<Record<string, string>> | undefined,
+): void {
+  if (!credentials) return;
+  delete headers.authorization;
+  delete headers.cookie;
+  Object.assign(headers, credentials);
+}
+
 /** Asks for the route's own version, whatever version the caller named. */
 export function askForVersion(
   headers: IncomingHttpHeaders,

@@ -37,6 +37,8 @@ export interface McpGrant {
   prompts?: readonly string[];
   /** Anything that handlers and guards should find in `authorization.claims`. */
   claims?: object;
+  /** Credentials for the route's request, in place of the caller's `Authorization` and `Cookie`. */
+  headers?: Readonly<Record<string, string>>;
 }
 
 /** `false` is HTTP 401. */

@@ -106,9 +106,9 @@ async function runHandler(
     handler,
     info: { name },
   } = entry;
-  const { authorization } = sender.grant;
+  const { authorization, headers: credentials } = sender.grant;
   const timeoutMs = entry.options.timeoutMs ?? settings.limits.timeoutMs;
-  const options = { name, handler, args, bound, client, timeoutMs, authorization, sender };
+  const options = { name, handler, args, bound, client, timeoutMs, authorization, credentials, sender };
   const outcome = await dispatcher.dispatch(options, settings);
   if (outcome.kind !== 'response') return failureOfInterruption(outcome, entry, settings);
   const questions = await client?.openQuestions(outcome.dispatch);

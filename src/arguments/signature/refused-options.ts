@@ -1,20 +1,9 @@
+import { HEADER_NAME, plainHeaderName, whyReserved } from '../../common/header-names.js';
 import type { SignatureSource } from '../signature.interface.js';
 
 const ROUTE_ONLY = ['params', 'query', 'body', 'headers', 'queryStyle'] as const;
 
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-
-const FORBIDDEN_HEADERS: readonly (readonly [RegExp, string])[] = [
-  [/^((proxy-)?authorization|cookie|(x-)?api-key|x-(auth|access)-token)$/, 'carries credentials'],
-  [
-    /^(host|origin|referer|forwarded|via|x-forwarded(-.*)?|(x-real|x-client|true-client|cf-connecting)-ip)$/,
-    'tells where a request comes from',
-  ],
-  [
-    /^(connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|accept(-encoding)?|content-(type|length|encoding)|mcp-.*|x-(http-)?method(-override)?|x-(original|rewrite)-url)$/,
-    'belongs to the transport',
-  ],
-];
+const CREDENTIAL = /^((proxy-)?authorization|cookie|(x-)?api-key|x-(auth|access)-token)$/;
 
 /** The options that this kind of tool cannot have, and the headers that no argument may set. */
 export function refusedOptions({ options, route }: SignatureSource): string[] {
@@ -37,9 +26,7 @@ export function refusedOptions({ options, route }: SignatureSource): string[] {
 function checkHeaders(names: readonly string[] = []): string[] {
   const lowered = names.map((name) => name.toLowerCase());
   return lowered.flatMap((name, index) => {
-    // Some servers and proxies read an underscore as a dash.
-    const spelled = name.replaceAll('_', '-');
-    let reason = FORBIDDEN_HEADERS.find(([pattern]) => pattern.test(spelled))?.[1];
+    let reason = CREDENTIAL.test(plainHeaderName(name)) ? 'carries credentials' : whyReserved(name);
     if (reason) reason += ', so no argument may set it';
     else if (!HEADER_NAME.test(name)) reason = 'is no legal header name';
     else if (lowered.indexOf(name) < index) reason = 'is already in the list';
