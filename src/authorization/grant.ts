@@ -35,7 +35,8 @@ export class Grant {
     if (!isRecord(claims)) refuse('has `claims` that are not an object');
 
     this.authorization = Object.freeze({ subject, scopes: Object.freeze([...scopes]), claims });
-    this.headers = 'headers' in decision ? readDecisionHeaders(decision.headers, refuse) : undefined;
+    this.headers =
+      'headers' in decision ? readDecisionHeaders(decision.headers, refuse) : undefined;
     this.listed = {
       tool: listedIn(decision, 'tools', catalog),
       resource: listedIn(decision, 'resources', catalog),

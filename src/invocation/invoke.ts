@@ -108,7 +108,17 @@ async function runHandler(
   } = entry;
   const { authorization, headers: credentials } = sender.grant;
   const timeoutMs = entry.options.timeoutMs ?? settings.limits.timeoutMs;
-  const options = { name, handler, args, bound, client, timeoutMs, authorization, credentials, sender };
+  const options = {
+    name,
+    handler,
+    args,
+    bound,
+    client,
+    timeoutMs,
+    authorization,
+    credentials,
+    sender,
+  };
   const outcome = await dispatcher.dispatch(options, settings);
   if (outcome.kind !== 'response') return failureOfInterruption(outcome, entry, settings);
   const questions = await client?.openQuestions(outcome.dispatch);

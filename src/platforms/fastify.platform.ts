@@ -6,6 +6,8 @@ import { Refusal } from '../common/refusal.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
+import { answerAheadOf, internalOf } from './fastify-first-answers.js';
+import type { FirstAnswers } from './first-answers.js';
 import {
   isAt,
   isNested,
@@ -32,6 +34,7 @@ interface RouterOptions {
 
 interface Fastify {
   readonly server: Server;
+  readonly initialConfig: RouterOptions;
   register(plugin: (scope: Fastify) => Promise<void>): unknown;
   removeAllContentTypeParsers(): void;
   addContentTypeParser(
@@ -47,6 +50,8 @@ interface Fastify {
 }
 
 export class FastifyPlatform implements Platform {
+  private first: FirstAnswers | undefined;
+
   constructor(
     private readonly adapter: AbstractHttpAdapter,
     observeError: RouterObserver['error'],
@@ -61,12 +66,8 @@ export class FastifyPlatform implements Platform {
 
   // `initialConfig` leaves the query parser out.
   private get routerOptions(): RouterOptions {
-    const key = Object.getOwnPropertySymbols(this.fastify).find(
-      ({ description }) => description === 'fastify.options',
-    );
-    const options: RouterOptions & { routerOptions?: RouterOptions } = (this.fastify as never)[
-      key ?? 'initialConfig'
-    ];
+    const options: RouterOptions & { routerOptions?: RouterOptions } =
+      internalOf(this.fastify, 'fastify.options') ?? this.fastify.initialConfig;
     return {
       caseSensitive: options.routerOptions?.caseSensitive ?? options.caseSensitive,
       ignoreTrailingSlash:
@@ -131,6 +132,10 @@ export class FastifyPlatform implements Platform {
 
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
     this.adapter.post(path, handler);
+  }
+
+  answerFirst(...args: Parameters<Platform['answerFirst']>): void {
+    (this.first ??= answerAheadOf(this.adapter.getInstance())).add(...args);
   }
 
   async ready(): Promise<void> {

@@ -5,6 +5,7 @@ import { Refusal } from '../common/refusal.js';
 import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
+import { FirstAnswers } from './first-answers.js';
 import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
@@ -13,10 +14,12 @@ type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean 
 export abstract class MiddlewarePlatform implements Platform {
   private readonly endpoints: MountableEndpoint[] = [];
   private readonly exchanges = new WeakMap<object, Exchange>();
+  private readonly first = new FirstAnswers();
 
   constructor(protected readonly adapter: AbstractHttpAdapter) {
     // Nest's body parser would answer 400 or 413 ahead of the authorizer, and at its own limit.
     adapter.use((request: Request, response: ServerResponse, next: () => void) => {
+      if (this.first.take(request, response)) return;
       const endpoint = this.endpoints.find(({ path }) => isAt(request.url, path));
       if (!endpoint || request.method === 'OPTIONS') return next();
       void this.receive(endpoint, request, response).then(() => next());
@@ -48,6 +51,10 @@ export abstract class MiddlewarePlatform implements Platform {
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
     this.adapter.post(path, handler);
     this.hoist();
+  }
+
+  answerFirst(...args: Parameters<Platform['answerFirst']>): void {
+    this.first.add(...args);
   }
 
   async ready(): Promise<void> {}

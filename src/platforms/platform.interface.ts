@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import type { McpRequest } from '../interfaces/request.interface.js';
 import type { MountableEndpoint } from './endpoint.interface.js';
 
 /** The methods that the endpoint answers. `OPTIONS` is the app's, for CORS. */
@@ -20,6 +21,9 @@ export interface MessageClasses {
   readonly Response: new (request: IncomingMessage) => ServerResponse;
 }
 
+/** Node's own request, with its body unread, and `ip` under the app's trust-proxy setting. */
+export type EarlyRequest = IncomingMessage & McpRequest;
+
 /** Everything in which Nest's HTTP adapters differ. It is made before the app's own `app.use()`. */
 export interface Platform {
   traits(): RouterTraits;
@@ -31,6 +35,15 @@ export interface Platform {
   mount(endpoint: MountableEndpoint): void;
   /** A POST route after the app's middleware and ahead of its routes. */
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void;
+  /**
+   * Answers the requests that match, ahead of all the app's middleware and hooks. Every request is
+   * tested, in-process ones too. Under Fastify's `inject()` it applies only where no route does,
+   * and after the app's `onRequest` hooks. Neither function may throw.
+   */
+  answerFirst(
+    matches: (request: IncomingMessage) => boolean,
+    answer: (request: EarlyRequest, response: ServerResponse) => void,
+  ): void;
   /** Resolves once the adapter can serve a request without listening. */
   ready(): Promise<void>;
 }

@@ -22,7 +22,12 @@ describe.each(adapters)("a decision's headers, on $name", (adapter) => {
   let decide: () => unknown;
   let mcpRequest: any;
   let site: Awaited<ReturnType<typeof startApp>>;
-  const callers = { authorization: 'Bearer agent', cookie: 'a=1', 'x-sent': 'agent', 'x-kept': 'agent' };
+  const callers = {
+    authorization: 'Bearer agent',
+    cookie: 'a=1',
+    'x-sent': 'agent',
+    'x-kept': 'agent',
+  };
 
   beforeAll(async () => {
     const authorize = ({ request }: any): any => {
@@ -44,7 +49,9 @@ describe.each(adapters)("a decision's headers, on $name", (adapter) => {
 
   it("win on the route's request, and go nowhere else", async () => {
     const names = ['Authorization', 'x-sent', 'x-argument', 'X-Fixed', 'x-dropped'];
-    const { headers, authorization } = await echo(Object.fromEntries(names.map((name) => [name, 'app'])));
+    const { headers, authorization } = await echo(
+      Object.fromEntries(names.map((name) => [name, 'app'])),
+    );
     expect(names.map((name) => headers[name.toLowerCase()])).toEqual(names.map(() => 'app'));
     expect([headers.cookie, headers['x-kept']]).toEqual([undefined, 'agent']);
     expect(authorization).toEqual({ subject: 'ada', scopes: [], claims: {} });
