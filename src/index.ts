@@ -1,6 +1,12 @@
 export { McpAuthorizer } from './authorization/authorizer.js';
 export type { McpJwtOptions } from './authorization/jwt.authorizer.js';
-export { definePrompt, defineResource, defineTool, routeTool } from './decorators/definitions.js';
+export {
+  definePrompt,
+  defineResource,
+  defineTool,
+  routeTool,
+  routeTools,
+} from './decorators/definitions.js';
 export { McpPrompt, McpResource, McpTool } from './decorators/entry.decorators.js';
 export { McpCtx } from './decorators/mcp-ctx.decorator.js';
 export { getMcpCall } from './dispatch/dispatch.js';
@@ -41,6 +47,7 @@ export type {
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
 export type { McpRecords } from './interfaces/records.interface.js';
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
+export type { McpRoute, McpRouteRule } from './interfaces/route-rule.interface.js';
 export type { McpJsonSchema, McpOutputSchema, McpSchema } from './interfaces/schema.interface.js';
 export type { McpRateLimit, McpRateLimiter, McpStore } from './interfaces/store.interface.js';
 export type {

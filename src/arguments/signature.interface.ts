@@ -33,6 +33,8 @@ export interface Signature {
   readonly description?: string;
   /** Each a sentence that names the property and the fix. The catalog adds class and method. */
   readonly warnings: readonly string[];
+  /** The kind of each warning. The boot logs one line for each kind. */
+  readonly warningKinds: ReadonlyMap<string, string>;
   /**
    * Rejects with an `ArgumentError` for what the agent can mend. Any other error, such as a
    * `fixed` function that gives `undefined`, is unexpected.

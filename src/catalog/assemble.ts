@@ -11,7 +11,7 @@ export function assemble(
   all: readonly Entry[],
   { readOnly }: Settings,
   problems: BootProblem[],
-): Catalog {
+): Omit<Catalog, 'skipped' | 'warnings'> {
   const sorted = all.toSorted((a, b) =>
     nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)),
   );

@@ -17,6 +17,7 @@ import type {
 } from '../interfaces/entry.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { ProviderRecord } from '../nest/container.js';
+import type { Route } from '../nest/routes.js';
 import type { RouteTable } from '../routing/route-table.js';
 import type { Target } from '../routing/target.js';
 import type { UriTemplate } from './uri-template.js';
@@ -75,6 +76,22 @@ export interface Prompt extends Entry<McpPromptEntry, McpPromptOptions> {
   readonly listing: PromptListing;
 }
 
+/** A route that `routeTools()` selected, and that cannot be a tool. */
+export interface SkippedRoute {
+  readonly route: Route;
+  readonly reason: string;
+}
+
+/** Something that works, but perhaps not as it was meant to. */
+export interface BootWarning {
+  /** Warnings of one kind share a line in the log. */
+  readonly kind: string;
+  /** The cause and the fix. */
+  readonly text: string;
+  /** Absent for a warning about the server as a whole. */
+  readonly entry?: Entry;
+}
+
 /** One server's entries, by name and in name order. */
 export interface Catalog {
   readonly tools: ReadonlyMap<string, Tool>;
@@ -89,4 +106,6 @@ export interface Catalog {
   };
   /** The names of the tools that `readOnly` left out. */
   readonly withheld: ReadonlySet<string>;
+  readonly skipped: readonly SkippedRoute[];
+  readonly warnings: readonly BootWarning[];
 }

@@ -1,17 +1,9 @@
 import type { Type } from '@nestjs/common';
-import { wordsOf } from '../common/words.js';
 import { usesContext } from '../decorators/mcp-ctx.decorator.js';
 import type { McpEntry } from '../interfaces/entry.interface.js';
 import { overridingMetadata } from '../nest/metadata.js';
-import { PathTemplate } from '../routing/path-template.js';
 import type { Entry, Located } from './catalog.interface.js';
-
-/** `GET /projects/:id` is `get_projects_by_id`; a method with no route is its own name. */
-function defaultName({ target, standalone }: Located): string {
-  if (standalone) return wordsOf(target.route.methodName).join('_');
-  const words = wordsOf(new PathTemplate(target.route.ownPath).describe((name) => `/by/${name}/`));
-  return [target.method.toLowerCase(), ...(words.length > 0 ? words : ['root'])].join('_');
-}
+import { defaultName } from './names.js';
 
 function metadataKeyOf(keyOrDecorator: unknown): unknown {
   if (typeof keyOrDecorator !== 'function' && typeof keyOrDecorator !== 'object')
@@ -24,7 +16,7 @@ function metadataKeyOf(keyOrDecorator: unknown): unknown {
 }
 
 /** An authorizer may ask every entry on every request, so each key is looked up once. */
-function metadataReader(type: Type, methodName: string): McpEntry['getMetadata'] {
+export function metadataReader(type: Type, methodName: string): McpEntry['getMetadata'] {
   let known: Map<unknown, unknown> | undefined;
   return (keyOrDecorator: unknown) => {
     const key = metadataKeyOf(keyOrDecorator);

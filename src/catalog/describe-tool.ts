@@ -3,7 +3,6 @@ import { createInputValidator } from '../arguments/input-validator.js';
 import type { Signature } from '../arguments/signature.interface.js';
 import { buildSignature } from '../arguments/signature/build-signature.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
-import { ConfigurationError } from '../common/configuration.error.js';
 import { defined } from '../common/defined.js';
 import { routeHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
@@ -11,8 +10,6 @@ import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { AppView, Located, Tool } from './catalog.interface.js';
 import { describeEntry } from './describe-entry.js';
-
-const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
 export function hintsOf({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
@@ -79,11 +76,6 @@ export async function describeTool(
   };
   const entry = describeEntry(located, { ...hints, ...schemas }, signature.description);
   const { name, title, description } = entry.info;
-  if (!LEGAL_NAME.test(name)) {
-    throw new ConfigurationError([
-      `its name "${name}" is not legal. Give it a \`name\` of 1 to 64 letters, digits, "_" or "-".`,
-    ]);
-  }
   const listing = {
     name,
     title,

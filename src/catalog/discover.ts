@@ -6,6 +6,7 @@ import { declarationsOf, type Declaration } from '../decorators/declaration.js';
 import type { FunctionDefinition, RouteDefinition } from '../decorators/definitions.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
 import { controllersOf, providerClassesOf } from '../nest/container.js';
+import type { Route } from '../nest/routes.js';
 import { DEFAULT_SERVER, serverProblem, type Settings } from '../options/settings.js';
 import type { Owner } from './catalog.interface.js';
 import { classFor, DEFINITION_METHOD } from './definition-class.js';
@@ -17,6 +18,8 @@ export interface Candidate extends Declaration {
   readonly label: string;
   /** Chosen by `routeTool()`, so it must be a route. */
   readonly mustBeRoute?: boolean;
+  /** Only this one of the places where its controller is mounted. */
+  readonly route?: Route;
 }
 
 const MAKERS = { tool: 'defineTool', resource: 'defineResource', prompt: 'definePrompt' };
@@ -32,6 +35,9 @@ export const cannotExpose = (
 
 export const serversOf = ({ options }: Declaration): readonly string[] =>
   [options.server ?? DEFAULT_SERVER].flat();
+
+export const isToolOf = (one: Candidate, type: Type, methodName: string): boolean =>
+  one.kind === 'tool' && one.type === type && one.methodName === methodName;
 
 /** The app's controllers and providers, and their decorated methods. */
 export class Discovery {
@@ -55,7 +61,7 @@ export class Discovery {
     for (const kind of KINDS) {
       for (const item of new Set<object>(settings[`${kind}s`])) {
         if (typeof item !== 'function') {
-          definitions.push(item as RouteDefinition);
+          if (!('rule' in item)) definitions.push(item as RouteDefinition);
           continue;
         }
         const methods = this.methodsOf(item as Type).filter(
@@ -89,6 +95,12 @@ export class Discovery {
     return candidates;
   }
 
+  /** The `@McpTool()` on a method: the one for this server, if there are several. */
+  decoratorOf(type: Type, methodName: string, server: string): Candidate | undefined {
+    const all = this.decorated.filter((one) => isToolOf(one, type, methodName));
+    return all.find((one) => serversOf(one).includes(server)) ?? all[0];
+  }
+
   private methodsOf(type: Type): Candidate[] {
     return declarationsOf(type).map((one) => this.candidate(type, one));
   }
@@ -101,11 +113,10 @@ export class Discovery {
   /** Takes the place of the same method's decorator, whose options it overrides. */
   private ofRoute(definition: RouteDefinition, candidates: Candidate[], server: string): Candidate {
     const { type, methodName } = definition;
-    const isIt = (one: Candidate): boolean =>
-      one.kind === 'tool' && one.type === type && one.methodName === methodName && !one.mustBeRoute;
-    const decorators = this.decorated.filter(isIt);
-    const decorator = decorators.find((one) => serversOf(one).includes(server)) ?? decorators[0];
-    const index = candidates.findIndex(isIt);
+    const decorator = this.decoratorOf(type, methodName, server);
+    const index = candidates.findIndex(
+      (one) => isToolOf(one, type, methodName) && !one.mustBeRoute,
+    );
     if (index >= 0) candidates.splice(index, 1);
     const options = { ...decorator?.options, ...defined(definition.options) };
     return { ...this.candidate(type, { kind: 'tool', methodName, options }), mustBeRoute: true };

@@ -60,7 +60,7 @@ export function locate(
 
   const routes =
     owner.kind === 'controller'
-      ? table.routesOf(type, methodName)
+      ? table.routesOf(type, methodName).filter((one) => one === (candidate.route ?? one))
       : [privateRoute(candidate, appWidePath(config, `${PRIVATE_PATH}/${privateId}`))];
   if (routes.length === 0)
     refuse('it is not mounted at any path. Give it and its controller a path.');

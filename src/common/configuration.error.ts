@@ -11,7 +11,8 @@ export class ConfigurationError extends Error {
 
 /** Something that stops the boot. `code` tells programs its kind. */
 export interface BootProblem {
-  readonly code: 'adapter' | 'authorizer' | 'clash' | 'empty-class' | 'empty-server' | 'entry';
+  readonly code:
+    'adapter' | 'authorizer' | 'clash' | 'empty-class' | 'empty-server' | 'entry' | 'options';
   readonly message: string;
   /** The id of the server, for a problem of the server as a whole. */
   readonly server?: string;

@@ -9,6 +9,7 @@ import type {
   McpResourceOptions,
 } from '../interfaces/entry-options.interface.js';
 import type { McpResult } from '../interfaces/mcp-result.js';
+import type { McpRouteRule } from '../interfaces/route-rule.interface.js';
 import type { McpOutputSchema, McpSchema, StandardSchema } from '../interfaces/schema.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { Declaration } from './declaration.js';
@@ -22,6 +23,11 @@ export interface RouteDefinition extends Declaration {
 export interface FunctionDefinition extends Omit<Declaration, 'methodName'> {
   readonly inject: readonly InjectionToken[];
   readonly run: (input: unknown, context: McpContext, ...injected: unknown[]) => unknown;
+}
+
+/** @internal */
+export interface RuleDefinition extends McpDefinition<'tool'> {
+  readonly rule: McpRouteRule;
 }
 
 type MethodName<T> = {
@@ -63,6 +69,12 @@ export function routeTool<Controller>(
 ): McpDefinition<'tool'> {
   const definition = { kind: 'tool' as const, type: controller, methodName: method, options };
   return definition satisfies RouteDefinition;
+}
+
+/** Exposes the routes that a rule selects. One that cannot be a tool is skipped, with a warning. */
+export function routeTools(rule: McpRouteRule): McpDefinition<'tool'> {
+  const definition = { kind: 'tool' as const, rule };
+  return definition satisfies RuleDefinition;
 }
 
 /** A tool with no class. It passes the app's global middleware and enhancers. */

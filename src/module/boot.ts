@@ -4,13 +4,20 @@ import { createAuthorize } from '../authorization/authorize.js';
 import type { AppView } from '../catalog/catalog.interface.js';
 import { cannotExpose } from '../catalog/discover.js';
 import { planBoot } from '../catalog/plan-boot.js';
-import { attempt, stopOn } from '../common/configuration.error.js';
+import { warningLines } from '../catalog/warnings/warning-lines.js';
+import {
+  attempt,
+  ConfigurationError,
+  stopOn,
+  type BootProblem,
+} from '../common/configuration.error.js';
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { dispatchObserver } from '../dispatch/observe.js';
 import type { Server } from '../invocation/server.interface.js';
 import { observeRouter } from '../nest/patches.js';
 import { Providers } from '../nest/providers.js';
-import type { Settings } from '../options/settings.js';
+import type { McpServerOptions } from '../options/server-options.interface.js';
+import { resolveSettings, type Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
@@ -22,6 +29,23 @@ import { mountHandler } from './mount-handlers.js';
 export interface Registration {
   readonly settings: Settings;
   readonly moduleRef: ModuleRef;
+  /** What is wrong with its options. `settings` then holds only the defaults. */
+  readonly problems: readonly BootProblem[];
+}
+
+/** Bad options wait for the boot, so that one error names the entries' problems too. */
+export function registrationOf(
+  id: string,
+  options: McpServerOptions,
+  moduleRef: ModuleRef,
+): Registration {
+  try {
+    return { settings: resolveSettings(id, options), moduleRef, problems: [] };
+  } catch (error) {
+    if (!(error instanceof ConfigurationError)) throw error;
+    const problems = error.problems.map((message) => ({ code: 'options' as const, message }));
+    return { settings: resolveSettings(id, {}), moduleRef, problems };
+  }
 }
 
 export interface BootingApp extends AppView {
@@ -45,7 +69,11 @@ export async function bootServers(
       authorizers: authorizersOf(settings.id, providers.module, modules),
     };
   });
-  const { catalogs, problems, warnings } = await planBoot(app, planned);
+  const { catalogs, problems } = await planBoot(app, planned);
+  const badOptions = all.flatMap((one) => one.problems);
+  // Problems of other kinds may come only from the defaults that stand in for those options.
+  if (badOptions.length > 0)
+    stopOn([...badOptions, ...problems.filter(({ code }) => code === 'entry')]);
   if (adapter && !platform) {
     const message = `Cannot serve MCP on the HTTP adapter "${adapter.getType()}". Use Express, Fastify or @nestjs/platform-node.`;
     problems.push({ code: 'adapter', message });
@@ -84,6 +112,7 @@ export async function bootServers(
   }
   stopOn(problems);
   if (adapter) await observeRouter(adapter, dispatchObserver);
-  for (const warning of warnings) new Logger('McpModule').warn(warning);
+  const logger = new Logger('McpModule');
+  for (const line of [...catalogs.values()].flatMap(warningLines)) logger.warn(line);
   return servers;
 }

@@ -8,8 +8,9 @@ import {
 import { ModuleRef } from '@nestjs/core';
 import { callback, checkOptions, listOf, rule, text } from '../options/check-options.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
-import { DEFAULT_SERVER, resolveSettings, serverError } from '../options/settings.js';
+import { DEFAULT_SERVER, serverError } from '../options/settings.js';
 import { authorizerProvider } from './authorizer.provider.js';
+import { registrationOf } from './boot.js';
 import { McpCoreModule } from './core.module.js';
 import type {
   McpModuleAsyncOptions,
@@ -64,7 +65,7 @@ function serverModule(options: McpStaticOptions, optionsProvider: Provider): Dyn
         provide: SERVER_REGISTRATION,
         inject: [ServerHost, SERVER_OPTIONS, ModuleRef],
         useFactory: (host: ServerHost, serverOptions: McpServerOptions, moduleRef: ModuleRef) =>
-          host.register(resolveSettings(id, serverOptions), moduleRef),
+          host.register(registrationOf(id, serverOptions, moduleRef)),
       },
     ],
   };

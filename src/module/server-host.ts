@@ -1,12 +1,12 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
-import { ApplicationConfig, HttpAdapterHost, ModulesContainer, type ModuleRef } from '@nestjs/core';
+import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
-import { DEFAULT_SERVER, type Settings } from '../options/settings.js';
+import { DEFAULT_SERVER } from '../options/settings.js';
 import { platformOf } from '../platforms/platform-of.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { RouteTable } from '../routing/route-table.js';
@@ -39,9 +39,10 @@ export class ServerHost {
   }
 
   /** Runs while Nest makes providers: ahead of `APP_GUARD` and of the app's own `app.use()`. */
-  register(settings: Settings, moduleRef: ModuleRef): string {
+  register(registration: Registration): string {
+    const { settings } = registration;
     const others = this.enabled();
-    this.registered.push({ settings, moduleRef });
+    this.registered.push(registration);
     if (!settings.enabled) return settings.id;
 
     if (others.length === 0) {

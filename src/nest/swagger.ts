@@ -74,3 +74,9 @@ export function documentedDescription(type: Type, methodName: string): string | 
     [...new Set(parts.filter((part) => typeof part === 'string' && part))].join('\n\n') || undefined
   );
 }
+
+/** From `@ApiTags()`, on the controller and on the method. */
+export const documentedTags = (type: Type, methodName: string): string[] =>
+  [type, type.prototype[methodName]].flatMap(
+    (owner) => Reflect.getMetadata('swagger/apiUseTags', owner) ?? [],
+  );

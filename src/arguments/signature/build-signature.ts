@@ -27,7 +27,9 @@ export async function buildSignature(
   const problems = refusedOptions(source);
   if (problems.length > 0) throw new ConfigurationError(problems);
   const reader = await cache.reader();
-  const context: SignatureContext = { ...source, cache, reader, problems, warnings: [] };
+  const warningKinds = new Map<string, string>();
+  const warn = (kind: string, text: string): void => void warningKinds.set(text, kind);
+  const context: SignatureContext = { ...source, cache, reader, problems, warn };
 
   const parameters = argumentParameters(source);
   const shapes = await readPlaces(parameters, context);
@@ -59,9 +61,9 @@ export async function buildSignature(
     },
     cache.validatorFor,
   );
-  const warnings = [...new Set(context.warnings)];
+  const warnings = [...warningKinds.keys()];
   const description = handler && documentedDescription(handler.type, handler.methodName);
-  return { inputSchema, ...output, description, warnings, ...binder };
+  return { inputSchema, ...output, description, warnings, warningKinds, ...binder };
 }
 
 function separatorsOf(parameters: readonly Parameter[]): Map<string, string> | undefined {

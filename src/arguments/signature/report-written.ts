@@ -8,18 +8,19 @@ import type { SignatureContext } from './signature-context.js';
 export function reportWritten(
   { schema, warnings: gaps, cutAt }: WrittenSchema,
   direction: Direction,
-  { warnings, cache }: SignatureContext,
+  { warn, cache }: SignatureContext,
 ): McpJsonSchema {
   for (const gap of gaps) {
-    if (!cache.warned.has(gap)) warnings.push(gap);
+    if (!cache.warned.has(gap)) warn('schema-gap', gap);
     cache.warned.add(gap);
   }
   if (cutAt) {
-    warnings.push(
+    warn(
+      'schema-cut',
       `the ${direction} schema lists only ${cutAt} levels of objects, to stay shallow and within ` +
         `${MAX_SCHEMA_BYTES} bytes. Use a smaller DTO, so that the agent sees all of it.`,
     );
   }
-  warnings.push(...checkHostRules(schema, direction));
+  for (const finding of checkHostRules(schema, direction)) warn('host-rule', finding);
   return schema;
 }

@@ -103,7 +103,8 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): F
       const fields = content.fields.filter(({ name }) => !gone.has(name));
       const hidden = fields.filter((field) => field.hidden === 'undocumented');
       for (const { name } of hidden.filter((field) => field.required)) {
-        context.warnings.push(
+        context.warn(
+          'hidden-required',
           `"${name}" is required, but hidden from the schema. Set it with \`fixed\`.`,
         );
       }

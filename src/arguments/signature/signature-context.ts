@@ -24,5 +24,6 @@ export interface SignatureContext extends SignatureSource {
   readonly cache: SignatureCache;
   readonly reader: ShapeReader;
   readonly problems: string[];
-  readonly warnings: string[];
+  /** `kind` is a short code that warnings with the same fix share, such as `schema-gap`. */
+  warn(this: void, kind: string, text: string): void;
 }

@@ -1,6 +1,4 @@
 import type { Catalog, Entry, Prompt, Resource, Tool } from '../../catalog/catalog.interface.js';
-import { serverWarnings, toolWarnings } from '../../catalog/host-warnings.js';
-import type { Settings } from '../../options/settings.js';
 import { CommandError, type Command } from '../command.js';
 import {
   FORMAT_VERSION,
@@ -45,7 +43,7 @@ function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
   };
 }
 
-function describeTool(tool: Tool, settings: Settings, guardsOf: GuardLookup): ToolReport {
+function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): ToolReport {
   const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = tool.info;
   const { inputSchema, outputSchema } = tool.info;
   const { confirm, omit = [], fixed = {} } = tool.options;
@@ -63,15 +61,16 @@ function describeTool(tool: Tool, settings: Settings, guardsOf: GuardLookup): To
     outputSchema,
     schemaBytes: Buffer.byteLength(JSON.stringify(inputSchema)),
     unguarded: !readOnlyHint && common.guards.length === 0,
-    warnings: toolWarnings(tool, settings),
+    warnings: catalog.warnings.filter(({ entry }) => entry === tool).map(({ text }) => text),
   };
 }
 
 function describeServer(
   { settings, authorizer, isKnown }: ServerView,
-  { tools, resources, prompts }: Catalog,
+  catalog: Catalog,
   guardsOf: GuardLookup,
 ): ServerReport {
+  const { tools, resources, prompts, skipped, warnings } = catalog;
   const describeResource = (one: Resource): EntryReport => {
     const { uri, uriTemplate, mimeType } = one.info;
     return { ...describeEntry(one, guardsOf), uri, uriTemplate, mimeType };
@@ -84,10 +83,17 @@ function describeServer(
     id: settings.id,
     path: isKnown ? settings.path : null,
     authorizer,
-    tools: [...tools.values()].map((tool) => describeTool(tool, settings, guardsOf)),
+    tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),
-    warnings: serverWarnings(tools.size, settings),
+    warnings: [
+      ...skipped.map(
+        ({ route, reason }) => `routeTools() skipped ${route.method} ${route.path}: ${reason}`,
+      ),
+      ...warnings
+        .filter(({ entry }) => entry?.kind !== 'tool')
+        .map(({ entry, text }) => (entry ? `${entry.info.name}: ${text}` : text)),
+    ],
   };
 }
 

@@ -16,6 +16,7 @@ import {
   providerIn,
   type ModuleRecord,
 } from '../../nest/container.js';
+import { applyRouterModules } from '../../nest/modules.js';
 import type { McpServerOptions } from '../../options/server-options.interface.js';
 import { resolveSettings, type Settings } from '../../options/settings.js';
 import { RouteTable } from '../../routing/route-table.js';
@@ -85,7 +86,10 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
   }
 
   const host = source === 'app' ? findHost(app) : undefined;
-  if (!host) stampPrivateRoutes(modules);
+  if (!host) {
+    applyRouterModules(modules);
+    stampPrivateRoutes(modules);
+  }
   const config = host ? ownConfig : withPipeClasses(ownConfig);
   const Table = source === 'module' ? UnrankedRouteTable : RouteTable;
   const routes = host?.readRoutes() ?? new Table(modules, config, platform);

@@ -1,0 +1,41 @@
+import { createSignatureCache } from '../arguments/signature/signature-context.js';
+import { ConfigurationError } from '../common/configuration.error.js';
+import type { AppView, Entry, Located } from './catalog.interface.js';
+import { describePrompt } from './describe-prompt.js';
+import { describeResource } from './describe-resource.js';
+import { describeTool } from './describe-tool.js';
+import type { Candidate } from './discover.js';
+import { locate } from './locate.js';
+import { checkToolName, defaultName } from './names.js';
+
+/** Makes entries of candidates, for all the servers of one boot. */
+export class EntryBuilder {
+  private readonly cache = createSignatureCache();
+  private privateId = 0;
+
+  constructor(readonly app: AppView) {}
+
+  /** One entry for each place where it is mounted. Rejects with all of the candidate's problems. */
+  async build(candidate: Candidate): Promise<Entry[]> {
+    const isTool = candidate.kind === 'tool';
+    // An empty name is refused as an option already.
+    const problems = isTool ? checkToolName(candidate.options.name || undefined) : [];
+    const entries: Entry[] = [];
+    try {
+      for (const one of locate(candidate, this.app, ++this.privateId)) {
+        if (isTool && !one.options.name) problems.push(...checkToolName(defaultName(one)));
+        entries.push(await this.describe(one));
+      }
+    } catch (error) {
+      if (!(error instanceof ConfigurationError)) throw error;
+      problems.push(...error.problems);
+    }
+    if (problems.length > 0) throw new ConfigurationError(problems);
+    return entries;
+  }
+
+  private describe(located: Located): Promise<Entry> | Entry {
+    if (located.kind === 'resource') return describeResource(located, this.cache);
+    return (located.kind === 'tool' ? describeTool : describePrompt)(located, this.app, this.cache);
+  }
+}

@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { wordsOf } from '../common/words.js';
+import { PathTemplate } from '../routing/path-template.js';
+import type { Located } from './catalog.interface.js';
+
+const MAX_LENGTH = 64;
+export const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
+
+/** Ends a name with a digest of `identity`, within the legal length. */
+export function withDigest(name: string, identity: string): string {
+  const digest = createHash('sha256').update(identity).digest('hex').slice(0, 6);
+  return `${name.slice(0, MAX_LENGTH - digest.length - 1).replace(/_$/, '')}_${digest}`;
+}
+
+/** A name that is too long is shortened, the same way each time. */
+export function nameOfWords(words: readonly string[]): string {
+  const name = words.join('_');
+  return name.length > MAX_LENGTH ? withDigest(name, name) : name;
+}
+
+/** `GET /projects/:id` is `get_projects_by_id`. */
+export function nameOfPath(method: string, path: string): string {
+  const words = wordsOf(new PathTemplate(path).describe((name) => `/by/${name}/`));
+  return nameOfWords([method.toLowerCase(), ...(words.length > 0 ? words : ['root'])]);
+}
+
+/** A route is named by its verb and path, and any other method by its own name. */
+export const defaultName = ({ target, standalone }: Located): string =>
+  standalone
+    ? nameOfWords(wordsOf(target.route.methodName))
+    : nameOfPath(target.method, target.route.ownPath);
+
+export function checkToolName(name: unknown): string[] {
+  if (typeof name !== 'string' || LEGAL_NAME.test(name)) return [];
+  return [
+    `its name "${name}" is not legal. Give it a \`name\` of 1 to 64 letters, digits, "_" or "-".`,
+  ];
+}

@@ -1,0 +1,72 @@
+import { nameOf } from '../../common/name-of.js';
+import { wordsOf } from '../../common/words.js';
+import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
+import type { Route } from '../../nest/routes.js';
+import { documentedDescription, documentedTags } from '../../nest/swagger.js';
+import { nameOfPath, nameOfWords, withDigest } from '../names.js';
+
+// An app's `ToolsController.search` must not take the name of a built-in tool.
+const BUILT_IN_NAMES = ['search_tools', 'call_read_tool', 'call_write_tool'];
+
+export const methodOf = ({ method }: Route): string => (method === 'ALL' ? 'POST' : method);
+
+/** The description of a route that Swagger does not describe. */
+export const verbAndPath = (route: Route): string => `${methodOf(route)} ${route.path}`;
+
+const isPluralOf = (plural: string, word: string): boolean =>
+  [`${word}s`, `${word}es`, word.replace(/y$/, 'ies')].includes(plural);
+const isSameWord = (a: string, b: string): boolean =>
+  a === b || isPluralOf(a, b) || isPluralOf(b, a);
+
+/** `UsersController.findAll` is find, all, users. `InvoicesController.getInvoice` is get, invoice. */
+function wordsOfHandler({ type, methodName }: Route): string[] {
+  const all = [
+    ...wordsOf(methodName),
+    ...wordsOf(nameOf(type)).filter((word) => word !== 'controller'),
+  ];
+  return all.filter((word, index) => all.findIndex((other) => isSameWord(word, other)) === index);
+}
+
+/** From the best name to the one that no other route can have. */
+const NAMERS: readonly ((route: Route) => string)[] = [
+  (route) => nameOfWords(wordsOfHandler(route)),
+  (route) => nameOfPath(methodOf(route), route.ownPath),
+  (route) => nameOfPath(methodOf(route), route.path),
+  (route) =>
+    withDigest(
+      nameOfPath(methodOf(route), route.ownPath),
+      `${verbAndPath(route)} ${nameOf(route.type)}.${route.methodName}`,
+    ),
+];
+
+/** Routes whose names collide all move on to their next, so that the order of routes decides nothing. */
+export function nameRoutes(routes: readonly Route[], taken: readonly string[]): Map<Route, string> {
+  const used = new Set(['', ...BUILT_IN_NAMES, ...taken]);
+  const names = new Map<Route, string>();
+  for (const namer of NAMERS) {
+    const wanted = routes
+      .filter((route) => !names.has(route))
+      .map((route) => [route, namer(route)] as const);
+    const counts = new Map<string, number>();
+    for (const [, name] of wanted) counts.set(name, (counts.get(name) ?? 0) + 1);
+    for (const [route, name] of wanted) {
+      if ((counts.get(name) === 1 && !used.has(name)) || namer === NAMERS.at(-1))
+        names.set(route, name);
+    }
+    for (const name of names.values()) used.add(name);
+  }
+  return names;
+}
+
+/** What a tool that a rule selects has, unless its options say otherwise. */
+export function defaultsOf(route: Route, name: string | undefined): McpToolOptions {
+  const { type, methodName } = route;
+  const words = (name ? wordsOf(name) : wordsOfHandler(route)).join(' ') || verbAndPath(route);
+  const tags = [...new Set(documentedTags(type, methodName))].filter(Boolean);
+  return {
+    title: words[0]!.toUpperCase() + words.slice(1),
+    description: documentedDescription(type, methodName) ?? verbAndPath(route),
+    tags: tags.length > 0 ? tags : [nameOf(type).replace(/(?<=.)Controller$/, '')],
+    openWorldHint: false,
+  };
+}

@@ -1,0 +1,94 @@
+import { attempt, type BootProblem } from '../../common/configuration.error.js';
+import { defined } from '../../common/defined.js';
+import type { McpRouteRule } from '../../interfaces/route-rule.interface.js';
+import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
+import type { Route } from '../../nest/routes.js';
+import { serverProblem, type Settings } from '../../options/settings.js';
+import type { Entry, SkippedRoute } from '../catalog.interface.js';
+import { cannotExpose, isToolOf, type Candidate, type Discovery } from '../discover.js';
+import type { EntryBuilder } from '../entry-builder.js';
+import { defaultsOf, nameRoutes } from './route-defaults.js';
+import { selectRoutes } from './select-routes.js';
+
+function candidateOf(route: Route, options: McpToolOptions): Candidate {
+  const { type, methodName } = route;
+  const label = `${type.name}.${methodName}`;
+  return { kind: 'tool', type, methodName, label, options, route, owner: { kind: 'controller' } };
+}
+
+/** The tools that one server's `routeTools()` rules select. */
+export class RuleTools {
+  readonly skipped: SkippedRoute[] = [];
+  private readonly selected = new Map<Route, McpToolOptions>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly builder: EntryBuilder,
+    private readonly problems: BootProblem[],
+  ) {}
+
+  /** Runs the rules. Where two select a route, the options of the first win. */
+  async select(): Promise<void> {
+    const { id, tools = [] } = this.settings;
+    for (const item of tools) {
+      if (typeof item === 'function' || !('rule' in item)) continue;
+      const select = () => selectRoutes(item.rule as McpRouteRule, this.builder.app);
+      const routes = await attempt(this.problems, select, (text) =>
+        serverProblem(id, 'entry', text),
+      );
+      for (const { route, options } of routes ?? [])
+        this.selected.set(route, { ...options, ...this.selected.get(route) });
+    }
+  }
+
+  /**
+   * A selected route that is decorated, or named by `routeTool()`, is one tool with its own name and
+   * options. So `omit` and `confirm` hold also where the decorator alone would expose nothing.
+   */
+  mergeInto(candidates: Candidate[], discovery: Discovery): void {
+    const merged = new Set<Candidate>();
+    for (const [route, options] of this.selected) {
+      const { type, methodName } = route;
+      const index = candidates.findIndex((one) => isToolOf(one, type, methodName));
+      const declared =
+        candidates[index] ?? discovery.decoratorOf(type, methodName, this.settings.id);
+      if (!declared) continue;
+      this.selected.delete(route);
+      if (merged.has(declared)) continue;
+      const own = { ...options, ...defined(declared.options) };
+      const candidate = { ...declared, options: { ...defaultsOf(route, own.name), ...own } };
+      merged.add(candidate);
+      candidates[index < 0 ? candidates.length : index] = candidate;
+    }
+  }
+
+  /** The remaining routes' tools, under names that are not `taken`. */
+  async build(taken: readonly string[]): Promise<Entry[]> {
+    const given = [...this.selected.values()].flatMap(({ name }) => name ?? []);
+    const unnamed = [...this.selected].flatMap(([route, { name }]) => (name ? [] : route));
+    const names = nameRoutes(unnamed, [...taken, ...given]);
+    const entries: Entry[] = [];
+    for (const [route, options] of this.selected) {
+      const name = options.name ?? names.get(route);
+      const candidate = candidateOf(route, { name, ...defaultsOf(route, name), ...options });
+      const found: BootProblem[] = [];
+      const build = () => this.builder.build(candidate);
+      entries.push(
+        ...((await attempt(found, build, (clause) => cannotExpose(candidate, clause))) ?? []),
+      );
+      if (found.length === 0) continue;
+      // A fault in the rule's options stops the boot. One of the route itself only skips it.
+      const reason = await this.obstacleOf(route);
+      if (reason) this.skipped.push({ route, reason });
+      else this.problems.push(...found);
+    }
+    return entries;
+  }
+
+  private async obstacleOf(route: Route): Promise<string> {
+    const found: BootProblem[] = [];
+    const build = () => this.builder.build(candidateOf(route, { name: 'trial' }));
+    await attempt(found, build, (message) => ({ code: 'entry', message }));
+    return found.map(({ message }) => message).join(' ');
+  }
+}

@@ -1,0 +1,63 @@
+import type { Settings } from '../../options/settings.js';
+import type { BootWarning, Catalog, Entry, Prompt, Tool } from '../catalog.interface.js';
+import { LEGAL_NAME } from '../names.js';
+import { headerParamFaults } from './header-params.js';
+
+const LONG_NAME = 40;
+const LONG_DESCRIPTION = 2048;
+const MANY_TOOLS = 40;
+
+/** For each kind of warning, the texts that apply. */
+type Checks<Subject> = Record<
+  string,
+  (subject: Subject, settings: Settings) => string | string[] | false | undefined
+>;
+type Assembled = Omit<Catalog, 'warnings'>;
+
+const TOOL_CHECKS: Checks<Tool> = {
+  'long-name': ({ info }, settings) =>
+    !isSearched(settings) &&
+    info.name.length > LONG_NAME &&
+    `its name has more than ${LONG_NAME} characters, and hosts add the server's name to it. Give it a shorter \`name\`.`,
+  'long-description': ({ info }) =>
+    (info.description?.length ?? 0) > LONG_DESCRIPTION &&
+    `its description has more than ${LONG_DESCRIPTION} characters, where some hosts cut it. Shorten it.`,
+  'confirm-needs-sessions': ({ options }, { sessions }) =>
+    Boolean(options.confirm) &&
+    !sessions &&
+    'it has `confirm`, and 2025-era HTTP clients cannot be asked without an MCP session. Set `sessions: true`.',
+  'header-param': ({ info }) => headerParamFaults(info.inputSchema),
+};
+
+const PROMPT_CHECKS: Checks<Prompt> = {
+  'prompt-name': ({ info }) =>
+    !LEGAL_NAME.test(info.name) &&
+    'hosts make a command of its name. Give it a `name` of 1 to 64 letters, digits, "_" or "-".',
+};
+
+const SERVER_CHECKS: Checks<Assembled> = {
+  'many-tools': ({ tools }, settings) =>
+    !isSearched(settings) &&
+    tools.size > MANY_TOOLS &&
+    `The MCP server "${settings.id}" has ${tools.size} tools, and hosts cap the tools of all their servers together (VS Code at 128). Set \`search: true\`, or list fewer for each caller.`,
+};
+
+/** Hosts then see only the built-in and pinned tools. */
+const isSearched = (settings: Settings): boolean =>
+  'search' in settings && Boolean(settings.search);
+
+/** What works in a catalog, but not with every host or not as it was meant to. */
+export function findWarnings(catalog: Assembled, settings: Settings): BootWarning[] {
+  const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): BootWarning[] =>
+    Object.entries(checks).flatMap(([kind, check]) =>
+      [check(subject, settings) || []].flat().map((text) => ({ kind, text, entry })),
+    );
+  return [
+    ...[...catalog.tools.values()].flatMap((entry) => [
+      ...[...entry.signature.warningKinds].map(([text, kind]) => ({ kind, text, entry })),
+      ...run(TOOL_CHECKS, entry, entry),
+    ]),
+    ...[...catalog.prompts.values()].flatMap((entry) => run(PROMPT_CHECKS, entry, entry)),
+    ...run(SERVER_CHECKS, catalog),
+  ];
+}
