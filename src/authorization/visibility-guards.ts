@@ -1,0 +1,109 @@
+import { HttpException } from '@nestjs/common';
+import type { AppView, Catalog, Entry } from '../catalog/catalog.interface.js';
+import { logError } from '../common/log-error.js';
+import { nameOf } from '../common/name-of.js';
+import { createCoverage, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
+import { runGuard } from '../nest/guards.js';
+import type { Providers } from '../nest/providers.js';
+import { serverError, type Settings } from '../options/settings.js';
+import type { Sender } from './caller.js';
+import type { Grant, Screen } from './grant.js';
+import { guardViews } from './guard-view.js';
+
+/** Guards may query a database, whose pool a long list must not flood. */
+const ENTRIES_AT_ONCE = 16;
+
+export type ScreenFor = (sender: Sender, grant: Grant) => Screen;
+
+/** Finds the entries that each of a server's `visibilityGuards` covers. */
+export function createScreenFor(
+  guards: readonly Guard[],
+  { settings, catalog, providers }: { settings: Settings; catalog: Catalog; providers: Providers },
+  { config, routes }: AppView,
+): ScreenFor {
+  const coverageOf = createCoverage(guards, providers, config);
+  const covered = new Map<Entry, CoveringGuard[]>();
+  for (const entry of catalog.entries) {
+    const { owner, target } = entry;
+    const own = coverageOf(target.route, owner.kind === 'provider' ? owner.provider : undefined);
+    if (own.length > 0) covered.set(entry, own);
+  }
+
+  const uses = [...covered.values(), ...routes.routes.map((route) => coverageOf(route))].flat();
+  const unused = guards.filter((guard) => !uses.some((use) => use.guard === guard));
+  if (unused.length > 0) {
+    throw serverError(
+      settings.id,
+      unused.map(
+        (guard) =>
+          `\`visibilityGuards\` names ${nameOf(guard)}, which guards no route and so would hide nothing. Name the very class that @UseGuards(), APP_GUARD or useGlobalGuards() has.`,
+      ),
+    );
+  }
+  return (sender, grant) => new GuardScreen(covered, sender, grant, settings);
+}
+
+/** A refusal by Nest's own exceptions, or by CASL's `throwUnlessCan()`. */
+const isRefusal = (error: unknown): boolean =>
+  error instanceof HttpException
+    ? error.getStatus() < 500
+    : (error as Error | undefined)?.name === 'ForbiddenError';
+
+/** The guards' verdicts for one MCP request. */
+class GuardScreen implements Screen {
+  private readonly checks = new Map<Entry, Promise<void>>();
+  private readonly passed = new Set<Entry>();
+  private newView: ReturnType<typeof guardViews> | undefined;
+  private hasLogged = false;
+
+  constructor(
+    private readonly covered: ReadonlyMap<Entry, readonly CoveringGuard[]>,
+    private readonly sender: Sender,
+    private readonly grant: Grant,
+    private readonly settings: Settings,
+  ) {}
+
+  passes(entry: Entry): boolean {
+    return this.passed.has(entry) || !this.covered.has(entry);
+  }
+
+  async check(entries: readonly Entry[]): Promise<void> {
+    const open = entries.filter((entry) => !this.passes(entry));
+    if (open.length === 0) return;
+    const { timeoutMs } = this.settings.limits;
+    const work = async (): Promise<void> => {
+      for (let entry; !this.sender.cancellation.reason && (entry = open.pop()); ) {
+        if (!this.checks.has(entry)) this.checks.set(entry, this.run(entry));
+        await this.checks.get(entry);
+      }
+    };
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs, 'late')));
+    const workers = Array.from({ length: Math.min(ENTRIES_AT_ONCE, open.length) }, work);
+    if ((await Promise.race([Promise.all(workers), late])) === 'late') {
+      open.length = 0;
+      this.log('`visibilityGuards` hid the entries that they had not passed', `limits.timeoutMs (${timeoutMs}) ran out.`);
+    }
+    clearTimeout(timer);
+  }
+
+  private async run(entry: Entry): Promise<void> {
+    const { type, handler } = entry.target.route;
+    const view = (this.newView ??= guardViews(this.sender, this.grant, this.settings))();
+    for (const { guard, resolve } of this.covered.get(entry)!) {
+      try {
+        if (!(await runGuard(await resolve(view[0]), view, type, handler as () => unknown))) return;
+      } catch (error) {
+        if (isRefusal(error)) return;
+        return this.log(`The visibility guard ${nameOf(guard)} failed, which hides ${entry.label}`, error);
+      }
+    }
+    this.passed.add(entry);
+  }
+
+  /** Once for a request: a broken guard fails for every entry of a list. */
+  private log(what: string, error: unknown): void {
+    if (!this.hasLogged) logError(what, error);
+    this.hasLogged = true;
+  }
+}
