@@ -14,11 +14,18 @@ const NO_CLAIMS = Object.freeze({});
 /** A flag for each entry, by its `position`: is it listed? A Set of 1,000 names is far slower. */
 type Listed = Uint8Array | undefined;
 
+/** The verdicts of `visibilityGuards`. An entry that one covers passes only once it is checked. */
+export interface Screen {
+  passes(entry: Entry): boolean;
+  check(entries: readonly Entry[]): Promise<void>;
+}
+
 /** An authorizer's decision, checked. It holds for one request. */
 export class Grant {
   readonly authorization: McpAuthorization;
   /** The credentials for the route's request, in place of the caller's. Keep them from all else. */
   readonly headers: Readonly<Record<string, string>> | undefined;
+  private readonly screen: Screen | undefined;
   private readonly listed: { tool: Listed; resource: Listed; prompt: Listed };
 
   /** Throws for a decision that is not exactly as documented: a slip must not allow more. */
@@ -46,12 +53,32 @@ export class Grant {
 
   /** Whether nothing at all is hidden. */
   get isUnrestricted(): boolean {
-    return !this.listed.tool && !this.listed.resource && !this.listed.prompt;
+    return !this.screen && !this.listed.tool && !this.listed.resource && !this.listed.prompt;
+  }
+
+  /** Whether `check` must come before `allows`, `find` and whatever uses them. */
+  get isScreened(): boolean {
+    return this.screen !== undefined;
+  }
+
+  /** A copy, since a server with no authorizer has one grant for everyone. */
+  screenedBy(screen: Screen): Grant {
+    return Object.assign(Object.create(Grant.prototype), this, { screen });
+  }
+
+  /** Runs the `visibilityGuards` of these entries, once each for a request. It never rejects. */
+  async check(entries: Iterable<Entry>): Promise<void> {
+    await this.screen?.check([...entries].filter((entry) => this.listsWithTwins(entry)));
   }
 
   allows(entry: Entry): boolean {
-    for (const twin of entry.twins) if (!this.lists(twin)) return false;
-    return this.lists(entry);
+    return this.listsWithTwins(entry) && (!this.screen || this.screen.passes(entry));
+  }
+
+  /** Those of the entries that are not hidden. */
+  async visible<T extends Entry>(entries: ReadonlyMap<string, T>): Promise<T[]> {
+    await this.check(entries.values());
+    return [...entries.values()].filter((entry) => this.allows(entry));
   }
 
   /** The entry of this name, unless it is hidden. */
@@ -71,6 +98,11 @@ export class Grant {
       listed,
     ];
     return isDeepStrictEqual(comparable(this), comparable(other));
+  }
+
+  private listsWithTwins(entry: Entry): boolean {
+    for (const twin of entry.twins) if (!this.lists(twin)) return false;
+    return this.lists(entry);
   }
 
   private lists({ kind, position }: Entry): boolean {

@@ -28,7 +28,12 @@ export function guardViews(
   const response = inert(sender.response as object);
 
   return () => [
-    Object.assign(Object.create(base), { headers: { ...headers }, params: {}, query: {}, body: {} }),
+    Object.assign(Object.create(base), {
+      headers: { ...headers },
+      params: {},
+      query: {},
+      body: {},
+    }),
     response,
   ];
 }

@@ -72,7 +72,7 @@ class GuardScreen implements Screen {
     if (open.length === 0) return;
     const { timeoutMs } = this.settings.limits;
     const work = async (): Promise<void> => {
-      for (let entry; !this.sender.cancellation.reason && (entry = open.pop()); ) {
+      for (let entry; !this.sender.cancellation.reason && (entry = open.pop());) {
         if (!this.checks.has(entry)) this.checks.set(entry, this.run(entry));
         await this.checks.get(entry);
       }
@@ -82,7 +82,10 @@ class GuardScreen implements Screen {
     const workers = Array.from({ length: Math.min(ENTRIES_AT_ONCE, open.length) }, work);
     if ((await Promise.race([Promise.all(workers), late])) === 'late') {
       open.length = 0;
-      this.log('`visibilityGuards` hid the entries that they had not passed', `limits.timeoutMs (${timeoutMs}) ran out.`);
+      this.log(
+        '`visibilityGuards` hid the entries that they had not passed',
+        `limits.timeoutMs (${timeoutMs}) ran out.`,
+      );
     }
     clearTimeout(timer);
   }
@@ -95,7 +98,10 @@ class GuardScreen implements Screen {
         if (!(await runGuard(await resolve(view[0]), view, type, handler as () => unknown))) return;
       } catch (error) {
         if (isRefusal(error)) return;
-        return this.log(`The visibility guard ${nameOf(guard)} failed, which hides ${entry.label}`, error);
+        return this.log(
+          `The visibility guard ${nameOf(guard)} failed, which hides ${entry.label}`,
+          error,
+        );
       }
     }
     this.passed.add(entry);

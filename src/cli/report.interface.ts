@@ -56,6 +56,8 @@ export interface ServerReport {
   readonly path: string | null;
   /** `null` for a server that is open to everyone. */
   readonly authorizer: string | null;
+  /** The guards that also decide what a caller is shown, if any. */
+  readonly visibilityGuards?: readonly string[];
   readonly tools: readonly ToolReport[];
   readonly resources: readonly EntryReport[];
   readonly prompts: readonly EntryReport[];

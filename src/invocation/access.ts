@@ -9,6 +9,21 @@ import { Refusal } from '../common/refusal.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Server } from './server.interface.js';
 
+/** Runs the `visibilityGuards` of what a message names, which stays hidden until they have run. */
+export function checkNamed({ catalog }: Server, grant: Grant, named: Named): Promise<void> {
+  const { tool, prompt, resource } = named;
+  if (resource === undefined) {
+    const entry = tool === undefined ? catalog.prompts.get(prompt!) : catalog.tools.get(tool);
+    return grant.check(entry ? [entry] : []);
+  }
+  // Several may fit a URI, and the best of those that are visible is meant.
+  const fitting = [...catalog.resources.values()].filter(
+    ({ info, template }) =>
+      (info.uri ?? info.uriTemplate) === resource || template?.match(resource),
+  );
+  return grant.check(fitting);
+}
+
 /** The visible entry that a message names. A completion may name a template by its own text. */
 export function entryNamed({ catalog }: Server, grant: Grant, named: Named): Entry | undefined {
   const { tool, prompt, resource } = named;

@@ -3,7 +3,7 @@ import type { Caller, Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
 import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
-import { checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
+import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
 import type { Server } from './server.interface.js';
 
 const MAX_SUBSCRIPTIONS = 100;
@@ -39,6 +39,7 @@ export async function admit(
       return (await countRefusal(server, sender.request)) ?? MIXED;
     grant = decision;
   }
+  if (server.screenFor) grant = grant!.screenedBy(server.screenFor(sender, grant!));
   // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
   const caller = Object.assign({}, sender, { grant: grant!, named });
 
@@ -47,6 +48,7 @@ export async function admit(
   if (isTooMany)
     return new Refusal(400, `One request may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
   for (const one of named) {
+    if (caller.grant.isScreened) await checkNamed(server, caller.grant, one);
     const refusal = checkScopes(server, caller, entryNamed(server, caller.grant, one));
     if (refusal) return refusal;
   }

@@ -11,7 +11,7 @@ import { explained, failureOfResponse } from '../results/response-failure.js';
 import { toolResultOf } from '../results/tool-result.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { BoundArguments } from '../routing/target.js';
-import { checkScopes, countMessages, entryNamed } from './access.js';
+import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
 import { checkApproval } from './approval.js';
 import { Asking, type Arguments, type Call, type Conversation } from './call.js';
 import type { Server } from './server.interface.js';
@@ -46,6 +46,7 @@ export async function invoke<Kind extends EntryKind>(
   request: CallRequest<Kind>,
 ): Promise<Results[Kind] | Refusal | Asking | Failure> {
   const { kind, name, converse } = request;
+  if (caller.grant.isScreened) await checkNamed(server, caller.grant, { [kind]: name });
   const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
   const entry =
     kind === 'resource' ? match?.resource : entryNamed(server, caller.grant, { [kind]: name });

@@ -1,4 +1,5 @@
 import type { Authorize } from '../authorization/authorize.js';
+import type { ScreenFor } from '../authorization/visibility-guards.js';
 import type { Catalog } from '../catalog/catalog.interface.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
@@ -12,6 +13,8 @@ export interface Server {
   readonly settings: Settings;
   readonly catalog: Catalog;
   readonly authorize: Authorize;
+  /** With `visibilityGuards`. */
+  readonly screenFor: ScreenFor | undefined;
   readonly rateLimiter: McpRateLimiter | undefined;
   readonly dispatcher: Dispatcher;
   readonly providers: Providers;

@@ -24,6 +24,7 @@ import { MemoryStore } from '../store/memory.store.js';
 import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
+import { prepareVisibilityGuards } from './visibility-guards.provider.js';
 
 /** One `McpModule.forRoot()`. */
 export interface Registration {
@@ -90,10 +91,10 @@ export async function bootServers(
     const catalog = catalogs.get(settings.id)!;
     const store = settings.store ?? new MemoryStore();
     const prepare = () => provider && prepareAuthorizer(settings.id, provider, providers);
-    const authorizer = await attempt(problems, prepare, (message) => ({
-      code: 'authorizer',
-      message,
-    }));
+    const accessProblem = (message: string): BootProblem => ({ code: 'authorizer', message });
+    const authorizer = await attempt(problems, prepare, accessProblem);
+    const screen = () => prepareVisibilityGuards({ settings, catalog, providers }, app);
+    const screenFor = await attempt(problems, screen, accessProblem);
     for (const entry of catalog.entries) {
       const mount = (): void => mountHandler(entry, providers, config, platform);
       await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
@@ -102,6 +103,7 @@ export async function bootServers(
       settings,
       catalog,
       authorize: createAuthorize(settings, catalog, authorizer),
+      screenFor,
       rateLimiter: settings.rateLimit && (await store.createRateLimiter(settings.rateLimit)),
       dispatcher,
       providers,

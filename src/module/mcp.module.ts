@@ -6,6 +6,7 @@ import {
   type Provider,
 } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
+import { isRecord } from '../common/is-record.js';
 import { callback, checkOptions, listOf, rule, text } from '../options/check-options.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 import { DEFAULT_SERVER, serverError } from '../options/settings.js';
@@ -18,10 +19,24 @@ import type {
   McpStaticOptions,
 } from './module-options.interface.js';
 import { ServerHost } from './server-host.js';
-import { SERVER_ID, SERVER_OPTIONS, SERVER_REGISTRATION } from './tokens.js';
+import {
+  SERVER_ID,
+  SERVER_OPTIONS,
+  SERVER_REGISTRATION,
+  SERVER_VISIBILITY_GUARDS,
+} from './tokens.js';
 
 const present = rule('defined; look for a circular import', (value) => value !== undefined);
-const STATIC_RULES = { id: text, imports: listOf(present), authorizer: present };
+const guard = rule(
+  'a guard; look for a circular import',
+  (value) => typeof value === 'function' || isRecord(value),
+);
+const STATIC_RULES = {
+  id: text,
+  imports: listOf(present),
+  authorizer: present,
+  visibilityGuards: listOf(guard),
+};
 
 /** Makes the app an MCP server. Import it once for each server. */
 @Module({ imports: [McpCoreModule] })
@@ -29,9 +44,15 @@ export class McpModule implements OnModuleDestroy {
   /** @internal */
   @Inject(ServerHost) private readonly host!: ServerHost;
 
-  static forRoot({ id, imports, authorizer, ...options }: McpModuleOptions = {}): DynamicModule {
+  static forRoot({
+    id,
+    imports,
+    authorizer,
+    visibilityGuards,
+    ...options
+  }: McpModuleOptions = {}): DynamicModule {
     return serverModule(
-      { id, imports, authorizer },
+      { id, imports, authorizer, visibilityGuards },
       { provide: SERVER_OPTIONS, useValue: options },
     );
   }
@@ -51,7 +72,7 @@ export class McpModule implements OnModuleDestroy {
 }
 
 function serverModule(options: McpStaticOptions, optionsProvider: Provider): DynamicModule {
-  const { id = DEFAULT_SERVER, imports = [] } = options;
+  const { id = DEFAULT_SERVER, imports = [], visibilityGuards = [] } = options;
   const problems = checkOptions(options, STATIC_RULES);
   if (problems.length > 0) throw serverError(id, problems);
   return {
@@ -60,6 +81,7 @@ function serverModule(options: McpStaticOptions, optionsProvider: Provider): Dyn
     providers: [
       { provide: SERVER_ID, useValue: id },
       optionsProvider,
+      { provide: SERVER_VISIBILITY_GUARDS, useValue: visibilityGuards },
       ...authorizerProvider(options),
       {
         provide: SERVER_REGISTRATION,

@@ -1,4 +1,4 @@
-import type { FactoryProvider, ModuleMetadata, Type } from '@nestjs/common';
+import type { CanActivate, FactoryProvider, ModuleMetadata, Type } from '@nestjs/common';
 import type { McpAuthorizer } from '../authorization/authorizer.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 
@@ -10,6 +10,11 @@ export interface McpStaticOptions {
   imports?: ModuleMetadata['imports'];
   /** Without it, the app's `{ provide: McpAuthorizer }` serves the default server. */
   authorizer?: Type<McpAuthorizer> | McpAuthorizer;
+  /**
+   * The app's guards that also decide what a caller is shown. They get no params, query or body, so
+   * name only those that decide from the user and metadata.
+   */
+  visibilityGuards?: readonly (Type<CanActivate> | CanActivate)[];
 }
 
 export interface McpModuleOptions extends McpStaticOptions, McpServerOptions {}

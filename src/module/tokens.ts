@@ -2,6 +2,7 @@
 export const SERVER_ID = 'nestjs-mcp-controllers:id';
 export const SERVER_OPTIONS = 'nestjs-mcp-controllers:options';
 export const SERVER_AUTHORIZER = 'nestjs-mcp-controllers:authorizer';
+export const SERVER_VISIBILITY_GUARDS = 'nestjs-mcp-controllers:visibility-guards';
 export const SERVER_REGISTRATION = 'nestjs-mcp-controllers:registration';
 
 /** The app's one `ServerHost`. */

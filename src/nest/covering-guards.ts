@@ -27,7 +27,10 @@ export function createCoverage(
   providers: Providers,
   config: ApplicationConfig,
 ): (route: Route, provider?: ProviderRecord) => CoveringGuard[] {
-  const covering = (identities: unknown[], resolverOf: () => Resolver<CanActivate>): CoveringGuard[] => {
+  const covering = (
+    identities: unknown[],
+    resolverOf: () => Resolver<CanActivate>,
+  ): CoveringGuard[] => {
     const guard = chosen.find((one) => identities.includes(one));
     return guard ? [{ guard, resolve: resolverOf() }] : [];
   };

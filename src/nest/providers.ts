@@ -60,8 +60,9 @@ export class Providers {
 
   // As Nest's router does it, so that everything that serves one request shares its instances.
   private contextIdOf(request: object): ReturnType<typeof ContextIdFactory.getByRequest> {
-    const contextId = ContextIdFactory.getByRequest(request);
-    if (!(REQUEST_CONTEXT_ID in request)) {
+    const own = (request as { [REQUEST_CONTEXT_ID]?: object | null })[REQUEST_CONTEXT_ID];
+    const contextId = ContextIdFactory.getByRequest(request, own === null ? [] : undefined);
+    if (!own) {
       Object.defineProperty(request, REQUEST_CONTEXT_ID, { value: contextId });
       this.moduleRef.registerRequestByContextId(
         Object.assign(request, contextId.payload),
@@ -70,6 +71,11 @@ export class Providers {
     }
     return contextId;
   }
+}
+
+/** Objects that inherit from this view of a request each get request-scoped instances of their own. */
+export function leaveRequestScope(view: object): void {
+  Object.defineProperty(view, REQUEST_CONTEXT_ID, { value: null });
 }
 
 const moduleRefOf = (module: ModuleRecord): ModuleRef =>

@@ -42,11 +42,15 @@ export class DirectPath {
       const modern = isModern
         ? `,"resultType":"complete","ttlMs":0,"cacheScope":"private",${this.modernFields}`
         : '';
-      const slices = (this.list ??= new ToolList([...tools.values()])).slicesFor(caller.grant);
-      return jsonReply(
-        200,
-        Buffer.concat([LIST_START, ...slices, Buffer.from(`]${modern}${end}`)]),
-      );
+      const { grant } = caller;
+      const reply = (): Reply => {
+        const slices = (this.list ??= new ToolList([...tools.values()])).slicesFor(grant);
+        return jsonReply(
+          200,
+          Buffer.concat([LIST_START, ...slices, Buffer.from(`]${modern}${end}`)]),
+        );
+      };
+      return grant.isScreened ? grant.check(tools.values()).then(reply) : reply();
     }
     const tool = caller.grant.find(tools, params.name);
     const { arguments: args = {} } = params;

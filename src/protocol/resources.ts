@@ -14,9 +14,6 @@ import { Failure, sizeFailure, type ErrorBody } from '../results/failure.js';
 import { lookupContext } from './completions.js';
 import { lookUp, orThrow, toSdkResult } from './protocol-error.js';
 
-const visible = ({ catalog }: Server, { grant }: Caller): Resource[] =>
-  [...catalog.resources.values()].filter((resource) => grant.allows(resource));
-
 const about = ({ info: { name, title, description, mimeType }, options }: Resource) => ({
   name,
   title,
@@ -25,8 +22,12 @@ const about = ({ info: { name, title, description, mimeType }, options }: Resour
   _meta: options.meta,
 });
 
-export function listTemplates(server: Server, caller: Caller): ListResourceTemplatesResult {
-  const templates = visible(server, caller).filter(({ template }) => template);
+export async function listTemplates(
+  server: Server,
+  caller: Caller,
+): Promise<ListResourceTemplatesResult> {
+  const visible = await caller.grant.visible(server.catalog.resources);
+  const templates = visible.filter(({ template }) => template);
   return {
     resourceTemplates: templates.map((one) => ({
       ...about(one),
@@ -36,7 +37,8 @@ export function listTemplates(server: Server, caller: Caller): ListResourceTempl
 }
 
 export async function listResources(server: Server, caller: Caller): Promise<ListResourcesResult> {
-  const lists = visible(server, caller).map(async (entry) => {
+  const visible = await caller.grant.visible(server.catalog.resources);
+  const lists = visible.map(async (entry) => {
     const { info, options } = entry;
     if (info.uri) return [{ ...about(entry), uri: info.uri }];
     if (!options.list || !caller.grant.hasScopesFor(entry)) return [];

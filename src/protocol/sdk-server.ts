@@ -91,15 +91,11 @@ export function createSdkServer(
       new SdkConversation({ server, caller, entry }, args ?? name, context, client);
     return [server, caller, { kind, name, args, converse }];
   };
-  const listings = <H extends Entry & { listing: unknown }>(
+  const listings = async <H extends Entry & { listing: unknown }>(
     entries: ReadonlyMap<string, H>,
     context: ServerContext,
-  ): H['listing'][] => {
-    const { grant } = callerOf(context);
-    return [...entries.values()]
-      .filter((entry) => grant.allows(entry))
-      .map(({ listing }) => listing);
-  };
+  ): Promise<H['listing'][]> =>
+    (await callerOf(context).grant.visible(entries)).map(({ listing }) => listing);
 
   if (capabilities.tools) {
     if (tool && hasHeaderParams(tool)) {
@@ -111,8 +107,8 @@ export function createSdkServer(
       );
       mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
     }
-    sdk.setRequestHandler('tools/list', (_, context) => ({
-      tools: listings(catalog.tools, context),
+    sdk.setRequestHandler('tools/list', async (_, context) => ({
+      tools: await listings(catalog.tools, context),
     }));
     sdk.setRequestHandler('tools/call', async ({ params }, context) => {
       const outcome = await invoke(...callOf('tool', params.name, params.arguments ?? {}, context));
@@ -120,8 +116,8 @@ export function createSdkServer(
     });
   }
   if (capabilities.prompts) {
-    sdk.setRequestHandler('prompts/list', (_, context) => ({
-      prompts: listings(catalog.prompts, context),
+    sdk.setRequestHandler('prompts/list', async (_, context) => ({
+      prompts: await listings(catalog.prompts, context),
     }));
     sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
       const outcome = await invoke(

@@ -86,7 +86,12 @@ describe.each(adapters)('a RolesGuard on $name', (adapter) => {
   let server: Awaited<ReturnType<typeof startApp>>;
   beforeAll(async () => {
     const mcp = { authorizer, visibilityGuards: [RolesGuard], sessions: true };
-    server = await startApp({ adapter, controllers: [NotesController], providers: [Maintenance], mcp });
+    server = await startApp({
+      adapter,
+      controllers: [NotesController],
+      providers: [Maintenance],
+      mcp,
+    });
   });
 
   it.each(eras)('decides every list (%s)', async (era) => {
@@ -216,7 +221,13 @@ describe.each(adapters)('on $name', (adapter) => {
     });
     const headers = { authorization: 'user', cookie: 'a=1' };
     expect(await toolsOf(await connect(`${url}?key=1`, { headers }))).toEqual(['read']);
-    const view = { authorization: 'app token', params: {}, query: {}, body: {}, user: { role: 'user' } };
+    const view = {
+      authorization: 'app token',
+      params: {},
+      query: {},
+      body: {},
+      user: { role: 'user' },
+    };
     expect(views).toEqual(Array(2).fill({ ...view, ip: '127.0.0.1' }));
     expect(logs.error).toEqual([]);
   });
@@ -234,8 +245,16 @@ class ScopedReadsOnly extends ReadsOnly {}
 
 it.each<[string, any, any]>([
   ['APP_GUARD', ReadsOnly, { providers: [{ provide: APP_GUARD, useClass: ReadsOnly }] }],
-  ['an alias', ReadsOnly, { providers: [ReadsOnly, { provide: APP_GUARD, useExisting: ReadsOnly }] }],
-  ['a factory', ReadsOnly, { providers: [{ provide: APP_GUARD, useFactory: () => new ReadsOnly() }] }],
+  [
+    'an alias',
+    ReadsOnly,
+    { providers: [ReadsOnly, { provide: APP_GUARD, useExisting: ReadsOnly }] },
+  ],
+  [
+    'a factory',
+    ReadsOnly,
+    { providers: [{ provide: APP_GUARD, useFactory: () => new ReadsOnly() }] },
+  ],
   [
     'a request-scoped APP_GUARD',
     ScopedReadsOnly,
@@ -251,7 +270,11 @@ it.each<[string, any, any]>([
 });
 
 it.each([
-  ['throws', () => JSON.parse('{'), /guard Broken failed, which hides PostsController\.\w+: SyntaxError/],
+  [
+    'throws',
+    () => JSON.parse('{'),
+    /guard Broken failed, which hides PostsController\.\w+: SyntaxError/,
+  ],
   ['never answers', () => new Promise(() => {}), /limits\.timeoutMs \(200\)/],
 ])('hides, and logs once, when a guard %s', async (_, canActivate, message) => {
   class Broken {

@@ -24,10 +24,11 @@ const hintsOf = (tool: ToolReport): string =>
     .join(', ');
 
 function headingOf(server: ServerReport): string {
-  const { id, path, authorizer } = server;
+  const { id, path, authorizer, visibilityGuards } = server;
   const access =
     authorizer === null ? 'No authorizer: open to everyone' : `Authorizer: ${authorizer}`;
-  return `Server "${id}" at ${path ?? 'an unknown path'}: ${summaryOf([server])}. ${access}.`;
+  const listing = visibilityGuards ? ` Visibility guards: ${visibilityGuards.join(', ')}.` : '';
+  return `Server "${id}" at ${path ?? 'an unknown path'}: ${summaryOf([server])}. ${access}.${listing}`;
 }
 
 function renderServer(server: ServerReport): string[] {

@@ -66,7 +66,7 @@ function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): Tool
 }
 
 function describeServer(
-  { settings, authorizer, isKnown }: ServerView,
+  { settings, authorizer, visibilityGuards, isKnown }: ServerView,
   catalog: Catalog,
   guardsOf: GuardLookup,
 ): ServerReport {
@@ -83,6 +83,7 @@ function describeServer(
     id: settings.id,
     path: isKnown ? settings.path : null,
     authorizer,
+    ...(visibilityGuards.length > 0 && { visibilityGuards }),
     tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),

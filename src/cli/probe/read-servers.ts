@@ -2,10 +2,12 @@ import type { ApplicationConfig } from '@nestjs/core';
 import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
 import { stopOn, type BootProblem } from '../../common/configuration.error.js';
+import { nameOf } from '../../common/name-of.js';
 import { stampPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
 import { authorizersOf } from '../../module/authorizer.provider.js';
 import { findHost } from '../../module/find-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
+import { visibilityGuardsOf } from '../../module/visibility-guards.provider.js';
 import {
   findProviders,
   instanceOf,
@@ -25,6 +27,7 @@ import type { LoadedApp } from './load-app.js';
 
 export interface ServerView extends PlannedServer {
   readonly authorizer: string | null;
+  readonly visibilityGuards: readonly string[];
   /** False for `forRootAsync()` in preview mode, whose settings are stand-ins. */
   readonly isKnown: boolean;
   /** A disabled server has none. */
@@ -59,7 +62,8 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
     id,
     isKnown ? (instanceOf(options) as McpServerOptions) : standIns,
   );
-  return { settings, authorizer, authorizers, isKnown };
+  const visibilityGuards = visibilityGuardsOf(module).map(nameOf);
+  return { settings, authorizer, authorizers, visibilityGuards, isKnown };
 }
 
 /** In preview mode a provider is a bare prototype, or nothing. Its class says more than either. */
