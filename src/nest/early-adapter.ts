@@ -11,23 +11,29 @@ export function onAdapter(host: HttpAdapterHost, use: UseAdapter): void {
   onFirstAccess(host, 'httpAdapter', 'set', () => deferMiddleware(host.httpAdapter, use));
 }
 
-/**
- * Express makes its router for the first middleware, and ignores `query parser` and the routing
- * settings from then on. The app has yet to set them, so our middleware waits for that moment.
- */
+/** These versions of Nest cannot take middleware this early, so ours waits for the first moment. */
 function deferMiddleware(adapter: AbstractHttpAdapter, use: UseAdapter): void {
-  if (adapter.getType() !== 'express') return use(adapter);
-  const express: { use: (...args: unknown[]) => unknown } = adapter.getInstance();
-  const add = express.use;
+  const add: (...args: unknown[]) => unknown = Reflect.get(adapter, 'use');
   const waiting: unknown[][] = [];
-  express.use = (...args) => waiting.push(args);
+  adapter.use = (...args: unknown[]) => waiting.push(args);
   try {
     use(adapter);
   } finally {
-    express.use = add;
+    adapter.use = add;
   }
-  const makesRouter = 'lazyrouter' in express ? 'lazyrouter' : 'router';
-  onFirstAccess(express, makesRouter, 'get', () => waiting.forEach((args) => express.use(...args)));
+  const addAll = (): void => waiting.splice(0).forEach((args) => adapter.use(...args));
+
+  const instance: object = adapter.getInstance();
+  if (adapter.getType() === 'express') {
+    // Express makes its router for the first middleware, and from then on ignores `query parser`
+    // and the routing settings, which the app has yet to set.
+    onFirstAccess(instance, 'lazyrouter' in instance ? 'lazyrouter' : 'router', 'get', addAll);
+  } else if ('use' in instance) addAll();
+  else {
+    // Fastify gets `use` from a plugin, which a testing module has yet to register.
+    const init = adapter.init.bind(adapter);
+    adapter.init = () => init().then(addAll);
+  }
 }
 
 /** Runs `then` once: before the property is first read, or after it is first written. */

@@ -53,6 +53,7 @@ import { Exclude, Transform } from 'class-transformer';
 import { IsBoolean, IsOptional, IsString, MinLength } from 'class-validator';
 import { ClsModule, ClsService } from 'nestjs-cls';
 import { getMcpCall, McpTool } from 'nestjs-mcp-controllers';
+import { nestMajor } from '../support/adapters.js';
 import { ExtractJwt, Strategy } from 'passport-jwt';
 import { tap } from 'rxjs';
 import { startApp } from '../support/app.js';
@@ -292,13 +293,13 @@ function miscController(isFastify: boolean) {
       };
     }
 
-    @Get(isFastify ? 'files/*' : 'files/*path')
+    @Get(isFastify || nestMajor === 10 ? 'files/*' : 'files/*path')
     @McpTool({ name: 'read_file' })
     file(@Param() params) {
-      return { path: [params['*'] ?? params.path].flat().join('/') };
+      return { path: [params['*'] ?? params[0] ?? params.path].flat().join('/') };
     }
 
-    @Get(isFastify ? 'pages/:page?' : 'pages{/:page}')
+    @Get(isFastify || nestMajor === 10 ? 'pages/:page?' : 'pages{/:page}')
     @McpTool({ name: 'read_page' })
     page(@Param('page') page?: string) {
       return { page: page ?? 'none' };

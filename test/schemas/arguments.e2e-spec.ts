@@ -18,7 +18,7 @@ import { Transform, Type } from 'class-transformer';
 import * as v from 'class-validator';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
-import { adapters, express } from '../support/adapters.js';
+import { adapters, express, isExpress4, nestMajor } from '../support/adapters.js';
 import { errorOf, resultOf, startApp, textOf } from '../support/app.js';
 
 const validating = (app: any) =>
@@ -62,7 +62,7 @@ describe.each(adapters)('arguments on $name', (adapter) => {
     @McpTool({ name: 'parsed' })
     parsed(
       @Query('ids', new ParseArrayPipe({ items: Number, optional: true })) ids?: number[],
-      @Query('at', new ParseDatePipe({ optional: true })) at?: Date,
+      @Query('at', ...(nestMajor === 10 ? [] : [new ParseDatePipe({ optional: true })])) at?: Date,
     ) {
       return { ids, at };
     }
@@ -129,10 +129,14 @@ describe.each(adapters)('arguments on $name', (adapter) => {
     expect(resultOf(await call(name, args))).toEqual(await response.json());
   });
 
-  it('says how to get a list of one past a flat parser, which REST cannot either', async () => {
-    expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
-    expect(textOf(await call('search', { tags: ['a'] }))).toContain('send the element twice');
-  });
+  const itOnFlatParser = isExpress4(adapter) ? it.skip : it;
+  itOnFlatParser(
+    'says how to get a list of one past a flat parser, which REST cannot either',
+    async () => {
+      expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
+      expect(textOf(await call('search', { tags: ['a'] }))).toContain('send the element twice');
+    },
+  );
 
   it('reads JSON text back before guards run', async () => {
     await call('categorize', { name: 'a', children: '[{"name":"b","children":null}]' });

@@ -3,6 +3,7 @@ import { Body, Param, Query } from '@nestjs/common';
 import { Expose } from 'class-transformer';
 import { IsInt, IsOptional, IsString, MinLength } from 'class-validator';
 import { z } from 'zod';
+import { nestMajor } from '../support/adapters.js';
 import { bodySignature, inputSignature, problemsOf, signatureOf } from './signatures.js';
 
 enum Sort {
@@ -24,7 +25,11 @@ describe("Nest's pipes", () => {
         @Query('flag', new nest.DefaultValuePipe(false), nest.ParseBoolPipe) _flag: unknown,
         @Query('sort', new nest.ParseEnumPipe(Sort)) _sort: Sort,
         @Query('ids', new nest.ParseArrayPipe({ items: Number })) _ids: number[],
-        @Query('since', new nest.ParseDatePipe({ default: () => new Date() })) _since: Date,
+        @Query(
+          'since',
+          ...(nestMajor === 10 ? [] : [new nest.ParseDatePipe({ default: () => new Date() })]),
+        )
+        _since: Date,
         @Query('page', new nest.DefaultValuePipe(1)) _page = 1,
         @Query('q') _q?: string,
         @Query('order') _order?: Sort,

@@ -1,10 +1,11 @@
 import * as nest from '@nestjs/common';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
+import { nestMajor } from '../support/adapters.js';
 import { resultOf, startApp } from '../support/app.js';
 
 @nest.Controller('users')
-@nest.UseInterceptors(nest.StandardSchemaSerializerInterceptor)
+@nest.UseInterceptors(...(nestMajor < 12 ? [] : [nest.StandardSchemaSerializerInterceptor]))
 @nest.SerializeOptions({ schema: z.object({ name: z.string().transform((name) => `${name}!`) }) })
 class Users {
   @nest.Get()
@@ -31,7 +32,9 @@ class Users {
   }
 }
 
-describe('a controller with @SerializeOptions({ schema })', () => {
+const describeOnNest12 = nestMajor < 12 ? describe.skip : describe;
+
+describeOnNest12('a controller with @SerializeOptions({ schema })', () => {
   let client: any;
   beforeAll(async () => {
     client = await (await startApp({ controllers: [Users] })).connect();

@@ -6,6 +6,7 @@ import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
 import * as v from 'class-validator';
 import ts from 'typescript';
+import { nestMajor } from '../support/adapters.js';
 import { bodySignature, signatureOf } from './signatures.js';
 
 enum Level {
@@ -64,7 +65,13 @@ describe('Swagger properties', () => {
     [
       'a lazy enum',
       { enum: () => Level },
-      { type: 'integer', minimum: 0, maximum: 1, description: 'One of: 0 (Low), 1 (High).' },
+      // Before version 12, Swagger records only the values.
+      {
+        type: 'integer',
+        minimum: 0,
+        maximum: 1,
+        description: nestMajor < 12 ? 'One of: 0, 1.' : 'One of: 0 (Low), 1 (High).',
+      },
     ],
     [
       'an OpenAPI 3.0 exclusive bound',
@@ -123,17 +130,22 @@ describe('Swagger properties', () => {
     });
   });
 
-  it('leaves hidden and read-only fields out, and warns of one that the pipe requires', async () => {
-    class Dto {
-      @ApiProperty() name!: string;
-      @ApiProperty({ readOnly: true }) id!: string;
-      @swagger.ApiHideProperty() @v.IsString() tenant!: string;
-    }
-    const { properties, warnings } = await bodySignature(Dto);
-    expect(Object.keys(properties)).toEqual(['name']);
-    expect(warnings).toEqual([expect.stringMatching(/"tenant" is required.*`fixed`/)]);
-    expect((await bodySignature(Dto, { fixed: { tenant: 'a' } })).warnings).toEqual([]);
-  });
+  // Before version 12, @ApiHideProperty() records nothing.
+  const itOnSwagger12 = nestMajor < 12 ? it.skip : it;
+  itOnSwagger12(
+    'leaves hidden and read-only fields out, and warns of one that the pipe requires',
+    async () => {
+      class Dto {
+        @ApiProperty() name!: string;
+        @ApiProperty({ readOnly: true }) id!: string;
+        @swagger.ApiHideProperty() @v.IsString() tenant!: string;
+      }
+      const { properties, warnings } = await bodySignature(Dto);
+      expect(Object.keys(properties)).toEqual(['name']);
+      expect(warnings).toEqual([expect.stringMatching(/"tenant" is required.*`fixed`/)]);
+      expect((await bodySignature(Dto, { fixed: { tenant: 'a' } })).warnings).toEqual([]);
+    },
+  );
 
   it("does not change the user's metadata", async () => {
     const fallback = ['a'];

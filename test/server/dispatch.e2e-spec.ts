@@ -18,7 +18,7 @@ import {
 import { APP_GUARD } from '@nestjs/core';
 import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { getMcpCall, McpTool } from 'nestjs-mcp-controllers';
-import { adapters, express } from '../support/adapters.js';
+import { adapters, express, isExpress4 } from '../support/adapters.js';
 import { errorOf, resultOf, startApp } from '../support/app.js';
 import { call, send } from '../support/raw.js';
 
@@ -46,10 +46,10 @@ describe.each(adapters)('dispatch on $name', (adapter) => {
       @Get('files/secret/key') key() {
         return note('key');
       }
-      @Get(isFastify ? 'files/*' : 'files/*path')
+      @Get(isFastify || isExpress4(adapter) ? 'files/*' : 'files/*path')
       @McpTool({ name: 'file' })
       file(@Param() params) {
-        return note('file', [params['*'] ?? params.path].flat().join('/'));
+        return note('file', [params['*'] ?? params[0] ?? params.path].flat().join('/'));
       }
       @Get('range/:from-:to') @McpTool({ name: 'range' }) range(@Param() params) {
         return note('range', [params.from, params.to]);

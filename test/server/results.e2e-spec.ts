@@ -19,7 +19,7 @@ import {
   UseGuards,
 } from '@nestjs/common';
 import { McpTool } from 'nestjs-mcp-controllers';
-import { adapters } from '../support/adapters.js';
+import { adapters, isExpress4 } from '../support/adapters.js';
 import { errorOf, startApp, textOf } from '../support/app.js';
 
 const LEAK = 'postgres://app:hunter2@db';
@@ -206,7 +206,8 @@ describe.each(adapters)('results on $name', (adapter) => {
   it.each([
     ['crash', true],
     ['filter', true],
-    ['rethrow', true],
+    // Under Express 4, a filter that throws ends the process, over HTTP too.
+    ...(isExpress4(adapter) ? [] : [['rethrow', true] as const]),
     ['guard', true],
     ['no_file', true],
     ['half_file', true],

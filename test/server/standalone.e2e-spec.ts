@@ -32,7 +32,7 @@ import {
 } from 'nestjs-mcp-controllers';
 import { map } from 'rxjs';
 import { z } from 'zod';
-import { adapters } from '../support/adapters.js';
+import { adapters, isExpress4 } from '../support/adapters.js';
 import { errorOf, resultOf, startApp, textOf } from '../support/app.js';
 import { send } from '../support/raw.js';
 
@@ -272,7 +272,9 @@ describe.each(adapters)('standalone tools on $name', (adapter) => {
         return count;
       }
       @McpTool() none(@McpCtx() { request }: McpContext<any>) {
-        return request.body === undefined;
+        return isExpress4(adapter)
+          ? JSON.stringify(request.body) === '{}'
+          : request.body === undefined;
       }
     }
 

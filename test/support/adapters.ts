@@ -11,3 +11,6 @@ const node = { name: 'node', create: () => new (require('@nestjs/platform-node')
 
 /** Every adapter that exists on the Nest major under test, for `describe.each`. */
 export const adapters = nestMajor === 12 ? [express, fastify, node] : [express, fastify];
+
+/** It has another path grammar, a nested query parser, and `{}` as the body of any request. */
+export const isExpress4 = ({ name }: { name: string }) => name === 'express' && nestMajor === 10;

@@ -4,7 +4,7 @@ import { Test } from '@nestjs/testing';
 import { McpModule, type McpModuleOptions } from 'nestjs-mcp-controllers';
 import { findHost } from '../../src/module/find-host.js';
 import { checkHostRules } from '../../src/schema/host-rules.js';
-import { express } from './adapters.js';
+import { express, nestMajor } from './adapters.js';
 
 export type Era = 'modern' | 'legacy';
 export const eras: Era[] = ['modern', 'legacy'];
@@ -77,6 +77,8 @@ export async function startApp({
     forceCloseConnections: true,
     ...appOptions,
   });
+  // As NestFactory does. Until then, Nest 10's Fastify adapter has no `use()`.
+  if (nestMajor === 10) await app.getHttpAdapter().init?.();
   await setup?.(app);
   await app.listen(0, '127.0.0.1');
   let closed: Promise<void> | undefined;

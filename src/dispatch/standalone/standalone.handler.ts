@@ -1,3 +1,4 @@
+import { isRecord } from '../../common/is-record.js';
 import type { EntryKind } from '../../interfaces/entry-options.interface.js';
 import { partsOf } from '../../interfaces/mcp-result.js';
 import type { StandardSchema } from '../../interfaces/schema.interface.js';
@@ -5,6 +6,18 @@ import type { BoundArguments, Target } from '../../routing/target.js';
 import { describeIssue, runSchema } from '../../schema/validate.js';
 import type { Dispatch, Handler } from '../dispatch.js';
 import { FOR_INTERCEPTORS } from './returned-value.js';
+
+interface ParsedRequest {
+  body?: unknown;
+  readonly readableDidRead?: boolean;
+}
+
+/** As with `bodyParser: false`, or a bare value. Express 4's parsers leave `{}` for what they skip. */
+function isUnread({ body, readableDidRead }: ParsedRequest, sent: unknown): boolean {
+  if (body === undefined || body === null) return true;
+  const isEmpty = isRecord(body) && Object.keys(body).length === 0;
+  return isEmpty && (typeof sent !== 'object' || readableDidRead === false);
+}
 
 /** A method or function with no route of its own. Nest runs it on a private route. */
 export class StandaloneHandler implements Handler {
@@ -24,10 +37,9 @@ export class StandaloneHandler implements Handler {
       : undefined;
   }
 
-  beforeGuards(request: { body?: unknown; params: object }, { bound }: Dispatch): void {
+  beforeGuards(request: ParsedRequest & { params: object }, { bound }: Dispatch): void {
     if (this.entryKind === 'resource') Object.assign(request.params, bound.body);
-    // An app with `bodyParser: false` has not read it.
-    else request.body ??= bound.body;
+    else if (bound.body !== undefined && isUnread(request, bound.body)) request.body = bound.body;
   }
 
   async beforePipes(request: { body?: unknown }, dispatch: Dispatch): Promise<void> {
