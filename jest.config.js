@@ -2,7 +2,16 @@ import { availableParallelism } from 'node:os';
 
 const compileWith = (compiler) => ['<rootDir>/test/support/transform.cjs', { compiler }];
 
-const esmOnly = ['@nestjs', '@ark', 'arktype', 'arkregex', 'cookie', 'jose', 'path-to-regexp'];
+const esmOnly = [
+  '@nestjs',
+  '@ark',
+  'arktype',
+  'arkregex',
+  'cookie',
+  'jose',
+  'oidc-provider',
+  'path-to-regexp',
+];
 
 const SCHEMA_TESTS = 'test/schemas/**/*spec.ts';
 

@@ -44,6 +44,16 @@ export type {
   McpResourceEntry,
   McpToolEntry,
 } from './interfaces/entry.interface.js';
+export type {
+  McpConnectedAgent,
+  McpCredentials,
+  McpLoginClient,
+  McpLoginForm,
+  McpLoginOptions,
+  McpLoginPage,
+  McpSignIn,
+  McpUser,
+} from './interfaces/login.interface.js';
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
 export type { McpRecords } from './interfaces/records.interface.js';
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
@@ -55,6 +65,8 @@ export type {
   McpSignatureOptions,
   McpToolOptions,
 } from './interfaces/tool-options.interface.js';
+export { McpLogin, type McpMaybe } from './login/login.js';
+export { McpLoginService } from './module/login.service.js';
 export { McpModule } from './module/mcp.module.js';
 export type {
   McpModuleAsyncOptions,

@@ -11,7 +11,13 @@ import {
   oneOf,
   text,
 } from '../options/check-options.js';
-import { AuthorizationUnavailableError, PREPARE, scopesOf, type Prepared } from './ready-made.js';
+import {
+  AuthorizationUnavailableError,
+  bearerTokenOf,
+  PREPARE,
+  scopesOf,
+  type Prepared,
+} from './ready-made.js';
 
 export interface McpJwtOptions {
   issuer: string;
@@ -142,7 +148,7 @@ export function createJwtAuthorizer(
   return {
     [PREPARE]: prepare,
     async authorize(context) {
-      const token = /^Bearer +(\S+) *$/i.exec(context.request.headers.authorization ?? '')?.[1];
+      const token = bearerTokenOf(context.request);
       if (!token) return false;
       const claimsOf = await prepare();
       const claims = await claimsOf(token);

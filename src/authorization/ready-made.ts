@@ -1,3 +1,4 @@
+import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Providers } from '../nest/providers.js';
 
 /** Our own authorizers get ready while the app boots, so that a fault in their set-up stops it. */
@@ -12,6 +13,9 @@ export interface Prepared {
 
 /** The caller may be in the right, but there is no telling now. It is answered with 503. */
 export class AuthorizationUnavailableError extends Error {}
+
+export const bearerTokenOf = ({ headers }: McpRequest): string | undefined =>
+  /^Bearer +(\S+) *$/i.exec(headers.authorization ?? '')?.[1];
 
 /** The scopes in a token's claims or a user record, as OAuth servers write them. */
 export function scopesOf(claims: Readonly<Record<string, unknown>>): string[] {

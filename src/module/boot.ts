@@ -14,6 +14,7 @@ import {
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { dispatchObserver } from '../dispatch/observe.js';
 import type { Server } from '../invocation/server.interface.js';
+import type { LoginServer } from '../login/login-server.js';
 import { observeRouter } from '../nest/patches.js';
 import { Providers } from '../nest/providers.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
@@ -24,6 +25,7 @@ import { MemoryStore } from '../store/memory.store.js';
 import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
+import { prepareLogin } from './prepare-login.js';
 import { prepareVisibilityGuards } from './visibility-guards.provider.js';
 
 /** One `McpModule.forRoot()`. */
@@ -56,11 +58,15 @@ export interface BootingApp extends AppView {
   readonly events: McpEvents;
 }
 
+export interface BootedServer extends Server {
+  readonly login: LoginServer | undefined;
+}
+
 /** Makes the app's enabled servers together, so that every problem is reported at once. */
 export async function bootServers(
   app: BootingApp,
   all: readonly Registration[],
-): Promise<Server[]> {
+): Promise<BootedServer[]> {
   const { modules, config, routes, adapter, platform, events } = app;
   const planned = all.map(({ settings, moduleRef }) => {
     const providers = new Providers(modules, moduleRef);
@@ -81,7 +87,7 @@ export async function bootServers(
   }
 
   const dispatcher = new Dispatcher(adapter!, routes, platform?.messageClasses?.());
-  const servers: Server[] = [];
+  const servers: BootedServer[] = [];
   for (const {
     settings,
     providers,
@@ -95,6 +101,8 @@ export async function bootServers(
     const authorizer = await attempt(problems, prepare, accessProblem);
     const screen = () => prepareVisibilityGuards({ settings, catalog, providers }, app);
     const screenFor = await attempt(problems, screen, accessProblem);
+    const startLogin = () => prepareLogin({ settings, providers, provider, store, routes });
+    const login = await attempt(problems, startLogin, accessProblem);
     for (const entry of catalog.entries) {
       const mount = (): void => mountHandler(entry, providers, config, platform);
       await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
@@ -102,9 +110,10 @@ export async function bootServers(
     servers.push({
       settings,
       catalog,
-      authorize: createAuthorize(settings, catalog, authorizer),
+      authorize: createAuthorize(settings, catalog, login?.authorizerFor ?? authorizer),
       screenFor,
       rateLimiter: settings.rateLimit && (await store.createRateLimiter(settings.rateLimit)),
+      login,
       dispatcher,
       providers,
       store,

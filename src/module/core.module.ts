@@ -1,5 +1,6 @@
 import { Global, Inject, Module, type NestModule, type OnModuleInit } from '@nestjs/common';
 import { McpEvents } from '../telemetry/events.js';
+import { McpLoginService } from './login.service.js';
 import { McpRegistry } from './registry.js';
 import { ServerHost } from './server-host.js';
 import { SERVER_HOST } from './tokens.js';
@@ -12,8 +13,13 @@ import { SERVER_HOST } from './tokens.js';
     McpEvents,
     { provide: SERVER_HOST, useExisting: ServerHost },
     { provide: McpRegistry, useFactory: (host) => new McpRegistry(host), inject: [ServerHost] },
+    {
+      provide: McpLoginService,
+      useFactory: (host) => new McpLoginService(host),
+      inject: [ServerHost],
+    },
   ],
-  exports: [ServerHost, McpEvents, McpRegistry],
+  exports: [ServerHost, McpEvents, McpRegistry, McpLoginService],
 })
 export class McpCoreModule implements NestModule, OnModuleInit {
   constructor(@Inject(ServerHost) private readonly host: ServerHost) {}

@@ -4,6 +4,7 @@ import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
+import type { LoginServer } from '../login/login-server.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
@@ -18,6 +19,8 @@ import { bootServers, type Registration } from './boot.js';
 /** Holds the app's MCP servers, from their registration until the app closes. */
 @Injectable()
 export class ServerHost {
+  /** By the server's id. */
+  readonly logins = new Map<string, LoginServer>();
   private readonly logger = new Logger('McpModule');
   private readonly registered: Registration[] = [];
   private readonly running = new Map<string, Endpoint>();
@@ -84,9 +87,11 @@ export class ServerHost {
     for (const server of servers) {
       const endpoint = new Endpoint(server);
       this.running.set(server.settings.id, endpoint);
+      if (server.login) this.logins.set(server.settings.id, server.login);
       await server.changes.start();
       if (!platform) continue;
       platform.mount(endpoint);
+      server.login?.mount(platform, server.settings.path);
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,
       );

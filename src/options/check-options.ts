@@ -44,6 +44,12 @@ export const httpUrl = rule(
   (value) =>
     typeof value === 'string' && /^https?:\/\/[^\s"\\#]+$/i.test(value) && URL.canParse(value),
 );
+export const secret = rule(
+  'a string or bytes, at least 32 bytes long',
+  (value) =>
+    (typeof value === 'string' || ArrayBuffer.isView(value)) &&
+    Buffer.byteLength(value as string) >= 32,
+);
 export const scope = rule(
   'an OAuth scope, with no space or quote',
   (value) => typeof value === 'string' && /^[\x21\x23-\x5b\x5d-\x7e]+$/.test(value),

@@ -4,6 +4,7 @@ import type {
   McpRedactErrors,
   McpReportError,
 } from '../interfaces/entry-options.interface.js';
+import type { McpLoginOptions } from '../interfaces/login.interface.js';
 import type { McpRateLimit, McpStore } from '../interfaces/store.interface.js';
 
 export interface McpLimits {
@@ -61,6 +62,8 @@ export interface McpServerOptions {
   /** When given, any other `Host` is refused. An item with no port allows every port. */
   allowedHosts?: readonly string[];
   oauth?: McpOAuthOptions;
+  /** For an `authorizer` that extends `McpLogin`. It needs `publicUrl`, and implies `oauth`. */
+  login?: McpLoginOptions;
   /** More of the caller's headers to keep from routes. */
   dropHeaders?: readonly string[];
   /** MCP sessions for 2025-era clients: 30 minutes idle, at most 1,000. @default false */

@@ -16,9 +16,11 @@ import {
   prose,
   rule,
   scope,
+  secret,
   text,
   type Rule,
 } from './check-options.js';
+import { loginRule, loginProblems, resolveLogin, type LoginSettings } from './login-options.js';
 import type { McpLimits, McpServerOptions } from './server-options.interface.js';
 
 export const DEFAULT_SERVER = 'default';
@@ -43,11 +45,12 @@ const DEFAULT_LIMITS: Required<McpLimits> = {
 };
 
 /** A server's options, checked and with every default filled in. */
-export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation'> &
+export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation' | 'login'> &
   typeof DEFAULTS & {
     readonly id: string;
     readonly limits: Required<McpLimits>;
     readonly sessions: { ttlMs: number; maxSessions: number } | undefined;
+    readonly login?: LoginSettings;
     readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
   };
 
@@ -98,6 +101,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
       scopes: listOf(scope),
     },
   },
+  login: loginRule,
   dropHeaders: listOf(text),
   sessions: either(flag, objectOf({ ttlMs: count, maxSessions: count })),
   rateLimit: {
@@ -118,12 +122,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   redactErrors: either(callback, oneOf(false)),
   reportError: either(callback, oneOf(false)),
   confirmation: objectOf({
-    secret: rule(
-      'a string or bytes, at least 32 bytes long',
-      (value) =>
-        (typeof value === 'string' || ArrayBuffer.isView(value)) &&
-        Buffer.byteLength(value as string) >= 32,
-    ),
+    secret,
     ttlMs: count,
   }),
   store: rule(
@@ -136,12 +135,14 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
   const problems = object.accepts(options)
     ? checkOptions(options, RULES)
     : ['its factory gave no options. Return an object.'];
+  if (problems.length === 0) problems.push(...loginProblems(options));
   if (problems.length > 0) throw serverError(id, problems);
 
-  const { limits, sessions, confirmation, ...rest } = defined(options);
+  const { limits, sessions, confirmation, login, ...rest } = defined(options);
   return {
     ...DEFAULTS,
     ...rest,
+    ...(login && resolveLogin(login, rest.publicUrl!)),
     id,
     path: `/${(rest.path ?? DEFAULTS.path).replace(/^\/|\/$/g, '')}`,
     dropHeaders: rest.dropHeaders?.map((name) => name.toLowerCase()),

@@ -8,6 +8,7 @@ import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { answerAheadOf, internalOf } from './fastify-first-answers.js';
 import type { FirstAnswers } from './first-answers.js';
+import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import {
   isAt,
   isNested,
@@ -132,6 +133,25 @@ export class FastifyPlatform implements Platform {
 
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
     this.adapter.post(path, handler);
+  }
+
+  mountPage(...[url, answer]: Parameters<Platform['mountPage']>): void {
+    const forms = new WeakMap<object, URLSearchParams | undefined>();
+    const handler = async (request: Request, reply: Reply): Promise<Reply> => {
+      const form = forms.has(request) ? forms.get(request) : new URLSearchParams();
+      const { status, headers, body } = form
+        ? await answer({ request, raw: request.raw, rawResponse: reply.raw, form })
+        : FORM_TOO_LARGE;
+      return reply.code(status).headers(headers).send(body);
+    };
+    this.fastify.register(async (scope) => {
+      scope.removeAllContentTypeParsers();
+      scope.addContentTypeParser(
+        '*',
+        async (request, stream) => void forms.set(request, await readForm(stream)),
+      );
+      scope.route({ method: ['GET', 'POST'], url, handler });
+    });
   }
 
   answerFirst(...args: Parameters<Platform['answerFirst']>): void {

@@ -6,6 +6,7 @@ import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { FirstAnswers } from './first-answers.js';
+import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
@@ -51,6 +52,21 @@ export abstract class MiddlewarePlatform implements Platform {
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
     this.adapter.post(path, handler);
     this.hoist();
+  }
+
+  mountPage(...[path, answer]: Parameters<Platform['mountPage']>): void {
+    const handler = async (request: Request, rawResponse: ServerResponse): Promise<void> => {
+      const form =
+        request.method === 'POST' ? await readForm(request, request.body) : new URLSearchParams();
+      send(
+        rawResponse,
+        form ? await answer({ request, raw: request, rawResponse, form }) : FORM_TOO_LARGE,
+      );
+    };
+    for (const method of ['get', 'post'] as const) {
+      this.adapter[method](path, handler);
+      this.hoist();
+    }
   }
 
   answerFirst(...args: Parameters<Platform['answerFirst']>): void {

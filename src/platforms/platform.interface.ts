@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { MountableEndpoint } from './endpoint.interface.js';
+import type { PageVisit } from './page-visit.js';
 
 /** The methods that the endpoint answers. `OPTIONS` is the app's, for CORS. */
 export const METHODS = ['POST', 'GET', 'DELETE', 'PUT', 'PATCH'] as const;
@@ -35,6 +37,8 @@ export interface Platform {
   mount(endpoint: MountableEndpoint): void;
   /** A POST route after the app's middleware and ahead of its routes. */
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void;
+  /** A page and its form, after the app's middleware and ahead of its routes. */
+  mountPage(path: string, answer: (visit: PageVisit) => Promise<Reply>): void;
   /**
    * Answers the requests that match, ahead of all the app's middleware and hooks. Every request is
    * tested, in-process ones too. Under Fastify's `inject()` it applies only where no route does,

@@ -36,6 +36,18 @@ const PROMPT_CHECKS: Checks<Prompt> = {
 };
 
 const SERVER_CHECKS: Checks<Assembled> = {
+  'login-in-memory': (_catalog, { id, login, store }) =>
+    login &&
+    !store &&
+    `The MCP server "${id}" keeps its logins in memory, so a restart signs everyone out. Set \`store\`.`,
+  'login-scope': ({ entries }, { id, login }) =>
+    login &&
+    [...new Set(entries.flatMap(({ info }) => info.scopes))]
+      .filter((scope) => !Object.hasOwn(login.scopes, scope))
+      .map(
+        (scope) =>
+          `No user of the MCP server "${id}" can allow the scope "${scope}". Add it to \`login.scopes\`.`,
+      ),
   'many-tools': ({ tools }, settings) =>
     !isSearched(settings) &&
     tools.size > MANY_TOOLS &&

@@ -1,0 +1,37 @@
+import { HttpException } from '@nestjs/common';
+import { isRecord } from '../common/is-record.js';
+import type { McpCredentials, McpUser } from '../interfaces/login.interface.js';
+import type { McpLogin } from './login.js';
+
+/** An app's services say "no such user" by throwing a 4xx as often as by giving nothing. */
+export async function unlessRefused<T>(ask: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await ask();
+  } catch (error) {
+    if (error instanceof HttpException && error.getStatus() < 500) return undefined;
+    throw error;
+  }
+}
+
+/** Keeps only the three keys: an app may hand over its whole user record, password and all. */
+export function checkUser(user: unknown, source: string): McpUser {
+  const { subject, name, claims } = isRecord(user) ? user : ({} as Record<string, unknown>);
+  if (typeof subject !== 'string' || subject.trim() === '') {
+    throw new TypeError(`The user from ${source} has no \`subject\` string.`);
+  }
+  if (claims !== undefined && !isRecord(claims)) {
+    throw new TypeError(`The user from ${source} has \`claims\` that are not an object.`);
+  }
+  return { subject, name: typeof name === 'string' && name ? name : undefined, claims };
+}
+
+/** `undefined` for a user whom the app no longer admits. */
+export async function credentialsOf(
+  login: McpLogin,
+  user: McpUser,
+): Promise<McpCredentials | undefined> {
+  const credentials = await unlessRefused(() => login.credentials(user));
+  if (!credentials) return undefined;
+  if (isRecord(credentials.headers)) return credentials;
+  throw new TypeError(`${login.constructor.name}.credentials() must give { headers }, or nothing.`);
+}

@@ -1,0 +1,78 @@
+import type { KoaContextWithOIDC, Provider } from 'oidc-provider';
+import { isRecord } from '../../common/is-record.js';
+import { logError } from '../../common/log-error.js';
+import type { EarlyRequest } from '../../platforms/platform.interface.js';
+import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
+import { RATE_WINDOW_MS } from '../limits.js';
+import type { LoginParts } from '../login-parts.interface.js';
+import { MESSAGES, type PageWriter } from '../pages/page-writer.js';
+import { ROUTES } from '../paths.js';
+
+/** Runs around oidc-provider's own routes. `context.oidc` is set once one of them has begun. */
+export type Middleware = (context: KoaContextWithOIDC, next: () => Promise<void>) => Promise<void>;
+
+export class RateLimitError extends Error {}
+
+export const ipOf = ({ req }: KoaContextWithOIDC): string | undefined => (req as EarlyRequest).ip;
+
+const FETCH_FAILED = 'client_id metadata document fetch failed';
+
+/**
+ * Answers 429 and 503 with `temporarily_unavailable`. After the `server_error` or `invalid_client`
+ * that oidc-provider would give, a client starts a new login or throws its tokens away.
+ */
+export function answerFailures(provider: Provider, { settings, pages }: LoginParts): Middleware {
+  const authorization = new URL(settings.issuer).pathname + ROUTES.authorization;
+  provider.on('server_error', (context, error) => void (context.state.failure = error));
+  // What is left for Koa to report is a client that has hung up.
+  provider.silent = true;
+
+  async function answer(context: KoaContextWithOIDC, status: number, message: string) {
+    const error = status === 500 ? 'server_error' : 'temporarily_unavailable';
+    context.remove('location');
+    context.status = status;
+    if (status === 429) context.set('retry-after', String(RATE_WINDOW_MS / 1000));
+    if (context.path.startsWith(authorization)) return sendPage(context, pages, message);
+    context.type = 'json';
+    context.body = { error, error_description: message };
+  }
+
+  return async (context, next) => {
+    await next().catch((error: unknown) => void (context.state.failure = error));
+    const { failure } = context.state;
+    if (failure instanceof RateLimitError) return answer(context, 429, MESSAGES.tooMany);
+    if (failure) {
+      logError('The login failed', failure);
+      return failure instanceof StoreUnavailableError
+        ? answer(context, 503, MESSAGES.unavailable)
+        : answer(context, 500, MESSAGES.failed);
+    }
+    if (isRecord(context.body) && context.body.error_description === FETCH_FAILED) {
+      return answer(context, 503, "The client's metadata document cannot be read right now.");
+    }
+  };
+}
+
+/** For an error that cannot be sent back to the client. */
+export function sendErrorPage(
+  context: KoaContextWithOIDC,
+  pages: PageWriter,
+  error: string,
+  description: string | undefined,
+): Promise<void> {
+  const message =
+    context.oidc.route === 'resume'
+      ? MESSAGES.expired
+      : `The application that sent you here made a request that cannot be used: ${description ?? error}.`;
+  return sendPage(context, pages, message);
+}
+
+async function sendPage(
+  context: KoaContextWithOIDC,
+  pages: PageWriter,
+  message: string,
+): Promise<void> {
+  const { headers, body } = await pages.error(context.status, message);
+  context.set(headers);
+  context.body = body;
+}

@@ -1,0 +1,67 @@
+import type { Adapter, AdapterFactory, AdapterPayload } from 'oidc-provider';
+import { LIMITS } from '../limits.js';
+import type { LoginParts } from '../login-parts.interface.js';
+
+/** Holds a record for each code and refresh token until its one use takes it. */
+export const UNSPENT = 'unspent';
+export const CLIENTS = 'Client';
+/** oidc-provider refuses a grant with no scope, so each has this one. No token shows it. */
+export const BASE_SCOPE = 'offline_access';
+
+const SINGLE_USE = ['AuthorizationCode', 'RefreshToken'];
+
+const nothing = async (): Promise<undefined> => undefined;
+
+const KEEPS_NOTHING: Adapter = {
+  upsert: nothing,
+  find: nothing,
+  findByUid: nothing,
+  findByUserCode: nothing,
+  destroy: nothing,
+  // It would not be atomic here. `finishTokenRequests` spends a code or refresh token.
+  consume: nothing,
+  // A token is checked against its connection on every use, and expires by itself.
+  revokeByGrantId: nothing,
+};
+
+/** Where oidc-provider keeps each of its models. */
+export function createStorage(parts: LoginParts): AdapterFactory {
+  return (model) => {
+    // With a browser session, it would issue tokens for whoever signed in last, and show no page.
+    if (model === 'Session') return KEEPS_NOTHING;
+    return model === 'Grant' ? connectionsAsGrants(parts) : inRecords(model, parts);
+  };
+}
+
+function inRecords(model: string, { records }: LoginParts): Adapter {
+  return {
+    ...KEEPS_NOTHING,
+    async upsert(id, payload, seconds) {
+      // Only a client comes with no lifetime.
+      const ttlMs = seconds === undefined ? LIMITS.unusedClientMs : seconds * 1000;
+      await records.set(model, id, payload, ttlMs);
+      if (SINGLE_USE.includes(model)) await records.set(UNSPENT, id, true, ttlMs);
+    },
+    find: (id) => records.get<AdapterPayload>(model, id),
+    destroy: async (id) => void (await records.take(model, id)),
+  };
+}
+
+function connectionsAsGrants({ connections }: LoginParts): Adapter {
+  return {
+    ...KEEPS_NOTHING,
+    async find(id) {
+      const connection = await connections.find(id);
+      if (!connection) return undefined;
+      const { user, clientId, resources, scopes } = connection;
+      return {
+        jti: id,
+        accountId: user.subject,
+        clientId,
+        openid: { scope: BASE_SCOPE },
+        resources: Object.fromEntries(resources.map((resource) => [resource, scopes.join(' ')])),
+      };
+    },
+    destroy: (id) => connections.end(id),
+  };
+}

@@ -1,0 +1,23 @@
+import type { Client } from 'oidc-provider';
+import { isLoopback } from '../../common/is-loopback.js';
+import type { McpLoginClient } from '../../interfaces/login.interface.js';
+
+const MAX_NAME = 80;
+
+/** The name is the client's own text. It may not reorder the page, or push the rest out of view. */
+function nameOf({ clientName = '' }: Client): string {
+  const visible = clientName.replace(/\s+/g, ' ').replace(/\p{C}|(?<=\p{M}{3})\p{M}/gu, '');
+  const name = visible.trim() || 'An unnamed application';
+  return name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name;
+}
+
+export function describeClient(client: Client, redirectUri: string): McpLoginClient {
+  const { protocol, host, hostname } = new URL(redirectUri);
+  const isWeb = protocol === 'https:' || protocol === 'http:';
+  return {
+    name: nameOf(client),
+    host: URL.canParse(client.clientId) ? new URL(client.clientId).host : undefined,
+    returnsTo: isWeb ? host : `${protocol}//${host}`,
+    isLocal: !isWeb || isLoopback(hostname),
+  };
+}

@@ -1,0 +1,45 @@
+import { ForbiddenException } from '@nestjs/common';
+import { getMcpCall } from '../dispatch/dispatch.js';
+import type { McpConnectedAgent, McpUser } from '../interfaces/login.interface.js';
+import { checkUser } from '../login/app-answers.js';
+import type { LoginServer } from '../login/login-server.js';
+import { DEFAULT_SERVER } from '../options/settings.js';
+import type { McpServerChoice } from './registry.js';
+import type { ServerHost } from './server-host.js';
+
+/** Lets the app's own routes sign a user in to an agent, and manage a user's connected agents. */
+export class McpLoginService {
+  /** @internal */
+  constructor(private readonly host: ServerHost) {}
+
+  /**
+   * Gives the URL to send the browser to, for consent as this user. It throws a 400 for a `returnTo`
+   * that `login.signInUrl` was not given, and a 403 on a request that serves a call.
+   */
+  async signIn(
+    request: object,
+    returnTo: string,
+    user: McpUser,
+    choice?: McpServerChoice,
+  ): Promise<string> {
+    // The agent could otherwise give itself every scope, with no user at the consent page.
+    if (getMcpCall(request)) throw new ForbiddenException('An agent cannot sign its user in.');
+    const checked = checkUser(user, 'the caller of McpLoginService.signIn()');
+    return this.loginOf(choice).signInPages.continueAs(returnTo, checked);
+  }
+
+  async list(subject: string, choice?: McpServerChoice): Promise<McpConnectedAgent[]> {
+    return this.loginOf(choice).connections.agentsOf(subject);
+  }
+
+  /** Ends one of the user's agents, or all of them. It gives false when there was none to end. */
+  async revoke(subject: string, id?: string, choice?: McpServerChoice): Promise<boolean> {
+    return this.loginOf(choice).connections.endAgents(subject, id);
+  }
+
+  private loginOf({ server = DEFAULT_SERVER }: McpServerChoice = {}): LoginServer {
+    const login = this.host.find(server) && this.host.logins.get(server);
+    if (!login) throw new Error(`The MCP server "${server}" is disabled, or has no \`login\`.`);
+    return login;
+  }
+}

@@ -1,0 +1,76 @@
+import type { McpAuthorizer } from '../authorization/authorizer.js';
+import type { McpStore } from '../interfaces/store.interface.js';
+import type { LoginServer } from '../login/login-server.js';
+import { isLogin, type McpLogin } from '../login/login.js';
+import { isLoginPath } from '../login/paths.js';
+import {
+  instanceOf,
+  isSingleton,
+  providerClassesOf,
+  type ProviderRecord,
+} from '../nest/container.js';
+import type { Providers } from '../nest/providers.js';
+import type { LoginSettings } from '../options/login-options.js';
+import { serverError, type Settings } from '../options/settings.js';
+import type { RouteTable } from '../routing/route-table.js';
+import { lacksRecords, recordsOf } from '../store/records-of.js';
+
+interface BootingServer {
+  readonly settings: Settings;
+  readonly providers: Providers;
+  /** The authorizer. */
+  readonly provider: ProviderRecord | undefined;
+  readonly store: McpStore;
+  readonly routes: RouteTable;
+}
+
+const NEEDS_LOGIN =
+  '`login` needs an `authorizer` that extends McpLogin. Set one, or remove `login`.';
+
+/** A server's login; `undefined` when it has none. */
+export async function prepareLogin(server: BootingServer): Promise<LoginServer | undefined> {
+  const { settings, providers, provider, store, routes } = server;
+  const { id, login, path } = settings;
+  const authorizer = provider && methodsOf(provider, providers);
+  if (!login) {
+    if (!authorizer || !isLogin(authorizer)) return undefined;
+    throw serverError(id, [
+      `${authorizer.constructor.name} is an McpLogin, which needs the \`login\` option. Set \`login: { secret }\`.`,
+    ]);
+  }
+
+  const records = recordsOf(store);
+  const problems = [
+    ...(provider ? [] : [NEEDS_LOGIN]),
+    ...(authorizer ? classProblems(authorizer, login) : []),
+    ...(records ? [] : [lacksRecords('`login`')]),
+    ...routes.routes
+      .filter((route) => isLoginPath(path, route.path))
+      .map(
+        (route) =>
+          `${route.type.name}.${route.methodName} is at ${route.path}, and so is \`login\`. Set another \`path\`.`,
+      ),
+  ];
+  if (problems.length > 0) throw serverError(id, problems);
+
+  const { LoginServer } = await import('../login/login-server.js');
+  return LoginServer.create(settings, login, records!, providers.byRecord<McpLogin>(provider!));
+}
+
+/** The instance, or its class's prototype. A request-scoped factory shows neither at boot. */
+function methodsOf(provider: ProviderRecord, { modules }: Providers): McpAuthorizer | undefined {
+  if (isSingleton(provider)) return (instanceOf(provider) as McpAuthorizer | null) ?? undefined;
+  return providerClassesOf(modules).find(([, one]) => one === provider)?.[0].prototype;
+}
+
+function classProblems(authorizer: McpAuthorizer, { signInUrl }: LoginSettings): string[] {
+  if (!isLogin(authorizer)) return [NEEDS_LOGIN];
+  const { name } = authorizer.constructor;
+  return [
+    typeof authorizer.credentials !== 'function' &&
+      `the routes would get no credentials. Add ${name}.credentials().`,
+    !authorizer.verify &&
+      !signInUrl &&
+      `its users have no way to sign in. Add ${name}.verify(), or set \`login.signInUrl\`.`,
+  ].filter((problem) => problem !== false);
+}

@@ -1,0 +1,103 @@
+import { defined } from '../common/defined.js';
+import { isLoopback } from '../common/is-loopback.js';
+import { isRecord } from '../common/is-record.js';
+import type { McpLoginOptions } from '../interfaces/login.interface.js';
+import { callback, either, listOf, rule, scope, secret, text, type Rule } from './check-options.js';
+import type { McpOAuthOptions, McpServerOptions } from './server-options.interface.js';
+
+const HOUR_MS = 3_600_000;
+const YEAR_MS = 365 * 24 * HOUR_MS;
+
+/** The `login` option, checked and with every default filled in. */
+export interface LoginSettings
+  extends
+    Pick<McpLoginOptions, 'signInUrl' | 'render'>,
+    Required<Omit<McpLoginOptions, 'signInUrl' | 'render'>> {
+  /** The endpoint's URL, to which tokens are bound. */
+  readonly resource: string;
+  readonly issuer: string;
+}
+
+const lifetime = rule(
+  'a whole number of milliseconds, from a second to a year',
+  (value) => Number.isInteger(value) && (value as number) >= 1000 && (value as number) <= YEAR_MS,
+);
+
+const KEYS: Record<keyof McpLoginOptions, Rule> = {
+  secret: either(
+    secret,
+    rule(
+      'a list of one or more of those',
+      (value) => listOf(secret).accepts(value) && (value as unknown[]).length > 0,
+    ),
+  ),
+  scopes: rule(
+    'an object that maps each OAuth scope to its words on the consent page',
+    (value) =>
+      isRecord(value) &&
+      Object.entries(value).every(([name, words]) => scope.accepts(name) && text.accepts(words)),
+  ),
+  defaultScopes: listOf(scope),
+  signInUrl: callback,
+  render: callback,
+  redirectSchemes: listOf(
+    rule(
+      'a scheme such as "cursor", in lower case',
+      (value) => typeof value === 'string' && /^(?!https?$)[a-z][a-z\d+.-]*$/.test(value),
+    ),
+  ),
+  accessTokenTtlMs: lifetime,
+  refreshTokenTtlMs: lifetime,
+};
+
+export const loginRule: Rule = {
+  ...rule(
+    'an object with `secret`, of at least 32 bytes',
+    (value) => isRecord(value) && value.secret !== undefined,
+  ),
+  keys: KEYS,
+};
+
+/** What is wrong between a well-formed `login` and the server's other options. */
+export function loginProblems({ login, publicUrl, oauth }: McpServerOptions): string[] {
+  if (!login) return [];
+  const { scopes = {}, defaultScopes = [] } = login;
+  const url = publicUrl === undefined ? undefined : new URL(publicUrl);
+  return [
+    !url && "`login` needs `publicUrl`, to which its tokens are bound. Set the endpoint's URL.",
+    url?.protocol === 'http:' &&
+      !isLoopback(url.hostname) &&
+      '`login` sends passwords and tokens, so `publicUrl` must be https, or on localhost.',
+    url?.search && 'with `login`, `publicUrl` cannot have a query. Remove it.',
+    oauth !== undefined && '`login` implies `oauth`. Remove `oauth`.',
+    ...['openid', 'offline_access']
+      .filter((name) => Object.hasOwn(scopes, name))
+      .map((name) => `\`login.scopes\` has "${name}", which OAuth reserves. Remove it.`),
+    ...defaultScopes
+      .filter((name) => !Object.hasOwn(scopes, name))
+      .map((name) => `\`login.defaultScopes\` has "${name}". Add it to \`login.scopes\`.`),
+  ].filter((problem): problem is string => Boolean(problem));
+}
+
+export function resolveLogin(
+  options: McpLoginOptions,
+  publicUrl: string,
+): { login: LoginSettings; oauth: McpOAuthOptions } {
+  const { origin, pathname } = new URL(publicUrl);
+  const login = {
+    secret: options.secret,
+    scopes: {},
+    defaultScopes: Object.keys(options.scopes ?? {}),
+    redirectSchemes: [],
+    accessTokenTtlMs: HOUR_MS,
+    refreshTokenTtlMs: 30 * 24 * HOUR_MS,
+    ...defined(options),
+    resource: publicUrl,
+    issuer: origin + loginPathOf(pathname),
+  };
+  return { login, oauth: { authorizationServers: [login.issuer], scopes: login.defaultScopes } };
+}
+
+/** The login is served below its endpoint, where the app has no routes. */
+export const loginPathOf = (endpointPath: string): string =>
+  `${endpointPath.replace(/\/$/, '')}/oauth`;

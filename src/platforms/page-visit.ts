@@ -1,0 +1,38 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
+import { isRecord } from '../common/is-record.js';
+import type { Reply } from '../common/reply.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
+
+const MAX_FORM_BYTES = 16_384;
+
+export const FORM_TOO_LARGE: Reply = { status: 413, headers: { connection: 'close' } };
+
+/** A browser's request for a page, after the app's middleware. */
+export interface PageVisit {
+  /** The adapter's own. */
+  readonly request: McpRequest;
+  readonly raw: IncomingMessage;
+  readonly rawResponse: ServerResponse;
+  /** Empty for a GET. */
+  readonly form: URLSearchParams;
+}
+
+/** `parsed` is what the app's own parser made of it. A form that is too large gives nothing. */
+export function readForm(stream: Readable, parsed?: unknown): Promise<URLSearchParams | undefined> {
+  if (stream.readableEnded) {
+    const isText = typeof parsed === 'string' || Buffer.isBuffer(parsed);
+    const fields = isText ? parsed.toString() : isRecord(parsed) ? parsed : {};
+    const form = new URLSearchParams(fields as string | Record<string, string>);
+    return Promise.resolve(form.toString().length > MAX_FORM_BYTES ? undefined : form);
+  }
+  return new Promise((resolve) => {
+    let text = '';
+    stream.on('data', (chunk: Buffer) => {
+      if (text.length + chunk.length > MAX_FORM_BYTES) resolve(undefined);
+      else text += chunk.toString();
+    });
+    stream.on('end', () => resolve(new URLSearchParams(text)));
+    stream.on('error', () => resolve(undefined));
+  });
+}

@@ -1,0 +1,128 @@
+import { runInThisContext } from 'node:vm';
+import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import { FormBrowser } from '../support/form-browser.js';
+import { officialClient } from './official-client.js';
+import { CALLBACK, MINUTE, passTime, serve, startLogin, type Site } from './support.js';
+import { PASSWORD } from './tracker.js';
+
+// A client ID must be https. Requests for this origin go to a plain server on loopback instead.
+const PUBLISHER = 'https://agent.example';
+const DISPATCHER = Symbol.for('undici.globalDispatcher.1');
+
+const documents = new Map<string, unknown>();
+const fetched: string[] = [];
+let site: Site;
+let publisher: string;
+/** Whether the publisher is treated as a public host, or as the loopback address that it has. */
+let isPublic: boolean;
+
+function publish(name: string, changes = {}) {
+  const client_id = `${PUBLISHER}/${name}`;
+  const document = { client_id, client_name: 'Web Agent', redirect_uris: [CALLBACK], ...changes };
+  documents.set(`/${name}`, document);
+  return client_id;
+}
+
+beforeAll(async () => {
+  site = await startLogin();
+  ({ origin: publisher } = await serve(({ url }, response) => {
+    fetched.push(url!);
+    const document = documents.get(url!);
+    response.statusCode = document ? 200 : 500;
+    response.setHeader('connection', 'close');
+    response.end(typeof document === 'string' ? document : JSON.stringify(document));
+  }));
+});
+
+beforeEach(() => {
+  isPublic = true;
+  const realFetch = fetch;
+  jest.spyOn(globalThis, 'fetch').mockImplementation((url: any, init: any) => {
+    if (!String(url).startsWith(PUBLISHER)) return realFetch(url, init);
+    const dispatcher = isPublic ? undefined : init.dispatcher;
+    return realFetch(url.replace(PUBLISHER, publisher), { ...init, dispatcher });
+  });
+});
+
+describe('a client ID metadata document', () => {
+  // Jest's globals lack what oidc-provider makes its guard against private addresses from.
+  beforeAll(async () => {
+    await site.register();
+    Reflect.set(globalThis, DISPATCHER, runInThisContext('globalThis')[DISPATCHER]);
+  });
+
+  it('takes the official client through a login with no registration', async () => {
+    const clientMetadataUrl = publish('official.json', { scope: 'other' });
+    const host = officialClient(site.url, CALLBACK, { clientMetadataUrl });
+    await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
+    const browser = new FormBrowser(site.origin);
+    const page = await browser.open(host.takeSignInUrl()!);
+    const consent = await browser.submit(page, { username: 'ada', password: PASSWORD });
+    expect(consent.text).toMatch(/Allow Web Agent[^]*Published byagent\.example/);
+    await host.finish((await browser.submit(consent, { decision: 'allow' })).url);
+
+    expect(await host.call('purge')).toEqual({ purged: true });
+    expect(host.saved.client.client_id).toBe(clientMetadataUrl);
+    expect(fetched.filter((path) => path === '/official.json')).toHaveLength(1);
+  });
+
+  it('may name a key, which the client must then prove', async () => {
+    const { publicKey, privateKey } = await generateKeyPair('ES256');
+    const jwks = { keys: [await exportJWK(publicKey)] };
+    const client_id = publish('keyed.json', {
+      token_endpoint_auth_method: 'private_key_jwt',
+      jwks,
+    });
+    const { redeem, code } = await site.allow({ client_id });
+    expect((await redeem(code)).status).toBe(401);
+
+    const client_assertion = await new SignJWT({
+      iss: client_id,
+      sub: client_id,
+      aud: site.issuer,
+      jti: '1',
+    })
+      .setProtectedHeader({ alg: 'ES256' })
+      .setExpirationTime('1m')
+      .sign(privateKey);
+    const client_assertion_type = 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer';
+    expect((await redeem(code, { client_assertion, client_assertion_type })).status).toBe(200);
+  });
+
+  it.each([
+    ['another-id', { client_id: `${PUBLISHER}/other.json` }],
+    ['no-name', { client_name: undefined }],
+    ['no-redirect-uris', { redirect_uris: undefined }],
+    ['other-redirect-uris', { redirect_uris: ['https://agent.example/cb'] }],
+    ['plain-http', { redirect_uris: [CALLBACK, 'http://agent.example/cb'] }],
+  ])('is refused with %s', async (name, changes) => {
+    const { page } = await site.begin({ client_id: publish(name, changes) });
+    expect([page.status, page.url.origin]).toEqual([400, site.origin]);
+    expect(fetched).toContain(`/${name}`);
+  });
+
+  it('is refused when it is not JSON, or too long', async () => {
+    documents.set('/text', 'client_id');
+    for (const client_id of [`${PUBLISHER}/text`, publish('long', { more: 'x'.repeat(9000) })])
+      expect((await site.begin({ client_id })).page.text).toContain('fetch failed');
+  });
+
+  it('is not fetched from a private address', async () => {
+    const client_id = publish('private.json');
+    isPublic = false;
+    expect((await site.begin({ client_id })).page.text).toContain('fetch failed');
+    expect(fetched).not.toContain('/private.json');
+
+    isPublic = true;
+    expect((await site.begin({ client_id })).page.status).toBe(200);
+  });
+
+  it('costs the client no tokens while its host is down', async () => {
+    const tokens = await site.signIn({ client_id: publish('down.json') });
+    documents.delete('/down.json');
+    passTime(MINUTE);
+    expect((await site.refresh(tokens)).json.error).toBe('temporarily_unavailable');
+    publish('down.json');
+    expect((await site.refresh(tokens)).status).toBe(200);
+  });
+});
