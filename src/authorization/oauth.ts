@@ -11,6 +11,9 @@ interface AddressedRequest {
   readonly socket?: object & { readonly encrypted?: boolean };
 }
 
+/** Fastify 4's `hostname` has the port. */
+export const withoutPort = (host = ''): string => host.replace(/:\d+$/, '');
+
 /** The endpoint's URL as the caller sees it. */
 function resourceOf(
   { publicUrl, path }: Settings,
@@ -25,7 +28,7 @@ function resourceOf(
   const hosts = isProxied ? [...forwarded, direct] : [direct, ...forwarded];
   const host = hosts
     .map((one) => String(one).trim())
-    .find((one) => one.replace(/:\d+$/, '') === hostname);
+    .find((one) => one === hostname || withoutPort(one) === hostname);
   const origin = `${protocol === 'https' ? 'https' : 'http'}://${host}`;
   const isPlain = host !== undefined && /^[\w.:[\]-]+$/.test(host) && URL.canParse(origin);
   return (isPlain ? new URL(origin).origin : 'http://localhost') + path;

@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { metadataOf, metadataPathOf, WELL_KNOWN } from '../authorization/oauth.js';
+import { metadataOf, metadataPathOf, WELL_KNOWN, withoutPort } from '../authorization/oauth.js';
 import type { Settings } from '../options/settings.js';
 import type { Endpoint } from './endpoint.js';
 
@@ -29,7 +29,7 @@ function metadataFor(
   const settings =
     served.find(
       ({ publicUrl }) =>
-        publicUrl && new URL(publicUrl).hostname === request.hostname?.toLowerCase(),
+        publicUrl && new URL(publicUrl).hostname === withoutPort(request.hostname).toLowerCase(),
     ) ??
     served.find((one) => metadataPathOf(one.path) === path) ??
     served[0];

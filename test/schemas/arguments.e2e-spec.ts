@@ -109,6 +109,8 @@ describe.each(adapters)('arguments on $name', (adapter) => {
     call = (name, args) => client.callTool({ name, arguments: args });
   });
 
+  // A nested parser makes an object of a longer list, over REST too.
+  const many = isExpress4(adapter) ? hundred.slice(0, 20) : hundred;
   it.each<[string, string, object | undefined, string]>([
     ['no arguments', 'search', undefined, ''],
     ['true', 'search', { archived: true }, 'archived=true'],
@@ -118,7 +120,12 @@ describe.each(adapters)('arguments on $name', (adapter) => {
     ['nulls', 'search', { q: null, tags: null }, ''],
     ['an empty list', 'search', { tags: [] }, ''],
     ['a list as JSON text', 'search', { tags: '["a","b,c"]' }, 'tags=a&tags=b,c'],
-    ['100 elements', 'search', { tags: hundred.map(String) }, `tags=${hundred.join('&tags=')}`],
+    [
+      `${many.length} elements`,
+      'search',
+      { tags: many.map(String) },
+      `tags=${many.join('&tags=')}`,
+    ],
     ['no element for a pipe', 'parsed', { ids: [] }, ''],
     ['one element for a pipe', 'parsed', { ids: [7] }, 'ids=7'],
     ['100 elements for a pipe', 'parsed', { ids: hundred }, `ids=${hundred.join()}`],
