@@ -1,5 +1,5 @@
 export interface Command {
-  readonly name: 'inspect' | 'snapshot';
+  readonly name: 'inspect' | 'snapshot' | 'scaffold';
   readonly file: string;
   readonly exportName: string | undefined;
   readonly server: string | undefined;
@@ -8,6 +8,9 @@ export interface Command {
   readonly strict: boolean;
   readonly check: boolean;
   readonly out: string;
+  /** The guards that count for `--strict`. With none named, any may. */
+  readonly guards: readonly string[];
+  readonly envFiles: readonly string[];
 }
 
 export interface Outcome {

@@ -1,8 +1,9 @@
 export const HELP = `Shows what agents get from a Nest app, and notices when that changes.
 
 Usage
-  nestjs-mcp inspect <file> [--all] [--strict]
+  nestjs-mcp inspect <file> [--all] [--strict] [--guard <name>]
   nestjs-mcp snapshot <file> [--check] [--out <path>]
+  nestjs-mcp scaffold <file> > src/mcp.tools.ts
 
 <file> is compiled JavaScript that exports one of:
   the root module    Read in Nest's preview mode: no provider is built, no database is needed.
@@ -11,14 +12,19 @@ Usage
 inspect
   --all              Add the routes that are not tools, and whether each could be.
   --strict           Exit with 1 when a writing tool has no guard.
+  --guard <name>     A guard that authenticates. Repeat it for more; no others count.
 
 snapshot
   --check            Compare with the snapshot and write nothing. Exit with 1 on a difference.
   --out <path>       The snapshot's file. Default: mcp.snapshot.json
 
-Both
+scaffold
+  Prints a TypeScript allowlist of the app's routes, for the \`tools\` option.
+
+All
+  --env-file <path>  Settings that the app needs in order to load.
   --export <name>    The export to load, when the file has several.
-  --server <id>      Only this server. Default: all.
+  --server <id>      Only this server, in inspect and snapshot. Default: all.
   --timeout <s>      How many seconds the app may take to load. Default: 60
   --json             Print JSON, errors included.
   -h, --help

@@ -5,6 +5,7 @@ import { CommandError, EXIT, type Outcome } from './command.js';
 import { HELP } from './help.js';
 import { inspect } from './inspect/inspect.command.js';
 import { parseCommand } from './parse-command.js';
+import { readReport } from './read-report.js';
 import { snapshot } from './snapshot/snapshot.command.js';
 
 async function run(args: string[]): Promise<Outcome> {
@@ -13,6 +14,10 @@ async function run(args: string[]): Promise<Outcome> {
   if (command === 'version') {
     const { version } = createRequire(realpathSync(process.argv[1]!))('../../../package.json');
     return { exitCode: EXIT.ok, text: version, json: { version } };
+  }
+  if (command.name === 'scaffold') {
+    const { scaffold = '', formatVersion } = await readReport(command);
+    return { exitCode: EXIT.ok, text: scaffold, json: { formatVersion, scaffold } };
   }
   return command.name === 'inspect' ? inspect(command) : snapshot(command);
 }

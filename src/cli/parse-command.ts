@@ -8,12 +8,21 @@ const OPTIONS = {
   out: { type: 'string' },
   export: { type: 'string' },
   server: { type: 'string' },
+  guard: { type: 'string', multiple: true },
+  'env-file': { type: 'string', multiple: true },
   timeout: { type: 'string' },
   json: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
-const ONLY_FOR = { all: 'inspect', strict: 'inspect', check: 'snapshot', out: 'snapshot' };
+const ONLY_FOR = {
+  all: 'inspect',
+  strict: 'inspect',
+  guard: 'inspect',
+  check: 'snapshot',
+  out: 'snapshot',
+  server: 'inspect and snapshot',
+};
 const MAX_TIMEOUT_SECONDS = 3600;
 
 function refuse(problem: string): never {
@@ -35,18 +44,20 @@ export function parseCommand(args: string[]): Command | 'help' | 'version' {
   if (values.help || name === 'help') return 'help';
   if (values.version) return 'version';
 
-  if (name !== 'inspect' && name !== 'snapshot') {
-    refuse(`${name ? `There is no command "${name}". ` : ''}Use inspect or snapshot.`);
+  if (name !== 'inspect' && name !== 'snapshot' && name !== 'scaffold') {
+    refuse(`${name ? `There is no command "${name}". ` : ''}Use inspect or snapshot, or scaffold.`);
   }
   if (!file) refuse(`${name} needs a compiled file, such as dist/app.module.js.`);
   if (rest.length > 0) refuse(`${name} takes one file, and "${rest[0]}" is a second.`);
   for (const [option, owner] of Object.entries(ONLY_FOR)) {
-    if (option in values && owner !== name) refuse(`--${option} is an option of ${owner}.`);
+    if (option in values && !owner.includes(name)) refuse(`--${option} is an option of ${owner}.`);
   }
   const timeoutSeconds = Number(values.timeout ?? 60);
   if (!(timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS)) {
     refuse(`--timeout must be a number of seconds, up to ${MAX_TIMEOUT_SECONDS}.`);
   }
   const { all = false, strict = false, check = false, out = 'mcp.snapshot.json', server } = values;
-  return { name, file, exportName: values.export, server, timeoutSeconds, all, strict, check, out };
+  const guards = (values.guard ?? []).flatMap((names) => names.split(',').map((one) => one.trim()));
+  const given = { exportName: values.export, envFiles: values['env-file'] ?? [] };
+  return { name, file, server, timeoutSeconds, all, strict, check, out, guards, ...given };
 }

@@ -1,5 +1,5 @@
 import { fork } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { CommandError, EXIT, type Command } from './command.js';
@@ -31,8 +31,9 @@ function probeFor(file: string): string {
  * goes to stderr; and neither its `process.exit()` nor its open sockets decide how the command ends.
  */
 function probe(command: Command): Promise<ProbeMessage['nestjsMcp']> {
-  const { file, timeoutSeconds } = command;
-  const child = fork(probeFor(file), { stdio: ['ignore', STDERR, STDERR, 'ipc'] });
+  const { file, timeoutSeconds, envFiles } = command;
+  const execArgv = [...process.execArgv, ...envFiles.map((one) => `--env-file=${one}`)];
+  const child = fork(probeFor(file), { execArgv, stdio: ['ignore', STDERR, STDERR, 'ipc'] });
   return new Promise((resolve, reject) => {
     let answer: ProbeMessage['nestjsMcp'] | undefined;
     let ending: string | undefined;
@@ -54,6 +55,8 @@ function probe(command: Command): Promise<ProbeMessage['nestjsMcp']> {
 
 export async function readReport(command: Command): Promise<Report> {
   checkFile(command.file);
+  const missing = command.envFiles.find((file) => !existsSync(file));
+  if (missing) throw new CommandError(`There is no file ${missing}, which --env-file names.`);
   const answer = await probe(command);
   if ('error' in answer) throw new CommandError(answer.error.message, answer.error.exitCode);
   if (answer.report.formatVersion !== FORMAT_VERSION) {

@@ -45,9 +45,22 @@ export interface EntryReport extends Exposure {
 
 export interface ToolReport extends EntryReport {
   readonly schemaBytes: number;
-  /** It writes, and no guard covers it. */
+  /** It writes, and no guard that may authenticate covers it. */
   readonly unguarded: boolean;
   readonly warnings: readonly string[];
+}
+
+/** What only a person can decide. The lists hold the names of tools. */
+export interface Review {
+  readonly undescribed: readonly string[];
+  readonly readLikePosts: readonly string[];
+  /** They look as if they log in, or hand out tokens. */
+  readonly credentials: readonly string[];
+  /** The JSON of all the tools in `tools/list`. */
+  readonly listCharacters: number;
+  readonly largest: readonly { readonly name: string; readonly characters: number }[];
+  /** With `search`, a host is not sent that list. */
+  readonly isSearched: boolean;
 }
 
 export interface ServerReport {
@@ -61,6 +74,7 @@ export interface ServerReport {
   readonly tools: readonly ToolReport[];
   readonly resources: readonly EntryReport[];
   readonly prompts: readonly EntryReport[];
+  readonly review: Review;
   readonly warnings: readonly string[];
 }
 
@@ -81,6 +95,8 @@ export interface Report {
   readonly servers: readonly ServerReport[];
   /** With `--all`. */
   readonly otherRoutes?: readonly RouteReport[];
+  /** For `scaffold`: the TypeScript file. */
+  readonly scaffold?: string;
 }
 
 export type ProbeFailure = Pick<CommandError, 'message' | 'exitCode'>;

@@ -6,6 +6,7 @@ import type {
   ServerReport,
   ToolReport,
 } from '../report.interface.js';
+import { renderReview } from './render-review.js';
 
 const guardsOf = ({ guards }: Pick<EntryReport, 'guards'>): string => guards.join(', ') || '-';
 const metadataOf = ({ metadata }: Pick<EntryReport, 'metadata'>): string => metadata.join(', ');
@@ -74,6 +75,7 @@ function renderServer(server: ServerReport): string[] {
       ...server.warnings,
       ...tools.flatMap(({ name, warnings }) => warnings.map((warning) => `${name}: ${warning}`)),
     ]),
+    renderReview(server),
   ];
 }
 

@@ -11,6 +11,7 @@ import type { LoadedApp } from './load-app.js';
 import { describeOtherRoutes } from './other-routes.js';
 import { createGuardLookup, metadataOf, type GuardLookup } from './protection.js';
 import { readServers, type ServerView } from './read-servers.js';
+import { reviewTools } from './review.js';
 
 const NO_MAIN =
   'main.ts did not run: the global prefix, versioning, the HTTP adapter, app.useGlobalGuards() and app.useGlobalPipes() are unknown, and so is whether one route hides another. APP_GUARD is counted. To see them, pass a file that exports an app factory.';
@@ -60,7 +61,7 @@ function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): Tool
     inputSchema,
     outputSchema,
     schemaBytes: Buffer.byteLength(JSON.stringify(inputSchema)),
-    unguarded: !readOnlyHint && common.guards.length === 0,
+    unguarded: !readOnlyHint && !guardsOf.covers(tool.target.route),
     warnings: catalog.warnings.filter(({ entry }) => entry === tool).map(({ text }) => text),
   };
 }
@@ -87,6 +88,7 @@ function describeServer(
     tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),
+    review: reviewTools([...tools.values()], settings),
     warnings: [
       ...skipped.map(
         ({ route, reason }) => `routeTools() skipped ${route.method} ${route.path}: ${reason}`,
@@ -98,7 +100,18 @@ function describeServer(
   };
 }
 
-export async function describeApp(loaded: LoadedApp, { server, all }: Command): Promise<Report> {
+function checkGuardNames(given: readonly string[], known: ReadonlySet<string>): void {
+  const unknown = given.find((name) => !known.has(name));
+  if (unknown === undefined) return;
+  throw new CommandError(
+    `No route has the guard "${unknown}". Pass --guard with one of: ${[...known].join(', ') || '(none)'}.`,
+  );
+}
+
+export async function describeApp(
+  loaded: LoadedApp,
+  { server, all, guards }: Command,
+): Promise<Report> {
   const { view, servers } = await readServers(loaded);
   const chosen = servers
     .filter(({ settings }) => server === undefined || settings.id === server)
@@ -109,8 +122,13 @@ export async function describeApp(loaded: LoadedApp, { server, all }: Command): 
       `There is no MCP server "${server}". Pass --server with one of: ${ids}.`,
     );
   }
-  const guardsOf = createGuardLookup(view, loaded.source === 'app');
+  const guardsOf = createGuardLookup(view, loaded.source === 'app', guards);
   const catalogs = chosen.flatMap(({ catalog }) => catalog ?? []);
+  const routes = [
+    ...view.routes.routes,
+    ...catalogs.flatMap(({ entries }) => entries.map(({ target }) => target.route)),
+  ];
+  checkGuardNames(guards, new Set(routes.flatMap((route) => guardsOf(route))));
   return {
     formatVersion: FORMAT_VERSION,
     source: loaded.source,

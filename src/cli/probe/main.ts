@@ -1,18 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from '../command.js';
-import type { ProbeMessage } from '../report.interface.js';
+import { FORMAT_VERSION, type ProbeMessage, type Report } from '../report.interface.js';
 import { describeApp } from './describe-app.js';
 import { describeFailure } from './failure.js';
 import { loadApp, type LoadedApp } from './load-app.js';
+import { scaffold } from './scaffold.js';
 
 const CLOSE_MS = 5_000;
+
+async function describeScaffold(loaded: LoadedApp, { file }: Command): Promise<Report> {
+  const empty = { formatVersion: FORMAT_VERSION, source: loaded.source, notes: [], servers: [] };
+  return { ...empty, scaffold: await scaffold(loaded, file) };
+}
 
 async function probe(command: Command): Promise<void> {
   let loaded: LoadedApp | undefined;
   let nestjsMcp: ProbeMessage['nestjsMcp'];
   try {
     loaded = await loadApp(command);
-    nestjsMcp = { report: await describeApp(loaded, command) };
+    nestjsMcp = {
+      report: await (command.name === 'scaffold' ? describeScaffold : describeApp)(loaded, command),
+    };
   } catch (error) {
     nestjsMcp = { error: describeFailure(error) };
   }

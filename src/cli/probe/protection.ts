@@ -1,7 +1,7 @@
 import type { AppView } from '../../catalog/catalog.interface.js';
 import { nameOf, RANDOM_NAME } from '../../common/name-of.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
-import { nameOfProvider } from '../../nest/container.js';
+import { moduleOf, nameOfProvider, type ProviderRecord } from '../../nest/container.js';
 import { globalGuardsOf } from '../../nest/guards.js';
 import { appMetadataOf, guardsOf } from '../../nest/metadata.js';
 import type { Route } from '../../nest/routes.js';
@@ -9,17 +9,37 @@ import type { Route } from '../../nest/routes.js';
 const namesOf = (guards: readonly object[]): string[] =>
   guards.filter((guard) => guard && !(PIN_GUARD in guard)).map(nameOf);
 
-/** Gives the guards that run for a route, global ones first. */
-export type GuardLookup = (route: Route) => string[];
+// A rate limiter, and the guard with which nestjs-cls sets up its context, admit anyone.
+const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;
+const CLS_MODULE = /^Cls(?:Root)?Module$/;
 
-export function createGuardLookup({ modules, config }: AppView, isRunning: boolean): GuardLookup {
+export interface GuardLookup {
+  /** The guards that run for a route, global ones first. */
+  (route: Route): string[];
+  /** Whether one of them may authenticate. */
+  covers(route: Route): boolean;
+}
+
+/** With `counted`, only the guards of these names may authenticate. */
+export function createGuardLookup(
+  { modules, config }: AppView,
+  isRunning: boolean,
+  counted: readonly string[],
+): GuardLookup {
   const { provided, added } = globalGuardsOf(modules, config, isRunning);
-  const global = [...provided.map(nameOfProvider), ...namesOf(added)];
-
-  return ({ type, methodName }) => [
-    ...global,
-    ...[type, type.prototype[methodName]].flatMap((owner) => namesOf(guardsOf(owner))),
-  ];
+  const lookUpWith = (providers: readonly ProviderRecord[]) => {
+    const global = [...providers.map(nameOfProvider), ...namesOf(added)];
+    return ({ type, methodName }: Route): string[] => [
+      ...global,
+      ...[type, type.prototype[methodName]].flatMap((owner) => namesOf(guardsOf(owner))),
+    ];
+  };
+  const withoutCls = lookUpWith(provided.filter((one) => !CLS_MODULE.test(moduleOf(one).name)));
+  const counts = (name: string): boolean =>
+    counted.length > 0 ? counted.includes(name) : !ADMITS_ANYONE.test(name);
+  return Object.assign(lookUpWith(provided), {
+    covers: (route: Route) => withoutCls(route).some(counts),
+  });
 }
 
 function isPlainData(value: unknown, depth = 0): boolean {

@@ -1,9 +1,7 @@
-import type { ApplicationConfig } from '@nestjs/core';
 import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
 import { stopOn, type BootProblem } from '../../common/configuration.error.js';
 import { nameOf } from '../../common/name-of.js';
-import { stampPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
 import { authorizersOf } from '../../module/authorizer.provider.js';
 import { findHost } from '../../module/find-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
@@ -18,12 +16,11 @@ import {
   providerIn,
   type ModuleRecord,
 } from '../../nest/container.js';
-import { applyRouterModules } from '../../nest/modules.js';
 import type { McpServerOptions } from '../../options/server-options.interface.js';
 import { resolveSettings, type Settings } from '../../options/settings.js';
-import { RouteTable } from '../../routing/route-table.js';
 import { CommandError, EXIT } from '../command.js';
 import type { LoadedApp } from './load-app.js';
+import { viewApp } from './view-app.js';
 
 export interface ServerView extends PlannedServer {
   readonly authorizer: string | null;
@@ -37,13 +34,6 @@ export interface ServerView extends PlannedServer {
 interface Servers {
   readonly view: AppView;
   readonly servers: readonly ServerView[];
-}
-
-/** Which of two routes takes a URL depends on the adapter and the versioning, which main.ts sets. */
-class UnrankedRouteTable extends RouteTable {
-  override shadowTest(): () => boolean {
-    return () => false;
-  }
 }
 
 function readServer(module: ModuleRecord, index: number, { app, source }: LoadedApp): ServerView {
@@ -66,20 +56,10 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
   return { settings, authorizer, authorizers, visibilityGuards, isKnown };
 }
 
-/** In preview mode a provider is a bare prototype, or nothing. Its class says more than either. */
-function withPipeClasses(config: ApplicationConfig): ApplicationConfig {
-  const pipes = config
-    .getGlobalPipes()
-    .filter(Boolean)
-    .map((pipe) => (Object.keys(pipe).length === 0 ? pipe.constructor : pipe));
-  return Object.create(config, { getGlobalPipes: { value: () => pipes } });
-}
-
 /** The catalogs of a running app, or those that an app in preview mode would have. */
 export async function readServers(loaded: LoadedApp): Promise<Servers> {
-  const { source, app, platform } = loaded;
-  const { modules, config: ownConfig } = internalsOf(app);
-  const servers = findProviders(modules, (token) => token === SERVER_ID).map((one, index) =>
+  const view = viewApp(loaded);
+  const servers = findProviders(view.modules, (token) => token === SERVER_ID).map((one, index) =>
     readServer(moduleOf(one), index, loaded),
   );
   if (servers.length === 0) {
@@ -89,16 +69,7 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
     );
   }
 
-  const host = source === 'app' ? findHost(app) : undefined;
-  if (!host) {
-    applyRouterModules(modules);
-    stampPrivateRoutes(modules);
-  }
-  const config = host ? ownConfig : withPipeClasses(ownConfig);
-  const Table = source === 'module' ? UnrankedRouteTable : RouteTable;
-  const routes = host?.readRoutes() ?? new Table(modules, config, platform);
-  const view = { modules, config, routes, nestedQueries: platform?.parsesNestedQueries() ?? false };
-
+  const host = loaded.source === 'app' ? findHost(loaded.app) : undefined;
   const plan = host ? undefined : await planBoot(view, servers);
   // A factory that did not run may list the tools.
   const mayBeFilled = ({ code, server }: BootProblem): boolean =>

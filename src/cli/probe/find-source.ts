@@ -1,0 +1,49 @@
+import { Session } from 'node:inspector/promises';
+import { createRequire } from 'node:module';
+import { isAbsolute, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Type } from '@nestjs/common';
+
+export interface ClassSource {
+  readonly file: string;
+  readonly exportName: string;
+  readonly isCommonJs: boolean;
+}
+
+/** The file in which each class was written. Only the inspector knows that of an ES module's. */
+async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> {
+  const session = new Session();
+  const urls = new Map<string, string>();
+  session.connect();
+  session.on('Debugger.scriptParsed', ({ params }) => urls.set(params.scriptId, params.url));
+  await session.post('Debugger.enable');
+  // The inspector reaches a value only through an expression.
+  Object.assign(globalThis, { nestjsMcpClasses: types });
+  const files = types.map(async (_, index) => {
+    const { result } = await session.post('Runtime.evaluate', {
+      expression: `nestjsMcpClasses[${index}]`,
+    });
+    const { internalProperties = [] } = await session.post('Runtime.getProperties', {
+      objectId: result.objectId!,
+      ownProperties: true,
+    });
+    const location = internalProperties.find(({ name }) => name === '[[FunctionLocation]]');
+    const url = urls.get(location?.value?.value?.scriptId);
+    return url?.startsWith('file:') ? fileURLToPath(url) : url;
+  });
+  return Promise.all(files).finally(() => session.disconnect());
+}
+
+/** Where each class can be imported from. One that its file does not export is left out. */
+export async function findSources(types: readonly Type[]): Promise<Map<Type, ClassSource>> {
+  const sources = new Map<Type, ClassSource>();
+  for (const [index, file] of (await filesOf(types)).entries()) {
+    if (!file || !isAbsolute(file) || file.split(sep).includes('node_modules')) continue;
+    // The app has loaded it, so nothing runs again.
+    const required = createRequire(file).cache[file];
+    const exported: object = required?.exports ?? (await import(pathToFileURL(file).href));
+    const [exportName] = Object.entries(exported).find(([, value]) => value === types[index]) ?? [];
+    if (exportName) sources.set(types[index]!, { file, exportName, isCommonJs: Boolean(required) });
+  }
+  return sources;
+}

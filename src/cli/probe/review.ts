@@ -1,0 +1,63 @@
+import type { Tool } from '../../catalog/catalog.interface.js';
+import { verbAndPath } from '../../catalog/rules/route-defaults.js';
+import { wordsOf } from '../../common/words.js';
+import type { Settings } from '../../options/settings.js';
+import { PathTemplate } from '../../routing/path-template.js';
+import type { Review } from '../report.interface.js';
+
+const LARGEST_SHOWN = 3;
+
+const READING_VERB =
+  /^(?:search|find|list|query|get|fetch|read|filter|lookup|look|count|preview|check|validate|calculate|estimate|suggest|autocomplete)$/;
+const WRITING_VERB = /^(?:create|add|save|update|set|send|delete|remove|replace|mark|in|out)$/;
+const CREDENTIALS =
+  /\b(?:(?:log|sign) ?(?:in|on|up)|authenticate|authori[sz]e|oauth2?|oidc|sso|saml|(?:api|access|secret|ssh) ?keys?|(?:access|refresh)?tokens?|jwt|passwords?|secrets?|credentials?|otp|totp|mfa|2 ?fa|magic ?link|impersonat\w+)\b/;
+const AUTHENTICATION = /\b(?:auth|authentication|sessions?)\b/;
+
+/** The words of a route's path, without its parameters. */
+const literalsOf = ({ target }: Tool): string[][] =>
+  new PathTemplate(target.route.ownPath)
+    .describe(() => '')
+    .split('/')
+    .filter(Boolean)
+    .map(wordsOf);
+
+/** The verb and path that `routeTools()` falls back to say nothing of what a tool is for. */
+export const isUndescribed = ({ info, target }: Tool): boolean =>
+  !info.description?.trim() || info.description === verbAndPath(target.route);
+
+export function isReadLikePost(tool: Tool): boolean {
+  if (tool.info.method !== 'POST' || tool.options.readOnlyHint !== undefined) return false;
+  const own = wordsOf(tool.target.route.methodName);
+  const last = literalsOf(tool).at(-1) ?? [];
+  const looksLikeRead = [own[0], last[0]].some((word) => READING_VERB.test(word ?? ''));
+  return looksLikeRead && ![...own, ...last].some((word) => WRITING_VERB.test(word));
+}
+
+export function handlesCredentials(tool: Tool): boolean {
+  if (tool.info.kind !== 'route') return false;
+  const words = [...literalsOf(tool).flat(), '/', ...wordsOf(tool.target.route.methodName)].join(
+    ' ',
+  );
+  // `GET /auth/me` hands out nothing; `POST /auth/refresh` and `GET /auth/google/callback` do.
+  const isAction = tool.info.method === 'POST' || /\b(?:callback|refresh)\b/.test(words);
+  return CREDENTIALS.test(words) || (isAction && AUTHENTICATION.test(words));
+}
+
+/** What only a person can decide about a server's tools. */
+export function reviewTools(tools: readonly Tool[], settings: Settings): Review {
+  const namesWhere = (test: (tool: Tool) => boolean): string[] =>
+    tools.filter(test).map(({ info }) => info.name);
+  const sizes = tools.map(({ info: { name }, listing }) => ({
+    name,
+    characters: JSON.stringify(listing).length,
+  }));
+  return {
+    undescribed: namesWhere(isUndescribed),
+    readLikePosts: namesWhere(isReadLikePost),
+    credentials: namesWhere(handlesCredentials),
+    listCharacters: JSON.stringify(tools.map(({ listing }) => listing)).length,
+    largest: sizes.sort((a, b) => b.characters - a.characters).slice(0, LARGEST_SHOWN),
+    isSearched: 'search' in settings && Boolean(settings.search),
+  };
+}

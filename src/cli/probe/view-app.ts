@@ -1,0 +1,38 @@
+import type { ApplicationConfig } from '@nestjs/core';
+import type { AppView } from '../../catalog/catalog.interface.js';
+import { stampPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
+import { findHost } from '../../module/find-host.js';
+import { internalsOf } from '../../nest/container.js';
+import { applyRouterModules } from '../../nest/modules.js';
+import { RouteTable } from '../../routing/route-table.js';
+import type { LoadedApp } from './load-app.js';
+
+/** Which of two routes takes a URL depends on the adapter and the versioning, which main.ts sets. */
+class UnrankedRouteTable extends RouteTable {
+  override shadowTest(): () => boolean {
+    return () => false;
+  }
+}
+
+/** In preview mode a provider is a bare prototype, or nothing. Its class says more than either. */
+function withPipeClasses(config: ApplicationConfig): ApplicationConfig {
+  const pipes = config
+    .getGlobalPipes()
+    .filter(Boolean)
+    .map((pipe) => (Object.keys(pipe).length === 0 ? pipe.constructor : pipe));
+  return Object.create(config, { getGlobalPipes: { value: () => pipes } });
+}
+
+/** What the catalog reads of an app, whether it is running or in preview mode. */
+export function viewApp({ source, app, platform }: LoadedApp): AppView {
+  const { modules, config: ownConfig } = internalsOf(app);
+  const isRunning = source === 'app';
+  if (!isRunning) {
+    applyRouterModules(modules);
+    stampPrivateRoutes(modules);
+  }
+  const config = isRunning ? ownConfig : withPipeClasses(ownConfig);
+  const Table = source === 'module' ? UnrankedRouteTable : RouteTable;
+  const routes = (isRunning && findHost(app)?.readRoutes()) || new Table(modules, config, platform);
+  return { modules, config, routes, nestedQueries: platform?.parsesNestedQueries() ?? false };
+}
