@@ -1,9 +1,10 @@
 // Runs the protocol's official suite against the fixtures in test/conformance.
-// Usage: node scripts/conformance.js [server | client] [part of a scenario's name]
+// Usage: node scripts/conformance.js [server | client | authorization] [part of a scenario's name]
 import { execFile, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { LOGIN_SCENARIOS, runLoginScenarios } from './conformance-login.js';
 import { newerTool } from './newer-tools.js';
 import { tsc } from './tsc.js';
 
@@ -98,6 +99,23 @@ for (const run of RUNS.filter(({ side }) => side === (onlySide ?? side))) {
   const kind = run.scenarios ? 'unscored' : 'scored';
   counts.push(`${run.side} ${run.revision}: ${passed} of ${scenarios.length} ${kind} scenarios`);
   if (passed < scenarios.length) process.exitCode = 1;
+}
+
+if ((onlySide ?? 'authorization') === 'authorization') {
+  const folder = `${OUT}/results/authorization`;
+  const output = await runLoginScenarios(tool, `${FIXTURES}/login.js`, folder);
+  const checks = readChecks(folder);
+  const passed = LOGIN_SCENARIOS.filter(({ name, check }) => {
+    const own = checks.filter(({ id }) => id.startsWith(check));
+    const ok = own.length > 0 && own.every(({ status }) => status === 'SUCCESS');
+    console.log(`${ok ? 'pass' : 'FAIL'}  authorization ${name}`);
+    return ok;
+  }).length;
+  counts.push(`authorization server: ${passed} of ${LOGIN_SCENARIOS.length} scenarios`);
+  if (passed < LOGIN_SCENARIOS.length) {
+    console.log(output);
+    process.exitCode = 1;
+  }
 }
 
 if (counts.length === 0) throw new Error('No scenario matches the arguments.');

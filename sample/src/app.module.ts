@@ -5,7 +5,7 @@ import { McpModule } from 'nestjs-mcp-controllers';
 import { AuthModule } from './auth/auth.module.js';
 import { JwtAuthGuard } from './auth/jwt-auth.guard.js';
 import { RolesGuard } from './auth/roles.guard.js';
-import { TrackerAuthorizer } from './auth/tracker.authorizer.js';
+import { TrackerLogin } from './auth/tracker.login.js';
 import { DatabaseModule } from './database/database.module.js';
 import { HealthController } from './health.controller.js';
 import { IssuesController } from './issues/issues.controller.js';
@@ -35,7 +35,12 @@ const TENANT_CONTROLLERS = [
       version: '1.0.0',
       instructions: 'An issue tracker. Start with list_projects: issues belong to a project.',
       imports: [AuthModule],
-      authorizer: TrackerAuthorizer,
+      authorizer: TrackerLogin,
+      publicUrl: `http://127.0.0.1:${process.env.PORT ?? 3000}/mcp`,
+      login: {
+        secret: process.env.LOGIN_SECRET ?? 'for-the-sample-only-and-32-bytes-long',
+        scopes: { tracker: 'Read and change projects and issues, as far as your role allows' },
+      },
       // Clients on a 2025 revision need a session to confirm a delete.
       sessions: true,
     }),

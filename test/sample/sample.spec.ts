@@ -7,7 +7,9 @@ import { inflateSync } from 'node:zlib';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/client';
 import { newerTool } from '../../scripts/newer-tools.js';
+import { officialClient } from '../login/official-client.js';
 import { connect, eras, errorOf, resultOf } from '../support/app.js';
+import { FormBrowser } from '../support/form-browser.js';
 
 const run = promisify(execFile);
 const OUT = resolve(`.cache/sample-${process.pid}`);
@@ -54,6 +56,22 @@ it('runs its demo to the end', async () => {
 it('refuses a caller with no valid token', async () => {
   const response = await fetch(url, { method: 'POST', headers: { authorization: 'Bearer x' } });
   expect(response.status).toBe(401);
+});
+
+it('signs in a host that has only the URL, with the tools of that role', async () => {
+  const host = officialClient(url, 'http://127.0.0.1:9/callback');
+  await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
+  const browser = new FormBrowser(new URL(url).origin);
+  const page = await browser.open(host.takeSignInUrl()!);
+  const username = 'vera@acme.example';
+  expect((await browser.submit(page, { username, password: 'wrong' })).text).toContain('is wrong');
+  const consent = await browser.submit(page, { username, password: 'sample-password' });
+  await host.finish((await browser.submit(consent, { decision: 'allow' })).url);
+
+  expect(await host.call('whoami')).toMatchObject({ email: username, role: 'viewer' });
+  await expect(host.call('create_issue')).rejects.toThrow(/create_issue/);
+  const headers = { authorization: `Bearer ${host.saved.tokens.access_token}` };
+  expect((await fetch(new URL('/projects', url), { headers })).status).toBe(401);
 });
 
 describe.each(eras)('to a %s client', (era) => {

@@ -17,11 +17,15 @@ export class AuthService {
   ) {}
 
   async login(email: string, password: string): Promise<string> {
+    return this.sign(await this.check(email, password));
+  }
+
+  async check(email: string, password: string): Promise<User> {
     const user = await this.byEmail(email);
     if (!user || !(await isPassword(password, user.password))) {
       throw new UnauthorizedException('Wrong email or password.');
     }
-    return this.sign(user);
+    return user;
   }
 
   /** Skips the password, so that `npm start` can print a token. */
@@ -39,9 +43,12 @@ export class AuthService {
   /** Reads the user anew, so that a changed role holds from the next request on. */
   async userOf(authorization: string | undefined): Promise<User | undefined> {
     const claims = await this.claimsOf(authorization);
-    if (!claims) return undefined;
+    return claims && this.find(claims.tenant, claims.sub);
+  }
+
+  async find(tenant: string, id: string): Promise<User | undefined> {
     const sql = 'select * from tracker.users where id = $1 and tenant = $2';
-    return (await this.db.query<User>(sql, claims.sub, claims.tenant)).map(toUser).at(0);
+    return (await this.db.query<User>(sql, id, tenant)).map(toUser).at(0);
   }
 
   private async byEmail(email: string): Promise<User | undefined> {
@@ -49,7 +56,7 @@ export class AuthService {
     return (await this.db.query<User>(sql, email)).at(0);
   }
 
-  private sign({ id, tenant }: User): Promise<string> {
+  sign({ id, tenant }: User): Promise<string> {
     return this.jwt.signAsync({ sub: String(id), tenant } satisfies Claims);
   }
 }
