@@ -1,3 +1,4 @@
+import dns from 'node:dns';
 import {
   Body,
   Controller,
@@ -233,4 +234,31 @@ it("answers under Fastify's inject(), as on a serverless host", async () => {
   const payload = { redirect_uris: ['https://agent.example/callback'] };
   const answer = await (app as any).inject({ method: 'POST', url: '/mcp/oauth/register', payload });
   expect([answer.statusCode, answer.json().redirect_uris]).toEqual([201, payload.redirect_uris]);
+});
+
+it("is ahead of the app's middleware on each address of localhost, on Fastify", async () => {
+  const { lookup } = dns;
+  const addresses = ['127.0.0.1', '127.0.0.2'].map((address) => ({ address, family: 4 }));
+  jest
+    .spyOn(dns, 'lookup')
+    .mockImplementation(((host: string, options: any, done: any) =>
+      host === 'localhost' && options.all
+        ? done(null, addresses)
+        : lookup(host === 'localhost' ? '127.0.0.1' : host, options, done)) as any);
+  const seen: string[] = [];
+  const { app } = await startLogin({
+    adapter: fastify,
+    setup(app) {
+      app.use((request: any, _response: any, next: any) => (seen.push(request.url), next()));
+      const listen = app.listen.bind(app);
+      app.listen = () => listen(0, 'localhost');
+    },
+  });
+  const bound = app.getHttpAdapter().getInstance().addresses();
+  expect(bound).toHaveLength(2);
+  for (const { address, port } of bound) {
+    const discovery = `http://${address}:${port}/.well-known/oauth-authorization-server/mcp/oauth`;
+    expect((await send(discovery)).status).toBe(200);
+  }
+  expect(seen).toEqual([]);
 });

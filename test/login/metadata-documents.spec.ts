@@ -125,4 +125,12 @@ describe('a client ID metadata document', () => {
     publish('down.json');
     expect((await site.refresh(tokens)).status).toBe(200);
   });
+
+  it('is fetched at most 300 times for one address', async () => {
+    passTime(20 * MINUTE);
+    const tokens = { client_id: `${PUBLISHER}/absent.json`, refresh_token: 'x' };
+    for (let count = 0; count < 300; count++) await site.refresh(tokens);
+    expect((await site.refresh(tokens)).status).toBe(429);
+    expect(fetched.filter((path) => path === '/absent.json')).toHaveLength(300);
+  });
 });

@@ -93,7 +93,7 @@ describe('redirect URIs', () => {
     expect(back.href.split('?')[0]).toBe(redirect_uri);
   });
 
-  it('shows an error page for any other, and for an unknown client', async () => {
+  it('shows an error page for any other, and is no open redirector', async () => {
     const redirect_uris = ['https://agent.example/cb', CALLBACK];
     const { client_id } = (await site.register({ redirect_uris })).json;
     for (const params of [
@@ -103,6 +103,9 @@ describe('redirect URIs', () => {
       { client_id, redirect_uri: 'http://127.0.0.1:9/other' },
       { client_id, redirect_uri: 'https://other.example/cb', response_type: 'token' },
       { client_id: 'nobody' },
+      // Anyone can register, so an error is not sent to a site that the user has not seen named.
+      { client_id, redirect_uri: 'https://agent.example/cb', response_type: 'token' },
+      { client_id, redirect_uri: 'https://agent.example/cb', prompt: 'none' },
     ]) {
       const { page } = await site.begin(params);
       expect([page.status, page.url.origin]).toEqual([400, site.origin]);
@@ -125,7 +128,9 @@ describe('an authorization', () => {
     const { back, code } = await site.allow();
     expect(Object.fromEntries(back.searchParams)).toEqual({ ...common, code });
 
-    const { browser, page } = await site.begin();
+    const redirect_uri = 'https://agent.example/cb';
+    const { client_id } = (await site.register({ redirect_uris: [redirect_uri] })).json;
+    const { browser, page } = await site.begin({ client_id, redirect_uri });
     const consent = await browser.submit(page, { username: 'ada', password: PASSWORD });
     const { url } = await browser.submit(consent, { decision: 'deny' });
     expect(Object.fromEntries(url.searchParams)).toMatchObject({
@@ -159,9 +164,21 @@ describe('an authorization', () => {
     expect(tokens).not.toHaveProperty('id_token');
   });
 
+  it('gives tokens the lifetimes of the options', async () => {
+    const brief = await startLogin({
+      login: { accessTokenTtlMs: MINUTE, refreshTokenTtlMs: 5 * MINUTE },
+    });
+    const [early, late] = [await brief.signIn(), await brief.signIn()];
+    passTime(MINUTE + 1000);
+    expect([await brief.whoIs(early), (await brief.refresh(early)).status]).toEqual([401, 200]);
+    passTime(4 * MINUTE);
+    expect((await brief.refresh(late)).json.error).toBe('invalid_grant');
+  });
+
   it('works for a server that has no scopes', async () => {
     const plain = await startLogin({ login: { scopes: undefined } });
-    expect(await plain.whoIs((await plain.refresh(await plain.signIn())).json)).toBe('ada');
+    const { json } = await plain.refresh(await plain.signIn());
+    expect([await plain.whoIs(json), json.scope]).toEqual(['ada', undefined]);
   });
 
   it('takes a registration as hosts write it', async () => {

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { accountOf, addressOf } from '../../src/login/limits.js';
 import { adapters } from '../support/adapters.js';
 import { FormBrowser, hiddenFieldsOf } from '../support/form-browser.js';
@@ -215,6 +216,15 @@ describe('limits', () => {
     passTime(DAY + MINUTE);
     expect((await site.begin({ client_id: unused })).page.status).toBe(400);
     expect((await site.begin({ client_id: used })).page.status).toBe(200);
+  });
+
+  it("count by the forwarded address under Fastify's trustProxy", async () => {
+    const adapter = { create: () => new FastifyAdapter({ trustProxy: true }) };
+    const { register } = await startLogin({ adapter });
+    const from = async (address: string) =>
+      (await register({}, { 'x-forwarded-for': address })).status;
+    await times(60, () => from('192.0.2.1'));
+    expect([await from('192.0.2.1'), await from('192.0.2.2')]).toEqual([429, 201]);
   });
 
   it.each(adapters)('allow 60 registrations from an address, on $name', async (adapter) => {

@@ -8,7 +8,14 @@ import { addressOf, LIMITS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { PAGES, ROUTES } from '../paths.js';
 import { clientMetadataRules } from './client-metadata.js';
-import { answerFailures, ipOf, RateLimitError, sendErrorPage } from './failures.js';
+import { describeClient } from './describe-client.js';
+import {
+  answerFailures,
+  ipOf,
+  keepFromStrangers,
+  RateLimitError,
+  sendErrorPage,
+} from './failures.js';
 import { finishTokenRequests } from './finish-token-requests.js';
 import { SESSION_COOKIE, shapeRequests } from './shape-requests.js';
 import { createStorage } from './storage.js';
@@ -27,7 +34,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     routes: Object.fromEntries(
       Object.entries(ROUTES).map(([name, route]) => [name, issuer.pathname + route]),
     ),
-    interactions: { url: (_context, { uid }) => `${settings.issuer}${PAGES}/${uid}` },
+    interactions: interactionsOf(oidc, settings),
     renderError: (context, { error, error_description }) =>
       sendErrorPage(context, parts.pages, error, error_description),
     cookies: {
@@ -52,10 +59,29 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     protocol: { value: issuer.protocol.slice(0, -1) },
     host: { value: issuer.host },
   });
+  provider.on('authorization.error', keepFromStrangers);
   provider.use(answerFailures(provider, parts));
   provider.use(shapeRequests(parts));
   provider.use(finishTokenRequests(parts));
   return provider;
+}
+
+/** One prompt, which every authorization gets. Our pages answer it with a user and a consent. */
+function interactionsOf(
+  { interactionPolicy: { Prompt, Check } }: Oidc,
+  { issuer }: LoginSettings,
+): Configuration['interactions'] {
+  const prompt = new Prompt(
+    { name: 'consent', requestable: true },
+    ({ oidc }) => ({ client: describeClient(oidc.client!, String(oidc.params!.redirect_uri)) }),
+    new Check(
+      'always',
+      'the user must sign in',
+      'login_required',
+      ({ oidc }) => !oidc.result?.consent,
+    ),
+  );
+  return { policy: [prompt], url: (_context, { uid }) => `${issuer}${PAGES}/${uid}` };
 }
 
 function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configuration['features'] {
@@ -75,9 +101,7 @@ function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configur
       enabled: true,
       ack: 'draft-03',
       async allowFetch(context) {
-        // Our own pages look a client up with no context, once its authorization has been counted.
-        if (!context || (await rates.allows('fetchesFromAddress', addressOf(ipOf(context)))))
-          return true;
+        if (await rates.allows('fetchesFromAddress', addressOf(ipOf(context!)))) return true;
         throw new RateLimitError();
       },
     },

@@ -1,4 +1,5 @@
-import type { KoaContextWithOIDC, Provider } from 'oidc-provider';
+import type { errors, KoaContextWithOIDC, Provider } from 'oidc-provider';
+import { isLoopback } from '../../common/is-loopback.js';
 import { isRecord } from '../../common/is-record.js';
 import { logError } from '../../common/log-error.js';
 import type { EarlyRequest } from '../../platforms/platform.interface.js';
@@ -53,6 +54,19 @@ export function answerFailures(provider: Provider, { settings, pages }: LoginPar
   };
 }
 
+/**
+ * Anyone can register a site, so sending an error there before the user has seen a page would make
+ * the app an open redirector. Such an error is shown instead.
+ */
+export function keepFromStrangers(
+  { oidc }: KoaContextWithOIDC,
+  error: errors.OIDCProviderError,
+): void {
+  const target = URL.parse(String(oidc.params?.redirect_uri));
+  const isLocal = target?.protocol === 'http:' && isLoopback(target.hostname);
+  if (oidc.route === 'authorization' && !isLocal) error.allow_redirect = false;
+}
+
 /** For an error that cannot be sent back to the client. */
 export function sendErrorPage(
   context: KoaContextWithOIDC,
@@ -64,6 +78,8 @@ export function sendErrorPage(
     context.oidc.route === 'resume'
       ? MESSAGES.expired
       : `The application that sent you here made a request that cannot be used: ${description ?? error}.`;
+  // oidc-provider has set 303 for an error that it meant to send on.
+  context.status = Math.max(context.status, 400);
   return sendPage(context, pages, message);
 }
 

@@ -16,6 +16,8 @@ export function finishTokenRequests(parts: LoginParts): Middleware {
 
     const { AuthorizationCode: code, RotatedRefreshToken: old } = context.oidc.entities;
     const { jti, grantId } = (code ?? old)!;
+    // An empty `scope` is no legal value.
+    (context.body as { scope?: string }).scope ||= undefined;
     await keepAlive(context, grantId!, parts);
     if (await records.take(UNSPENT, jti)) return;
 

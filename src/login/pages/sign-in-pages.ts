@@ -13,7 +13,6 @@ import type { LoginParts } from '../login-parts.interface.js';
 import type { McpLogin } from '../login.js';
 import { PAGES } from '../paths.js';
 import { checkPassword } from './check-password.js';
-import { describeClient } from './describe-client.js';
 import { formTokenOf, hasFormToken, isFromElsewhere } from './forgery.js';
 import { MESSAGES } from './page-writer.js';
 
@@ -77,14 +76,12 @@ export class SignInPages {
     const { pathname, searchParams } = new URL(request.url, this.url);
     try {
       const interaction = await this.provider.interactionDetails(raw, rawResponse);
-      const { client_id, redirect_uri } = interaction.params as Record<string, string>;
-      const client = await this.provider.Client.find(client_id!);
-      if (!client || !pathname.endsWith(`/${interaction.uid}`)) return undefined;
+      if (!pathname.endsWith(`/${interaction.uid}`)) return undefined;
       return {
         visit,
         isPost: request.method === 'POST',
         interaction,
-        client: describeClient(client, redirect_uri!),
+        client: interaction.prompt.details.client as McpLoginClient,
         login: await this.parts.loginFor(request),
         ticket: form.get('ticket') ?? searchParams.get('ticket'),
       };

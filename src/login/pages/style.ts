@@ -30,6 +30,7 @@ dl {
 }
 dt, .note { color: var(--soft); }
 dd { margin: 0; font-weight: 600; }
+@media (max-width: 28rem) { dl { display: block; } dd + dt { margin-top: 0.5rem; } }
 .brand { margin-bottom: 1.25rem; color: var(--accent); font-weight: 700; }
 .note { font-size: 0.875rem; }
 .alert { padding: 0.625rem 0.875rem; border-radius: 0.5rem; color: var(--alert); background: var(--alert-back); }
