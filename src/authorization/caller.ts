@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Cancellation } from '../common/cancellation.js';
+import type { BatchAllowance } from '../dispatch/batch-allowance.js';
 import type { Peer } from '../dispatch/synthetic-socket.js';
 import type { McpRequest, McpTransport } from '../interfaces/request.interface.js';
 import type { Settings } from '../options/settings.js';
@@ -25,6 +26,8 @@ export interface Caller extends Sender {
   readonly grant: Grant;
   /** What the request named. The rate limit has counted these. */
   readonly named: readonly Named[];
+  /** Shared by the calls of a request that has several. */
+  readonly batch?: BatchAllowance | undefined;
 }
 
 const CREDENTIAL = /^cookie$|auth|api-?key|token|secret/;

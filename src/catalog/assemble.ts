@@ -1,5 +1,6 @@
 import type { BootProblem } from '../common/configuration.error.js';
 import type { Settings } from '../options/settings.js';
+import { builtInNamesOf } from './built-in-names.js';
 import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
 import { deepFreeze } from './describe-entry.js';
 import { cannotExpose } from './discover.js';
@@ -9,7 +10,7 @@ const nameOf = ({ info }: Entry): string => info.name;
 /** Sorts a server's entries into its catalog, and reports those that share a name or a URI. */
 export function assemble(
   all: readonly Entry[],
-  { readOnly }: Settings,
+  settings: Settings,
   problems: BootProblem[],
 ): Omit<Catalog, 'skipped' | 'warnings'> {
   const sorted = all.toSorted((a, b) =>
@@ -32,8 +33,16 @@ export function assemble(
   const prompts = index<Prompt>('prompt', 'name', nameOf);
   index<Resource>('resource', 'uri', ({ info }) => (info.uri ?? info.uriTemplate)!);
 
+  const builtIns = builtInNamesOf(settings, [...tools.values()]);
+  for (const [name, option] of builtIns) {
+    const clause = `\`${option}\` adds a built-in tool that has the name "${name}" too. Give this one another \`name\`.`;
+    if (tools.has(name)) problems.push(cannotExpose(tools.get(name)!, clause));
+  }
+
   const withheld = new Set(
-    readOnly ? [...tools.values()].filter(({ info }) => !info.readOnlyHint).map(nameOf) : [],
+    settings.readOnly
+      ? [...tools.values()].filter(({ info }) => !info.readOnlyHint).map(nameOf)
+      : [],
   );
   for (const name of withheld) tools.delete(name);
   for (const byName of [tools, resources, prompts]) {
@@ -45,7 +54,7 @@ export function assemble(
   const infosOf = <T extends Entry>(byName: Map<string, T>): T['info'][] =>
     [...byName.values()].map(({ info }) => info);
   const infos = { tools: infosOf(tools), resources: infosOf(resources), prompts: infosOf(prompts) };
-  return { tools, resources, prompts, entries, infos: deepFreeze(infos), withheld };
+  return { tools, resources, prompts, entries, infos: deepFreeze(infos), withheld, builtIns };
 }
 
 function linkTwins(entry: Entry, entries: readonly Entry[]): void {

@@ -65,6 +65,8 @@ export interface Entry<Info extends McpEntry = McpEntry, Options = McpEntryOptio
 export interface Tool extends Entry<McpToolEntry, McpToolOptions> {
   readonly signature: Signature;
   readonly listing: ToolListing;
+  /** Set with the one warning about it. */
+  hasGivenLongResult?: boolean;
 }
 
 export interface Resource extends Entry<McpResourceEntry, McpResourceOptions> {
@@ -106,6 +108,8 @@ export interface Catalog {
   };
   /** The names of the tools that `readOnly` left out. */
   readonly withheld: ReadonlySet<string>;
+  /** The names of the built-in tools, each with the option that adds it. */
+  readonly builtIns: ReadonlyMap<string, string>;
   readonly skipped: readonly SkippedRoute[];
   readonly warnings: readonly BootWarning[];
 }

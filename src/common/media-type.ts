@@ -8,16 +8,30 @@ export const isJson = (contentType: string): boolean => JSON_TYPE.test(contentTy
 export const isTextual = (contentType: string): boolean =>
   isJson(contentType) || TEXT_TYPE.test(contentType);
 
-/** Without a content type, only what was written as a string is known to be text. */
-export const isText = (body: string | Uint8Array, contentType: string): boolean =>
-  contentType === '' ? typeof body === 'string' : isTextual(contentType);
+const charsetOf = (contentType: string): string | undefined =>
+  /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
+
+function canDecode(charset = 'utf-8'): boolean {
+  try {
+    return charset === 'utf-8' || Boolean(new TextDecoder(charset));
+  } catch {
+    return false;
+  }
+}
+
+/** Bytes are text only if a content type says so, in a charset that Node knows. */
+export function isText(body: string | Uint8Array, contentType: string): boolean {
+  if (!isTextual(contentType)) return false;
+  return typeof body === 'string' || (contentType !== '' && canDecode(charsetOf(contentType)));
+}
 
 /** The type and subtype, without parameters. */
 export const essenceOf = (contentType: string): string =>
   contentType.split(';')[0]!.trim().toLowerCase();
 
-export function textOf(body: string | Buffer, contentType: string): string {
-  if (typeof body === 'string') return body;
-  const charset = /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
-  return new TextDecoder(charset).decode(body);
-}
+/** Text that is passed on as bytes keeps its charset, without which nobody could read it. */
+export const typeOfBytes = (contentType: string): string =>
+  isTextual(contentType) ? contentType.trim() : essenceOf(contentType);
+
+export const textOf = (body: string | Buffer, contentType: string): string =>
+  typeof body === 'string' ? body : new TextDecoder(charsetOf(contentType)).decode(body);

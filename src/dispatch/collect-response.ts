@@ -18,14 +18,24 @@ export function collectResponse(
 ): ResponseListener {
   const chunks: Chunk[] = [];
   let bytes = 0;
+  let isOversized = false;
   return {
     data(chunk, response) {
-      bytes += Buffer.byteLength(chunk);
-      const limit = isText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
-      if (bytes > limits[limit]) {
-        const reason = abortError(`The result is over limits.${limit}.`);
+      if (isOversized) return;
+      const size = Buffer.byteLength(chunk);
+      const own = isText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
+      const isOverOwn = bytes + size > limits[own];
+      if (isOverOwn || dispatch.batch?.take(size) === false) {
+        isOversized = true;
+        chunks.length = 0;
+        dispatch.batch?.giveBack(bytes);
+        const limit = isOverOwn ? own : 'batch';
+        const reason = abortError(
+          `The result is over ${isOverOwn ? `limits.${own}` : "its batch's limit"}.`,
+        );
         settle({ kind: 'oversized', dispatch, limit, status: response.statusCode }, reason);
       } else {
+        bytes += size;
         // A stream may fill the same buffer again once write() has returned.
         chunks.push(
           response.writableEnded || typeof chunk === 'string' ? chunk : Buffer.from(chunk),
@@ -69,6 +79,8 @@ export interface AppResponse {
   header(name: string): OutgoingHttpHeader | undefined;
 }
 
+export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch';
+
 /** A call that ended without a whole answer. */
 export type Interruption = { readonly dispatch: Dispatch } & (
   | { readonly kind: 'cancelled'; readonly reason: Error }
@@ -76,7 +88,7 @@ export type Interruption = { readonly dispatch: Dispatch } & (
   | { readonly kind: 'broken' }
   | {
       readonly kind: 'oversized';
-      readonly limit: 'maxResultBytes' | 'maxBinaryBytes';
+      readonly limit: SizeLimit;
       readonly status: number;
     }
 );

@@ -3,6 +3,7 @@ import type { ContextSource } from '../decorators/mcp-ctx.decorator.js';
 import type { McpCall } from '../interfaces/context.interface.js';
 import type { McpEntry } from '../interfaces/entry.interface.js';
 import type { BoundArguments, Target } from '../routing/target.js';
+import type { BatchAllowance } from './batch-allowance.js';
 
 /** @internal The client, as a running handler sees it. */
 export interface HandlerClient extends ContextSource {
@@ -18,6 +19,7 @@ export interface Dispatch {
   readonly args: Readonly<Record<string, unknown>>;
   readonly bound: BoundArguments;
   readonly client: HandlerClient | undefined;
+  readonly batch: BatchAllowance | undefined;
   /** How far the request came: to its own handler's guards, past them, or to another handler. */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
   /** What reached the exception filters. */

@@ -27,7 +27,11 @@ export interface DispatchOptions extends Pick<Dispatch, 'handler' | 'args' | 'bo
   readonly authorization: McpAuthorization;
   /** The decision's `headers`. */
   readonly credentials: Readonly<Record<string, string>> | undefined;
-  readonly sender: { headers: IncomingHttpHeaders; peer: Peer; cancellation: Cancellation };
+  readonly sender: {
+    headers: IncomingHttpHeaders;
+    peer: Peer;
+    cancellation: Cancellation;
+  } & Partial<Pick<Dispatch, 'batch'>>;
 }
 
 /** What the app's code sees of a call. Its `signal` is made only when someone reads it. */
@@ -112,7 +116,15 @@ export class Dispatcher {
   ): Promise<Outcome> {
     const cancellation = new Cancellation();
     const call = new PublicCall(name, authorization, cancellation);
-    const dispatch: Dispatch = { call, handler, args, bound, client, stage: 'sent' };
+    const dispatch: Dispatch = {
+      call,
+      handler,
+      args,
+      bound,
+      client,
+      batch: sender.batch,
+      stage: 'sent',
+    };
 
     return new Promise((resolve) => {
       let socket: SyntheticSocket | undefined;

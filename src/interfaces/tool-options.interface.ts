@@ -48,6 +48,8 @@ export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions {
   destructiveHint?: boolean;
   idempotentHint?: boolean;
   openWorldHint?: boolean;
+  /** In place of the module's `resultBudget`. `false` keeps this tool's results whole. */
+  resultBudget?: boolean | number;
   /** Ask the user before the tool runs. A function gives the question. */
   confirm?:
     boolean | { question(args: Record<string, unknown>): string | Promise<string> }['question'];

@@ -3,6 +3,7 @@ import type { Caller, Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
 import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
+import { BatchAllowance } from '../dispatch/batch-allowance.js';
 import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
 import type { Server } from './server.interface.js';
 
@@ -40,8 +41,9 @@ export async function admit(
     grant = decision;
   }
   if (server.screenFor) grant = grant!.screenedBy(server.screenFor(sender, grant!));
+  const batch = messages.length > 1 ? new BatchAllowance(server.settings.limits) : undefined;
   // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
-  const caller = Object.assign({}, sender, { grant: grant!, named });
+  const caller = Object.assign({}, sender, { grant: grant!, named, batch });
 
   const throttled = server.rateLimiter && (await countMessages(server, caller, messages.length));
   if (throttled) return throttled;

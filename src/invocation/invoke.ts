@@ -5,9 +5,11 @@ import type { Entry, Resource, Tool } from '../catalog/catalog.interface.js';
 import { INVALID_PARAMS, Refusal } from '../common/refusal.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
+import type { Selection } from '../results/budget/selection.interface.js';
 import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
 import { Failure, failureOfError, failureOfInterruption } from '../results/failure.js';
 import { explained, failureOfResponse } from '../results/response-failure.js';
+import { withinBudget } from '../results/result-budget.js';
 import { toolResultOf } from '../results/tool-result.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { BoundArguments } from '../routing/target.js';
@@ -27,6 +29,8 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> {
   /** For a resource, its URI. */
   readonly name: string;
   readonly args?: Arguments;
+  /** The part of a tool's result that a built-in tool was asked for. */
+  readonly selection?: Selection;
   /** Sentences for the agent, should a tool's call succeed. */
   readonly notices?: readonly string[];
   /** Absent where the client cannot be spoken to. */
@@ -35,6 +39,9 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> {
 
 const NOUNS = { tool: 'Tool', resource: 'Resource', prompt: 'Prompt' };
 const isTool = (call: Call): call is Call<Tool> => call.entry.kind === 'tool';
+
+export const notFound = (kind: EntryKind, name: string): Refusal =>
+  new Refusal(404, `${NOUNS[kind]} ${name} not found`, { code: INVALID_PARAMS });
 
 /**
  * The core of every call, on every transport: it checks visibility, the rate limit, scopes and
@@ -51,7 +58,7 @@ export async function invoke<Kind extends EntryKind>(
   const entry =
     kind === 'resource' ? match?.resource : entryNamed(server, caller.grant, { [kind]: name });
   // A hidden entry is as unknown as one that does not exist.
-  if (!entry) return new Refusal(404, `${NOUNS[kind]} ${name} not found`, { code: INVALID_PARAMS });
+  if (!entry) return notFound(kind, name);
 
   const isCounted = !server.rateLimiter || caller.named.some((one) => one[kind] === name);
   const refusal =
@@ -62,9 +69,13 @@ export async function invoke<Kind extends EntryKind>(
   const args = match?.variables ?? request.args ?? {};
   const call = { server, caller, entry, args, conversation: converse?.(entry) };
   const started = performance.now();
-  const result = await run(call, request).catch((error) =>
-    failureOfError(error, entry, server.settings),
-  );
+  const fail = (error: unknown): Failure => failureOfError(error, entry, server.settings);
+  let result = await run(call, request).catch(fail);
+  if (isTool(call) && !(result instanceof Asking)) {
+    const asked = { tool: call.entry, args, selection: request.selection };
+    const fitted = withinBudget(result as ToolSuccess | Failure, asked, server.settings);
+    result = fitted instanceof Promise ? await fitted.catch(fail) : fitted;
+  }
   if (server.events.observed && isTool(call) && !(result instanceof Asking))
     emitEvent(call, result instanceof Failure, started);
   return result as Results[Kind];

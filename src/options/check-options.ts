@@ -32,6 +32,12 @@ export const objectOf = (keys: Rules): Rule => ({ ...object, keys });
 export const object = rule('an object', isRecord);
 export const text = rule('a string', (value) => typeof value === 'string' && value !== '');
 export const prose = rule('a string', (value) => typeof value === 'string');
+/** Below this, a notice would not fit. */
+const MIN_BUDGET = 200;
+export const budget = rule(
+  `true, false or a whole number of characters, ${MIN_BUDGET} or more`,
+  (value) => flag.accepts(value) || (Number.isSafeInteger(value) && Number(value) >= MIN_BUDGET),
+);
 export const flag = rule('true or false', (value) => typeof value === 'boolean');
 export const callback = rule('a function', (value) => typeof value === 'function');
 // Node's timers fire at once past 2^31 - 1 milliseconds.

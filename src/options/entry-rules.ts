@@ -7,6 +7,7 @@ import type {
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import {
+  budget,
   callback,
   count,
   either,
@@ -85,6 +86,7 @@ export const OPTION_RULES: {
     inputJsonSchema: jsonSchema,
     output: schemaOrList,
     confirm: either(flag, callback),
+    resultBudget: budget,
   },
   resource: {
     ...SHARED,

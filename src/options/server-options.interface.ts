@@ -55,6 +55,11 @@ export interface McpServerOptions {
   discover?: boolean;
   /** Expose only tools with `readOnlyHint`. @default false */
   readOnly?: boolean;
+  /**
+   * The most characters that the text of a tool's result may have; `true` is 10,000. A longer one is
+   * shortened, and the added tool `call_read_tool` reads any part of it.
+   */
+  resultBudget?: boolean | number;
   /** The endpoint's URL as clients see it. */
   publicUrl?: string;
   /** Web pages that may call the endpoint. */

@@ -3,6 +3,7 @@ import { ConfigurationError, type BootProblem } from '../common/configuration.er
 import { defined } from '../common/defined.js';
 import { isRecord } from '../common/is-record.js';
 import {
+  budget,
   callback,
   checkOptions,
   count,
@@ -24,6 +25,8 @@ import { loginRule, loginProblems, resolveLogin, type LoginSettings } from './lo
 import type { McpLimits, McpServerOptions } from './server-options.interface.js';
 
 export const DEFAULT_SERVER = 'default';
+/** What `resultBudget: true` stands for. */
+export const DEFAULT_BUDGET = 10_000;
 
 const DEFAULTS = {
   name: 'nest-api',
@@ -79,6 +82,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   prompts: definitions('prompt', 'definePrompt()'),
   discover: flag,
   readOnly: flag,
+  resultBudget: budget,
   publicUrl: httpUrl,
   allowedOrigins: either(
     listOf(matching('an origin such as "https://app.example.com"', /^[\w+.-]+:\/\/[^/*\s]+\/?$/)),

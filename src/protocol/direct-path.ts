@@ -1,5 +1,6 @@
 import { SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
+import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
 import { Refusal } from '../common/refusal.js';
@@ -45,19 +46,21 @@ export class DirectPath {
       const { grant } = caller;
       const reply = (): Reply => {
         const slices = (this.list ??= new ToolList([...tools.values()])).slicesFor(grant);
-        return jsonReply(
-          200,
-          Buffer.concat([LIST_START, ...slices, Buffer.from(`]${modern}${end}`)]),
-        );
+        const builtIns = JSON.stringify(builtInListings(server, grant)).slice(1);
+        const comma = slices.length > 0 && builtIns !== ']' ? ',' : '';
+        const rest = Buffer.from(`${comma}${builtIns}${modern}${end}`);
+        return jsonReply(200, Buffer.concat([LIST_START, ...slices, rest]));
       };
       return grant.isScreened ? grant.check(tools.values()).then(reply) : reply();
     }
-    const tool = caller.grant.find(tools, params.name);
-    const { arguments: args = {} } = params;
-    if (!tool || !this.isPlain(tool) || !isRecord(args) || Object.hasOwn(args, '__proto__'))
+    const { name, arguments: args = {} } = params;
+    if (typeof name !== 'string' || !isRecord(args) || Object.hasOwn(args, '__proto__'))
       return undefined;
+    const resolved = resolveToolCall(server, caller, name, args);
+    const tool = 'call' in resolved && caller.grant.find(tools, resolved.call.name);
+    if (!tool || !this.isPlain(tool)) return undefined;
 
-    return invoke(server, caller, { kind: 'tool', name: tool.info.name, args }).then((result) => {
+    return invoke(server, caller, resolved.call).then((result) => {
       if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
       const fields = writeCallToolResult(result as ToolSuccess | Failure);

@@ -1,14 +1,18 @@
 import type { Named } from '../authorization/authorize.js';
+import { toolNamedBy } from '../built-in-tools/built-in-tools.js';
 import { isRecord } from '../common/is-record.js';
+import type { Server } from '../invocation/server.interface.js';
 
 /** What a message names. It may be anything: nothing has checked its shape yet. */
-function namedByMessage(message: unknown): Named[] {
+function namedByMessage(server: Server, message: unknown): Named[] {
   const params = isRecord(message) && isRecord(message.params) ? message.params : {};
   const named = (key: keyof Named, value: unknown): Named =>
     typeof value === 'string' ? { [key]: value } : {};
   switch (isRecord(message) && message.method) {
     case 'tools/call':
-      return [named('tool', params.name)];
+      return typeof params.name === 'string'
+        ? [{ tool: toolNamedBy(server, params.name, params.arguments) }]
+        : [{}];
     case 'prompts/get':
       return [named('prompt', params.name)];
     case 'resources/read':
@@ -31,5 +35,7 @@ function namedByMessage(message: unknown): Named[] {
 }
 
 /** What each message of a request names. `body` is `undefined` when there is none that can be read. */
-export const namedBy = (body: unknown): Named[][] =>
-  (Array.isArray(body) && body.length > 0 ? body : [body]).map(namedByMessage);
+export const namedBy = (server: Server, body: unknown): Named[][] =>
+  (Array.isArray(body) && body.length > 0 ? body : [body]).map((one) =>
+    namedByMessage(server, one),
+  );

@@ -9,6 +9,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
+import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { abortError, Cancellation } from '../common/cancellation.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
@@ -17,7 +18,7 @@ import { invoke, type CallRequest } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
 import { toCallToolResult } from '../results/tool-success.js';
-import { isTelemetryOn } from '../telemetry/tracing.js';
+import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
 import { SdkConversation } from './conversation.js';
 import { orThrow, toSdkResult } from './protocol-error.js';
@@ -108,10 +109,23 @@ export function createSdkServer(
       mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
     }
     sdk.setRequestHandler('tools/list', async (_, context) => ({
-      tools: await listings(catalog.tools, context),
+      tools: [
+        ...(await listings(catalog.tools, context)),
+        ...builtInListings(server, callerOf(context).grant),
+      ],
     }));
     sdk.setRequestHandler('tools/call', async ({ params }, context) => {
-      const outcome = await invoke(...callOf('tool', params.name, params.arguments ?? {}, context));
+      const resolved = resolveToolCall(
+        server,
+        callerOf(context),
+        params.name,
+        params.arguments ?? {},
+      );
+      if ('answer' in resolved) return toSdkResult(resolved.answer, toCallToolResult);
+      const { name, args } = resolved.call;
+      if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
+      const [, caller, request] = callOf('tool', name, args, context);
+      const outcome = await invoke(server, caller, { ...request, ...resolved.call });
       return toSdkResult(outcome, toCallToolResult);
     });
   }

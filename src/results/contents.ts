@@ -37,7 +37,7 @@ export function promptResultOf(
     role,
     content: content.type === 'text' ? { ...content, text: String(values[index]) } : content,
   }));
-  return sizeFailure(messages, settings) ?? messages;
+  return sizeFailure(messages, settings, { batch: response.dispatch.batch }) ?? messages;
 }
 
 export function resourceResultOf(
@@ -59,7 +59,7 @@ export function resourceResultOf(
     if ('text' in part) return { ...about('text/plain'), text: String(values[index]) };
     return { ...about('application/json'), text: JSON.stringify(values[index]) };
   });
-  return sizeFailure(contents, settings) ?? contents;
+  return sizeFailure(contents, settings, { batch: response.dispatch.batch }) ?? contents;
 }
 
 function contentsOfResponse(

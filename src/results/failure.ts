@@ -1,8 +1,9 @@
-import type { Entry } from '../catalog/catalog.interface.js';
+import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { ArgumentError } from '../common/argument.error.js';
 import { ShutdownError } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
-import type { Interruption } from '../dispatch/collect-response.js';
+import { BatchAllowance } from '../dispatch/batch-allowance.js';
+import type { Interruption, SizeLimit } from '../dispatch/collect-response.js';
 import type { Settings } from '../options/settings.js';
 
 export interface ErrorBody {
@@ -14,6 +15,9 @@ export interface ErrorBody {
 
 /** Why a call gave no result, in words that the agent may read. */
 export class Failure {
+  /** Says what a shortened one lacks. */
+  declare readonly notice?: string;
+
   constructor(
     readonly body:
       | { readonly error: ErrorBody }
@@ -24,6 +28,11 @@ export class Failure {
     return new Failure({ error: { status, message, code } });
   }
 
+  /** A copy of the same class. */
+  shortened(body: Failure['body'], notice: string): Failure {
+    return Object.assign(Object.create(Object.getPrototypeOf(this)), this, { body, notice });
+  }
+
   get error(): ErrorBody {
     if ('error' in this.body) return this.body.error;
     const { url, status } = this.body.redirect;
@@ -32,7 +41,12 @@ export class Failure {
 }
 
 export const DID_RUN = 'The action did run, so do not repeat it.';
+const DID_READ = 'The read did run, and may be repeated.';
 const UNKNOWN = 'The outcome is unknown: the action may have run. Check before you try again.';
+
+/** What the agent must know of a call that succeeded, when its result is withheld. */
+export const didRun = ({ kind, info }: Entry): string =>
+  kind !== 'tool' || (info as Tool['info']).readOnlyHint ? DID_READ : DID_RUN;
 
 /** Hands an error to `reportError`, or to the log. It never throws. */
 export function report(
@@ -66,16 +80,12 @@ export function failureOfError(error: unknown, entry: Entry, settings: Settings)
   return unexpected(error, entry, settings);
 }
 
-export function oversized(
-  limit: 'maxResultBytes' | 'maxBinaryBytes',
-  { limits }: Settings,
-  outcome = DID_RUN,
-): Failure {
-  return Failure.of(
-    413,
-    'result_too_large',
-    `The result is over the server's limits.${limit} (${limits[limit]} bytes). Narrow the request, with a filter or a smaller page. ${outcome}`,
-  );
+function oversized(limit: SizeLimit, { limits }: Settings, outcome: string): Failure {
+  const problem =
+    limit === 'batch'
+      ? `The results of this batch are together over ${BatchAllowance.sizeFor(limits)} bytes, the larger of limits.maxResultBytes and limits.maxBinaryBytes. Send such calls one by one.`
+      : `The result is over the server's limits.${limit} (${limits[limit]} bytes). Narrow the request, with a filter or a smaller page.`;
+  return Failure.of(413, 'result_too_large', `${problem} ${outcome}`);
 }
 
 export function failureOfInterruption(
@@ -120,17 +130,24 @@ export function failureOfInterruption(
       return oversized(
         outcome.limit,
         settings,
-        outcome.status < 400 ? DID_RUN : `The action failed with status ${outcome.status}.`,
+        outcome.status < 400 ? didRun(entry) : `The action failed with status ${outcome.status}.`,
       );
     }
   }
+}
+
+interface Measured {
+  /** JSON that goes with the items, and that the batch has counted. */
+  readonly text?: string | undefined;
+  readonly outcome?: string;
+  readonly batch?: BatchAllowance | undefined;
 }
 
 /** Measures content that did not come through a response, where it would have been measured. */
 export function sizeFailure(
   items: readonly object[],
   settings: Settings,
-  text = '',
+  { text = '', outcome = DID_READ, batch }: Measured = {},
 ): Failure | undefined {
   let binary = 0;
   const rest = JSON.stringify(items, (key, value: unknown) => {
@@ -138,7 +155,10 @@ export function sizeFailure(
     binary += Buffer.byteLength(value, 'base64');
     return undefined;
   });
-  if (binary > settings.limits.maxBinaryBytes) return oversized('maxBinaryBytes', settings);
-  const bytes = Buffer.byteLength(rest) + Buffer.byteLength(text);
-  return bytes > settings.limits.maxResultBytes ? oversized('maxResultBytes', settings) : undefined;
+  if (binary > settings.limits.maxBinaryBytes)
+    return oversized('maxBinaryBytes', settings, outcome);
+  const bytes = Buffer.byteLength(rest);
+  if (bytes + Buffer.byteLength(text) > settings.limits.maxResultBytes)
+    return oversized('maxResultBytes', settings, outcome);
+  return batch && !batch.take(binary + bytes) ? oversized('batch', settings, outcome) : undefined;
 }

@@ -1,4 +1,4 @@
-import { essenceOf, isJson, isText, textOf } from '../common/media-type.js';
+import { isJson, isText, textOf, typeOfBytes } from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 
 /** Valid JSON, as the app wrote it and as a value. */
@@ -27,7 +27,7 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
   const encoding = response.header('content-encoding');
   const isEncoded = encoding !== undefined && encoding !== 'identity';
   if (body.length > 0 && (isEncoded || !isText(body, contentType))) {
-    const mimeType = (!isEncoded && essenceOf(contentType)) || 'application/octet-stream';
+    const mimeType = (!isEncoded && typeOfBytes(contentType)) || 'application/octet-stream';
     return { kind: 'bytes', base64: Buffer.from(body).toString('base64'), mimeType };
   }
 

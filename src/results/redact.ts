@@ -6,10 +6,14 @@ const REDACTED = '[REDACTED]';
 const SECRET_ANYWHERE = /pass(?:word|wd|phrase|code)|secret|credential|apikey|privatekey/;
 // `tokenCount` and `cookiePolicy` are no secrets; `accessToken` and `tokenHash` are.
 const SECRET_AT_END =
-  /(?:^| )(?:pass|pwd|\w*token|(?:access|refresh|auth|api|id|session) tokens|jwt|authorization|cookies?|salt|otp|pin|cvv|cvc|ssn|dsn|session id|connection string|(?:database|db) ur[il]|(?:api|access|signing|encryption|master|auth) keys?)(?: hash| digest| value| header)?$/;
+  /(?:^| )(?:pass|pwd|\w*token|jwts?|authorization|cookies?|salt|otps?|pin|cvv|cvc|ssn|dsn|session id|connection strings?|(?:database|db|connection|redis|valkey|mongo|mongodb|postgres|postgresql|pg|mysql|amqp|rabbitmq|broker|smtp) ur[il]s?|(?:api|access|signing|encryption|master|auth) keys?)(?: hash| digest| value| header)?$/;
+const URL_WITH_PASSWORD = /^[a-z][\w+.-]*:\/\/[^\s/:@]*:[^\s/@]+@/i;
 
-function namesSecret(key: string): boolean {
-  const words = wordsOf(key);
+function isSecret(key: string, value: unknown): boolean {
+  // `accessToken1` and `API_KEY_2` are numbered secrets.
+  const words = wordsOf(key.replace(/\d+/g, '_'));
+  // `maxTokens: 4096` is a count.
+  if (words.at(-1)?.endsWith('tokens') && typeof value !== 'number') return true;
   return SECRET_ANYWHERE.test(words.join('')) || SECRET_AT_END.test(words.join(' '));
 }
 
@@ -32,7 +36,8 @@ const WHERE_MESSAGES_GO =
   /^$|^(?:messages?|details?|issues|violations|validation|fields)$|errors?$/i;
 
 /**
- * Replaces the value of each key that names a secret. `argumentNames` is given for a validation
+ * Replaces the value of each key that names a secret, and each URL that holds a password.
+ * `argumentNames` is given for a validation
  * error, where `{ errors: { password: 'too short' } }` speaks of the agent's own argument.
  */
 export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>): unknown {
@@ -40,6 +45,7 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
 
   const visit = (value: unknown, parentKey: string): unknown => {
     if (Array.isArray(value)) return value.map((item) => visit(item, parentKey));
+    if (typeof value === 'string' && URL_WITH_PASSWORD.test(value)) return REDACTED;
     if (!isRecord(value)) return value;
     const isLeaf = WHERE_ONLY_MESSAGES_GO.test(parentKey) ? isWording : isSentence;
     // class-validator's own errors, by the name of the rule, such as `isStrongPassword`.
@@ -49,7 +55,7 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
     const isReport = holdsMessages && (parentKey === '' || isMessage(value, isLeaf));
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => {
-        if (!namesSecret(key)) return [key, visit(item, key)];
+        if (!isSecret(key, item)) return [key, visit(item, key)];
         return [key, isReport && isArgument(key) && isMessage(item, isLeaf) ? item : REDACTED];
       }),
     );

@@ -2,12 +2,13 @@ import { STATUS_CODES } from 'node:http';
 import { HttpException } from '@nestjs/common';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
-import { isJson, isTextual, textOf } from '../common/media-type.js';
+import { isJson, isText, textOf } from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import type { Dispatch } from '../dispatch/dispatch.js';
 import { parametersOf } from '../nest/handler-parameters.js';
 import { httpCodeOf } from '../nest/metadata.js';
 import type { Settings } from '../options/settings.js';
+import { messageOf } from './error-message.js';
 import { Failure, failureOfError, unexpected } from './failure.js';
 import { propertyNamesOf, redactSecrets } from './redact.js';
 
@@ -55,7 +56,7 @@ export function failureOfBody(response: AppResponse, entry: Entry, settings: Set
   return new Failure({
     error: {
       status,
-      message: messageOf(details) ?? fallback,
+      message: messageOf(details, fallback),
       code: codeOf(details),
       details,
     },
@@ -80,7 +81,7 @@ export async function explained(
 }
 
 function bodyOf({ body, contentType }: AppResponse): unknown {
-  if (body.length === 0 || !isTextual(contentType)) return undefined;
+  if (body.length === 0 || !isText(body, contentType || 'text/plain')) return undefined;
   const text = textOf(body, contentType);
   try {
     // Whatever the content type says: middleware often writes JSON without setting one.
@@ -109,16 +110,6 @@ function isHandlersOwn({ dispatch, status }: AppResponse, { target: { route } }:
     httpCodeOf(route.type.prototype[route.methodName]) === status ||
     parametersOf(route.type, route.methodName).some(({ kind }) => kind === 'response')
   );
-}
-
-function messageOf(body: unknown): string | undefined {
-  if (typeof body === 'string') return body.length <= 500 ? body : undefined;
-  if (Array.isArray(body))
-    return body.every((item) => typeof item === 'string')
-      ? body.join('; ') || undefined
-      : undefined;
-  if (!isRecord(body)) return undefined;
-  return [body.message, body.detail, body.error, body.title].map(messageOf).find(Boolean);
 }
 
 function codeOf(body: unknown): string | number | undefined {

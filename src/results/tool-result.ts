@@ -1,13 +1,18 @@
 import { STATUS_CODES } from 'node:http';
+import { escape } from 'node:querystring';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { Tool } from '../catalog/catalog.interface.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import { partsOf, type ResultParts } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
-import { DID_RUN, Failure, report, sizeFailure } from './failure.js';
+import { asNamedText, fileNameOf } from './download.js';
+import { didRun, Failure, report, sizeFailure } from './failure.js';
 import { payloadOf, type Payload } from './payload.js';
 import { failureOfBody } from './response-failure.js';
-import type { ToolSuccess } from './tool-success.js';
+import { budgetOf } from './result-budget.js';
+import { withNotices, type ToolSuccess } from './tool-success.js';
+
+const TABLE_TYPE = /^\s*text\/csv/i;
 
 /** What the steps of one result share. */
 interface Source {
@@ -17,6 +22,8 @@ interface Source {
   /** From an `McpResult`. */
   readonly parts: ResultParts | undefined;
   readonly payload: Payload | undefined;
+  /** Of a download, where there is a budget. */
+  readonly fileName: string | undefined;
 }
 
 /** Gives the result for the next step, or the failure that ends the call. */
@@ -25,10 +32,11 @@ type Step = (
   source: Source,
 ) => ToolSuccess | Failure | Promise<ToolSuccess | Failure>;
 
-const reportOwnFailure: Step = (result, { parts, settings }) => {
+const reportOwnFailure: Step = (result, { parts, tool, settings }) => {
   if (!parts?.failure) return result;
   const failure = new Failure({ error: parts.failure });
-  return sizeFailure([{ type: 'text', text: JSON.stringify(failure.body) }], settings) ?? failure;
+  const blocks = [{ type: 'text', text: JSON.stringify(failure.body) }];
+  return sizeFailure(blocks, settings, { outcome: didRun(tool) }) ?? failure;
 };
 
 const checkOutput: Step = async (result, { response, tool, settings }) => {
@@ -43,42 +51,58 @@ const checkOutput: Step = async (result, { response, tool, settings }) => {
   // Some filters answer every exception with 200, a guard's refusal too.
   if (thrown) return failureOfBody(response, tool, settings);
   report(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
-  const message = `The result does not fit the tool's output schema, and is withheld. ${DID_RUN}`;
+  const message = `The result does not fit the tool's output schema, and is withheld. ${didRun(tool)}`;
   return Failure.of(500, 'output_mismatch', message);
 };
 
-const checkSize: Step = (result, { parts, settings }) =>
-  (parts && sizeFailure(result.blocks, settings, result.json?.text)) ?? result;
-
-const describeOtherThanJson: Step = (result, { response, tool, payload }) => {
-  if (result.json) return result;
-  const blocks =
-    result.blocks.length > 0 ? result.blocks : [blockOf(payload, response.status, tool)];
-  // Clients insist on structured content from a tool that has an output schema.
-  return tool.signature.outputSchema
-    ? { json: { kind: 'json', text: 'null', value: null }, blocks }
-    : { blocks };
+const checkSize: Step = (result, { parts, response, tool, settings }) => {
+  if (!parts) return result;
+  const { batch } = response.dispatch;
+  const about = { text: result.json?.text, outcome: didRun(tool), batch };
+  return sizeFailure(result.blocks, settings, about) ?? result;
 };
 
-const STEPS = [reportOwnFailure, checkOutput, checkSize, describeOtherThanJson];
+const describeOtherThanJson: Step = (result, source) => {
+  if (result.json) return result;
+  const { response, tool } = source;
+  const blocks = result.blocks.length > 0 ? result.blocks : [blockOf(source)];
+  const isTable = TABLE_TYPE.test(response.contentType);
+  // Clients insist on structured content from a tool that has an output schema.
+  return tool.signature.outputSchema
+    ? { json: { kind: 'json', text: 'null', value: null }, blocks, isTable }
+    : { blocks, isTable };
+};
+
+const nameFile: Step = (result, { fileName }) =>
+  fileName ? withNotices(result, [`The file is named ${JSON.stringify(fileName)}.`]) : result;
+
+const STEPS = [reportOwnFailure, checkOutput, checkSize, describeOtherThanJson, nameFile];
 
 /** Makes a tool's result of a 2xx response. */
 export async function toolResultOf(
-  response: AppResponse,
+  sent: AppResponse,
   tool: Tool,
   settings: Settings,
 ): Promise<ToolSuccess | Failure> {
+  const fileName = budgetOf(tool, settings) ? fileNameOf(sent) : undefined;
+  const response = (fileName && asNamedText(sent, fileName)) || sent;
   const parts = partsOf(response.dispatch.returned?.value);
   const isData = tool.handler.kind === 'standalone' || tool.signature.outputSchema !== undefined;
-  const payload = parts && !parts.structured ? undefined : payloadOf(response, isData);
-  const source = { response, tool, settings, parts, payload };
+  const payload =
+    parts && !parts.structured ? undefined : payloadOf(response, isData && response === sent);
+  const source = { response, tool, settings, parts, payload, fileName };
   const json = payload?.kind === 'json' ? payload : undefined;
   let result: ToolSuccess | Failure = { json, blocks: parts?.blocks ?? [] };
   for (const step of STEPS) if (!(result instanceof Failure)) result = await step(result, source);
   return result;
 }
 
-function blockOf(payload: Payload | undefined, status: number, { info }: Tool): ContentBlock {
+function blockOf({
+  payload,
+  response: { status },
+  tool: { info },
+  fileName,
+}: Source): ContentBlock {
   if (payload?.kind === 'text') return { type: 'text', text: payload.text };
   if (payload?.kind !== 'bytes') {
     const line =
@@ -88,8 +112,6 @@ function blockOf(payload: Payload | undefined, status: number, { info }: Tool): 
   const { base64, mimeType } = payload;
   const [type] = mimeType.split('/');
   if (type === 'image' || type === 'audio') return { type, data: base64, mimeType };
-  return {
-    type: 'resource',
-    resource: { uri: `mcp-result://${info.name}`, mimeType, blob: base64 },
-  };
+  const uri = `mcp-result://${info.name}${fileName ? `/${escape(fileName)}` : ''}`;
+  return { type: 'resource', resource: { uri, mimeType, blob: base64 } };
 }

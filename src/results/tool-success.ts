@@ -1,5 +1,7 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
-import type { ReadCall } from './budget/selection.interface.js';
+import type { Tool } from '../catalog/catalog.interface.js';
+import type { ReadCall, Selection } from './budget/selection.interface.js';
+import { withExactNumbers } from './exact-numbers.js';
 import { Failure } from './failure.js';
 import type { JsonPayload } from './payload.js';
 
@@ -11,6 +13,24 @@ export interface ToolSuccess {
   readonly notices?: readonly string[];
   /** The call that continues a shortened result. */
   readonly next?: ReadCall | undefined;
+  /** Its text is CSV. */
+  readonly isTable?: boolean;
+  /** Its text is a part of the whole, which is structured content too, so that `next` has a place. */
+  readonly isPage?: boolean;
+}
+
+/** The call that a result answers. */
+export interface Asked {
+  readonly tool: Tool;
+  readonly args: Readonly<Record<string, unknown>>;
+  /** Given for a call through a built-in tool, which has no output schema. */
+  readonly selection: Selection | undefined;
+}
+
+/** What counts against the budget. Images and other bytes do not. */
+export function textOfBlock(block: ContentBlock): string | undefined {
+  if (block.type === 'text') return block.text;
+  return block.type === 'resource' && 'text' in block.resource ? block.resource.text : undefined;
 }
 
 export function withNotices(result: ToolSuccess, notices: readonly string[] = []): ToolSuccess {
@@ -18,28 +38,40 @@ export function withNotices(result: ToolSuccess, notices: readonly string[] = []
   return { ...result, notices: [...(result.notices ?? []), ...notices] };
 }
 
+const textBlock = (text: string): ContentBlock => ({ type: 'text', text });
+
+function contentOf({ json, blocks, notices }: ToolSuccess): ContentBlock[] {
+  const notice = notices?.join(' ');
+  return [
+    ...(json ? [textBlock(json.text)] : []),
+    ...blocks,
+    ...(notice ? [textBlock(notice)] : []),
+  ];
+}
+
+/** Hosts show the model either the blocks or the structured content, so the notice is in both. */
+function besideResult({ notices, next }: ToolSuccess): object | undefined {
+  const notice = notices?.join(' ');
+  return notice ? { notice, ...(next && { next }) } : undefined;
+}
+
 export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult {
   if (result instanceof Failure) {
-    return { content: [{ type: 'text', text: JSON.stringify(result.body) }], isError: true };
+    const texts = [JSON.stringify(result.body), ...(result.notice ? [result.notice] : [])];
+    return { content: texts.map(textBlock), isError: true };
   }
-  const { json, blocks, notices, next } = result;
-  const notice = notices?.join(' ');
-  const content: ContentBlock[] = [...blocks];
-  if (notice) content.push({ type: 'text', text: notice });
-  if (!json) return { content };
-  return {
-    content: [{ type: 'text', text: json.text }, ...content],
-    // Hosts show the model only one of the two, so the notice is in both.
-    structuredContent: { result: json.value, ...(notice && { notice }), ...(next && { next }) },
-  };
+  const { json, blocks, isPage } = result;
+  const content = contentOf(result);
+  if (!json && !(isPage && blocks.length === 1)) return { content };
+  const value = json ? withExactNumbers(json) : textOfBlock(blocks[0]!);
+  return { content, structuredContent: { result: value, ...besideResult(result) } };
 }
 
 /** The members of `toCallToolResult` as JSON text, with the app's own JSON spliced in as it is. */
 export function writeCallToolResult(result: ToolSuccess | Failure): string {
   if (result instanceof Failure || !result.json)
     return JSON.stringify(toCallToolResult(result)).slice(1, -1);
-  const { content, structuredContent } = toCallToolResult(result);
-  const { notice, next } = structuredContent as { notice?: string; next?: ReadCall };
-  const beside = notice ? `,${JSON.stringify({ notice, next }).slice(1, -1)}` : '';
-  return `"content":${JSON.stringify(content)},"structuredContent":{"result":${result.json.text}${beside}}`;
+  const beside = besideResult(result);
+  const end = beside ? `,${JSON.stringify(beside).slice(1)}` : '}';
+  return `"content":${JSON.stringify(contentOf(result))},"structuredContent":{"result":${result.json.text}${end}`;
 }

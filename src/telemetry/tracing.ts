@@ -22,6 +22,12 @@ export async function inCallersTrace<T>(
   return api.context.with(api.propagation.extract(api.context.active(), headers), serve);
 }
 
+/** Names the SDK's span for the tool that a built-in tool stands for. */
+export async function nameToolSpan(name: string): Promise<void> {
+  const span = (await loadApi())?.trace.getActiveSpan();
+  span?.updateName(`tools/call ${name}`).setAttribute('gen_ai.tool.name', name);
+}
+
 /**
  * A route's request starts with no async context, as one from the network does. This carries the
  * active span over, in the headers and through the function that it gives.

@@ -63,7 +63,7 @@ export class Endpoint implements MountableEndpoint {
 
       const peer = exchange.raw.socket;
       const sender = { request, response, transport: 'http' as const, headers, peer, cancellation };
-      const caller = await admit(this.server, sender, namedBy(body));
+      const caller = await admit(this.server, sender, namedBy(this.server, body));
       if (caller instanceof Refusal) return refusalReply(caller, body);
       if (envelope instanceof Refusal) return refusalReply(envelope);
 

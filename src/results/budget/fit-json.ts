@@ -1,4 +1,5 @@
 import { defined } from '../../common/defined.js';
+import { DEFAULT_BUDGET } from '../../options/settings.js';
 import { keysOf, listNames, nameOfPath, writePath } from './describe-part.js';
 import { fitWithNotice, type Fitted, type Frame, type Page } from './fit.js';
 import { partAt } from './follow-path.js';
@@ -19,7 +20,7 @@ export function fitJson(json: string, frame: Frame): Fitted {
   if (isAll && whole.size <= budget && frame.notices.length === 0)
     return { text: whole.text, notice: '', isShortened: false };
 
-  const view = selectJson(whole, selection, budget);
+  const view = selectJson(whole, selection, Number.isFinite(budget) ? budget : DEFAULT_BUDGET);
   return fitWithNotice(view.root.text, view.notices, frame, (room) => {
     const list = partAt(view.root, view.list.path)!;
     const shortened = shortenJson(view.root, room, budget, view.list.isPaged ? list : undefined);

@@ -1,7 +1,6 @@
+import { READ_TOOL } from '../../catalog/built-in-names.js';
 import { counted } from './describe-part.js';
 import type { ReadCall, Selection } from './selection.interface.js';
-
-export const READ_TOOL = 'call_read_tool';
 
 /** What may be done about the part that is left out. */
 export type Sequel =

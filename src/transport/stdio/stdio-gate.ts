@@ -23,7 +23,7 @@ export function admitOverStdio(
   return new Promise((resolve) => {
     const gate: StdioGate = async (adapters) => {
       const from = { transport: 'stdio' as const, headers, peer: LOCAL_PEER, cancellation };
-      resolve(await admit(server, { ...adapters, ...from }, namedBy(envelope.value)));
+      resolve(await admit(server, { ...adapters, ...from }, namedBy(server, envelope.value)));
     };
     server.dispatcher.send(
       LOCAL_PEER,

@@ -1,0 +1,49 @@
+import type { Tool as ToolListing } from '@modelcontextprotocol/server';
+import type { Caller } from '../authorization/caller.js';
+import type { Grant } from '../authorization/grant.js';
+import { ArgumentError } from '../common/argument.error.js';
+import { isRecord } from '../common/is-record.js';
+import type { Arguments } from '../invocation/call.js';
+import type { Server } from '../invocation/server.interface.js';
+import { Failure } from '../results/failure.js';
+import type { BuiltInTool, Resolution } from './built-in-tool.interface.js';
+import { callReadTool } from './call-read.tool.js';
+import { fromText } from './read-arguments.js';
+
+/** The catalog says which of them a server has. */
+const BUILT_IN_TOOLS: readonly BuiltInTool[] = [callReadTool];
+
+const builtInNamed = ({ catalog }: Server, name: string): BuiltInTool | undefined =>
+  catalog.builtIns.has(name) ? BUILT_IN_TOOLS.find((tool) => tool.name === name) : undefined;
+
+export const builtInListings = (server: Server, grant: Grant): ToolListing[] =>
+  BUILT_IN_TOOLS.filter(({ name }) => server.catalog.builtIns.has(name)).flatMap(
+    (tool) => tool.listingFor(server, grant) ?? [],
+  );
+
+/**
+ * The tool that a `tools/call` is about, for the authorizer, the rate limit and scopes. `args` may
+ * be anything, since nothing has checked the message yet.
+ */
+export function toolNamedBy(server: Server, name: string, args: unknown): string {
+  if (!builtInNamed(server, name)?.callsAnother) return name;
+  const value = fromText(args);
+  return isRecord(value) && typeof value.name === 'string' ? value.name : name;
+}
+
+/** Every `tools/call` starts here. Nothing has run when it returns. */
+export function resolveToolCall(
+  server: Server,
+  caller: Caller,
+  name: string,
+  args: Arguments,
+): Resolution {
+  const builtIn = builtInNamed(server, name);
+  if (!builtIn) return { call: { kind: 'tool', name, args } };
+  try {
+    return builtIn.resolve(server, caller, args);
+  } catch (error) {
+    if (!(error instanceof ArgumentError)) throw error;
+    return { answer: Failure.of(400, 'invalid_arguments', error.message) };
+  }
+}

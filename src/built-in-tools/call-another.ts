@@ -1,0 +1,69 @@
+import type { Caller } from '../authorization/caller.js';
+import { isForModel } from '../catalog/built-in-names.js';
+import type { Tool } from '../catalog/catalog.interface.js';
+import { ArgumentError } from '../common/argument.error.js';
+import { isDeeper } from '../common/is-deeper.js';
+import type { Arguments } from '../invocation/call.js';
+import { notFound } from '../invocation/invoke.js';
+import type { Server } from '../invocation/server.interface.js';
+import type { ReadCall } from '../results/budget/selection.interface.js';
+import type { Resolution } from './built-in-tool.interface.js';
+import { fromText, readObject, type Parameter } from './read-arguments.js';
+
+const MAX_FIELDS = 100;
+const MAX_FIELD_LENGTH = 500;
+
+export const OWN_ARGUMENTS_HINT = `The called tool's own arguments go in "arguments".`;
+
+const isField = (field: unknown): field is string =>
+  typeof field === 'string' && field.length <= MAX_FIELD_LENGTH;
+
+/** The arguments of every built-in tool that calls another. */
+export const CALL_PARAMETERS = {
+  name: {
+    schema: { type: 'string', description: 'The tool to call.' },
+    isRequired: true,
+    expected: "a tool's name",
+    read: (sent) => (typeof sent === 'string' ? sent : undefined),
+  } satisfies Parameter<string>,
+  arguments: {
+    schema: { type: 'object', additionalProperties: true, description: 'Its arguments.' },
+    expected: 'an object',
+    read: readObject,
+  } satisfies Parameter<Arguments>,
+  fields: {
+    schema: {
+      type: 'array',
+      items: { type: 'string' },
+      description: 'Keep only these dotted paths, which pass through lists: ["items.id", "total"].',
+    },
+    expected: `a list of at most ${MAX_FIELDS} dotted paths`,
+    read(sent) {
+      const value = fromText(sent);
+      const list: unknown = typeof value === 'string' ? value.split(',', MAX_FIELDS + 1) : value;
+      if (!Array.isArray(list) || list.length > MAX_FIELDS || !list.every(isField))
+        return undefined;
+      return list.filter((field) => field.trim() !== '');
+    },
+  } satisfies Parameter<string[]>,
+};
+
+/** Makes the named tool's own call. `objectTo` says why a visible tool cannot be called this way. */
+export function callAnother(
+  { catalog, settings }: Server,
+  { grant }: Caller,
+  { name, arguments: args = {}, ...selection }: ReadCall,
+  objectTo: (tool: Tool) => string | undefined,
+): Resolution {
+  if (catalog.builtIns.has(name))
+    throw new ArgumentError([`${name} is a built-in tool. Call it by its own name.`]);
+  const tool = grant.find(catalog.tools, name);
+  if (!tool || !isForModel(tool)) return { answer: notFound('tool', name) };
+  const objection = objectTo(tool);
+  if (objection) throw new ArgumentError([objection]);
+  // They may have come as JSON text, whose depth the endpoint could not see.
+  const { maxDepth } = settings.limits;
+  if (isDeeper(args, maxDepth))
+    throw new ArgumentError([`"arguments" is nested deeper than limits.maxDepth (${maxDepth}).`]);
+  return { call: { kind: 'tool', name, args, selection } };
+}

@@ -1,0 +1,82 @@
+import { READ_TOOL } from '../catalog/built-in-names.js';
+import type { Path } from '../results/budget/json-part.js';
+import type { BuiltInTool } from './built-in-tool.interface.js';
+import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
+import {
+  fromText,
+  inputSchemaOf,
+  readArguments,
+  readCount,
+  type Parameter,
+} from './read-arguments.js';
+
+const MAX_FIND_LENGTH = 200;
+const MAX_PATH_LENGTH = 10_000;
+
+const isKey = (key: unknown): key is string | number =>
+  typeof key === 'string' || typeof key === 'number';
+
+const PARAMETERS = {
+  ...CALL_PARAMETERS,
+  find: {
+    schema: {
+      type: 'string',
+      description:
+        'Keep the elements of the list, or the lines of a text, in which some value holds this text. Ignores case and accents.',
+    },
+    expected: `a text of at most ${MAX_FIND_LENGTH} characters`,
+    read(sent) {
+      const text = isKey(sent) || typeof sent === 'boolean' ? String(sent) : undefined;
+      return text && text.length <= MAX_FIND_LENGTH ? text : undefined;
+    },
+  } satisfies Parameter<string>,
+  at: {
+    schema: {
+      description:
+        'Give only the part at this path: a string such as "data.3.children", or a list of keys. The other arguments then start from there.',
+    },
+    expected: `a dotted path or a list of keys, at most ${MAX_PATH_LENGTH} long`,
+    read(sent) {
+      const value = typeof sent === 'number' ? String(sent) : fromText(sent);
+      const isPath = typeof value === 'string' || (Array.isArray(value) && value.every(isKey));
+      return isPath && value.length <= MAX_PATH_LENGTH ? value : undefined;
+    },
+  } satisfies Parameter<string | Path>,
+  offset: {
+    schema: {
+      type: 'integer',
+      minimum: 0,
+      description: 'Skip this many elements of the list or map, or characters of a text.',
+    },
+    expected: 'a whole number, 0 or more',
+    read: readCount,
+  } satisfies Parameter<number>,
+};
+
+const LISTING = {
+  name: READ_TOOL,
+  title: 'Read part of a result',
+  description:
+    'Calls a read-only tool and gives only the part of its result that you need. Use it to look something up in a long result, or to continue one that was shortened. Each use calls the tool again.',
+  inputSchema: inputSchemaOf(PARAMETERS),
+  annotations: {
+    readOnlyHint: true,
+    destructiveHint: false,
+    idempotentHint: true,
+    openWorldHint: false,
+  },
+};
+
+export const callReadTool: BuiltInTool = {
+  name: READ_TOOL,
+  callsAnother: true,
+  listingFor: () => LISTING,
+  resolve(server, caller, args) {
+    const { name, ...rest } = readArguments(PARAMETERS, args, OWN_ARGUMENTS_HINT);
+    return callAnother(server, caller, { name: name!, ...rest }, ({ info }) =>
+      info.readOnlyHint
+        ? undefined
+        : `${info.name} is not read-only, so ${READ_TOOL} does not call it. Nothing was run.`,
+    );
+  },
+};

@@ -1,0 +1,47 @@
+import { isRecord } from '../common/is-record.js';
+
+const MAX_TEXT_LENGTH = 500;
+const MAX_REASONS = 10;
+const MAX_DEPTH = 4;
+/** Where filters and validation libraries put the reason, when it is not the body's `message`. */
+const REASON_KEYS = ['message', 'msg', 'detail', 'error_description', 'reason', 'constraints'];
+const LIST_KEYS = ['errors', 'issues', 'violations', 'error', 'title'];
+
+/** The app's own words for an error, rather than a bare status phrase such as "Bad Request". */
+export function messageOf(body: unknown, statusPhrase: string): string {
+  const stated = statedIn(body);
+  if (stated !== undefined && stated.toLowerCase() !== statusPhrase.toLowerCase()) return stated;
+  const reasons = new Set(reasonsIn(body, statusPhrase, 0));
+  const shown = [...reasons].slice(0, MAX_REASONS).join('; ');
+  return shown || (stated ?? statusPhrase);
+}
+
+function statedIn(body: unknown): string | undefined {
+  if (typeof body === 'string') return body.length <= MAX_TEXT_LENGTH ? body : undefined;
+  if (Array.isArray(body))
+    return body.every((item) => typeof item === 'string')
+      ? body.join('; ') || undefined
+      : undefined;
+  if (!isRecord(body)) return undefined;
+  return [body.message, body.detail, body.error, body.title].map(statedIn).find(Boolean);
+}
+
+function reasonsIn(body: unknown, phrase: string, depth: number, isByField = false): string[] {
+  if (typeof body === 'string') {
+    const isPhrase = body.toLowerCase() === phrase.toLowerCase();
+    return body === '' || isPhrase || body.length > MAX_TEXT_LENGTH ? [] : [body];
+  }
+  if (depth > MAX_DEPTH) return [];
+  const inner = (value: unknown, key = ''): string[] =>
+    reasonsIn(value, phrase, depth + 1, key === 'errors' || key === 'constraints');
+  if (Array.isArray(body)) return body.slice(0, MAX_REASONS).flatMap((item) => inner(item));
+  if (!isRecord(body)) return [];
+
+  const named = [...REASON_KEYS, ...LIST_KEYS].map((key) => inner(body[key], key));
+  const found = named.find((reasons) => reasons.length > 0);
+  // `{ errors: { email: 'is taken', title: 'is missing' } }`
+  if (!isByField || (found && 'message' in body)) return found ?? [];
+  return Object.entries(body)
+    .slice(0, MAX_REASONS)
+    .flatMap(([field, value]) => inner(value).map((reason) => `${field}: ${reason}`));
+}
