@@ -1,4 +1,4 @@
-import type { CanActivate, Type } from '@nestjs/common';
+import { Logger, type CanActivate, type Type } from '@nestjs/common';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/is-record.js';
 import { nameOf } from '../common/name-of.js';
@@ -13,6 +13,7 @@ import { runGuard } from '../nest/guards.js';
 import type { Providers, Resolver } from '../nest/providers.js';
 import { ANONYMOUS } from './grant.js';
 import { PREPARE, scopesOf } from './ready-made.js';
+import { anonymousUserWarning, subjectOf } from './subject-of.js';
 
 type Guard = Type<CanActivate> | CanActivate;
 
@@ -25,16 +26,6 @@ const isGuard = (value: unknown): value is Guard =>
     ? canActivate(value.prototype) || /^class\b/.test(String(value))
     : canActivate(value);
 
-/** A guard that sets no user, as for an API key, admits a caller with no identity of their own. */
-function subjectOf(user: unknown): string {
-  const id = isRecord(user) ? (user.sub ?? user.id ?? user.userId ?? user._id) : user;
-  // As text, two binary ids could be the same.
-  if (Buffer.isBuffer(id)) return id.toString('hex') || ANONYMOUS;
-  const isPrintable = ['string', 'number', 'bigint'].includes(typeof id) || isRecord(id);
-  const subject = isPrintable ? (id as string).toString() : '';
-  return subject === '' || subject === '[object Object]' ? ANONYMOUS : subject;
-}
-
 export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): Type<Authorizer> {
   const last = items.at(-1);
   const refine = typeof last === 'function' && !isGuard(last) ? last : undefined;
@@ -45,8 +36,11 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
     ]);
   }
 
+  const names = guards.map(nameOf).join(', ');
+
   class GuardsAuthorizer {
     private resolvers: Resolver<CanActivate>[] | undefined;
+    private hasWarned = false;
 
     async [PREPARE](providers: Providers): Promise<void> {
       this.resolvers = await Promise.all(
@@ -66,10 +60,19 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
       }
       const claims = isRecord(request.user) ? request.user : {};
       const decision = { subject: subjectOf(request.user), scopes: scopesOf(claims), claims };
-      return refine ? refine(decision, context) : decision;
+      const refined = refine ? await refine(decision, context) : decision;
+      if (decision.subject === ANONYMOUS && refined && refined.subject === ANONYMOUS)
+        this.warnOnce(claims);
+      return refined;
+    }
+
+    private warnOnce(user: Record<string, unknown>): void {
+      if (this.hasWarned || Object.keys(user).length === 0) return;
+      this.hasWarned = true;
+      new Logger('McpModule').warn(anonymousUserWarning(user, names));
     }
   }
   // A snapshot holds an authorizer by name, and so notices when a guard is taken out.
-  const name = `fromGuards(${guards.map(nameOf).join(', ')})`;
+  const name = `fromGuards(${names})`;
   return Object.defineProperty(GuardsAuthorizer, 'name', { value: name });
 }

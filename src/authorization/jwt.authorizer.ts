@@ -1,6 +1,7 @@
 import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { loadPeer } from '../common/load-peer.js';
+import { essenceOf } from '../common/media-type.js';
 import type { Authorizer, McpRefine } from '../interfaces/authorization.interface.js';
 import {
   checkOptions,
@@ -57,14 +58,15 @@ function check({ issuer = '', audience = '', ...rest }: Partial<McpJwtOptions> =
   }
 }
 
-/** Reads RFC 8414 metadata, or else OpenID's. */
+/** Reads RFC 8414 metadata, or else OpenID's, in the order that the protocol gives. */
 async function discoverKeys(issuer: string): Promise<string> {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, '');
-  for (const url of [
+  for (const url of new Set([
     `${origin}/.well-known/oauth-authorization-server${path}`,
+    `${origin}/.well-known/openid-configuration${path}`,
     `${origin}${path}/.well-known/openid-configuration`,
-  ]) {
+  ])) {
     const response = await fetch(url, {
       redirect: 'manual',
       signal: AbortSignal.timeout(DISCOVERY_TIMEOUT_MS),
@@ -104,6 +106,12 @@ function keysOf(jose: Jose, { issuer, jwksUri }: McpJwtOptions): JWTVerifyGetKey
   };
 }
 
+/** An issuer signs its logout, event and other tokens with the same keys, and types them so. */
+function isOtherKind(typ: unknown): boolean {
+  const type = essenceOf(String(typ)).replace(/^application\//, '');
+  return type.endsWith('+jwt') && type !== 'at+jwt';
+}
+
 /** The claims of a token that holds; `undefined` for any other. */
 async function verify(
   jose: Jose,
@@ -112,7 +120,8 @@ async function verify(
   rules: JWTVerifyOptions,
 ): Promise<JWTPayload | undefined> {
   try {
-    return (await jose.jwtVerify(token, keys, rules)).payload;
+    const { payload, protectedHeader } = await jose.jwtVerify(token, keys, rules);
+    return isOtherKind(protectedHeader.typ) ? undefined : payload;
   } catch (error) {
     if (!(error instanceof jose.errors.JOSEError)) throw error;
     if (!(error instanceof jose.errors.JWKSMultipleMatchingKeys)) return undefined;

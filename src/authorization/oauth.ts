@@ -68,5 +68,6 @@ export function challengeOf(
     resource_metadata: metadata && new URL(metadata).href,
     scope: (needed ?? oauth?.scopes)?.join(' '),
   }).flatMap(([name, value]) => (value ? `${name}="${value}"` : []));
-  return `Bearer ${parameters.join(', ')}`.trimEnd();
+  // RFC 6750 wants at least one parameter.
+  return `Bearer ${parameters.join(', ') || 'realm="mcp"'}`;
 }

@@ -1,12 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { VERSION_NEUTRAL, VersioningType, type VersioningOptions } from '@nestjs/common';
+import { isForwarded, roleOfHeader } from '../common/header-names.js';
 import type { Route } from '../nest/routes.js';
-
-// These describe the MCP request's own hop, body or representation, not its caller.
-const NOT_FORWARDED =
-  /^(?:accept|accept-encoding|connection|keep-alive|proxy-(?:authenticate|authorization|connection)|te|trailer|transfer-encoding|upgrade|http2-settings|expect|(?:repr-)?digest|range|last-event-id|(?:content|if|mcp)-.*|:.*)$/;
-// A proxy vouches for these, so a caller cannot shed them by naming them in `Connection`.
-const PROVENANCE = /^(?:host|origin|forwarded|x-forwarded-.*|x-real-ip)$/;
 
 /** The caller's headers that reach a route. `dropped` holds lower-case names. */
 export function forwardHeaders(
@@ -14,13 +9,14 @@ export function forwardHeaders(
   dropped: readonly string[] | undefined,
 ): IncomingHttpHeaders {
   const connection = sent.connection?.toLowerCase();
-  const hopByHop = connection === 'keep-alive' ? undefined : connection?.split(/\s*,\s*/);
+  const hopByHop = connection === 'keep-alive' ? undefined : connection?.split(/[\s,]+/);
   const headers: IncomingHttpHeaders = { accept: 'application/json, */*;q=0.8' };
   // HTTP/2 has a pseudo-header in place of Host.
   if (typeof sent[':authority'] === 'string') headers.host = sent[':authority'];
   for (const name in sent) {
-    if (NOT_FORWARDED.test(name) || dropped?.includes(name)) continue;
-    if (hopByHop?.includes(name) && !PROVENANCE.test(name)) continue;
+    if (!isForwarded(name) || dropped?.includes(name)) continue;
+    // A caller cannot shed what a proxy vouches for, or what the authorizer judged, by naming it.
+    if (hopByHop?.includes(name) && !roleOfHeader(name)) continue;
     headers[name] = sent[name];
   }
   return headers;

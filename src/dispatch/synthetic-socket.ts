@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
@@ -27,10 +28,14 @@ export class SyntheticSocket extends Duplex {
   [DISPATCH]: Dispatch | undefined;
   readonly remoteAddress: string | undefined;
   readonly encrypted: boolean | undefined;
+  declare timeout: number | undefined;
+  /** Set by `ServerResponse.assignSocket()`. */
+  declare readonly _httpMessage: EventEmitter | undefined;
+  declare private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly peer: Peer,
-    readonly server: object,
+    readonly server: EventEmitter,
   ) {
     // The response is collected before it gets here, so there is nothing to push back on.
     super({ decodeStrings: false, writableHighWaterMark: Number.MAX_SAFE_INTEGER });
@@ -66,7 +71,13 @@ export class SyntheticSocket extends Duplex {
     return this.peer.address?.() ?? {};
   }
 
-  setTimeout(): this {
+  /** As on a real socket: `timeout` is emitted once nothing has been written for this long. */
+  setTimeout(ms: number, listener?: () => void): this {
+    clearTimeout(this.idleTimer);
+    this.timeout = ms;
+    this.idleTimer =
+      ms > 0 && !this.destroyed ? setTimeout(() => this.onIdle(), ms).unref() : undefined;
+    if (listener) this[ms > 0 ? 'once' : 'off']('timeout', listener);
     return this;
   }
   setNoDelay(): this {
@@ -81,9 +92,22 @@ export class SyntheticSocket extends Duplex {
 
   override _read(): void {}
   override _write(_chunk: unknown, _encoding: string, done: () => void): void {
+    this.idleTimer?.refresh();
     done();
   }
   override _writev(_chunks: unknown, done: () => void): void {
+    this.idleTimer?.refresh();
     done();
+  }
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    clearTimeout(this.idleTimer);
+    done(error);
+  }
+
+  /** Node's server tells the response and itself, and hangs up if neither listens. */
+  private onIdle(): void {
+    const heard = [this._httpMessage?.emit('timeout', this), this.server.emit('timeout', this)];
+    if (!heard.includes(true)) this.destroy();
+    this.emit('timeout');
   }
 }

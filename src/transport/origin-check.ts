@@ -1,8 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isLoopback } from '../common/is-loopback.js';
 import { Refusal } from '../common/refusal.js';
 import type { Settings } from '../options/settings.js';
 
-const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
+// Any page can get this origin: from a sandboxed frame, or by sending no referrer.
+const NULL_ORIGIN = new Refusal(
+  403,
+  'The Origin "null" passes only without cookies, and with a Host that is loopback, in `allowedHosts` or that of `publicUrl`.',
+);
 
 const nameOf = (host: string): string => host.replace(/:\d*$/, '');
 const originOf = (url: string): string => new URL(url).origin;
@@ -20,19 +25,21 @@ export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): R
   const isListed = allowedHosts?.some((one) => [host, nameOf(host)].includes(one.toLowerCase()));
   if (isListed === false) return new Refusal(403, 'This Host is not in `allowedHosts`.');
 
-  const ownHost = isListed || LOOPBACK.test(nameOf(host)) ? host : undefined;
-  if (origin === undefined || isAllowed(origin, headers, ownHost, settings)) return undefined;
+  const ownHost = isListed || isLoopback(nameOf(host)) ? host : undefined;
+  if (origin === 'null') {
+    const { publicUrl } = settings;
+    const isOwn = ownHost || (publicUrl && new URL(publicUrl).hostname === nameOf(host));
+    return isOwn && headers.cookie === undefined ? undefined : NULL_ORIGIN;
+  }
+  if (origin === undefined || isAllowed(origin, ownHost, settings)) return undefined;
   return new Refusal(403, 'This Origin is not in `allowedOrigins`.');
 }
 
 function isAllowed(
   origin: string,
-  headers: IncomingHttpHeaders,
   ownHost: string | undefined,
   { allowedOrigins = [], publicUrl }: Settings,
 ): boolean {
-  // Any page can get this origin, from a sandboxed frame.
-  if (origin === 'null') return headers.cookie === undefined;
   if (!URL.canParse(origin)) return false;
   const url = new URL(origin);
   // A desktop app's own scheme, which no web page can have.

@@ -196,7 +196,7 @@ describe.each(adapters)('OAuth discovery on $name', (adapter) => {
 
   it('has a bare challenge and no metadata without `oauth`', async () => {
     const { url, origin } = await start({ oauth: undefined });
-    expect((await list(url)).headers['www-authenticate']).toBe('Bearer');
+    expect((await list(url)).headers['www-authenticate']).toBe('Bearer realm="mcp"');
     expect((await send(`${origin}${WELL_KNOWN}/mcp`)).status).toBe(404);
   });
 

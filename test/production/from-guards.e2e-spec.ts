@@ -98,7 +98,10 @@ describe.each(adapters)('McpAuthorizer.fromGuards on $name', (adapter) => {
     });
     for (const headers of [{}, bearer('forged'), bearer(jwt.sign({ sub: 7 }, { expiresIn: -1 }))]) {
       const refusal = await list(url, headers);
-      expect([refusal.status, refusal.headers['www-authenticate']]).toEqual([401, 'Bearer']);
+      expect([refusal.status, refusal.headers['www-authenticate']]).toEqual([
+        401,
+        'Bearer realm="mcp"',
+      ]);
     }
     expect(logs.error).toEqual([]);
   });

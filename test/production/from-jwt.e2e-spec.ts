@@ -24,6 +24,7 @@ const serveKeys = (request, response) => {
     '/.well-known/oauth-authorization-server': metadata(''),
     '/.well-known/oauth-authorization-server/impostor': metadata(''),
     '/realm/.well-known/openid-configuration': metadata('/realm/'),
+    '/.well-known/openid-configuration/tenant': metadata('/tenant'),
   }[request.url];
   response.writeHead(document ? 200 : 404).end(document ? JSON.stringify(document) : 'Not found');
 };
@@ -132,6 +133,8 @@ describe('McpAuthorizer.fromJwt', () => {
     ['another audience and no key id', () => sign({ aud: 'other' }, { kid: undefined })],
     ['no audience', () => sign({ aud: undefined })],
     ['an expiry in the past', () => sign({ exp: now() - 1 })],
+    ['the type of a logout token', () => sign({}, { typ: 'logout+jwt' })],
+    ['the type of an event', () => sign({}, { typ: 'Application/SecEvent+JWT' })],
     ['no expiry', () => sign({ exp: undefined })],
     ['a start in the future', () => sign({ nbf: now() + 30 })],
     ['no subject', () => sign({ sub: undefined })],
@@ -161,8 +164,12 @@ describe('McpAuthorizer.fromJwt', () => {
     expect((await me(await sign({}, { kid: undefined }))).subject).toBe('ada');
   });
 
-  it('finds the keys of an OpenID issuer with a path', async () => {
-    const iss = `${issuer}/realm/`;
+  it.each(['JWT', 'at+jwt', 'application/AT+JWT'])('admits a token of the type %s', async (typ) => {
+    expect((await me(await sign({}, { typ }))).subject).toBe('ada');
+  });
+
+  it.each(['/realm/', '/tenant'])('finds the keys of an OpenID issuer at %s', async (path) => {
+    const iss = issuer + path;
     expect((await list((await start({ issuer: iss })).url, await sign({ iss }))).status).toBe(200);
   });
 

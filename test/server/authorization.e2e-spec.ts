@@ -148,7 +148,7 @@ describe.each(adapters)('authorization on $name', (adapter) => {
     const { status, headers } = await send(server.url, request);
     expect([status, headers['www-authenticate'], headers['access-control-allow-origin']]).toEqual([
       401,
-      'Bearer',
+      'Bearer realm="mcp"',
       '*',
     ]);
   });

@@ -1,9 +1,7 @@
-import { HEADER_NAME, plainHeaderName, whyReserved } from '../../common/header-names.js';
+import { HEADER_NAME, roleOfHeader, whyReserved } from '../../common/header-names.js';
 import type { SignatureSource } from '../signature.interface.js';
 
 const ROUTE_ONLY = ['params', 'query', 'body', 'headers', 'queryStyle'] as const;
-
-const CREDENTIAL = /^((proxy-)?authorization|cookie|(x-)?api-key|x-(auth|access)-token)$/;
 
 /** The options that this kind of tool cannot have, and the headers that no argument may set. */
 export function refusedOptions({ options, route }: SignatureSource): string[] {
@@ -26,7 +24,7 @@ export function refusedOptions({ options, route }: SignatureSource): string[] {
 function checkHeaders(names: readonly string[] = []): string[] {
   const lowered = names.map((name) => name.toLowerCase());
   return lowered.flatMap((name, index) => {
-    let reason = CREDENTIAL.test(plainHeaderName(name)) ? 'carries credentials' : whyReserved(name);
+    let reason = roleOfHeader(name) === 'credential' ? 'carries credentials' : whyReserved(name);
     if (reason) reason += ', so no argument may set it';
     else if (!HEADER_NAME.test(name)) reason = 'is no legal header name';
     else if (lowered.indexOf(name) < index) reason = 'is already in the list';
