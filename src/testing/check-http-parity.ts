@@ -47,7 +47,7 @@ export async function checkHttpParity(
     const varying = [...(options.varying ?? []), ...(one.varying ?? [])];
     const found = [
       ...compareStatuses(tool.status, http.status, one.status),
-      ...('body' in tool ? compareBodies(tool.body, inToolTerms(http, tool.body), varying) : []),
+      ...('body' in tool ? compareBodies(tool.body, inToolTerms(http, tool), varying) : []),
     ];
     differences.push(...found.map((difference) => ({ case: name, ...difference })));
   }

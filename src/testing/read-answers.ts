@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import { isRecord } from '../common/is-record.js';
-import { essenceOf, isJson, isTextual, textOf } from '../common/media-type.js';
+import { isJson, isText, textOf, typeOfBytes } from '../common/media-type.js';
+import { SHORTENED } from '../results/budget/write-notice.js';
 import type { Failure } from '../results/failure.js';
 
 /** What one side got, in terms that the other has too. */
@@ -11,6 +12,10 @@ export interface Answer {
   readonly body: unknown;
   /** A body with no content type, which a tool may give as text or as bytes. */
   readonly asBytes?: object | undefined;
+  /** Bytes, which a tool with a budget gives as text if their file name says so. */
+  readonly asText?: string;
+  /** The budget has cut the body. */
+  readonly isShortened?: boolean;
 }
 
 export const SUCCESS = 'a success';
@@ -38,7 +43,8 @@ export async function readHttpAnswer(response: Response): Promise<Answer> {
     return { status, body: { location: headers.get('location') ?? '' } };
   }
   if (bytes.length === 0) return { status, body: undefined };
-  if (!isTextual(type)) return { status, body: describeBytes(bytes, essenceOf(type)) };
+  if (type !== '' && !isText(bytes, type))
+    return { status, body: describeBytes(bytes, typeOfBytes(type)), asText: textOf(bytes, '') };
   const text = textOf(bytes, type);
   const asBytes = type === '' ? describeBytes(bytes, 'application/octet-stream') : undefined;
   return { status, body: isJson(type) ? parseOrKeep(text) : text, asBytes };
@@ -70,14 +76,34 @@ function readBlock(block: ContentBlock): unknown {
 /** What the agent got. A success carries no status, so it takes the one that its route answered. */
 export function readToolAnswer(result: CallToolResult, routeStatus: number | undefined): Answer {
   const [first, ...rest] = result.content.map(readBlock);
-  if (result.isError) return readFailure(String(first));
+  const last = rest.at(-1);
+  const isShortened = typeof last === 'string' && last.includes(SHORTENED);
+  if (result.isError) return { ...readFailure(String(first)), isShortened };
   const structured = result.structuredContent as { result: unknown } | undefined;
-  const blocks = rest.length > 0 ? [first, ...rest] : first;
-  return { status: routeStatus ?? SUCCESS, body: structured ? structured.result : blocks };
+  // A route's answer is one block, so whatever follows it is a notice.
+  const blocks = rest.length > 0 && routeStatus === undefined ? [first, ...rest] : first;
+  const body = structured ? structured.result : blocks;
+  return { status: routeStatus ?? SUCCESS, body, isShortened };
+}
+
+/** The HTTP body, without the ends that a budget has cut from the tool's. */
+function cutLike(tool: unknown, http: unknown): unknown {
+  if (typeof tool === 'string' && typeof http === 'string') return http.slice(0, tool.length);
+  if (Array.isArray(tool) && Array.isArray(http))
+    return http.slice(0, tool.length).map((element, at) => cutLike(tool[at], element));
+  if (!isRecord(tool) || !isRecord(http)) return http;
+  const kept = Object.entries(http).slice(0, Object.keys(tool).length);
+  return Object.fromEntries(kept.map(([key, value]) => [key, cutLike(tool[key], value)]));
 }
 
 /** The HTTP body as a tool would give it, where a result has another way to say the same. */
-export function inToolTerms({ body: http, asBytes }: Answer, tool: unknown): unknown {
+export function inToolTerms(http: Answer, { body, isShortened }: Answer): unknown {
+  const whole = wholeInToolTerms(http, body);
+  return isShortened ? cutLike(body, whole) : whole;
+}
+
+function wholeInToolTerms({ body: http, asBytes, asText }: Answer, tool: unknown): unknown {
+  if (asText !== undefined && typeof tool === 'string') return asText;
   if (asBytes && isRecord(tool) && 'sha256' in tool) return asBytes;
   if (http === undefined) {
     const saysEmpty = typeof tool === 'string' && (tool === '' || NO_CONTENT_LINE.test(tool));

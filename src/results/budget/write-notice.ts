@@ -22,6 +22,7 @@ export interface Account {
   readonly more: Selection | undefined;
 }
 
+export const SHORTENED = 'Shortened';
 export const MAX_TOLD_CUTS = 3;
 
 /** The fullest notice that takes at most `room` characters; or the briefest, if none does. */
@@ -29,7 +30,7 @@ export function writeNotice(account: Account, sequel: Sequel, room: number): str
   const { cuts, cutCount = cuts.length, fields, advice } = account;
   const told = (count: number): string => {
     const others = cutCount > count ? [`and ${counted(cutCount - count, 'more cut')}`] : [];
-    return `Shortened to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
+    return `${SHORTENED} to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
   };
   const [ending, briefEnding, leastEnding] = endingsOf(account, sequel);
   const wordings = [
@@ -38,9 +39,9 @@ export function writeNotice(account: Account, sequel: Sequel, room: number): str
     [told(1), ending],
     [told(1), fields, briefEnding],
     [told(1), briefEnding],
-    ['Shortened.', ending],
-    ['Shortened.', briefEnding],
-    ['Shortened.', leastEnding],
+    [`${SHORTENED}.`, ending],
+    [`${SHORTENED}.`, briefEnding],
+    [`${SHORTENED}.`, leastEnding],
   ].map((sentences) => sentences.filter(Boolean).join(' '));
   return wordings.find(({ length }) => length <= room) ?? wordings.at(-1)!;
 }
