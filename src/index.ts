@@ -54,6 +54,7 @@ export type {
   McpSignIn,
   McpUser,
 } from './interfaces/login.interface.js';
+export type { McpJobOptions, McpJobState } from './interfaces/job.interface.js';
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
 export type { McpRecords } from './interfaces/records.interface.js';
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';

@@ -10,6 +10,7 @@ import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { AppView, Located, Tool } from './catalog.interface.js';
 import { describeEntry } from './describe-entry.js';
+import { jobOf } from './jobs.js';
 
 export function hintsOf({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
@@ -72,7 +73,8 @@ export async function describeTool(
   const hints = hintsOf(located);
   const schemas = {
     inputSchema: signature.inputSchema,
-    ...defined({ outputSchema: signature.outputSchema }),
+    // A job's task ends with another tool's result, which clients would hold against this schema.
+    ...defined({ outputSchema: jobOf(located.options) ? undefined : signature.outputSchema }),
   };
   const entry = describeEntry(located, { ...hints, ...schemas }, signature.description);
   const { name, title, description } = entry.info;

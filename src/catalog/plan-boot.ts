@@ -6,6 +6,7 @@ import type { AppView, Catalog, Entry } from './catalog.interface.js';
 import { checkAccess, checkServerIds, checkServers, emptyServer } from './check-servers.js';
 import { cannotExpose, Discovery, type Candidate } from './discover.js';
 import { EntryBuilder } from './entry-builder.js';
+import { checkJobs } from './jobs.js';
 import { RuleTools } from './rules/rule-tools.js';
 import { findWarnings } from './warnings/find-warnings.js';
 
@@ -61,6 +62,7 @@ async function planCatalog(
   entries.push(...(await rules.build(tools.map(({ info }) => info.name))));
 
   const catalog = { ...assemble(entries, settings, problems), skipped: rules.skipped };
+  problems.push(...checkJobs(catalog));
   if (catalog.entries.length === 0 && problems.length === problemsBefore) {
     problems.push(
       serverProblem(settings.id, 'empty-server', emptyServer(settings, entries.length)),

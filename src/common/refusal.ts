@@ -10,6 +10,7 @@ export const SERVER_ERROR = -32000;
 export class Refusal {
   readonly code: number;
   readonly headers: Readonly<Record<string, string>> | undefined;
+  readonly data: object | undefined;
 
   constructor(
     readonly status: number,
@@ -17,10 +18,16 @@ export class Refusal {
     {
       code = SERVER_ERROR,
       headers,
-    }: { code?: number | undefined; headers?: Record<string, string> | undefined } = {},
+      data,
+    }: {
+      data?: object;
+      code?: number | undefined;
+      headers?: Record<string, string> | undefined;
+    } = {},
   ) {
     this.code = code;
     this.headers = headers;
+    this.data = data;
   }
 
   /** The JSON-RPC error response, with the request's id where it has one. */

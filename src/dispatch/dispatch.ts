@@ -9,6 +9,8 @@ import type { BatchAllowance } from './batch-allowance.js';
 export interface HandlerClient extends ContextSource {
   /** Whether a handler's value is a question for the user, made with the SDK. */
   isQuestion(value: unknown): boolean;
+  /** Set for a call that becomes a task as its handler is entered. */
+  readonly beforeHandler: (() => Promise<void>) | undefined;
 }
 
 /** @internal The in-process request that serves one call, and what has been seen of it. */

@@ -40,11 +40,11 @@ export interface McpContext<Request = McpRequest> {
   /** Aborts on cancellation, disconnect, timeout and shutdown. */
   readonly signal: AbortSignal;
   readonly transport: McpTransport;
-  /** Does nothing unless the client asked for progress. Never rejects. */
+  /** Sets a task's status message, or tells a client that asked for progress. Never rejects. */
   progress(this: void, progress: number, total?: number, message?: string): Promise<void>;
   /**
    * Asks the user. Until the answer is there this throws, and the handler later runs again from
-   * the top: ask before any side effect.
+   * the top: ask before any side effect. In a background task it waits in place.
    */
   ask<Form extends McpSchema | undefined = undefined>(
     this: void,

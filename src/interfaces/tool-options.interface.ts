@@ -1,5 +1,6 @@
 import type { McpAuthorization } from './authorization.interface.js';
 import type { McpEntryOptions } from './entry-options.interface.js';
+import type { McpJobOptions } from './job.interface.js';
 import type { McpJsonSchema, McpOutputSchema, McpSchema } from './schema.interface.js';
 
 /** A value for `fixed`, or a function of the caller that gives it. */
@@ -50,6 +51,11 @@ export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions {
   openWorldHint?: boolean;
   /** In place of the module's `resultBudget`. `false` keeps this tool's results whole. */
   resultBudget?: boolean | number;
+  /**
+   * For a client that takes tasks: `true` runs the call in the background, and an object follows
+   * the job that it starts on the app's queue. `required` refuses any other client.
+   */
+  task?: boolean | 'required' | McpJobOptions;
   /** Ask the user before the tool runs. A function gives the question. */
   confirm?:
     boolean | { question(args: Record<string, unknown>): string | Promise<string> }['question'];

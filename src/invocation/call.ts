@@ -3,6 +3,7 @@ import type { Entry } from '../catalog/catalog.interface.js';
 import type { Dispatch, HandlerClient } from '../dispatch/dispatch.js';
 import type { Failure } from '../results/failure.js';
 import type { Server } from './server.interface.js';
+import type { TaskHooks } from './task-hooks.interface.js';
 
 export type Arguments = Readonly<Record<string, unknown>>;
 
@@ -29,6 +30,7 @@ export interface Approval {
 
 /** What passes between one call and the client. The protocol provides it. */
 export interface Conversation extends HandlerClient {
+  readonly task: TaskHooks | undefined;
   /** `invalid` for an answer that is forged, has expired or belongs to another call. */
   readApproval(): Promise<Approval | 'invalid' | undefined>;
   askApproval(question: string): Promise<Asking | Failure>;

@@ -16,6 +16,7 @@ import type { BoundArguments } from '../routing/target.js';
 import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
 import { checkApproval } from './approval.js';
 import { Asking, type Arguments, type Call, type Conversation } from './call.js';
+import { checkTaskSupport, timeoutOf, withJobNotice } from './long-work.js';
 import type { Server } from './server.interface.js';
 
 interface Results {
@@ -68,6 +69,9 @@ export async function invoke<Kind extends EntryKind>(
 
   const args = match?.variables ?? request.args ?? {};
   const call = { server, caller, entry, args, conversation: converse?.(entry) };
+  const unsupported = isTool(call) && checkTaskSupport(call);
+  if (unsupported) return unsupported;
+
   const started = performance.now();
   const fail = (error: unknown): Failure => failureOfError(error, entry, server.settings);
   let result = await run(call, request).catch(fail);
@@ -103,7 +107,7 @@ async function run(
   if (isTool(call)) {
     const result = await toolResultOf(response, call.entry, settings);
     if (result instanceof Failure) return result;
-    return withNotices(result, [...(bound.notices ?? []), ...notices]);
+    return withJobNotice(call, withNotices(result, [...(bound.notices ?? []), ...notices]));
   }
   if (entry.kind === 'prompt') return promptResultOf(response, settings);
   return resourceResultOf(response, entry as Resource, name, settings);
@@ -119,7 +123,7 @@ async function runHandler(
     info: { name },
   } = entry;
   const { authorization, headers: credentials } = sender.grant;
-  const timeoutMs = entry.options.timeoutMs ?? settings.limits.timeoutMs;
+  const timeoutMs = timeoutOf(entry, client, settings);
   const options = {
     name,
     handler,

@@ -7,6 +7,7 @@ import type { Providers } from '../nest/providers.js';
 import type { Settings } from '../options/settings.js';
 import type { ChangeFeed } from '../store/change-feed.js';
 import type { McpEvents } from '../telemetry/events.js';
+import type { ServerTasks } from './task-hooks.interface.js';
 
 /** One running MCP server: everything that a request needs, and nothing of any caller. */
 export interface Server {
@@ -21,4 +22,5 @@ export interface Server {
   readonly store: McpStore;
   readonly changes: ChangeFeed;
   readonly events: McpEvents;
+  readonly tasks?: ServerTasks | undefined;
 }

@@ -26,6 +26,7 @@ import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
+import { prepareTasks } from './prepare-tasks.js';
 import { prepareVisibilityGuards } from './visibility-guards.provider.js';
 
 /** One `McpModule.forRoot()`. */
@@ -107,7 +108,7 @@ export async function bootServers(
       const mount = (): void => mountHandler(entry, providers, config, platform);
       await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
     }
-    servers.push({
+    const server = {
       settings,
       catalog,
       authorize: createAuthorize(settings, catalog, login?.authorizerFor ?? authorizer),
@@ -119,7 +120,8 @@ export async function bootServers(
       store,
       changes: new ChangeFeed(settings.id, store),
       events,
-    });
+    };
+    servers.push(Object.assign(server, { tasks: await prepareTasks(server, problems) }));
   }
   stopOn(problems);
   if (adapter) await observeRouter(adapter, dispatchObserver);

@@ -1,10 +1,12 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
+import { dispatchOf } from '../dispatch/dispatch.js';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import type { LoginServer } from '../login/login-server.js';
+import { addStepBeforeHandlers } from '../nest/before-handler.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
@@ -51,6 +53,7 @@ export class ServerHost {
     if (others.length === 0) {
       this.config.addGlobalGuard(pinGuard);
       stampPrivateRoutes(this.modules);
+      addStepBeforeHandlers((request) => dispatchOf(request)?.client?.beforeHandler);
     }
     const servesMetadata = settings.oauth && !others.some((other) => other.settings.oauth);
     onAdapter(this.adapterHost, (adapter) => {
@@ -89,6 +92,7 @@ export class ServerHost {
       this.running.set(server.settings.id, endpoint);
       if (server.login) this.logins.set(server.settings.id, server.login);
       await server.changes.start();
+      await server.tasks?.start();
       if (!platform) continue;
       platform.mount(endpoint);
       server.login?.mount(platform, server.settings.path);

@@ -51,6 +51,14 @@ const completions = rule(
     Object.values(value).every((one) => either(callback, listOf(prose)).accepts(one)),
 );
 
+const job: Rule = {
+  ...rule(
+    '{ status, arguments, state }',
+    (value) => isRecord(value) && Boolean(value.status && value.arguments && value.state),
+  ),
+  keys: { status: text, arguments: callback, state: callback, cancel: text },
+};
+
 const SHARED: Record<keyof McpEntryOptions, Rule> = {
   name: text,
   title: prose,
@@ -86,6 +94,7 @@ export const OPTION_RULES: {
     inputJsonSchema: jsonSchema,
     output: schemaOrList,
     confirm: either(flag, callback),
+    task: either(flag, oneOf('required'), job),
     resultBudget: budget,
   },
   resource: {

@@ -22,6 +22,14 @@ export interface McpLimits {
   timeoutMs?: number;
   /** How long calls in flight may go on once the app is closing. @default 10000 */
   shutdownMs?: number;
+  /** Background tasks that one replica runs at once. @default 200 */
+  maxTasks?: number;
+  /** Background tasks that one caller has running. @default 10 */
+  maxTasksPerSubject?: number;
+  /** Task results stored within one `taskTtlMs`. One caller gets an eighth. @default 512 MiB */
+  maxTaskBytes?: number;
+  /** How long a task's result is kept, and a queued job followed. @default 24 hours */
+  taskTtlMs?: number;
 }
 
 export type McpOAuthOptions =

@@ -45,6 +45,10 @@ const DEFAULT_LIMITS: Required<McpLimits> = {
   maxBinaryBytes: 10 * 2 ** 20,
   timeoutMs: 60_000,
   shutdownMs: 10_000,
+  maxTasks: 200,
+  maxTasksPerSubject: 10,
+  maxTaskBytes: 512 * 2 ** 20,
+  taskTtlMs: 24 * 60 * 60_000,
 };
 
 /** A server's options, checked and with every default filled in. */
@@ -55,6 +59,8 @@ export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmat
     readonly sessions: { ttlMs: number; maxSessions: number } | undefined;
     readonly login?: LoginSettings;
     readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
+    /** No other process has a `confirmation.secret` that was made up here. */
+    readonly isSecretRandom: boolean;
   };
 
 const matching = (expected: string, pattern: RegExp): Rule =>
@@ -155,6 +161,7 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
       ? { ttlMs: 30 * 60_000, maxSessions: 1000, ...(sessions !== true && defined(sessions)) }
       : undefined,
     confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...defined(confirmation) },
+    isSecretRandom: confirmation?.secret === undefined,
   };
 }
 

@@ -5,6 +5,7 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type ClientCapabilities,
+  type ElicitRequestFormParams,
   type ElicitResult,
   type InputRequests,
   type ServerContext,
@@ -21,13 +22,18 @@ import type { McpRequest } from '../interfaces/request.interface.js';
 import type { McpSchema } from '../interfaces/schema.interface.js';
 import { NOT_RUN } from '../invocation/approval.js';
 import { Asking, type Approval, type Call, type Conversation } from '../invocation/call.js';
+import type { Background, Progress, TaskHooks } from '../invocation/task-hooks.interface.js';
 import { Failure } from '../results/failure.js';
 import { validate } from '../schema/validate.js';
 import { EMPTY_FORM, formOf } from './form.js';
 import { ProtocolFailure } from './protocol-error.js';
 import { RequestStates, type RequestState } from './request-state.js';
 
+type Question = Pick<ElicitRequestFormParams, 'message' | 'requestedSchema'>;
+
 const CONFIRM = 'confirm';
+const CANNOT_ASK =
+  'This needs an answer from the user, and this client cannot ask for one: it needs elicitation';
 
 /** Unwinds the handler. As an `HttpException`, it is not logged as a crash. */
 const stopHandler = (): HttpException =>
@@ -48,8 +54,13 @@ export class SdkConversation implements Conversation {
     args: unknown,
     private readonly sdk: ServerContext,
     private readonly client: ClientCapabilities | undefined,
+    readonly task: TaskHooks | undefined,
   ) {
     this.states = new RequestStates(call, args);
+  }
+
+  get beforeHandler(): Conversation['beforeHandler'] {
+    return this.task?.background?.beforeHandler;
   }
 
   contextFor(request: McpRequest, call: McpCall): McpContext {
@@ -99,11 +110,8 @@ export class SdkConversation implements Conversation {
     this.approved = true;
   }
 
-  private async progress(params: {
-    progress: number;
-    total?: number;
-    message?: string;
-  }): Promise<void> {
+  private async progress(params: Progress): Promise<void> {
+    if (this.task?.background) return this.task.background.progress(params);
     const progressToken = this.sdk.mcpReq._meta?.progressToken;
     if (progressToken === undefined) return;
     // The client may be gone, which is no fault of the handler's.
@@ -117,6 +125,34 @@ export class SdkConversation implements Conversation {
     form,
     key = `question_${++this.asked}`,
   }: McpQuestion<McpSchema | undefined>): Promise<McpAnswer<unknown>> {
+    const question = async (): Promise<Question> => ({
+      message,
+      requestedSchema: form ? await formOf(form) : EMPTY_FORM,
+    });
+    const answer = await (this.task?.background
+      ? this.waitForAnswer(this.task.background, key, question)
+      : this.answerOrStop(key, question));
+    if (answer.action !== 'accept') return { action: answer.action };
+    return {
+      action: 'accept',
+      content: form && (await validate(form, structuredClone(answer.content ?? {}))),
+    };
+  }
+
+  private async waitForAnswer(
+    task: Background,
+    key: string,
+    question: () => Promise<Question>,
+  ): Promise<ElicitResult> {
+    if (this.canAsk) return task.ask(key, await question());
+    const message = `${CANNOT_ASK}. The task stopped at its question.`;
+    throw new HttpException({ message, code: 'cannot_ask' }, HttpStatus.PRECONDITION_REQUIRED);
+  }
+
+  private async answerOrStop(
+    key: string,
+    question: () => Promise<Question>,
+  ): Promise<ElicitResult> {
     const state = await this.incomingState();
     if (state === 'invalid') {
       this.protocolError = new ProtocolError(
@@ -128,28 +164,24 @@ export class SdkConversation implements Conversation {
     Object.assign(this.answers, state?.answers);
     const answer = Object.hasOwn(this.answers, key) ? this.answers[key] : this.freshAnswer(key);
     if (!answer) {
-      this.questions[key] = inputRequired.elicit({
-        message,
-        requestedSchema: form ? await formOf(form) : EMPTY_FORM,
-      });
+      this.questions[key] = inputRequired.elicit(await question());
       throw stopHandler();
     }
-    this.answers[key] = answer;
-    if (answer.action !== 'accept') return { action: answer.action };
-    return {
-      action: 'accept',
-      content: form && (await validate(form, structuredClone(answer.content ?? {}))),
-    };
+    return (this.answers[key] = answer);
+  }
+
+  private get canAsk(): boolean {
+    const { elicitation } = this.client ?? {};
+    // A bare `elicitation: {}` means forms.
+    return Boolean(elicitation && (elicitation.form || !elicitation.url));
   }
 
   private async put(inputRequests: InputRequests): Promise<Asking | Failure> {
-    const { elicitation } = this.client ?? {};
-    // A bare `elicitation: {}` means forms.
-    if (!elicitation || (elicitation.url && !elicitation.form)) {
+    if (!this.canAsk) {
       return Failure.of(
         428,
         'cannot_ask',
-        `This needs an answer from the user, and this client cannot ask for one: it needs elicitation, and on a 2025 revision an MCP session. ${NOT_RUN}`,
+        `${CANNOT_ASK}, and on a 2025 revision an MCP session. ${NOT_RUN}`,
       );
     }
     const requestState = await this.states.mint({ approved: this.approved, answers: this.answers });

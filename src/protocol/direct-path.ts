@@ -76,6 +76,7 @@ export class DirectPath {
         tool.handler.kind === 'route' &&
         !tool.usesContext &&
         !tool.options.confirm &&
+        !tool.options.task &&
         !hasHeaderParams(tool);
       this.plainTools.set(tool, isPlain);
     }

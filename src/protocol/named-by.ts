@@ -2,6 +2,7 @@ import type { Named } from '../authorization/authorize.js';
 import { toolNamedBy } from '../built-in-tools/built-in-tools.js';
 import { isRecord } from '../common/is-record.js';
 import type { Server } from '../invocation/server.interface.js';
+import { toolsOfTask } from '../tasks/task-id.js';
 
 /** What a message names. It may be anything: nothing has checked its shape yet. */
 function namedByMessage(server: Server, message: unknown): Named[] {
@@ -28,6 +29,16 @@ function namedByMessage(server: Server, message: unknown): Named[] {
       return Array.isArray(uris) && uris.length > 0
         ? uris.map((uri) => named('resource', uri))
         : [{}];
+    }
+    case 'tasks/get':
+    case 'tasks/update':
+    case 'tasks/cancel': {
+      const tools = toolsOfTask(
+        server.catalog,
+        params.taskId,
+        (message as { method: string }).method,
+      );
+      return tools.length > 0 ? tools.map((tool) => ({ tool })) : [{}];
     }
     default:
       return [{}];

@@ -29,7 +29,8 @@ export function toSdkResult<Result, Answer>(
   outcome: Result | Refusal | Asking | Failure,
   answer: (result: Result | Failure) => Answer,
 ): Answer | InputRequiredResult {
-  if (outcome instanceof Refusal) throw new ProtocolError(outcome.code, outcome.message);
+  if (outcome instanceof Refusal)
+    throw new ProtocolError(outcome.code, outcome.message, outcome.data);
   if (outcome instanceof ProtocolFailure) throw outcome.cause;
   return outcome instanceof Asking ? (outcome.questions as InputRequiredResult) : answer(outcome);
 }

@@ -16,6 +16,7 @@ import type { EntryKind } from '../interfaces/entry-options.interface.js';
 import type { Arguments } from '../invocation/call.js';
 import { invoke, type CallRequest } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
+import type { TaskOffer } from '../invocation/task-hooks.interface.js';
 import type { Settings } from '../options/settings.js';
 import { toCallToolResult } from '../results/tool-success.js';
 import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
@@ -23,6 +24,7 @@ import { complete } from './completions.js';
 import { SdkConversation } from './conversation.js';
 import { orThrow, toSdkResult } from './protocol-error.js';
 import { listResources, listTemplates, readResource } from './resources.js';
+import type { SdkTasks } from './sdk-tasks.js';
 import { relayChanges } from './subscriptions.js';
 
 export interface SdkServerOptions {
@@ -62,10 +64,17 @@ export function createSdkServer(
 ): McpServer {
   const { catalog, settings } = server;
   const capabilities = capabilitiesOf(server, lasting || era === 'modern');
+  // Only the 2026 revision has tasks.
+  const tasks = era === 'modern' ? (server.tasks as SdkTasks | undefined) : undefined;
   const mcp = new McpServer(identityOfServer(settings), {
     capabilities,
     instructions: settings.instructions,
     openTelemetry: isTelemetryOn(),
+    extensions: tasks?.extensions((context) => ({
+      caller: callerOf(context),
+      runTool: (name, args, offer) =>
+        runTool({ kind: 'tool', name, args, notices: offer?.notices }, context, offer),
+    })),
   });
   const sdk = mcp.server;
 
@@ -75,11 +84,14 @@ export function createSdkServer(
     name: string,
     args: Arguments | undefined,
     context: ServerContext,
+    offer?: TaskOffer,
   ): [Server, Caller, CallRequest<Kind>] => {
     const { signal, envelope } = context.mcpReq;
     const cancellation = new Cancellation();
-    const onAbort = (): void => cancellation.cancel(abortError('The call was cancelled.'));
-    callerOf(context).cancellation.onCancel((reason) => cancellation.cancel(reason));
+    const cancel = (reason: Error): void =>
+      offer?.isTaken ? undefined : cancellation.cancel(reason);
+    const onAbort = (): void => cancel(abortError('The call was cancelled.'));
+    callerOf(context).cancellation.onCancel(cancel);
     if (signal.aborted) onAbort();
     else signal.addEventListener('abort', onAbort, { once: true });
 
@@ -89,8 +101,18 @@ export function createSdkServer(
     ];
     const client = era === 'modern' ? declared : sdk.getClientCapabilities();
     const converse = (entry: Entry) =>
-      new SdkConversation({ server, caller, entry }, args ?? name, context, client);
+      new SdkConversation(
+        { server, caller, entry },
+        args ?? name,
+        context,
+        client,
+        offer?.hooksFor(entry as Tool, caller),
+      );
     return [server, caller, { kind, name, args, converse }];
+  };
+  const runTool = async (call: CallRequest<'tool'>, context: ServerContext, offer?: TaskOffer) => {
+    const [, caller, request] = callOf('tool', call.name, call.args, context, offer);
+    return toSdkResult(await invoke(server, caller, { ...request, ...call }), toCallToolResult);
   };
   const listings = async <H extends Entry & { listing: unknown }>(
     entries: ReadonlyMap<string, H>,
@@ -122,11 +144,10 @@ export function createSdkServer(
         params.arguments ?? {},
       );
       if ('answer' in resolved) return toSdkResult(resolved.answer, toCallToolResult);
-      const { name, args } = resolved.call;
+      const { name } = resolved.call;
       if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
-      const [, caller, request] = callOf('tool', name, args, context);
-      const outcome = await invoke(server, caller, { ...request, ...resolved.call });
-      return toSdkResult(outcome, toCallToolResult);
+      const run = (offer?: TaskOffer) => runTool(resolved.call, context, offer);
+      return tasks ? tasks.answer(context, run) : run();
     });
   }
   if (capabilities.prompts) {

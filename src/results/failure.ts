@@ -42,7 +42,8 @@ export class Failure {
 
 export const DID_RUN = 'The action did run, so do not repeat it.';
 const DID_READ = 'The read did run, and may be repeated.';
-const UNKNOWN = 'The outcome is unknown: the action may have run. Check before you try again.';
+export const UNKNOWN =
+  'The outcome is unknown: the action may have run. Check before you try again.';
 
 /** What the agent must know of a call that succeeded, when its result is withheld. */
 export const didRun = ({ kind, info }: Entry): string =>

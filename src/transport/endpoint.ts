@@ -84,11 +84,14 @@ export class Endpoint implements MountableEndpoint {
     ));
   }
 
-  /** Lets calls in flight finish until the deadline, then ends whatever is left. */
+  /** Lets calls and tasks finish until the deadline, then ends whatever is left. */
   async close(): Promise<void> {
     this.isClosing = true;
     const { shutdownMs } = this.server.settings.limits;
+    const deadline = performance.now() + shutdownMs;
     await this.exchanges.close(shutdownMs, async () => (await this.protocol)?.close());
+    // After the calls, since any of them may still become a task.
+    await this.server.tasks?.close(Math.max(deadline - performance.now(), 0));
     await this.server.changes.stop();
   }
 }

@@ -26,6 +26,10 @@ const TOOL_CHECKS: Checks<Tool> = {
     Boolean(options.confirm) &&
     !sessions &&
     'it has `confirm`, and 2025-era HTTP clients cannot be asked without an MCP session. Set `sessions: true`.',
+  'task-needs-secret': ({ options }, { store, isSecretRandom }) =>
+    Boolean(options.task && store) &&
+    isSecretRandom &&
+    'its tasks are unknown to other replicas and after a restart. Set one `confirmation.secret` for all.',
   'header-param': ({ info }) => headerParamFaults(info.inputSchema),
 };
 

@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import type { Cancellation } from '../common/cancellation.js';
+import { NOT_RUN } from '../invocation/approval.js';
+import type { Server } from '../invocation/server.interface.js';
+import { Failure } from '../results/failure.js';
+import { RunningTask } from './running-task.js';
+import type { TaskRecords } from './task-records.js';
+import type { Ending, Task } from './task.js';
+
+/** How long the store gets to record the tasks that a shutdown cut off. */
+const RECORD_MS = 2000;
+const CLOSING = Failure.of(503, 'shutdown', `The server is shutting down. ${NOT_RUN} Try again.`);
+
+export interface TaskStart {
+  readonly owner: string;
+  readonly tool: string;
+  readonly runsForMs: number;
+  readonly cancellation: Cancellation;
+  readonly ending: Promise<Ending>;
+}
+
+// An id gives access where callers have no credentials, so it stays out of the store's channel.
+const tagOf = (id: string): string => createHash('sha256').update(id).digest('base64url');
+
+/** The background tasks that this process runs for one server. */
+export class Runner {
+  private readonly running = new Map<string, RunningTask>();
+  /** One for each task, from before it is stored until after it has ended. */
+  private readonly slots = new Set<{ owner: string; freed?: Promise<unknown> }>();
+  private unsubscribe: (() => unknown) | undefined;
+  private isClosing = false;
+
+  constructor(
+    private readonly server: Pick<Server, 'settings' | 'store'>,
+    private readonly records: TaskRecords,
+  ) {}
+
+  async listen(): Promise<void> {
+    this.unsubscribe = await this.server.store.subscribe((message) => {
+      const tag = /^\{"version":1,"task":"([\w-]+)"\}$/.exec(message)?.[1];
+      if (tag) void this.running.get(tag)?.sync();
+    });
+  }
+
+  find({ id }: Task): RunningTask | undefined {
+    return this.running.get(tagOf(id));
+  }
+
+  /** Has the task's process read the store now. Its heartbeat does so anyway, if this is lost. */
+  async wake(task: Task): Promise<void> {
+    const message = JSON.stringify({ version: 1, task: tagOf(task.id) });
+    await (this.find(task)?.sync() ?? this.server.store.publish(message).catch(() => {}));
+  }
+
+  async start(start: TaskStart): Promise<RunningTask | Failure> {
+    const { maxTasks, maxTasksPerSubject } = this.server.settings.limits;
+    const own = [...this.slots].filter(({ owner }) => owner === start.owner);
+    if (this.isClosing) return CLOSING;
+    if (own.length >= maxTasksPerSubject) return this.tooMany('maxTasksPerSubject');
+    if (this.slots.size >= maxTasks) return this.tooMany('maxTasks');
+
+    const started = this.store(start);
+    const slot = {
+      owner: start.owner,
+      freed: started
+        .then((one) => (one instanceof RunningTask ? this.hold(one) : undefined))
+        .catch(() => {})
+        .finally(() => this.slots.delete(slot)),
+    };
+    this.slots.add(slot);
+    return started;
+  }
+
+  async close(graceMs: number): Promise<void> {
+    this.isClosing = true;
+    await this.settled(graceMs);
+    for (const running of this.running.values()) running.shutDown();
+    await this.settled(RECORD_MS);
+    await this.unsubscribe?.();
+  }
+
+  private async store({ owner, tool, ...start }: TaskStart): Promise<RunningTask | Failure> {
+    const { records } = this;
+    if ((await records.countLeases(owner)) >= this.server.settings.limits.maxTasksPerSubject)
+      return this.tooMany('maxTasksPerSubject');
+    const task = await records.create(owner, tool, start);
+    if (!task) return this.tooMany('maxTaskBytes');
+    await records.renewLease(task, { updatedAt: task.updatedAt });
+    return new RunningTask(task, records, start.cancellation, start.ending);
+  }
+
+  private async hold(running: RunningTask): Promise<void> {
+    const tag = tagOf(running.task.id);
+    this.running.set(tag, running);
+    await running.done.finally(() => this.running.delete(tag));
+  }
+
+  private tooMany(limit: 'maxTasks' | 'maxTasksPerSubject' | 'maxTaskBytes'): Failure {
+    const wait = limit === 'maxTaskBytes' ? 'older results have expired' : 'a task has ended';
+    return Failure.of(
+      429,
+      'too_many_tasks',
+      `There is no room for another task, by limits.${limit} (${this.server.settings.limits[limit]}). ${NOT_RUN} Try again when ${wait}.`,
+    );
+  }
+
+  private settled(withinMs: number): Promise<unknown> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, withinMs);
+      void Promise.all([...this.slots].map(({ freed }) => freed))
+        .then(resolve)
+        .finally(() => clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/server';
+import { abortError, ShutdownError, type Cancellation } from '../common/cancellation.js';
+import { logError } from '../common/log-error.js';
+import type { Progress } from '../invocation/task-hooks.interface.js';
+import { UNKNOWN } from '../results/failure.js';
+import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
+import { failed, type Activity, type Ending, type Task } from './task.js';
+
+const PROGRESS_EVERY_MS = 250;
+const MAX_MESSAGE_LENGTH = 1000;
+const RETRY = { times: 300, everyMs: 1000 };
+const SHUT_DOWN = failed(`The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`);
+
+interface OpenQuestion {
+  readonly question: ElicitRequestFormParams;
+  resolve(answer: ElicitResult): void;
+  reject(reason: Error): void;
+}
+
+/** A background task in the process that runs it. It keeps the store and the handler in step. */
+export class RunningTask {
+  /** Resolves once the ending is stored, or that has been given up. */
+  readonly done: Promise<void>;
+  private readonly answers = new Map<string, Promise<ElicitResult>>();
+  private readonly open = new Map<string, OpenQuestion>();
+  private readonly heartbeat = setInterval(() => void this.sync(), HEARTBEAT_MS).unref();
+  private updatedAt = Date.now();
+  private statusMessage: string | undefined;
+  private progressTimer: NodeJS.Timeout | undefined;
+  private lastSync: Promise<void> = Promise.resolve();
+  private nextSync: Promise<void> | undefined;
+  private isOver = false;
+  private isShuttingDown = false;
+
+  constructor(
+    readonly task: Task,
+    private readonly records: TaskRecords,
+    private readonly cancellation: Cancellation,
+    ending: Promise<Ending>,
+  ) {
+    this.done = ending.then((own) => this.finish(own));
+  }
+
+  get activity(): Activity {
+    const questions = Object.fromEntries([...this.open].map(([key, one]) => [key, one.question]));
+    return { updatedAt: this.updatedAt, statusMessage: this.statusMessage, questions };
+  }
+
+  progress({ progress, total, message }: Progress): void {
+    const count = total === undefined ? `${progress}` : `${progress} of ${total}`;
+    this.statusMessage = String(message ?? count).slice(0, MAX_MESSAGE_LENGTH);
+    this.updatedAt = Date.now();
+    this.progressTimer ??= setTimeout(() => void this.sync(), PROGRESS_EVERY_MS).unref();
+  }
+
+  /** A key has one answer, as in a call that is no task. */
+  ask(key: string, question: ElicitRequestFormParams): Promise<ElicitResult> {
+    if (this.isOver) return Promise.reject(this.endedError());
+    const answer =
+      this.answers.get(key) ??
+      new Promise((resolve, reject) => this.open.set(key, { question, resolve, reject }));
+    this.answers.set(key, answer);
+    this.updatedAt = Date.now();
+    void this.sync();
+    return answer;
+  }
+
+  /** Takes up what other requests have stored, and renews the lease. It never rejects. */
+  sync(): Promise<void> {
+    return (this.nextSync ??= this.lastSync =
+      this.lastSync.then(() => {
+        clearTimeout(this.progressTimer);
+        this.nextSync = this.progressTimer = undefined;
+        // The next heartbeat tries again.
+        return this.isOver ? undefined : this.exchange().catch(() => {});
+      }));
+  }
+
+  shutDown(): void {
+    this.isShuttingDown = true;
+    this.cancellation.cancel(new ShutdownError());
+  }
+
+  private async exchange(): Promise<void> {
+    const { records, task } = this;
+    if ((await records.read(task))?.ending)
+      return this.cancellation.cancel(abortError('The task was cancelled.'));
+    for (const [key, waiting] of this.open) {
+      const answer = await records.readAnswer(task, key);
+      if (!answer) continue;
+      this.open.delete(key);
+      this.updatedAt = Date.now();
+      waiting.resolve(answer);
+    }
+    await Promise.all([records.renewLease(task, this.activity), records.forgetMiss(task)]);
+  }
+
+  private async finish(own: Ending): Promise<void> {
+    const ending = this.isShuttingDown ? SHUT_DOWN : own;
+    this.isOver = true;
+    clearInterval(this.heartbeat);
+    for (const [key, waiting] of this.open) {
+      // The handler may have stopped waiting for it.
+      this.answers.get(key)?.catch(() => {});
+      waiting.reject(this.endedError());
+    }
+    this.open.clear();
+    await this.lastSync;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.records.end(this.task, ending);
+        return await this.records.release(this.task);
+      } catch (error) {
+        if (attempt === RETRY.times || this.isShuttingDown)
+          return logError('The end of a task could not be stored', error);
+        await sleep(RETRY.everyMs, undefined, { ref: false });
+      }
+    }
+  }
+
+  private endedError(): Error {
+    return this.cancellation.reason ?? abortError('The task has ended.');
+  }
+}

@@ -1,0 +1,69 @@
+import type { CallToolResult, ElicitRequestFormParams } from '@modelcontextprotocol/server';
+import { INTERNAL_ERROR } from '../common/refusal.js';
+import type { Arguments } from '../invocation/call.js';
+import { UNKNOWN } from '../results/failure.js';
+
+export type Ending =
+  | { readonly status: 'completed'; readonly result: CallToolResult }
+  | {
+      readonly status: 'failed';
+      readonly statusMessage: string;
+      readonly error: { code: number; message: string; data?: unknown };
+    }
+  | { readonly status: 'cancelled'; readonly statusMessage: string };
+
+/** A task as it is stored. It holds no credential. */
+export interface Task {
+  readonly id: string;
+  /** Its caller's identity. */
+  readonly owner: string;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  readonly expiresAt: number;
+  /** For a job on the app's queue: how to ask about it, and what its first result had to say. */
+  readonly job?: { readonly arguments: Arguments; readonly notices: readonly string[] | undefined };
+  readonly ending?: Ending;
+}
+
+/** What a task that has not ended is doing. */
+export interface Activity {
+  readonly updatedAt: number;
+  readonly statusMessage?: string | undefined;
+  readonly questions?: Readonly<Record<string, ElicitRequestFormParams>>;
+}
+
+/** A task as the protocol has it. */
+export type TaskView = ReturnType<typeof viewOf>;
+
+export const failed = (message: string, code = INTERNAL_ERROR, data?: unknown): Ending => ({
+  status: 'failed',
+  statusMessage: message,
+  error: { code, message, data },
+});
+
+export const CANCELLED: Ending = {
+  status: 'cancelled',
+  statusMessage: `The task was cancelled. ${UNKNOWN}`,
+};
+
+/** A young task is polled often, and an old one seldom. */
+const pollIntervalOf = (ageMs: number): number =>
+  Math.round(Math.min(Math.max(ageMs / 10, 500), 5000));
+
+export function viewOf(task: Task, activity: Activity = task) {
+  const { updatedAt, statusMessage, questions = {} } = activity;
+  const common = {
+    taskId: task.id,
+    createdAt: new Date(task.createdAt).toISOString(),
+    lastUpdatedAt: new Date(task.ending ? task.updatedAt : updatedAt).toISOString(),
+    ttlMs: task.expiresAt - task.createdAt,
+    pollIntervalMs: pollIntervalOf(Date.now() - task.createdAt),
+  };
+  if (task.ending) return { ...common, ...task.ending };
+  const requests = Object.entries(questions).map(
+    ([key, params]) => [key, { method: 'elicitation/create' as const, params }] as const,
+  );
+  if (requests.length === 0) return { ...common, statusMessage, status: 'working' as const };
+  const inputRequests = Object.fromEntries(requests);
+  return { ...common, statusMessage, status: 'input_required' as const, inputRequests };
+}
