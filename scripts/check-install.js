@@ -102,7 +102,10 @@ const checks = apps
 assert.ok(checks.length > 0, 'No app matches the argument.');
 
 console.log('The package');
-const sources = { tarball: tarball ? resolve(tarball) : pack(), git: commit() };
+const sources = {
+  tarball: tarball ? resolve(tarball) : pack(),
+  git: checks.some(({ from }) => from === 'git') && commit(),
+};
 for (const { app, from, title } of checks) {
   console.log(title);
   check(join(WORK, title), app, sources[from]);

@@ -44,7 +44,7 @@ export interface McpGrant {
 /** `false` is HTTP 401. */
 export type McpDecision = McpGrant | false;
 
-/** @internal What `McpAuthorizer` declares. */
+/** What `McpAuthorizer` declares. */
 export interface Authorizer {
   authorize(context: McpAuthorizationContext): McpDecision | Promise<McpDecision>;
 }

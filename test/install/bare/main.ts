@@ -1,9 +1,10 @@
 // Fastify with CORS on, and no Express, Passport or optional peer installed.
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { Controller, Get, Module, Param, ParseIntPipe } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { defineTool, McpModule, McpTool } from 'nestjs-mcp-controllers';
+import { defineTool, McpModule, McpRegistry, McpTool } from 'nestjs-mcp-controllers';
 
 const PAGE = 'https://app.example';
 
@@ -63,6 +64,7 @@ async function main() {
   await send(401, 'POST', {}, { name: 'ping' });
   assert.equal(await call({ name: 'square', arguments: { n: 7 } }), 49);
   assert.equal(await call({ name: 'ping' }), 'pong');
+  writeFileSync('catalog.json', JSON.stringify(app.get(McpRegistry).getTools()));
   await app.close();
 }
 
