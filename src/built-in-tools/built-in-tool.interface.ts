@@ -8,17 +8,17 @@ import type { Server } from '../invocation/server.interface.js';
 import type { Failure } from '../results/failure.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 
-/** What a `tools/call` comes to: a call for `invoke`, or a built-in tool's own answer. */
+/** What a `tools/call` comes to: a call for `invoke`, or the way to a built-in tool's own answer. */
 export type Resolution =
   | { readonly call: CallRequest<'tool'> & { readonly args: Arguments } }
-  | { readonly answer: ToolSuccess | Failure | Refusal };
+  | { readonly answer: () => Promise<ToolSuccess | Failure | Refusal> };
 
 /** A tool that the library adds to a server. It is no entry of the catalog. */
 export interface BuiltInTool {
   readonly name: string;
   /** Whether a call of it is a call of the tool that its `name` argument names. */
   readonly callsAnother: boolean;
-  /** `undefined` leaves it out of this caller's list. */
+  /** `undefined` leaves it out of this caller's list. `grant.check` has run for every tool. */
   listingFor(server: Server, grant: Grant): ToolListing | undefined;
   /** It runs nothing of the app's, and throws an `ArgumentError` for what the agent can mend. */
   resolve(server: Server, caller: Caller, args: Arguments): Resolution;

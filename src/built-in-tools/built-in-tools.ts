@@ -8,10 +8,12 @@ import type { Server } from '../invocation/server.interface.js';
 import { Failure } from '../results/failure.js';
 import type { BuiltInTool, Resolution } from './built-in-tool.interface.js';
 import { callReadTool } from './call-read.tool.js';
+import { callWriteTool } from './call-write.tool.js';
 import { fromText } from './read-arguments.js';
+import { searchTool } from './search/search.tool.js';
 
 /** The catalog says which of them a server has. */
-const BUILT_IN_TOOLS: readonly BuiltInTool[] = [callReadTool];
+const BUILT_IN_TOOLS: readonly BuiltInTool[] = [searchTool, callReadTool, callWriteTool];
 
 const builtInNamed = ({ catalog }: Server, name: string): BuiltInTool | undefined =>
   catalog.builtIns.has(name) ? BUILT_IN_TOOLS.find((tool) => tool.name === name) : undefined;
@@ -44,6 +46,6 @@ export function resolveToolCall(
     return builtIn.resolve(server, caller, args);
   } catch (error) {
     if (!(error instanceof ArgumentError)) throw error;
-    return { answer: Failure.of(400, 'invalid_arguments', error.message) };
+    return { answer: async () => Failure.of(400, 'invalid_arguments', error.message) };
   }
 }

@@ -4,11 +4,11 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import { ArgumentError } from '../common/argument.error.js';
 import { isDeeper } from '../common/is-deeper.js';
 import type { Arguments } from '../invocation/call.js';
-import { notFound } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { ReadCall } from '../results/budget/selection.interface.js';
 import type { Resolution } from './built-in-tool.interface.js';
 import { fromText, readObject, type Parameter } from './read-arguments.js';
+import { unknownTool } from './unknown-tool.js';
 
 const MAX_FIELDS = 100;
 const MAX_FIELD_LENGTH = 500;
@@ -58,7 +58,7 @@ export function callAnother(
   if (catalog.builtIns.has(name))
     throw new ArgumentError([`${name} is a built-in tool. Call it by its own name.`]);
   const tool = grant.find(catalog.tools, name);
-  if (!tool || !isForModel(tool)) return { answer: notFound('tool', name) };
+  if (!tool || !isForModel(tool)) return { answer: () => unknownTool(catalog, grant, name) };
   const objection = objectTo(tool);
   if (objection) throw new ArgumentError([objection]);
   // They may have come as JSON text, whose depth the endpoint could not see.

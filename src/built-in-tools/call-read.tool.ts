@@ -1,7 +1,8 @@
-import { READ_TOOL } from '../catalog/built-in-names.js';
+import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
 import type { Path } from '../results/budget/json-part.js';
 import type { BuiltInTool } from './built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
+import { findableTools, withOpenWorldOf } from './findable-tools.js';
 import {
   fromText,
   inputSchemaOf,
@@ -63,20 +64,30 @@ const LISTING = {
     readOnlyHint: true,
     destructiveHint: false,
     idempotentHint: true,
-    openWorldHint: false,
   },
+};
+
+const SEARCH_LISTING = {
+  ...LISTING,
+  title: 'Call a read-only tool',
+  description: `Calls a tool from ${SEARCH_TOOL} that has readOnlyHint. The optional arguments give only the part of a long result that you need. Each use calls the tool again.`,
 };
 
 export const callReadTool: BuiltInTool = {
   name: READ_TOOL,
   callsAnother: true,
-  listingFor: () => LISTING,
+  listingFor({ settings, catalog }, grant) {
+    const listing = settings.search ? SEARCH_LISTING : LISTING;
+    const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);
+    return withOpenWorldOf(reading, listing);
+  },
   resolve(server, caller, args) {
     const { name, ...rest } = readArguments(PARAMETERS, args, OWN_ARGUMENTS_HINT);
+    const advice = server.settings.search ? ` Use ${WRITE_TOOL}.` : '';
     return callAnother(server, caller, { name: name!, ...rest }, ({ info }) =>
       info.readOnlyHint
         ? undefined
-        : `${info.name} is not read-only, so ${READ_TOOL} does not call it. Nothing was run.`,
+        : `${info.name} is not read-only, so ${READ_TOOL} does not call it. Nothing was run.${advice}`,
     );
   },
 };

@@ -1,6 +1,6 @@
 import type { BootProblem } from '../common/configuration.error.js';
-import type { Settings } from '../options/settings.js';
-import { builtInNamesOf } from './built-in-names.js';
+import { serverProblem, type Settings } from '../options/settings.js';
+import { builtInNamesOf, pinnedNamesOf } from './built-in-names.js';
 import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
 import { deepFreeze } from './describe-entry.js';
 import { cannotExpose } from './discover.js';
@@ -37,6 +37,14 @@ export function assemble(
   for (const [name, option] of builtIns) {
     const clause = `\`${option}\` adds a built-in tool that has the name "${name}" too. Give this one another \`name\`.`;
     if (tools.has(name)) problems.push(cannotExpose(tools.get(name)!, clause));
+  }
+  // A tool that has a problem of its own is missing here, and is not named twice.
+  const unknown = problems.some(({ code }) => code === 'entry')
+    ? []
+    : pinnedNamesOf(settings).filter((name) => !tools.has(name) && !builtIns.has(name));
+  for (const name of unknown) {
+    const text = `\`search.pinned\` names "${name}", which is not a tool of this server. \`nestjs-mcp inspect\` lists the names.`;
+    problems.push(serverProblem(settings.id, 'options', text));
   }
 
   const withheld = new Set(

@@ -2,12 +2,25 @@ import { isRecord } from '../common/is-record.js';
 import type { Settings } from '../options/settings.js';
 import type { Tool } from './catalog.interface.js';
 
+export const SEARCH_TOOL = 'search_tools';
 export const READ_TOOL = 'call_read_tool';
+export const WRITE_TOOL = 'call_write_tool';
+export const BUILT_IN_NAMES: readonly string[] = [SEARCH_TOOL, READ_TOOL, WRITE_TOOL];
 
 /** The built-in tools of a server, each with the option that adds it. */
 export function builtInNamesOf(settings: Settings, tools: readonly Tool[]): Map<string, string> {
+  if (settings.search) return new Map(BUILT_IN_NAMES.map((name) => [name, 'search']));
   const hasBudget = settings.resultBudget || tools.some(({ options }) => options.resultBudget);
   return new Map(hasBudget ? [[READ_TOOL, 'resultBudget']] : []);
+}
+
+export const pinnedNamesOf = ({ search }: Settings): readonly string[] =>
+  (typeof search === 'object' && search.pinned) || [];
+
+/** Whether `tools/list` holds a tool. Hosts learn of an app view from the list, so it is pinned. */
+export function isListed({ info, options: { meta } }: Tool, settings: Settings): boolean {
+  const view = (isRecord(meta?.ui) && meta.ui.resourceUri) || meta?.['ui/resourceUri'];
+  return !settings.search || Boolean(view) || pinnedNamesOf(settings).includes(info.name);
 }
 
 /** False for a tool that only an app view may call, which hosts keep from the model. */

@@ -22,5 +22,7 @@ export interface Server {
   readonly store: McpStore;
   readonly changes: ChangeFeed;
   readonly events: McpEvents;
+  /** The first search builds it. Its type belongs to a folder above this one. */
+  searchIndex?: unknown;
   readonly tasks?: ServerTasks | undefined;
 }

@@ -68,6 +68,11 @@ export interface McpServerOptions {
    * shortened, and the added tool `call_read_tool` reads any part of it.
    */
   resultBudget?: boolean | number;
+  /**
+   * List only the pinned tools, and `search_tools`, `call_read_tool` and `call_write_tool`, which find
+   * and call the others. @default false
+   */
+  search?: boolean | { pinned?: readonly string[] };
   /** The endpoint's URL as clients see it. */
   publicUrl?: string;
   /** Web pages that may call the endpoint. */

@@ -89,6 +89,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   discover: flag,
   readOnly: flag,
   resultBudget: budget,
+  search: either(flag, objectOf({ pinned: listOf(text) })),
   publicUrl: httpUrl,
   allowedOrigins: either(
     listOf(matching('an origin such as "https://app.example.com"', /^[\w+.-]+:\/\/[^/*\s]+\/?$/)),

@@ -1,6 +1,7 @@
 import { SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
+import { isListed } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
 import { Refusal } from '../common/refusal.js';
@@ -45,7 +46,8 @@ export class DirectPath {
         : '';
       const { grant } = caller;
       const reply = (): Reply => {
-        const slices = (this.list ??= new ToolList([...tools.values()])).slicesFor(grant);
+        this.list ??= new ToolList([...tools.values()].filter((one) => isListed(one, server.settings)));
+        const slices = this.list.slicesFor(grant);
         const builtIns = JSON.stringify(builtInListings(server, grant)).slice(1);
         const comma = slices.length > 0 && builtIns !== ']' ? ',' : '';
         const rest = Buffer.from(`${comma}${builtIns}${modern}${end}`);

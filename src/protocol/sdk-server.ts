@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
+import { isListed } from '../catalog/built-in-names.js';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { abortError, Cancellation } from '../common/cancellation.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
@@ -114,11 +115,6 @@ export function createSdkServer(
     const [, caller, request] = callOf('tool', call.name, call.args, context, offer);
     return toSdkResult(await invoke(server, caller, { ...request, ...call }), toCallToolResult);
   };
-  const listings = async <H extends Entry & { listing: unknown }>(
-    entries: ReadonlyMap<string, H>,
-    context: ServerContext,
-  ): Promise<H['listing'][]> =>
-    (await callerOf(context).grant.visible(entries)).map(({ listing }) => listing);
 
   if (capabilities.tools) {
     if (tool && hasHeaderParams(tool)) {
@@ -130,12 +126,11 @@ export function createSdkServer(
       );
       mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
     }
-    sdk.setRequestHandler('tools/list', async (_, context) => ({
-      tools: [
-        ...(await listings(catalog.tools, context)),
-        ...builtInListings(server, callerOf(context).grant),
-      ],
-    }));
+    sdk.setRequestHandler('tools/list', async (_, context) => {
+      const { grant } = callerOf(context);
+      const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
+      return { tools: [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)] };
+    });
     sdk.setRequestHandler('tools/call', async ({ params }, context) => {
       const resolved = resolveToolCall(
         server,
@@ -143,7 +138,7 @@ export function createSdkServer(
         params.name,
         params.arguments ?? {},
       );
-      if ('answer' in resolved) return toSdkResult(resolved.answer, toCallToolResult);
+      if ('answer' in resolved) return toSdkResult(await resolved.answer(), toCallToolResult);
       const { name } = resolved.call;
       if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
       const run = (offer?: TaskOffer) => runTool(resolved.call, context, offer);
@@ -152,7 +147,7 @@ export function createSdkServer(
   }
   if (capabilities.prompts) {
     sdk.setRequestHandler('prompts/list', async (_, context) => ({
-      prompts: await listings(catalog.prompts, context),
+      prompts: (await callerOf(context).grant.visible(catalog.prompts)).map(({ listing }) => listing),
     }));
     sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
       const outcome = await invoke(

@@ -16,7 +16,7 @@ export class ToolList {
   /** What goes between the brackets for this caller: a slice for each run of visible tools. */
   slicesFor(grant: Grant): Buffer[] {
     const { tools, bytes, offsets } = this;
-    if (grant.isUnrestricted) return [bytes.subarray(1)];
+    if (grant.isUnrestricted && tools.length > 0) return [bytes.subarray(1)];
     const slices: Buffer[] = [];
     for (let first = 0, end = 0; first < tools.length; first = ++end) {
       while (end < tools.length && grant.allows(tools[end]!)) end++;

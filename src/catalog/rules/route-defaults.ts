@@ -3,10 +3,8 @@ import { wordsOf } from '../../common/words.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
 import type { Route } from '../../nest/routes.js';
 import { documentedDescription, documentedTags } from '../../nest/swagger.js';
+import { BUILT_IN_NAMES } from '../built-in-names.js';
 import { nameOfPath, nameOfWords, withDigest } from '../names.js';
-
-// An app's `ToolsController.search` must not take the name of a built-in tool.
-const BUILT_IN_NAMES = ['search_tools', 'call_read_tool', 'call_write_tool'];
 
 export const methodOf = ({ method }: Route): string => (method === 'ALL' ? 'POST' : method);
 

@@ -16,7 +16,7 @@ type Assembled = Omit<Catalog, 'warnings'>;
 
 const TOOL_CHECKS: Checks<Tool> = {
   'long-name': ({ info }, settings) =>
-    !isSearched(settings) &&
+    !settings.search &&
     info.name.length > LONG_NAME &&
     `its name has more than ${LONG_NAME} characters, and hosts add the server's name to it. Give it a shorter \`name\`.`,
   'long-description': ({ info }) =>
@@ -53,14 +53,10 @@ const SERVER_CHECKS: Checks<Assembled> = {
           `No user of the MCP server "${id}" can allow the scope "${scope}". Add it to \`login.scopes\`.`,
       ),
   'many-tools': ({ tools }, settings) =>
-    !isSearched(settings) &&
+    !settings.search &&
     tools.size > MANY_TOOLS &&
     `The MCP server "${settings.id}" has ${tools.size} tools, and hosts cap the tools of all their servers together (VS Code at 128). Set \`search: true\`, or list fewer for each caller.`,
 };
-
-/** Hosts then see only the built-in and pinned tools. */
-const isSearched = (settings: Settings): boolean =>
-  'search' in settings && Boolean(settings.search);
 
 /** What works in a catalog, but not with every host or not as it was meant to. */
 export function findWarnings(catalog: Assembled, settings: Settings): BootWarning[] {

@@ -58,6 +58,6 @@ export function reviewTools(tools: readonly Tool[], settings: Settings): Review 
     credentials: namesWhere(handlesCredentials),
     listCharacters: JSON.stringify(tools.map(({ listing }) => listing)).length,
     largest: sizes.sort((a, b) => b.characters - a.characters).slice(0, LARGEST_SHOWN),
-    isSearched: 'search' in settings && Boolean(settings.search),
+    isSearched: Boolean(settings.search),
   };
 }

@@ -1,0 +1,68 @@
+import type { Caller } from '../../authorization/caller.js';
+import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../../catalog/built-in-names.js';
+import type { Server } from '../../invocation/server.interface.js';
+import type { BuiltInTool } from '../built-in-tool.interface.js';
+import { inputSchemaOf, readArguments, readCount, type Parameter } from '../read-arguments.js';
+import { findableTools } from '../findable-tools.js';
+import { summarise } from './summary.js';
+
+const MAX_QUERY_LENGTH = 1_000;
+const DEFAULT_LIMIT = 5;
+const MAX_LIMIT = 50;
+
+const PARAMETERS = {
+  query: {
+    schema: {
+      type: 'string',
+      description: 'What you want to do, such as "cancel an order", or the name of a tool.',
+    },
+    isRequired: true,
+    expected: `a text of at most ${MAX_QUERY_LENGTH} characters`,
+    read(sent) {
+      const isKeywords = Array.isArray(sent) && sent.every((word) => typeof word === 'string');
+      const text = isKeywords ? sent.join(' ') : typeof sent === 'number' ? String(sent) : sent;
+      return typeof text === 'string' && text.length <= MAX_QUERY_LENGTH ? text : undefined;
+    },
+  } satisfies Parameter<string>,
+  limit: {
+    schema: {
+      type: 'integer',
+      minimum: 1,
+      maximum: MAX_LIMIT,
+      description: `The most tools to give; ${DEFAULT_LIMIT} by default.`,
+    },
+    expected: `a whole number from 1 to ${MAX_LIMIT}`,
+    read(sent) {
+      const limit = readCount(sent);
+      return limit && limit <= MAX_LIMIT ? limit : undefined;
+    },
+  } satisfies Parameter<number>,
+};
+
+export const searchTool: BuiltInTool = {
+  name: SEARCH_TOOL,
+  callsAnother: false,
+  listingFor({ catalog }, grant) {
+    const tools = findableTools(catalog, grant);
+    const canWrite = tools.some(({ info }) => !info.readOnlyHint);
+    const calling = canWrite ? `${READ_TOOL} if it has readOnlyHint, or else ${WRITE_TOOL}` : READ_TOOL;
+    return {
+      name: SEARCH_TOOL,
+      title: 'Search tools',
+      description: `Finds this server's tools for a job, each with its input schema. Call one with ${calling}. ${summarise(tools)}`,
+      inputSchema: inputSchemaOf(PARAMETERS),
+      annotations: {
+        readOnlyHint: true,
+        destructiveHint: false,
+        idempotentHint: true,
+        openWorldHint: false,
+      },
+    };
+  },
+  resolve(server: Server, { grant }: Caller, args) {
+    const { query, limit = DEFAULT_LIMIT } = readArguments(PARAMETERS, args);
+    return {
+      answer: async () => (await import('./run-search.js')).runSearch(server, grant, query!, limit),
+    };
+  },
+};
