@@ -1,4 +1,4 @@
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROUTE_CHOICES } from './app/workload.js';
 import { ROOT } from './environment.js';
@@ -7,11 +7,12 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, boot, overhead
+  --only <list>      call, large, list, search, boot, overhead
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools
   --eras <list>      modern (${REVISIONS.modern}), legacy (${REVISIONS.legacy})
   --sides <list>     rest, ours, filtered, peer; for call, large, list and --cpu-prof
+  --data <file>      for search: operations and labelled requests, to measure recall on
   --route <which>    the route that is called: first, middle (default), last
   --rounds <n>       interleaved rounds (15)
   --pairs <n>        pairs of processes for overhead (8)
@@ -50,7 +51,7 @@ export function readOptions() {
   const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { type }]));
   const { values } = parseArgs({
     options: {
-      ...typed('string', [...Object.keys(CHOICES), 'dist', 'from']),
+      ...typed('string', [...Object.keys(CHOICES), 'dist', 'from', 'data']),
       ...typed('boolean', ['control', 'cpu-prof', 'write', 'help']),
       node: { type: 'string', multiple: true },
     },
@@ -63,6 +64,8 @@ export function readOptions() {
     dist: join(ROOT, 'dist'),
     ...values,
     ...Object.fromEntries(chosen.map((name) => [name, CHOICES[name](values[name], name)])),
+    // npm runs a script in the package's folder.
+    data: values.data && resolve(process.env.INIT_CWD ?? '', values.data),
     nodePaths: [process.execPath, ...listed, ...(values.node ?? [])],
     isFull: chosen.length === 0 && !values.control,
   };

@@ -21,7 +21,7 @@ const FORMAT = 1;
 
 function prepare(options) {
   const dist = findBuild(options.dist);
-  installPeer();
+  if (String(options.only) !== 'search') installPeer();
   checkSingleCopies(dist);
   return findNodes(options.nodePaths).map((node) => ({ ...options, dist, node }));
 }

@@ -10,7 +10,7 @@ import {
   UseGuards,
   ValidationPipe,
 } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import { NestFactory, Reflector } from '@nestjs/core';
 import { IsArray, IsIn, IsInt, IsOptional, IsString, Length, Max, Min } from 'class-validator';
 import { addMethod, addProperty, createControllers, createModule, namedClass } from './decorate.js';
 import { createService, STATUSES, userOf } from './workload.js';
@@ -34,6 +34,32 @@ const authorizer = {
   },
 };
 
+/** As in Nest's manual. */
+class RolesGuard {
+  reflector = new Reflector();
+
+  canActivate(context) {
+    const targets = [context.getHandler(), context.getClass()];
+    const allowed = this.reflector.getAllAndOverride('roles', targets);
+    return context
+      .switchToHttp()
+      .getRequest()
+      .user.roles.some((role) => allowed.includes(role));
+  }
+}
+
+const signIn = ({ request }) => {
+  request.user = userOf(request);
+  return request.user ? { subject: request.user.id } : false;
+};
+
+/** What the apps of the search scenario set otherwise. */
+const VARIANTS = {
+  search: { search: true },
+  searchList: { search: true },
+  guardedList: { authorizer: { authorize: signIn }, visibilityGuards: [RolesGuard] },
+};
+
 function createDto(name) {
   const dto = namedClass(`${name}Dto`);
   addProperty(dto, 'title', String, [IsString(), Length(1, 200)]);
@@ -43,12 +69,13 @@ function createDto(name) {
   return dto;
 }
 
-export async function createApp(adapter, { tools, result, dist }) {
+export async function createApp(adapter, { tools, result, dist, app: variant }) {
   const mcp = dist && (await import(pathToFileURL(dist).href));
+  const options = { name: 'bench', authorizer, ...VARIANTS[variant] };
   const serve = createService(result);
   const controllers = createControllers(
     tools,
-    (area) => [Controller(area), UseGuards(TokenGuard)],
+    (area) => [Controller(area), UseGuards(TokenGuard, ...(options.visibilityGuards ?? []))],
     (controller, { name, action, description, roles }) =>
       addMethod(
         controller,
@@ -65,7 +92,7 @@ export async function createApp(adapter, { tools, result, dist }) {
         ],
       ),
   );
-  const imports = mcp ? [mcp.McpModule.forRoot({ name: 'bench', authorizer })] : [];
+  const imports = mcp ? [mcp.McpModule.forRoot(options)] : [];
   const app = await NestFactory.create(createModule({ imports, controllers }), adapter, {
     logger: ['error'],
   });

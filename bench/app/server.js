@@ -36,7 +36,8 @@ if (config.profileBoot) await commands.startProfile();
 if (config.app === 'peer') register('./microservices.hooks.js', import.meta.url);
 
 await import('reflect-metadata');
-const { createApp } = await import(config.app === 'peer' ? './peer.app.js' : './rest.app.js');
+const APPS = { peer: './peer.app.js', operations: '../search/operations.app.js' };
+const { createApp } = await import(APPS[config.app] ?? './rest.app.js');
 const app = await createApp(await ADAPTERS[config.adapter](), config);
 await app.listen(0, '127.0.0.1');
 const boot = { bootMs: performance.now(), bootCpuMs: commands.cpu() / 1000 };

@@ -18,6 +18,11 @@ export const SCENARIOS = {
     sizes: [BASE_SIZE, 1000],
     warmUp: { requests: 8000, ms: 4000 },
   },
+  search: {
+    sides: ['searchList', 'search', 'guardedList'],
+    sizes: [1000],
+    warmUp: { requests: 2000, ms: 4000 },
+  },
 };
 
 export const appOf = ({ side }) => (side === 'filtered' ? 'ours' : side);

@@ -1,7 +1,7 @@
 // The load generator. It runs in the parent, so none of its work counts as a server's.
 import assert from 'node:assert/strict';
 import { request as httpRequest } from 'node:http';
-import { callRequest, listRequest, REFUSED } from './requests.js';
+import { callRequest, listRequest, REFUSED, searchRequest } from './requests.js';
 import { quantile } from './statistics.js';
 
 export const CONNECTIONS = 8;
@@ -41,11 +41,11 @@ async function checkRefusals(server, spec) {
 
 /** Each connection has a request of its own. Every later answer must equal the checked first. */
 export async function createLoad(server, spec) {
-  const isList = spec.scenario === 'list';
-  if (!isList) await checkRefusals(server, spec);
+  const requestOf = { list: listRequest, search: searchRequest }[spec.scenario] ?? callRequest;
+  if (requestOf === callRequest) await checkRefusals(server, spec);
   const lanes = [];
   for (let variant = 0; variant < CONNECTIONS; variant++) {
-    const request = (isList ? listRequest : callRequest)(spec, variant);
+    const request = requestOf(spec, variant);
     lanes.push({ request, expected: await sendChecked(server, request) });
   }
 

@@ -65,7 +65,7 @@ export function callRequest({ side, era, tools, route, result }, variant, change
 }
 
 export function listRequest({ side, era, tools }, variant) {
-  const role = side === 'filtered' ? 'member' : 'admin';
+  const role = ['filtered', 'guardedList'].includes(side) ? 'member' : 'admin';
   const visible = operations(tools).filter(({ roles }) => roles.includes(role));
   return {
     ...rpc(era, TOKENS[role], variant, 'tools/list', {}),
@@ -79,6 +79,33 @@ export function listRequest({ side, era, tools }, variant) {
       }
     },
   };
+}
+
+/** A call of any tool, whose result goes to `check`. */
+export const toolRequest = (name, args, variant, check) => ({
+  ...rpc('modern', TOKENS.admin, variant, 'tools/call', { name, arguments: args }),
+  check: (answer) => check(resultOf(answer, variant)),
+});
+
+/** The requests of the search scenario. Every tool has some of the query's words: the worst case. */
+export function searchRequest(spec, variant) {
+  if (spec.side === 'guardedList') return listRequest(spec, variant);
+  if (spec.side === 'searchList') {
+    const names = ['search_tools', 'call_read_tool', 'call_write_tool'];
+    return {
+      ...rpc(spec.era, TOKENS.admin, variant, 'tools/list', {}),
+      check: (answer) =>
+        assert.deepEqual(
+          resultOf(answer, variant).tools.map(({ name }) => name),
+          names,
+        ),
+    };
+  }
+  const { name, area, action } = operation(Math.floor((spec.tools * variant) / 8));
+  const query = `change the status of a record in ${area} with ${action}`;
+  return toolRequest('search_tools', { query }, variant, ({ structuredContent: { result } }) => {
+    assert.deepEqual([result.length, result[0].name], [5, name]);
+  });
 }
 
 /** A side that let one of these through would be doing less work than the others. */

@@ -1,3 +1,4 @@
+import { measureRecall } from '../search/recall.js';
 import { appOf, BASE_SIZE, casesOf, warmUpOf } from './cases.js';
 import { createLoad, sendChecked } from './load.js';
 import { callRequest, listRequest } from './requests.js';
@@ -124,10 +125,16 @@ export async function measureOverhead(scenario, adapter, options) {
   return results;
 }
 
+async function measureSearch(scenario, adapter, options) {
+  const recall = options.data ? await measureRecall(adapter, options) : [];
+  return [...(await measureRequests(scenario, adapter, options)), ...recall];
+}
+
 export const MEASURES = {
   call: { measure: measureRequests, adapters: ['express', 'fastify'] },
   large: { measure: measureRequests, adapters: ['express', 'fastify'] },
   list: { measure: measureRequests, adapters: ['express', 'fastify'] },
+  search: { measure: measureSearch, adapters: ['express'] },
   boot: { measure: measureBoot, adapters: ['express'] },
   overhead: { measure: measureOverhead, adapters: ['express'] },
 };

@@ -5,9 +5,10 @@ import { fileURLToPath } from 'node:url';
 
 const SERVER = fileURLToPath(new URL('../app/server.js', import.meta.url));
 
-/** Starts `app` (`rest`, `ours` or `peer`) and resolves once it listens. */
+/** Starts `app` (`rest`, `peer`, or one with this package's module) and resolves once it listens. */
 export async function startServer({ node, dist }, config) {
-  const argument = JSON.stringify({ ...config, dist: config.app === 'ours' ? dist : undefined });
+  const hasModule = !['rest', 'peer'].includes(config.app);
+  const argument = JSON.stringify({ ...config, dist: hasModule ? dist : undefined });
   const child = fork(SERVER, [argument], {
     execPath: node.path,
     execArgv: ['--expose-gc'],

@@ -6,10 +6,21 @@ const TITLES = {
   call: 'tools/call, small result',
   large: 'tools/call, 500 kB result',
   list: 'tools/list',
+  search: 'search and visibility guards',
+  recall: 'recall of search',
   overhead: 'REST traffic',
   boot: 'boot and heap',
 };
-const SIDES = { rest: 'REST', ours: 'ours', filtered: 'ours, filtered', peer: 'peer' };
+const SIDES = {
+  rest: 'REST',
+  ours: 'ours',
+  filtered: 'ours, filtered',
+  peer: 'peer',
+  search: 'a search',
+  searchList: 'list with search',
+  guardedList: 'list with a RolesGuard',
+  plain: 'plain BM25',
+};
 const MODULE = { rest: 'without', ours: 'with' };
 export const ADAPTERS = { express: 'Express', fastify: 'Fastify' };
 
@@ -39,6 +50,14 @@ const COLUMNS = {
   call: REQUESTS,
   large: REQUESTS,
   list: REQUESTS,
+  search: REQUESTS,
+  recall: [
+    ['Ranking', ({ side }) => SIDES[side]],
+    ['Operations', ({ tools }) => number(tools)],
+    ['Requests', ({ requests }) => number(requests)],
+    ['At 5', ({ recall }) => `${number(recall[5])}%`],
+    ['At 10', ({ recall }) => `${number(recall[10])}%`],
+  ],
   overhead: [...APP, WITH_MODULE, ...COSTS],
   boot: [
     ...APP,

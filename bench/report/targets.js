@@ -6,6 +6,8 @@ import { summarise } from '../measure/statistics.js';
 const times = (value) => `${value.toFixed(value < 10 ? 2 : 1)}×`;
 const percent = (value) => `${value > 0 ? '+' : ''}${value.toFixed(1)}%`;
 const megabytes = (value) => `${value.toFixed(1)} MB`;
+const milliseconds = (value) => `${value.toFixed(1)} ms`;
+const bytes = (value) => `${value.toLocaleString('en-US')} B`;
 
 const atLeast = (limit, format) => ({ text: `at least ${format(limit)}`, ok: (x) => x >= limit });
 const atMost = (limit, format) => ({ text: `at most ${format(limit)}`, ok: (x) => x <= limit });
@@ -16,7 +18,9 @@ const growth = (a, b) => 100 * (ratio(a, b) - 1);
 
 function rowsOf(major, isControl) {
   const pick = (scenario) => (side, tools, era) => ({ scenario, side, tools, era });
-  const [call, list, boot, overhead] = ['call', 'list', 'boot', 'overhead'].map(pick);
+  const [call, list, search, boot, overhead] = ['call', 'list', 'search', 'boot', 'overhead'].map(
+    pick,
+  );
   const row = (label, of, figure, format, bound, limit) => {
     return { label, of, figure, format, target: bound?.(limit, format) };
   };
@@ -52,6 +56,12 @@ function rowsOf(major, isControl) {
     ...lists.map(([tools, era, label]) =>
       row(`List, filtered against whole, ${label}`,
         [list('filtered', tools, era), list('ours', tools, era)], ratio, times, atMost, 2)),
+    row('List of 1,000 tools with `search`, size', [search('searchList', 1000, 'modern')],
+      (one) => one.bytes, bytes, under, 4000),
+    row('A search of 1,000 tools', [search('search', 1000, 'modern')],
+      (one) => one.cpu / 1000, milliseconds, under, 5),
+    row('List of 1,000 tools with a RolesGuard', [search('guardedList', 1000, 'modern')],
+      (one) => one.cpu / 1000, milliseconds, under, 10),
     row('Boot with 1,000 tools, CPU', boots, bootRatio('bootCpuMs'), times, atMost, 1.3),
     row('Boot with 1,000 tools, elapsed', boots, bootRatio('bootMs'), times, atMost, 1.3),
     row('Heap for 1,000 tools, after boot', boots, added('heap'), megabytes, under, 20),
@@ -76,7 +86,9 @@ export function targetRows({ version, cases }) {
   return rowsOf(parseInt(version), isControl).flatMap(({ label, of, figure, format, target }) => {
     const found = of.map((wanted) => findCase(cases, { ...wanted, adapter: 'express' }));
     if (found.includes(undefined)) return [];
-    const rounds = found[0].samples.map((_, at) => found.map(({ samples }) => samples[at]));
+    const rounds = found[0].samples.map((_, at) =>
+      found.map((one) => ({ ...one, ...one.samples[at] })),
+    );
     const summary = summarise(rounds.map((round) => figure(...round)));
     const spread = `${format(summary.low)} to ${format(summary.high)}`;
     const verdict = target ? verdictOf(target, summary) : '';

@@ -4,6 +4,7 @@ import * as nest from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { IsOptional, IsString } from 'class-validator';
 import { addMethod, addProperty, createModule, namedClass } from '../app/decorate.js';
+import { readJson } from '../environment.js';
 
 export const toolNameOf = ({ operationId }) => operationId.replace(/\W+/g, '_').slice(0, 64);
 
@@ -32,7 +33,8 @@ function addRoute(controller, operation, { McpTool }) {
   );
 }
 
-export async function createApp(adapter, { operations, dist }) {
+export async function createApp(adapter, { data, dist }) {
+  const { operations } = readJson(data);
   const mcp = await import(pathToFileURL(dist).href);
   const controller = namedClass('ApiController');
   // Fixed paths go first, or `/movies/:id` would take the requests of `/movies/latest`.
@@ -41,7 +43,7 @@ export async function createApp(adapter, { operations, dist }) {
     addRoute(controller, operation, mcp);
   }
   const module = createModule({
-    imports: [mcp.McpModule.forRoot({ name: 'recall', search: true, allowAnonymous: true })],
+    imports: [mcp.McpModule.forRoot({ name: 'recall', search: true, allowUnauthenticated: true })],
     controllers: [Reflect.decorate([nest.Controller()], controller)],
   });
   return NestFactory.create(module, adapter, { logger: ['error'] });

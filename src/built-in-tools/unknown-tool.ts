@@ -13,7 +13,9 @@ const MIN_SIMILARITY = 0.3;
 /** Each run of three characters, word by word, so that neither case style nor word order counts. */
 function trigramsOf(name: string): Set<string> {
   const words = wordsOf(name.slice(0, MAX_COMPARED_LENGTH));
-  return new Set(words.flatMap((word) => Array.from(word, (_, at) => ` ${word} `.slice(at, at + 3))));
+  return new Set(
+    words.flatMap((word) => Array.from(word, (_, at) => ` ${word} `.slice(at, at + 3))),
+  );
 }
 
 /** The names of the visible tools that a wrong name most resembles. */

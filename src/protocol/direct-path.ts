@@ -46,7 +46,9 @@ export class DirectPath {
         : '';
       const { grant } = caller;
       const reply = (): Reply => {
-        this.list ??= new ToolList([...tools.values()].filter((one) => isListed(one, server.settings)));
+        this.list ??= new ToolList(
+          [...tools.values()].filter((one) => isListed(one, server.settings)),
+        );
         const slices = this.list.slicesFor(grant);
         const builtIns = JSON.stringify(builtInListings(server, grant)).slice(1);
         const comma = slices.length > 0 && builtIns !== ']' ? ',' : '';

@@ -129,7 +129,9 @@ export function createSdkServer(
     sdk.setRequestHandler('tools/list', async (_, context) => {
       const { grant } = callerOf(context);
       const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
-      return { tools: [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)] };
+      return {
+        tools: [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)],
+      };
     });
     sdk.setRequestHandler('tools/call', async ({ params }, context) => {
       const resolved = resolveToolCall(
@@ -147,7 +149,9 @@ export function createSdkServer(
   }
   if (capabilities.prompts) {
     sdk.setRequestHandler('prompts/list', async (_, context) => ({
-      prompts: (await callerOf(context).grant.visible(catalog.prompts)).map(({ listing }) => listing),
+      prompts: (await callerOf(context).grant.visible(catalog.prompts)).map(
+        ({ listing }) => listing,
+      ),
     }));
     sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
       const outcome = await invoke(

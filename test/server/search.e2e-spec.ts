@@ -65,7 +65,10 @@ const authorizer = {
     if (tool) named.push(tool);
     const subject = request.headers.authorization;
     const listed = tools.map(({ name }: any) => name);
-    return { subject, tools: listed.filter((name: string) => subject === 'admin' || name !== 'staff_news') };
+    return {
+      subject,
+      tools: listed.filter((name: string) => subject === 'admin' || name !== 'staff_news'),
+    };
   },
 };
 
@@ -112,18 +115,31 @@ describe.each(eras)('for a %s client', (era) => {
       { readOnlyHint: false, destructiveHint: true },
     ]);
     expect(tools.at(-3)!.description).toContain('10 tools cover: invoices, chart, payroll,');
-    expect(tools.flatMap(({ inputSchema }) => checkHostRules(inputSchema as any, 'input'))).toEqual([]);
+    expect(tools.flatMap(({ inputSchema }) => checkHostRules(inputSchema as any, 'input'))).toEqual(
+      [],
+    );
   });
 
   it('leaves no trace of a hidden tool, nor call_write_tool for a caller who cannot write', async () => {
     const { client, search } = await as('user', era);
     const { tools } = await client.listTools();
-    expect(namesOf(tools)).toEqual(['chart', 'old_chart', 'whoami', 'search_tools', 'call_read_tool']);
+    expect(namesOf(tools)).toEqual([
+      'chart',
+      'old_chart',
+      'whoami',
+      'search_tools',
+      'call_read_tool',
+    ]);
     const results = [];
     for (const query of ['invoices', 'salaries', 'staff news', 'refresh_widget']) {
       results.push(await search({ query }));
     }
-    expect(results.map((result) => namesOf(resultOf(result)))).toEqual([['list_invoices'], [], [], []]);
+    expect(results.map((result) => namesOf(resultOf(result)))).toEqual([
+      ['list_invoices'],
+      [],
+      [],
+      [],
+    ]);
     expect(results[1].structuredContent.notice).toContain('4 tools cover: chart, invoices,');
     expect(JSON.stringify([tools, results])).not.toMatch(/payroll|salar|staff|widget|call_write/);
   });
@@ -193,12 +209,16 @@ it('suggests the nearest visible names for a wrong one', async () => {
   const [admin, user] = [await as('admin'), await as('user')];
   const messageOf = (call: Promise<unknown>) => call.then(String, ({ message }) => message);
   for (const name of ['listInvoice', 'invoices_list', 'list_invioces']) {
-    expect(await messageOf(user.read({ name }))).toMatch(/not found\. Did you mean list_invoices\? .*search_tools/);
+    expect(await messageOf(user.read({ name }))).toMatch(
+      /not found\. Did you mean list_invoices\? .*search_tools/,
+    );
   }
   expect(await messageOf(admin.write({ name: 'void_invoices' }))).toMatch(/mean void_invoice, /);
   expect(await messageOf(admin.read({ name: 'list_salary' }))).toContain('list_salaries');
   expect(await messageOf(user.read({ name: 'list_salary' }))).not.toContain('list_salaries');
-  expect(await messageOf(admin.write({ name: 'refresh_widget' }))).toMatch(/not found\. Use search_tools/);
+  expect(await messageOf(admin.write({ name: 'refresh_widget' }))).toMatch(
+    /not found\. Use search_tools/,
+  );
 });
 
 it.each([
@@ -221,7 +241,11 @@ it('reads a search as models send it', async () => {
 
 it('keeps the list short, and the hits whole and within resultBudget', async () => {
   const tools = Array.from({ length: 300 }, (_, at) =>
-    plainTool(`report_${at}`, { description: 'A report. '.repeat(50), tags: [`area-number-${at}`], readOnlyHint: at > 0 }),
+    plainTool(`report_${at}`, {
+      description: 'A report. '.repeat(50),
+      tags: [`area-number-${at}`],
+      readOnlyHint: at > 0,
+    }),
   );
   const { connect, logs } = await startApp({ mcp: { tools, search: true, resultBudget: 2_000 } });
   const client = await connect();
@@ -230,8 +254,13 @@ it('keeps the list short, and the hits whole and within resultBudget', async () 
   expect(listed).toMatch(/and \d+ more areas/);
   expect(logs.warn).toEqual([]);
 
-  const result: any = await client.callTool({ name: 'search_tools', arguments: { query: 'report' } });
-  expect(resultOf(result).map(({ description }: any) => description.length)).toEqual([500, 500, 500]);
+  const result: any = await client.callTool({
+    name: 'search_tools',
+    arguments: { query: 'report' },
+  });
+  expect(resultOf(result).map(({ description }: any) => description.length)).toEqual([
+    500, 500, 500,
+  ]);
   expect(result.structuredContent.notice).toContain('2 more');
   expect(result.content.map(({ text }: any) => text).join('').length).toBeLessThanOrEqual(2_000);
 });
@@ -242,5 +271,7 @@ it.each([
   [{ search: true, tools: [plainTool('search_tools')] }, /search_tools.*`search`/s],
   [{ search: true, tools: [plainTool('call_write_tool')] }, /call_write_tool.*`search`/s],
 ])('stops the boot for %j', async (mcp: any, message) => {
-  await expect(startApp({ mcp: { tools: [plainTool('whoami')], ...mcp } })).rejects.toThrow(message);
+  await expect(startApp({ mcp: { tools: [plainTool('whoami')], ...mcp } })).rejects.toThrow(
+    message,
+  );
 });

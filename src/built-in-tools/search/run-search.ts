@@ -19,7 +19,9 @@ export async function runSearch(
   const { catalog, settings } = server;
   await grant.check(catalog.tools.values());
   const tools = findableTools(catalog, grant);
-  const index = (server.searchIndex ??= new SearchIndex(catalog.infos.tools)) as SearchIndex<McpToolEntry>;
+  const index = (server.searchIndex ??= new SearchIndex(
+    catalog.infos.tools,
+  )) as SearchIndex<McpToolEntry>;
   const visible = new Set(tools.map(({ info }) => info));
   const hits = index
     .search(query, limit, (info) => visible.has(info))
@@ -34,11 +36,14 @@ export async function runSearch(
   }
 
   // Only whole hits go, and the best one stays: a tool cannot be called from part of its schema.
-  const budget = settings.resultBudget === true ? DEFAULT_BUDGET : settings.resultBudget || Infinity;
+  const budget =
+    settings.resultBudget === true ? DEFAULT_BUDGET : settings.resultBudget || Infinity;
   const whole = successOf(hits);
   if (whole.json!.text.length <= budget || hits.length === 1) return whole;
   let length = '['.length + leftOut(hits.length).length;
-  const kept = hits.filter((hit, at) => (length += JSON.stringify(hit).length + 1) <= budget || at === 0);
+  const kept = hits.filter(
+    (hit, at) => (length += JSON.stringify(hit).length + 1) <= budget || at === 0,
+  );
   return successOf(kept, leftOut(hits.length - kept.length));
 }
 

@@ -45,7 +45,9 @@ export const searchTool: BuiltInTool = {
   listingFor({ catalog }, grant) {
     const tools = findableTools(catalog, grant);
     const canWrite = tools.some(({ info }) => !info.readOnlyHint);
-    const calling = canWrite ? `${READ_TOOL} if it has readOnlyHint, or else ${WRITE_TOOL}` : READ_TOOL;
+    const calling = canWrite
+      ? `${READ_TOOL} if it has readOnlyHint, or else ${WRITE_TOOL}`
+      : READ_TOOL;
     return {
       name: SEARCH_TOOL,
       title: 'Search tools',
