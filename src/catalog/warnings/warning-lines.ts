@@ -11,12 +11,12 @@ function someOf(names: readonly string[]): string {
 function lineOf(warnings: readonly BootWarning[]): string {
   const { entry, text } = warnings[0]!;
   if (!entry) return warnings.map((one) => one.text).join(' ');
-  const first = `${entry.info.name} (${entry.label}): ${text}`;
-  if (warnings.length === 1) return `MCP ${entry.kind} ${first}`;
-  const names = [...new Set(warnings.map((one) => one.entry!.info.name))];
-  const subjects =
-    names.length === 1 ? `the MCP ${entry.kind}` : `${names.length} MCP ${entry.kind}s:`;
-  return `${warnings.length} warnings of one kind for ${subjects} ${someOf(names)}. The first is for ${first} ${SEE_ALL}`;
+  const names = [...new Set(warnings.map(({ entry: one }) => `${one!.info.name} (${one!.label})`))];
+  const subject = names.length === 1 ? `MCP ${entry.kind}` : `${names.length} MCP ${entry.kind}s,`;
+  const line = `${subject} ${someOf(names)}: `;
+  if (warnings.length === 1) return line + text;
+  const isSame = warnings.every((one) => one.text === text);
+  return `${line}${isSame ? '' : `${warnings.length} warnings like this first one: `}${text} ${SEE_ALL}`;
 }
 
 function skippedLine(skipped: readonly SkippedRoute[]): string {
