@@ -43,6 +43,7 @@ const TENANT_CONTROLLERS = [
       },
       // Clients on a 2025 revision need a session to confirm a delete.
       sessions: true,
+      resultBudget: true,
     }),
   ],
   controllers: [HealthController, ...TENANT_CONTROLLERS],

@@ -90,6 +90,16 @@ try {
   assert.ok('email' in me && !('password' in me));
   show("The app's serializer hides the password", me);
 
+  const list = { name: 'list_issues', arguments: { projectId: 4, limit: 100 } };
+  const long = (await admin.mcp.callTool(list)).structuredContent as { notice: string };
+  assert.match(long.notice, /shows \d+ of 80 elements/);
+  show('A long list is shortened, and its notice says how to go on', long.notice);
+
+  const narrowed = { ...list, find: 'invoices into francais', fields: ['id', 'title'] };
+  const found = await admin.result<Issue[]>('call_read_tool', narrowed);
+  assert.deepEqual(found, [{ id: found[0].id, title: 'Translate the invoices into Français' }]);
+  show('call_read_tool narrows it with find and fields', found);
+
   let question = '';
   admin.mcp.setRequestHandler('elicitation/create', ({ params }) => {
     question = params.message;

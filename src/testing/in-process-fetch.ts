@@ -4,11 +4,6 @@ import type { Peer, SyntheticSocket } from '../dispatch/synthetic-socket.js';
 
 const BODILESS = new Set([204, 205, 304]);
 
-/** Under jest, Node's own `json()` makes objects of another realm, which fail `toStrictEqual`. */
-class LocalResponse extends Response {
-  override readonly json = async (): Promise<unknown> => JSON.parse(await this.text());
-}
-
 function headersOf(response: ServerResponse): [string, string][] {
   return Object.entries(response.getHeaders()).flatMap(([name, value]) =>
     [value ?? []].flat().map((one): [string, string] => [name, String(one)]),
@@ -67,7 +62,7 @@ export function fetchInProcess(
         const init = { status: response.statusCode, headers: headersOf(response) };
         const hasBody = method !== 'HEAD' && !BODILESS.has(init.status);
         // In a promise, so that a status that `Response` refuses fails the fetch and not the app.
-        resolve(Promise.resolve().then(() => new LocalResponse(hasBody ? stream : null, init)));
+        resolve(Promise.resolve().then(() => new Response(hasBody ? stream : null, init)));
         return response;
       };
     });

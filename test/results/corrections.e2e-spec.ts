@@ -189,7 +189,10 @@ it("keeps a number's digits in the text, and in structured content where Node ca
 describe('the test helpers', () => {
   it.each(eras)('give a %s client objects that pass toStrictEqual', async (era) => {
     const client = createMcpTestClient(plain.app, { era });
-    expect(resultOf(await client.callTool('small'))).toStrictEqual({ a: [1, 'two  words'] });
+    const { structuredContent } = await client.callTool('small');
+    expect(structuredContent).toStrictEqual({ result: { a: [1, 'two  words'] } });
+    // Later releases of jest overlook an object of another realm.
+    expect(Object.getPrototypeOf(structuredContent)).toBe(Object.prototype);
     await client.close();
   });
 

@@ -42,7 +42,7 @@ const rows = (hash: string) => `
     ('acme', 'vera@acme.example', 'Vera Santos', 'viewer', '${hash}'),
     ('globex', 'gus@globex.example', 'Gus Tanaka', 'admin', '${hash}');
   insert into tracker.projects (tenant, name) values
-    ('acme', 'Web shop'), ('acme', 'Mobile app'), ('globex', 'Billing');
+    ('acme', 'Web shop'), ('acme', 'Mobile app'), ('globex', 'Billing'), ('acme', 'Translations');
   insert into tracker.issues (tenant, "projectId", "reporterId", "assigneeId", title, status, priority) values
     ('acme', 1, 1, null, 'Checkout rejects postcodes with a space', 'open', 'high'),
     ('acme', 1, 2, null, 'Search ignores accents', 'open', 'normal'),
@@ -50,6 +50,10 @@ const rows = (hash: string) => `
     ('acme', 1, 2, 2, 'Update the year in the footer', 'done', 'low'),
     ('acme', 2, 1, null, 'Crash when the camera is denied', 'open', 'high'),
     ('globex', 3, 4, 4, 'Invoices round VAT down', 'open', 'high');
+  insert into tracker.issues (tenant, "projectId", "reporterId", title)
+    select 'acme', 4, 2, 'Translate the ' || page || ' into ' || language
+    from unnest(array['basket', 'checkout', 'emails', 'help', 'invoices', 'menu', 'profile', 'terms']) page,
+      unnest(array['Čeština', 'Dansk', 'Deutsch', 'Español', 'Français', 'Italiano', 'Magyar', 'Polski', 'Română', 'Türkçe']) language;
 `;
 
 /** Creates and fills the schema `tracker`. A database that has it is left as it is. */

@@ -47,8 +47,11 @@ export function limitResponse(
   // The constructor takes no `url`, and refuses some statuses that a server can send.
   const { status, statusText, ok, url, redirected, headers } = response;
   const copied = Object.entries({ status, statusText, ok, url, redirected });
-  return Object.defineProperties(new Response(body, { headers }), {
+  const limited = new Response(body, { headers });
+  return Object.defineProperties(limited, {
     ...Object.fromEntries(copied.map(([name, value]) => [name, { value }])),
+    // Under jest, Node's own `json()` makes objects of another realm, which fail `toStrictEqual`.
+    json: { value: async (): Promise<unknown> => JSON.parse(await limited.text()) },
     body: {
       get() {
         measure = measureEvent;
