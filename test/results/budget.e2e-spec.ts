@@ -79,6 +79,7 @@ const tools = [
   defineTool({ name: 'image', readOnlyHint: true, execute: () => image }),
   defineTool({ name: 'texts', execute: () => McpResult.content(csv, image, csv) }),
   defineTool({ name: 'mixed', execute: () => McpResult.structured(page, csv, image) }),
+  defineTool({ name: 'logged', execute: () => McpResult.structured({ id: 1 }, csv) }),
 ];
 
 const lengthOf = ({ content }: any): number =>
@@ -154,6 +155,10 @@ describe.each([
     expect(noticeOf(result)).toMatch(/items shows \d+ of 1000.*did run, so do not repeat it\.$/);
     expect(noticeOf(result)).not.toContain('call_read_tool');
     expect(result.structuredContent.next).toBeUndefined();
+    expect((await run('logged')).structuredContent).toEqual({
+      result: { id: 1 },
+      notice: 'The text is cut. The action did run, so do not repeat it.',
+    });
   });
 
   it('shortens an error', async () => {

@@ -68,7 +68,11 @@ async function withJson(
 }
 
 /** The texts that follow the JSON get what it leaves of the budget, and at least a third. */
-function fitBlocks(all: readonly ContentBlock[], jsonLength: number, { budget, notices }: Frame) {
+function fitBlocks(
+  all: readonly ContentBlock[],
+  jsonLength: number,
+  { budget, notices, sequel }: Frame,
+) {
   const length = all.reduce((sum, block) => sum + (textOfBlock(block)?.length ?? 0), 0);
   const said = notices.join(' ').length;
   if (length <= Math.max(budget / 3, budget - jsonLength - said))
@@ -83,7 +87,10 @@ function fitBlocks(all: readonly ContentBlock[], jsonLength: number, { budget, n
     left = kept === text ? left - text.length : 0;
     return kept === '' ? [] : [withTextOf(block, kept)];
   });
-  return { blocks, budget: budget - share, notices: ['The text is cut.', ...notices] };
+  // If the JSON is shortened too, its own notice has the ending.
+  const ending = 'ending' in sequel && jsonLength <= budget - share ? sequel.ending : '';
+  const cut = `The text is cut. ${ending}`.trim();
+  return { blocks, budget: budget - share, notices: [cut, ...notices] };
 }
 
 const withTextOf = (block: ContentBlock, text: string): ContentBlock =>
