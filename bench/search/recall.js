@@ -37,7 +37,9 @@ export async function measureRecall(adapter, options) {
 
   const rank = plainBm25(
     operations.map((one) =>
-      [one.operationId, one.summary, one.description, ...one.parameters].join(' '),
+      [one.id, one.operationId, one.summary, one.description, ...one.tags, ...one.parameters].join(
+        ' ',
+      ),
     ),
   );
   const plain = await recallOf(requests, (query, limit) =>

@@ -1,7 +1,7 @@
 import { SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
-import { isListed } from '../catalog/built-in-names.js';
+import { isListed, SEARCH_TOOL } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
 import { Refusal } from '../common/refusal.js';
@@ -61,10 +61,15 @@ export class DirectPath {
     if (typeof name !== 'string' || !isRecord(args) || Object.hasOwn(args, '__proto__'))
       return undefined;
     const resolved = resolveToolCall(server, caller, name, args);
-    const tool = 'call' in resolved && caller.grant.find(tools, resolved.call.name);
-    if (!tool || !this.isPlain(tool)) return undefined;
+    let outcome: Promise<unknown>;
+    if ('call' in resolved) {
+      const tool = caller.grant.find(tools, resolved.call.name);
+      if (!tool || !this.isPlain(tool)) return undefined;
+      outcome = invoke(server, caller, resolved.call);
+    } else if (name === SEARCH_TOOL) outcome = resolved.answer();
+    else return undefined;
 
-    return invoke(server, caller, resolved.call).then((result) => {
+    return outcome.then((result) => {
       if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
       const fields = writeCallToolResult(result as ToolSuccess | Failure);

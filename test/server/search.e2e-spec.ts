@@ -13,7 +13,7 @@ import {
 import { defineTool, McpCtx, McpEvents, McpTool, type McpContext } from 'nestjs-mcp-controllers';
 import { checkHostRules } from '../../src/schema/host-rules.js';
 import { eras, errorOf, resultOf, startApp, textOf } from '../support/app.js';
-import { call, send } from '../support/raw.js';
+import { call, rpc, send } from '../support/raw.js';
 
 const ran: string[] = [];
 const named: unknown[] = [];
@@ -231,6 +231,18 @@ it.each([
   ['search', { query: 'x', limit: 51 }, 'from 1 to 50'],
 ] as const)('refuses a %s with bad arguments (%#)', async (tool, args, message) => {
   expect(errorOf(await (await as('admin'))[tool](args)).message).toContain(message);
+});
+
+it.each([
+  rpc('tools/list'),
+  call('search_tools', { query: 'invoice' }),
+  call('search_tools', { query: 'zebra' }),
+  call('search_tools', {}),
+])('answers alike on the direct path and, in a batch, through the SDK (%#)', async (body) => {
+  const headers = { authorization: 'admin' };
+  const { json } = await send(server.url, { body, headers });
+  expect(json.result).toBeDefined();
+  expect([(await send(server.url, { body: [body], headers })).json].flat()).toEqual([json]);
 });
 
 it('reads a search as models send it', async () => {

@@ -10,6 +10,11 @@ export const STOP_WORDS = setOf(
   will with would you your`,
 );
 
+/** As stems. */
+export const SEARCH_WORDS: ReadonlySet<string> = new Set(
+  ['search', 'lookup', 'autocomplete'].map(stemOf),
+);
+
 /** Each kind of action, with its HTTP methods and the verbs that people use for it. */
 const ACTIONS = [
   ['read', 'GET HEAD', 'get list show find fetch read view retrieve give tell what which who'],

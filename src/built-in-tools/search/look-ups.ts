@@ -1,4 +1,5 @@
 import { isRecord } from '../../common/is-record.js';
+import { SEARCH_WORDS } from './english.js';
 import { argumentNames, type Searchable } from './searchable.js';
 import { stemOf, wordsIn } from './terms.js';
 
@@ -23,7 +24,6 @@ export interface IdUse {
 
 const ID_WORD = /^(?:id|uuid|guid|slug|key|number|uri)s?$/;
 const OWN_PROFILE = /(?:^|\/)(?:me|self|whoami)$/;
-const SEARCH_WORDS = ['search', 'lookup', 'autocomplete'].map(stemOf);
 
 const isParameter = (segment: string): boolean => /^[:*]/.test(segment);
 const isBareId = (name: string): boolean => /^(?:id|uuid|uri)s?$/i.test(name);
@@ -60,7 +60,7 @@ export function readIdUse(tool: Searchable): IdUse {
     needs,
     path: shapeOf(segments),
     subject,
-    isSearch: takesText || SEARCH_WORDS.some((word) => inName.has(word)),
+    isSearch: takesText || [...SEARCH_WORDS].some((word) => inName.has(word)),
     inName,
     inDescription: new Set(stemsIn(tool.description ?? '')),
   };

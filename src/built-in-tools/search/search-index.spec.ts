@@ -91,6 +91,16 @@ it.each([
   expect(search(query, 1)).toEqual(names.slice(0, 1));
 });
 
+it('favours a search of the data for a query that names a record', () => {
+  expect(search('products', 1)).toEqual(['list_products']);
+  expect(search('Acme products', 1)).toEqual(['search_products']);
+});
+
+it('looks up the `ids` of a write with the search of everything', () => {
+  const tools = [tool('follow', 'PUT /following', '', ['ids']), tool('omnibox', 'GET /v1/search')];
+  expect(new SearchIndex(tools).search('follow', 5, () => true)).toEqual(tools);
+});
+
 it('answers as if the tools that are hidden did not exist', () => {
   const words = [
     'invoice',
