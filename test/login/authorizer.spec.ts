@@ -77,6 +77,22 @@ describe('a subclass', () => {
   });
 });
 
+it('lets a subclass say that one scope implies another', async () => {
+  @Injectable()
+  class BroadLogin extends PasswordLogin {
+    override async authorize(context: any) {
+      const decision = await super.authorize(context);
+      const isAdmin = decision && decision.scopes!.includes('admin');
+      return isAdmin ? { ...decision, scopes: Object.keys(SCOPES) } : decision;
+    }
+  }
+  const login = { scopes: { ...SCOPES, admin: 'Do everything' } };
+  const site = await startLogin({ login, mcp: { authorizer: BroadLogin } });
+  const purgeWith = async (scope: string) =>
+    (await site.use((await site.signIn({ scope })).access_token, 'purge')).status;
+  expect([await purgeWith('admin'), await purgeWith('notes:read')]).toEqual([200, 403]);
+});
+
 it("keeps two servers' users and tokens apart", async () => {
   const site = await startLogin({
     imports: [
@@ -100,8 +116,7 @@ it("keeps two servers' users and tokens apart", async () => {
 
 describe('the boot', () => {
   const login = { secret: SECRET, scopes: SCOPES };
-  const { claim, createRateLimiter, publish, subscribe } = MemoryStore.prototype;
-  const released = { claim, createRateLimiter, publish, subscribe };
+  const released = Object.assign(new MemoryStore(), { records: undefined });
 
   @Injectable()
   class CookieLogin extends TokenLogin {

@@ -15,7 +15,7 @@ export function officialClient(url: string, redirectUrl: string, extra = {}) {
     saveClientInformation: (client: object) => void (saved.client = client),
     tokens: () => saved.tokens,
     saveTokens: (tokens: object) => void (saved.tokens = tokens),
-    invalidateCredentials: (what: string) => void delete saved[what],
+    invalidateCredentials: (what: string) => void (saved[what] = undefined),
     codeVerifier: () => saved.verifier,
     saveCodeVerifier: (verifier: string) => void (saved.verifier = verifier),
     discoveryState: () => saved.discovery,

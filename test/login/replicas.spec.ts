@@ -37,7 +37,7 @@ describeWithRedis('two replicas on one Redis', () => {
     const tokens = await site.signIn();
     for (const request of [() => redeem(code), () => site.refresh(tokens)]) {
       const answers = await Promise.all(Array.from({ length: 8 }, request));
-      const outcomes = answers.map(({ json }) => json.error ?? json.token_type);
+      const outcomes: string[] = answers.map(({ json }) => json.error ?? json.token_type);
       expect(outcomes.sort()).toEqual(['Bearer', ...Array(7).fill('invalid_grant')]);
     }
   });

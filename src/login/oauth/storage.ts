@@ -43,7 +43,7 @@ function inRecords(model: string, { records }: LoginParts): Adapter {
       if (SINGLE_USE.includes(model)) await records.set(UNSPENT, id, true, ttlMs);
     },
     find: (id) => records.get<AdapterPayload>(model, id),
-    destroy: async (id) => void (await records.take(model, id)),
+    destroy: (id) => records.take(model, id).then(nothing),
   };
 }
 
