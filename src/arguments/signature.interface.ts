@@ -19,10 +19,13 @@ export interface SignatureSource {
   readonly nestedQueries?: boolean;
 }
 
-/** What `fixed` and `headers` need to know of who calls. */
-interface BindingCaller {
+/** What binding needs to know of who calls, and of the server that is called. */
+export interface BindingCaller {
   readonly authorization: McpAuthorization;
   readonly headers: IncomingHttpHeaders;
+  /** The headers of the authorizer's decision, which win over any argument. */
+  readonly credentials?: Readonly<Record<string, string>> | undefined;
+  readonly limits?: { readonly maxDepth: number; readonly maxBodyBytes: number };
 }
 
 export interface Signature {
@@ -44,10 +47,20 @@ export interface Signature {
     args: Readonly<Record<string, unknown>>,
     caller: BindingCaller,
   ): Promise<BoundArguments>;
-  /** The arguments as the agent meant them: JSON text read back, and unset ones left out. */
-  tidy(this: void, args: Readonly<Record<string, unknown>>): Record<string, unknown>;
-  /** Where the arguments do not fit `inputSchema`, under the names that the agent knows. */
-  faultsOf(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
+  /**
+   * For a question to the user: exactly the arguments that `bind` sends, in the agent's names, and
+   * sentences on those that the app will then ignore.
+   */
+  show(
+    this: void,
+    args: Readonly<Record<string, unknown>>,
+    caller: BindingCaller,
+  ): { args: Record<string, unknown>; ignored: readonly string[] };
+  /**
+   * Where the arguments do not fit `inputSchema`, under the names that the agent knows. Only a
+   * `quick` look, which may miss some, is cheap enough for a caller whom no guard has passed.
+   */
+  faultsOf(this: void, args: Readonly<Record<string, unknown>>, look?: 'quick'): Promise<string[]>;
   /**
    * Once the app has answered 400 or 422: the faults, and for a route some hints. Pipes stop at
    * the first bad parameter, and speak of the app's own names.

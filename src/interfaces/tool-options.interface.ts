@@ -20,13 +20,18 @@ export interface McpSignatureOptions {
    * @default 'flat'
    */
   arguments?: 'flat' | 'nested';
-  /** Fields that the agent neither sees nor may send. */
+  /** Fields that the agent neither sees nor may send. `meta.cover` names a nested one. */
   omit?: readonly string[];
   /** Fields that the server sets, and that the agent neither sees nor may send. */
   fixed?: Readonly<Record<string, McpFixedValue>>;
-  /** Fields where `null` is a value. Elsewhere it means that the field was not set. */
-  nullable?: readonly string[];
-  /** How arrays and objects are written into the query. The default follows the app's parser. */
+  /**
+   * Body fields where `null` is a value, or `true` for every optional one. Elsewhere `null` means
+   * that the field was not set.
+   */
+  nullable?: boolean | readonly string[];
+  /** Descriptions by argument path, in place of the DTO's: `{ 'role.id': '1 is admin' }`. */
+  argumentDescriptions?: Readonly<Record<string, string>>;
+  /** How arrays and objects are written into the query. The default follows Swagger, then the app's parser. */
   queryStyle?: 'json' | 'brackets' | 'comma';
   /** Describes a route's path parameters. Validation stays with the route's pipes. */
   params?: McpSchema;

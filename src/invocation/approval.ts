@@ -3,7 +3,8 @@ import { ArgumentError } from '../common/argument.error.js';
 import { logError } from '../common/log-error.js';
 import { Failure } from '../results/failure.js';
 import type { BoundArguments } from '../routing/target.js';
-import type { Arguments, Asking, Call } from './call.js';
+import { bindingCallerOf, inTime } from './bind-call.js';
+import type { Asking, Call } from './call.js';
 
 export const NOT_RUN = 'Nothing was run.';
 
@@ -19,14 +20,16 @@ export async function checkApproval(
   const {
     server: { store, settings },
     entry,
-    args,
   } = call;
   const conversation = call.conversation!;
   // Nobody should be asked about a call that cannot be made.
   entry.target.urlFor(bound.params, bound.query);
   const approval = await conversation.readApproval();
   if (approval === 'invalid') return Failure.of(403, 'approval_invalid', INVALID);
-  if (!approval) return conversation.askApproval(await questionOf(entry, args));
+  if (!approval) {
+    const question = await inTime(call, 'confirm', questionOf(call));
+    return question instanceof Failure ? question : conversation.askApproval(question);
+  }
 
   let isFirstUse: boolean;
   try {
@@ -44,18 +47,21 @@ export async function checkApproval(
   return undefined;
 }
 
-async function questionOf({ options, info, signature }: Tool, sent: Arguments): Promise<string> {
-  const args = signature.tidy(sent);
+async function questionOf(call: Call<Tool>): Promise<string> {
+  const { options, info, signature } = call.entry;
+  const { args, ignored } = signature.show(call.args, bindingCallerOf(call));
+  // A filter that the app ignores makes the action wider than the question says.
+  const complete = (question: string): string => [question, ...ignored].join(' ');
   if (typeof options.confirm !== 'function') {
-    return `Run ${info.title ?? info.name} with ${JSON.stringify(args)}?`;
+    return complete(`Run ${info.title ?? info.name} with ${JSON.stringify(args)}?`);
   }
   try {
     const question: unknown = await options.confirm(args);
-    if (typeof question === 'string' && question !== '') return question;
+    if (typeof question === 'string' && question !== '') return complete(question);
     throw new TypeError('`confirm` must give the question as a string.');
   } catch (error) {
     // It runs ahead of the app's pipes, so the cause may be the agent's to mend.
-    const faults = await signature.faultsOf(sent);
+    const faults = await signature.faultsOf(call.args, 'quick');
     throw faults.length > 0 ? new ArgumentError(faults) : error;
   }
 }

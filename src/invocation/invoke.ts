@@ -15,6 +15,7 @@ import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { BoundArguments } from '../routing/target.js';
 import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
 import { checkApproval } from './approval.js';
+import { bindCall } from './bind-call.js';
 import { Asking, type Arguments, type Call, type Conversation } from './call.js';
 import { checkTaskSupport, timeoutOf, withJobNotice } from './long-work.js';
 import type { Server } from './server.interface.js';
@@ -91,12 +92,11 @@ async function run(
 ): Promise<Results[EntryKind] | Asking | Failure> {
   const {
     server: { settings },
-    caller,
     entry,
     args,
   } = call;
-  const { authorization } = caller.grant;
-  const bound = await entry.signature.bind(args, { authorization, headers: caller.headers });
+  const bound = await bindCall(call);
+  if (bound instanceof Failure) return bound;
   const obstacle = isTool(call) && call.entry.options.confirm && (await checkApproval(call, bound));
   if (obstacle) return obstacle;
 

@@ -56,6 +56,13 @@ export const dropsDefaults = (pipe: unknown): boolean =>
   pipe === ValidationPipe ||
   (pipe instanceof ValidationPipe && !Reflect.get(pipe, 'isTransformEnabled'));
 
+/** Whether the handler gets the values as class-transformer converted them, and not as they came. */
+export function passesOnConverted(pipe: object): boolean {
+  const state: PipeState & { isTransformEnabled?: boolean } = stateOf(pipe);
+  // Given any option for class-validator, the pipe makes a plain object of its converted copy.
+  return !!state.isTransformEnabled || Object.keys(state.validatorOptions ?? {}).length > 1;
+}
+
 /** The classes of the global pipes that Nest makes anew for each request. */
 export const scopedPipesOf = (config: ApplicationConfig): unknown[] =>
   config.getGlobalRequestPipes().map(({ metatype }) => metatype);

@@ -44,6 +44,10 @@ const fixedValues = rule(
   'an object with a value or a function for each name',
   (value) => isRecord(value) && !Object.values(value).includes(undefined),
 );
+const descriptions = rule(
+  'an object with a text for each argument',
+  (value) => isRecord(value) && Object.values(value).every((one) => text.accepts(one)),
+);
 const completions = rule(
   'an object of functions or lists of strings',
   (value) =>
@@ -84,7 +88,8 @@ export const OPTION_RULES: {
     arguments: oneOf('flat', 'nested'),
     omit: listOf(text),
     fixed: fixedValues,
-    nullable: listOf(text),
+    nullable: either(flag, listOf(text)),
+    argumentDescriptions: descriptions,
     queryStyle: oneOf('json', 'brackets', 'comma'),
     params: schema,
     query: schema,

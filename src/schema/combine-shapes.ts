@@ -97,6 +97,15 @@ export function tagsOf(variant: Shape, key: string): readonly unknown[] {
   return variant.object?.content.fields.find(({ name }) => name === key)?.shape.values ?? [];
 }
 
+/** The fields of this value: those of its variant, where the shape is a discriminated union. */
+export function variantOf(
+  value: Readonly<Record<string, unknown>>,
+  { union, object }: Shape,
+): ObjectShape | undefined {
+  const variant = union?.variants.find((one) => tagsOf(one, union.key).includes(value[union.key]));
+  return variant?.object ?? object;
+}
+
 /** Fractions have no exact one, so one of them stands alone. */
 function commonMultiple(a: number, b: number): number {
   const divisor = (x: number, y: number): number => (y === 0 ? x : divisor(y, x % y));
@@ -123,5 +132,6 @@ function joinContents(objects: readonly ObjectShape[], mode: 'all' | 'any'): Obj
     };
   });
   const rests = contents.flatMap((content) => content.rest ?? []);
-  return { fields, ...(rests.length > 0 && { rest: unite(rests) }) };
+  const strips = contents.every((content) => content.strips);
+  return { fields, strips, ...(rests.length > 0 && { rest: unite(rests) }) };
 }

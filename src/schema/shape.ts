@@ -41,6 +41,8 @@ export interface Field {
   readonly hidden?: 'undocumented' | 'dropped';
   /** Travels in a URL or a header, where 5 and "5" are the same. */
   readonly textual?: boolean;
+  /** The compiler recorded a union, such as `string | null`, and no validator refuses null. */
+  readonly seemsNullable?: boolean;
 }
 
 export interface ObjectContent {
@@ -49,6 +51,8 @@ export interface ObjectContent {
   readonly rest?: Shape;
   /** The app refuses other keys. */
   readonly strict?: boolean;
+  /** The app's validation removes other keys, without a word. */
+  readonly strips?: boolean;
   /** Marks an object whose keys are a tool's arguments, and holds the names it must refuse. */
   readonly reserved?: ReadonlySet<string>;
   readonly warning?: string;
@@ -59,6 +63,7 @@ export class ObjectShape {
   #content: ObjectContent | (() => ObjectContent);
   #arguments?: ReadonlyMap<string, Field>;
   #aliased?: ReadonlyMap<string, Field>;
+  #publishedNames?: ReadonlyMap<Field, string>;
 
   constructor(content: ObjectContent | (() => ObjectContent)) {
     this.#content = content;
@@ -72,6 +77,12 @@ export class ObjectShape {
   /** The published fields, under the names that the agent knows. */
   get arguments(): ReadonlyMap<string, Field> {
     return (this.#arguments ??= nameArguments(this.content.fields));
+  }
+
+  get publishedNames(): ReadonlyMap<Field, string> {
+    return (this.#publishedNames ??= new Map(
+      [...this.arguments].map(([name, field]) => [field, name]),
+    ));
   }
 
   /** The published fields that the agent knows by an alias, under their real names. */

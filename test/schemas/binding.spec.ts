@@ -33,7 +33,6 @@ describe('what hosts and models send', () => {
     ['JSON text in a string field', { text: '["a"]' }],
     ['JSON text of the wrong kind', { tags: '{"a":1}', home: '[1]' }],
     ['broken JSON text', { tags: '["a"' }],
-    ['JSON text past the limit on depth', { tags: deep }],
     ['null for unset fields', { text: null, home: { city: null } }, { home: {} }],
     ['null for a nullable field', { due: null }],
     [
@@ -47,6 +46,12 @@ describe('what hosts and models send', () => {
     const before = JSON.stringify(args);
     expect((await (await bodySignature(Patch)).bind(args)).body).toEqual(expected);
     expect(JSON.stringify(args)).toBe(before);
+  });
+
+  it('refuses JSON text past the limit on depth', async () => {
+    expect(await problemsOf((await bodySignature(Patch)).bind({ tags: deep }))).toContain(
+      '"tags" nests deeper than limits.maxDepth (64).',
+    );
   });
 
   it('keeps null for the fields that `nullable` names, in that tool alone', async () => {

@@ -88,6 +88,7 @@ describe('the layout of arguments', () => {
       params: { id: 'a' },
       query: '',
       body: { id: 2 },
+      notices: [expect.stringContaining('"body.name"')],
       headers: {},
     });
     expect(await problemsOf(bind({ id: 'a', body: { id: 1, nmae: 'x' } }))).toEqual([
@@ -232,12 +233,6 @@ describe('options that fail the boot', () => {
   ])('%j', async (options, problem) => {
     expect(await problemsOf(signatureOf(Items, { path: '/:id', ...options }))).toEqual([
       expect.stringContaining(problem),
-    ]);
-  });
-
-  it('refuses to omit a nested field of an unknown shape, which would not be withheld', async () => {
-    expect(await problemsOf(bodySignature(Object, { omit: ['user.role'] }))).toEqual([
-      expect.stringContaining('It takes only top-level fields.'),
     ]);
   });
 

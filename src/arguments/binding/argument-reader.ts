@@ -1,103 +1,170 @@
 import { isRecord } from '../../common/is-record.js';
-import { tagsOf } from '../../schema/combine-shapes.js';
-import type { Field, ObjectShape, Shape } from '../../schema/shape.js';
-import { childPath, mustBe, quoted } from './problem-text.js';
-import { asDeclared, readBack } from './read-back.js';
+import { LEVELS_ABOVE_ARGUMENTS } from '../../common/nests-deeper.js';
+import { variantOf } from '../../schema/combine-shapes.js';
+import {
+  allows,
+  typeOfValue,
+  type Field,
+  type ObjectShape,
+  type Shape,
+} from '../../schema/shape.js';
+import { Findings } from './findings.js';
+import { mustBe, quoted } from './problem-text.js';
+import { readBack, TOO_DEEP } from './read-back.js';
+import { awaitsFixed, pathsInside, type ReservedPath } from './reserved-paths.js';
+
+type Paths = readonly ReservedPath[];
+
+const UNKNOWN: Shape = {};
+const NO_PATHS: Paths = [];
+/** Each failure to parse costs as much as reading a thousand values. */
+const MAX_BROKEN_TEXTS = 1000;
 
 /**
- * Undoes what hosts and models do to arguments, and refuses the names that a tool does not take.
- * It validates nothing, and never changes the value that it is given.
+ * Gives the canonical form of a call's arguments, which is what is checked, shown and sent. It
+ * undoes what hosts and models do to them, and refuses the names that a tool does not take. It
+ * validates nothing, never changes the value that it is given, and copies only what differs.
  */
 export class ArgumentReader {
-  readonly problems: string[] = [];
-  /** The arguments that the app knows by another name. Kept only for a check. */
-  readonly renamed = new Map<string, string>();
+  readonly findings = new Findings();
+  private brokenTexts = 0;
 
-  /** For a request, the result has the app's names; for a check against the schema, the agent's. */
-  constructor(private readonly purpose: 'request' | 'check') {}
+  constructor(
+    private readonly reserved: Paths,
+    private readonly maxDepth: number,
+  ) {}
 
-  read(sent: unknown, shape: Shape, path = '', isText = false): unknown {
-    let value = typeof sent === 'string' ? readBack(sent, shape) : sent;
-    if (isText && this.purpose === 'check') value = asDeclared(value, shape);
-
-    const { items, object } = shape;
-    if (items && Array.isArray(value)) {
-      return value.map((item, index) => this.read(item, items, `${path}[${index}]`, isText));
-    }
-    if (object && isRecord(value)) {
-      return this.readObject(value, variantOf(value, shape) ?? object, path, isText);
-    }
+  read(sent: unknown, shape: Shape, paths = NO_PATHS): unknown {
+    const value = typeof sent === 'string' ? this.readText(sent, shape, paths) : sent;
     // A value of another type could carry a reserved name past us, or have no room for a fixed one.
-    if (holdsArguments(shape)) this.problems.push(mustBe(path, shape.type ?? 'object'));
+    const mustFit = holdsArguments(shape) || (awaitsFixed(paths) && canHoldFields(shape));
+    if (mustFit && !isHolder(value, shape)) {
+      this.findings.refuse((path) => mustBe(path, shape.type ?? 'object'));
+    } else if (Array.isArray(value)) return this.readList(value, shape.items ?? UNKNOWN, paths);
+    else if (isRecord(value)) return this.readObject(value, variantOf(value, shape), paths);
+    else if (typeof value === 'number' && !Number.isFinite(value)) {
+      this.findings.refuse((path) => `${quoted(path)} is too large for a number.`);
+    }
     return value;
+  }
+
+  /**
+   * Hosts send objects, lists and null as JSON text. It is read back only where text cannot be what
+   * was meant; anything else is left for the app to judge.
+   */
+  private readText(text: string, shape: Shape, paths: Paths): unknown {
+    const mayBeText = allows(shape, 'string');
+    if (mayBeText && paths.length === 0) return text;
+    if (text === 'null') return shape.nullable && !mayBeText ? null : text;
+
+    const value = this.parse(text);
+    if (!value) return text;
+    const isMeant = !mayBeText || awaitsFixed(paths);
+    if (isMeant && allows(shape, typeOfValue(value))) return value;
+    // The text stays, but the app may parse it.
+    if (paths.length > 0) this.read(value, UNKNOWN, paths);
+    return text;
+  }
+
+  private parse(text: string): object | undefined {
+    if (!/^\s*[[{]/.test(text)) return undefined;
+    if (this.brokenTexts >= MAX_BROKEN_TEXTS) {
+      this.findings.refuse(() => `More than ${MAX_BROKEN_TEXTS} values are broken JSON text.`);
+      return undefined;
+    }
+    const levels = this.maxDepth - LEVELS_ABOVE_ARGUMENTS - this.findings.steps.length;
+    const value = readBack(text, levels);
+    if (value === undefined) this.brokenTexts++;
+    if (value !== TOO_DEEP) return value;
+    this.findings.refuse(
+      (path) => `${quoted(path)} nests deeper than limits.maxDepth (${this.maxDepth}).`,
+    );
+    return undefined;
+  }
+
+  private readList(sent: unknown[], items: Shape, paths: Paths): unknown[] {
+    const { steps } = this.findings;
+    let result = sent;
+    for (let index = 0; index < sent.length; index++) {
+      steps.push(index);
+      const value = this.read(sent[index], items, paths);
+      steps.pop();
+      if (value === sent[index]) continue;
+      if (result === sent) result = [...sent];
+      result[index] = value;
+    }
+    return result;
   }
 
   private readObject(
     sent: Record<string, unknown>,
-    object: ObjectShape,
-    path: string,
-    isText: boolean,
+    object: ObjectShape | undefined,
+    inherited: Paths,
   ): Record<string, unknown> {
-    const { reserved, rest } = object.content;
+    const { findings } = this;
+    const content = object?.content;
+    const paths = content?.reserved?.size ? this.reserved : inherited;
     const result: Record<string, unknown> = {};
+    let isChanged = false;
     let unknown: string[] | undefined;
+    let stripped: string[] | undefined;
 
     for (const key of Object.keys(sent)) {
-      const value = sent[key];
-      if (value === undefined) continue;
-      const at = childPath(path, key);
-      const field = object.arguments.get(key) ?? object.aliased.get(key);
-      if (field) this.readField(result, key, value, field, at, isText);
-      else if (key === '__proto__' || (reserved && isReserved(key, reserved))) {
-        this.problems.push(`${quoted(at)} cannot be set. Leave it out.`);
-      } else if (reserved && !rest) (unknown ??= []).push(at);
-      // In a map, null is data. Among arguments, it is one that was not set.
-      else if (value !== null || !reserved || rest?.nullable) {
-        result[key] = rest ? this.read(value, rest, at, isText) : value;
-      }
-    }
-    if (unknown) this.problems.push(describeUnknown(unknown, object, path));
-    return result;
-  }
+      const given = sent[key];
+      isChanged ||= given === undefined;
+      if (given === undefined) continue;
+      const field = object?.arguments.get(key) ?? object?.aliased.get(key);
+      const name = field?.name ?? key;
+      const inside = paths.length > 0 ? pathsInside(name, paths, !!field) : paths;
+      let value: unknown;
 
-  private readField(
-    result: Record<string, unknown>,
-    key: string,
-    value: unknown,
-    field: Field,
-    path: string,
-    isText: boolean,
-  ): void {
-    const { nullable, type, types } = field.shape;
-    const takesAnything = field.required && !type && !types;
-    if (value === null && !nullable && !takesAnything) return;
-    const name = this.purpose === 'request' ? field.name : key;
-    if (Object.hasOwn(result, name)) {
-      this.problems.push(`${quoted(path)} was also sent under another name. Send it once.`);
+      findings.steps.push(key);
+      if (!inside || (key === '__proto__' && (object || paths.length > 0))) {
+        findings.refuse((path) => `${quoted(path)} cannot be set. Leave it out.`);
+      } else if (!field && content?.reserved && !content.rest) (unknown ??= []).push(key);
+      else if (given === null && isUnset(field, object)) findings.noteNull();
+      else if (Object.hasOwn(result, name)) {
+        findings.refuse(
+          (path) => `${quoted(path)} was also sent under another name. Send it once.`,
+        );
+      } else {
+        if (!field && object && isStripped(key, object)) (stripped ??= []).push(key);
+        value = this.read(given, field?.shape ?? content?.rest ?? UNKNOWN, inside);
+        result[name] = value;
+      }
+      findings.steps.pop();
+      isChanged ||= value !== given || name !== key;
     }
-    const appName = field.property ?? field.name;
-    if (this.purpose === 'check' && appName !== key) this.renamed.set(path, appName);
-    result[name] = this.read(value, field.shape, path, isText || field.textual);
+    if (object && unknown) findings.refuseUnknown(unknown, object);
+    if (object && stripped) findings.noteStripped(stripped, object);
+    return isChanged ? result : sent;
   }
+}
+
+/** In a map, null is data. Among arguments, it is one that was not set. */
+function isUnset(field: Field | undefined, object: ObjectShape | undefined): boolean {
+  if (!field) return !!object?.content.reserved && !object.content.rest?.nullable;
+  const { nullable, type, types } = field.shape;
+  const takesAnything = field.required && !type && !types;
+  return !nullable && !takesAnything;
+}
+
+function isStripped(key: string, { content }: ObjectShape): boolean {
+  if (content.strict) return false;
+  const known = content.fields.find(({ name, property }) => name === key || property === key);
+  return known ? known.hidden === 'dropped' : !!content.strips && !content.rest;
 }
 
 function holdsArguments({ object, items }: Shape): boolean {
   return !!object?.content.reserved || (!!items && holdsArguments(items));
 }
 
-function variantOf(value: Record<string, unknown>, { union }: Shape): ObjectShape | undefined {
-  return union?.variants.find((variant) => tagsOf(variant, union.key).includes(value[union.key]))
-    ?.object;
+function canHoldFields(shape: Shape): boolean {
+  return allows(shape, 'object') || allows(shape, 'array');
 }
 
-/** A query parser reads `role[0]`, `[role]` and perhaps `role.x` as `role`. */
-function isReserved(key: string, reserved: ReadonlySet<string>): boolean {
-  return reserved.has(key) || reserved.has(/[^[\].]+/.exec(key)?.[0] ?? key);
-}
-
-function describeUnknown(paths: string[], object: ObjectShape, path: string): string {
-  const shown = paths.slice(0, 20).map(quoted).join(', ') + (paths.length > 20 ? ' and more' : '');
-  const valid = [...object.arguments.keys()].map((name) => childPath(path, name)).join(', ');
-  const advice = valid ? `Valid arguments: ${valid}.` : 'This tool takes no arguments.';
-  return `Unknown argument${paths.length > 1 ? 's' : ''} ${shown}. ${advice}`;
+/** An empty list holds no fixed value, so it passes only where the app asks for a list. */
+function isHolder(value: unknown, shape: Shape): boolean {
+  if (!Array.isArray(value)) return isRecord(value) && allows(shape, 'object');
+  return shape.type === 'array' || (!shape.object && allows(shape, 'array') && value.length > 0);
 }

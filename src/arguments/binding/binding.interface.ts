@@ -4,6 +4,7 @@ import type {
 } from '../../interfaces/tool-options.interface.js';
 import type { PathParameter } from '../../routing/path-template.js';
 import type { JsonType, Shape } from '../../schema/shape.js';
+import type { ReservedPath } from './reserved-paths.js';
 
 /** Where in a request an argument goes. */
 export type Place = 'params' | 'query' | 'body' | 'headers';
@@ -23,11 +24,26 @@ export interface FixedField {
   /** The name as `fixed` spells it. */
   readonly option: string;
   readonly value: McpFixedValue;
-  readonly targets: readonly { readonly place: Place; readonly name: string }[];
+  readonly targets: readonly { readonly place: Place; readonly path: readonly PathStep[] }[];
 }
+
+/** A key on the way to a field, as the app spells it. */
+export interface PathStep {
+  readonly name: string;
+  readonly isList: boolean;
+}
+
+/** How a list or an object is written into a query. A `separator` joins its parts into one value. */
+export type QueryStyle =
+  | { readonly kind: 'json' | 'brackets' | 'repeated' }
+  | { readonly kind: 'joined'; readonly separator: string };
 
 export interface QueryFormat {
   readonly style?: McpSignatureOptions['queryStyle'];
+  /** For each key that Swagger gives a `style` or `explode`. The tool's `style` wins over it. */
+  readonly styles?: ReadonlyMap<string, QueryStyle>;
+  /** The keys whose `false` the app's validation turns into `true`. */
+  readonly alwaysTrue?: ReadonlySet<string>;
   /** The app's parser reads `a[b]=c` as an object. */
   readonly isNested?: boolean;
   /** For each key with a `ParseArrayPipe`, the text at which it splits a lone value. */
@@ -39,6 +55,8 @@ export interface Binding extends Layout {
   /** For a standalone tool, its arguments as the handler declares them, whatever is published. */
   readonly standalone?: Shape;
   readonly fixed: readonly FixedField[];
+  /** Every spelling of the `omit` and `fixed` fields. */
+  readonly reserved?: readonly ReservedPath[];
   /** The type of the body, if there is one. */
   readonly body?: JsonType;
   readonly pathParameters: readonly PathParameter[];

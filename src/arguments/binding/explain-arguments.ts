@@ -1,7 +1,14 @@
-import type { JsonValidator, Violation } from '../../schema/json/json-validator.js';
+import type { createValidatorFactory, Violation } from '../../schema/json/json-validator.js';
+import { withBoundChecks } from '../../schema/json/bound-checks.js';
+import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import type { Shape } from '../../schema/shape.js';
-import { ArgumentReader } from './argument-reader.js';
+import { PublishedForm } from './as-published.js';
 import { childPath, isRequired, mustBe, quoted } from './problem-text.js';
+
+/** How many values an explanation looks at. It runs ahead of the route's guards. */
+const BUDGET = 6000;
+/** What a list or an object may seem to break, once it is cut short. */
+const OF_THE_WHOLE = new Set(['required', 'minItems', 'minProperties']);
 
 export interface Explanation {
   /** Where the arguments do not fit their schema. */
@@ -10,23 +17,50 @@ export interface Explanation {
   readonly glossary: string[];
 }
 
-/** Checks arguments against their schema, so that none of the app's validators runs again. */
-export async function explainArguments(
-  args: unknown,
+/** Checks what the reader gave against the schema, so that none of the app's validators runs again. */
+export interface Explainer {
+  /** Takes a fixed amount of work, however large the values are. */
+  explain(values: unknown): Promise<Explanation>;
+  /** Looks at every value with every rule, and stops at the first fault. */
+  firstFault(values: unknown): Promise<string[]>;
+}
+
+export function createExplainer(
   root: Shape,
-  validate: JsonValidator,
-): Promise<Explanation> {
-  const reader = new ArgumentReader('check');
-  const violations = await validate(reader.read(args, root));
-  // An `if` only sums up the violations of its branch.
-  const real = violations.filter(({ keyword }) => keyword !== 'if');
-  const faulted = new Set(real.map(pathOf));
-  const renamed = [...reader.renamed].filter(([path]) => !faulted.has(path));
+  keptLevels: number,
+  validatorFor: ReturnType<typeof createValidatorFactory>,
+): Explainer {
+  const schema = () => writeJsonSchema(root, 'check', keptLevels).schema;
+  const findAll = validatorFor(() => withBoundChecks(schema()));
+  const findFirst = validatorFor(schema, 'first');
+
   return {
-    problems: real.map(describe),
-    glossary: renamed.map(([path, name]) => `The app calls ${quoted(path)} ${quoted(name)}.`),
+    async explain(values) {
+      const form = new PublishedForm(values, root, { budget: BUDGET, isLoose: true });
+      const { cut, renamed } = form;
+      const isFromCutting = (violation: Violation): boolean =>
+        violation.keyword === 'uniqueItems' ||
+        (OF_THE_WHOLE.has(violation.keyword) && cut.has(pathOf(violation)));
+      const found = (await findAll(form.value)).filter(isOwnFault);
+      const real = cut.size > 0 ? found.filter((one) => !isFromCutting(one)) : found;
+      const faulted = new Set(real.map(pathOf));
+      return {
+        problems: real.map(describe),
+        glossary: [...renamed]
+          .filter(([path]) => !faulted.has(path))
+          .map(([path, name]) => `The app calls ${quoted(path)} ${quoted(name)}.`),
+      };
+    },
+
+    async firstFault(values) {
+      const { value } = new PublishedForm(values, root, { isLoose: true });
+      return (await findFirst(value)).filter(isOwnFault).map(describe);
+    },
   };
 }
+
+/** An `if` only sums up the violations of its branch. */
+const isOwnFault = ({ keyword }: Violation): boolean => keyword !== 'if';
 
 function pathOf({ instancePath }: Violation): string {
   return instancePath

@@ -1,32 +1,46 @@
+import { ArgumentError } from '../../common/argument.error.js';
 import { isRecord } from '../../common/is-record.js';
-import type { McpAuthorization } from '../../interfaces/authorization.interface.js';
-import type { FixedField, Place } from './binding.interface.js';
-
-/** A call's values, by their place in the request and under the app's names. */
-export type PlaceValues = Record<Exclude<Place, 'body'>, Record<string, unknown>> & {
-  body: unknown;
-};
+import type { BindingCaller } from '../signature.interface.js';
+import type { FixedField, PathStep } from './binding.interface.js';
+import type { PlaceValues } from './places.js';
 
 /** Sets the `fixed` fields. A value that would not arrive fails the call: it may be a filter. */
 export async function fillFixed(
   placed: PlaceValues,
   fields: readonly FixedField[],
-  authorization: McpAuthorization,
+  { authorization, limits }: BindingCaller,
 ): Promise<void> {
+  // Each element of a list gets the value, so a short list of `{}` could make a huge request.
+  let room = limits?.maxBodyBytes ?? Infinity;
+
   for (const { option, value: given, targets } of fields) {
-    const value: unknown = typeof given === 'function' ? await given(authorization) : given;
+    // A copy, so that no handler can change what the next call gets.
+    const value: unknown =
+      typeof given === 'function' ? await given(authorization) : structuredClone(given);
     if (value === undefined)
       throw new Error(`The \`fixed\` function for "${option}" gave undefined.`);
 
-    for (const { place, name } of targets) {
+    const size = option.length + (typeof value === 'bigint' ? 0 : JSON.stringify(value).length);
+    const fill = (holder: unknown, path: readonly PathStep[], at = 0): unknown => {
+      if (Array.isArray(holder)) return holder.map((item) => fill(item, path, at));
+      if (!isRecord(holder)) return holder;
+      const { name, isList } = path[at]!;
+      if (at === path.length - 1) {
+        if ((room -= size) >= 0) return { ...holder, [name]: value };
+        throw new ArgumentError([
+          `They make a request of more than limits.maxBodyBytes (${limits?.maxBodyBytes} bytes). Send less.`,
+        ]);
+      }
+      const inner = Object.hasOwn(holder, name) ? holder[name] : undefined;
+      if (inner === undefined && isList) return holder;
+      return { ...holder, [name]: fill(inner ?? {}, path, at + 1) };
+    };
+
+    for (const { place, path } of targets) {
       if (place !== 'body' && isBlank(value)) {
         throw new Error(`\`fixed\` gave "${option}" an empty value, which only a body can carry.`);
       }
-      for (const holder of [placed[place]].flat(Infinity)) {
-        // A copy, so that no handler can change what the next call gets.
-        if (isRecord(holder))
-          holder[name] = typeof given === 'object' ? structuredClone(value) : value;
-      }
+      Object.assign(placed, { [place]: fill(placed[place], path) });
     }
   }
 }

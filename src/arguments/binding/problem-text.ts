@@ -3,9 +3,11 @@ const MAX_PROBLEMS = 50;
 
 /** An argument's name for a message. It may be the caller's own text, of any length. */
 export function quoted(path: string): string {
-  return JSON.stringify(
-    path.length > MAX_NAME_LENGTH ? `${path.slice(0, MAX_NAME_LENGTH)}…` : path,
-  );
+  return JSON.stringify(shortKey(path));
+}
+
+export function shortKey(key: string): string {
+  return key.length > MAX_NAME_LENGTH ? `${key.slice(0, MAX_NAME_LENGTH)}…` : key;
 }
 
 export function childPath(path: string, key: string): string {

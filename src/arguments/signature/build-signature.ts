@@ -3,15 +3,17 @@ import { documentedDescription } from '../../nest/swagger.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { createBinder } from '../binding/create-binder.js';
 import type { Signature, SignatureSource } from '../signature.interface.js';
+import { allowNulls, warnOfDroppedNulls } from './allow-nulls.js';
 import { buildOutput } from './build-output.js';
-import { argumentParameters, type Parameter } from './handler.metadata.js';
+import { describeArguments } from './describe-arguments.js';
+import { argumentParameters } from './handler.metadata.js';
 import { adoptInputJsonSchema, resolveInputJsonSchema } from './input-json-schema.js';
 import { layOutArguments } from './lay-out-arguments.js';
-import { readPipes } from './pipe-rules.js';
+import { readQueryFormat } from './query-format.js';
 import { readPlaces } from './read-places.js';
 import { refusedOptions } from './refused-options.js';
 import { reportWritten } from './report-written.js';
-import { allowNulls, reserveFields } from './reserve-fields.js';
+import { refusePromised, reserveFields } from './reserve-fields.js';
 import {
   createSignatureCache,
   type SignatureCache,
@@ -35,9 +37,12 @@ export async function buildSignature(
   const shapes = await readPlaces(parameters, context);
   const custom = await resolveInputJsonSchema(context);
   allowNulls(shapes, context);
-  const fixed = reserveFields(shapes, context);
+  describeArguments(shapes, context);
+  const reservation = reserveFields(shapes, context);
+  if (!custom) warnOfDroppedNulls(shapes, context);
   const declared = layOutArguments(shapes, options.arguments === 'nested');
   const layout = custom ? adoptInputJsonSchema(custom, declared, shapes, context) : declared;
+  if (custom) refusePromised(reservation, layout, context);
 
   const written = custom
     ? { schema: custom, warnings: new Set<string>() }
@@ -50,26 +55,15 @@ export async function buildSignature(
     {
       ...layout,
       standalone: route ? undefined : declared.root,
-      fixed,
+      fixed: reservation.fixed,
+      reserved: reservation.reserved,
       body: shapes.get('body')?.type,
       pathParameters: route?.pathParameters ?? [],
-      query: {
-        style: options.queryStyle,
-        isNested: source.nestedQueries,
-        separators: separatorsOf(parameters),
-      },
+      query: await readQueryFormat(parameters, shapes, context),
     },
     cache.validatorFor,
   );
   const warnings = [...warningKinds.keys()];
   const description = handler && documentedDescription(handler.type, handler.methodName);
   return { inputSchema, ...output, description, warnings, warningKinds, ...binder };
-}
-
-function separatorsOf(parameters: readonly Parameter[]): Map<string, string> | undefined {
-  const entries = parameters.flatMap(({ place, key, pipes }) => {
-    const separator = place === 'query' && key && readPipes(pipes).separator;
-    return separator ? [[key, separator] as const] : [];
-  });
-  return entries.length > 0 ? new Map(entries) : undefined;
 }

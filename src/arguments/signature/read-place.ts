@@ -9,6 +9,7 @@ import { acceptsUndefined } from '../../schema/standard/read-standard-schema.js'
 import { ownersOf, sharedPipes, type Parameter, type ParameterPlace } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
 import type { SignatureContext } from './signature-context.js';
+import { spreadFields } from './spread-parameters.js';
 
 const SWAGGER_PLACES = { params: 'path', query: 'query', body: 'body' };
 const DECORATORS = { params: '@Param', query: '@Query', body: '@Body' };
@@ -32,24 +33,36 @@ export async function readPlace(
   const fields = new Map(content?.fields.map((field) => [field.name, field]));
   const isDescribed = (name: string): boolean => !!context.options[place] && fields.has(name);
   const named = place === 'body' ? [] : documented.filter(({ name }) => name);
+  let rest: Shape | undefined;
   for (const options of named) {
     const name = String(options.name);
     const known = fields.get(name);
     const shape = overlay(fromSwagger(options, context), known?.shape ?? {});
-    fields.set(name, { name, required: options.required !== false, ...known, shape });
+    const required = options.required !== false;
+    const isKey = place !== 'query' || known || own.some(({ key }) => key === name);
+    const spread = isKey ? undefined : spreadFields(options, shape, content);
+    if (!spread) fields.set(name, { name, required, ...known, shape });
+    for (const field of spread?.fields.filter((one) => !fields.has(one.name)) ?? []) {
+      fields.set(field.name, { ...field, required: required && field.required });
+    }
+    rest ??= spread?.rest;
   }
   for (const parameter of own) {
     if (!parameter.key || isDescribed(parameter.key)) continue;
     const known = fields.get(parameter.key);
     fields.set(parameter.key, await readKeyed(parameter, parameter.key, known, context));
   }
-  if (!whole && fields.size === 0) return undefined;
+  if (!whole && !rest && fields.size === 0) return undefined;
 
   const unknown: Partial<ObjectContent> = {
     rest: {},
     warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, context),
   };
-  const joined = objectOf({ ...(whole && (content ?? unknown)), fields: [...fields.values()] });
+  const joined = objectOf({
+    rest,
+    ...(whole && (content ?? unknown)),
+    fields: [...fields.values()],
+  });
   return { ...joined, description: whole?.description, union: whole?.union };
 }
 

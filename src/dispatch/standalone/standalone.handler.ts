@@ -39,7 +39,10 @@ export class StandaloneHandler implements Handler {
 
   beforeGuards(request: ParsedRequest & { params: object }, { bound }: Dispatch): void {
     if (this.entryKind === 'resource') Object.assign(request.params, bound.body);
-    else if (bound.body !== undefined && isUnread(request, bound.body)) request.body = bound.body;
+    else if (bound.body !== undefined && isUnread(request, bound.body)) {
+      // A copy, since the handler may change it, and an approval is bound to the arguments.
+      request.body = structuredClone(bound.body);
+    }
   }
 
   async beforePipes(request: { body?: unknown }, dispatch: Dispatch): Promise<void> {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Type } from '@nestjs/common';
+import { designTypeOf } from '../../nest/metadata.js';
 import { documentedProperties, isHiddenProperty } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
 import type { Field, ObjectContent, Shape } from '../shape.js';
@@ -50,7 +51,7 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
     const warning =
       `${owner.name} has no class-validator decorators, so \`whitelist\` removes all its fields. ` +
       'Add one to each, if only @Allow().';
-    return { fields, warning };
+    return { fields, warning, strips: true };
   }
   if (whitelists.length === 0 && decorated.length === 0) {
     const warning =
@@ -63,7 +64,12 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
     }));
     return { fields: untyped, rest: {}, warning };
   }
-  return { fields, strict: whitelists.some((pipe) => pipe.forbidNonWhitelisted) };
+  const strict = whitelists.some((pipe) => pipe.forbidNonWhitelisted);
+  const takesOnlyExposed = context.pipes.some(
+    ({ transformOptions: options }) =>
+      options?.excludeExtraneousValues || options?.strategy === 'excludeAll',
+  );
+  return { fields, strict, strips: takesOnlyExposed || (whitelists.length > 0 && !strict) };
 }
 
 function readField(facts: FieldFacts, context: DtoContext): Field {
@@ -112,6 +118,9 @@ function readField(facts: FieldFacts, context: DtoContext): Field {
     property,
     shape: overlay(shape, { keywords, nullable, warning }),
     required,
+    // A property with an initial value and no annotation is recorded as `Object` too.
+    seemsNullable:
+      facts.initial == null && !isRefused(null) && designTypeOf(owner, property)?.name === 'Object',
     hidden: isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,
   };
 }

@@ -16,25 +16,32 @@ interface Engine {
   compile(schema: McpJsonSchema): Compiled;
 }
 
-/** Makes validators that share one Ajv. Nothing is loaded or compiled before a value is checked. */
-export function createValidatorFactory(): (schema: () => McpJsonSchema) => JsonValidator {
-  let engine: Promise<Engine> | undefined;
-  return (schema) => {
+/**
+ * Makes validators that share an Ajv. Nothing is loaded or compiled before a value is checked.
+ * One that looks for `all` faults needs memory for each, so it is for values of a bounded size.
+ */
+export function createValidatorFactory(): (
+  schema: () => McpJsonSchema,
+  faults?: 'all' | 'first',
+) => JsonValidator {
+  const engines: { all?: Promise<Engine>; first?: Promise<Engine> } = {};
+  return (schema, faults = 'all') => {
     let compiled: Promise<Compiled> | undefined;
     return async (value) => {
-      compiled ??= (engine ??= loadEngine()).then((ajv) => ajv.compile(schema()));
+      const engine = (engines[faults] ??= loadEngine(faults === 'all'));
+      compiled ??= engine.then((ajv) => ajv.compile(schema()));
       const validate = await compiled;
       return validate(value) ? [] : (validate.errors ?? []);
     };
   };
 }
 
-async function loadEngine(): Promise<Engine> {
+async function loadEngine(allErrors: boolean): Promise<Engine> {
   const { Ajv, addFormats } = await import('@modelcontextprotocol/server/validators/ajv');
   const ajv = new Ajv({
     strict: false,
     validateSchema: false,
-    allErrors: true,
+    allErrors,
     ownProperties: true,
     logger: false,
   });

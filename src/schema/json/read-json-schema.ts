@@ -18,8 +18,11 @@ export type Dialect = (node: Node, read: (node: unknown) => Shape) => Shape | un
 
 const COPIED = [...new Set([...Object.values(KEYWORDS).flat(), ...ANNOTATIONS, 'default'])];
 
-/** The shape of a JSON Schema of any draft, or of OpenAPI's variant. It may allow more, never less. */
-export function readJsonSchema(root: unknown, dialect?: Dialect): Shape {
+/**
+ * The shape of a JSON Schema of any draft, or of OpenAPI's variant. It may allow more, never less.
+ * `strips` says that an object removes the keys of which its schema is silent.
+ */
+export function readJsonSchema(root: unknown, dialect?: Dialect, strips = false): Shape {
   const seen = new Map<Node, Shape>();
 
   function read(node: unknown): Shape {
@@ -31,7 +34,7 @@ export function readJsonSchema(root: unknown, dialect?: Dialect): Shape {
     const parts = listOf(node.allOf).map(read);
     if (node.$ref) parts.push(read(resolve(node)));
     if (node.anyOf ?? node.oneOf) parts.push(readUnion(listOf(node.anyOf ?? node.oneOf)));
-    const own = overlay(dialect?.(node, read) ?? {}, readOwn(node, read));
+    const own = overlay(dialect?.(node, read) ?? {}, readOwn(node, read, strips));
     const shape = [...parts, own].reduce(intersect);
     seen.set(node, shape);
     return shape;
@@ -58,7 +61,7 @@ export function readJsonSchema(root: unknown, dialect?: Dialect): Shape {
   return read(root);
 }
 
-function readOwn(node: Node, read: (node: unknown) => Shape): Shape {
+function readOwn(node: Node, read: (node: unknown) => Shape, strips: boolean): Shape {
   const declared = [node.type].flat();
   const types = declared.filter(isJsonType);
   const values = 'const' in node ? [node.const] : listOf(node.enum);
@@ -76,7 +79,9 @@ function readOwn(node: Node, read: (node: unknown) => Shape): Shape {
     nullable: isNullable || undefined,
     ...(items.length > 0 && { items: unite(items) }),
     ...(tuple.length > 0 && { notes: [describeTuple(tuple.map(read))] }),
-    ...(hasFields !== undefined && { object: new ObjectShape(() => readContent(node, read)) }),
+    ...(hasFields !== undefined && {
+      object: new ObjectShape(() => readContent(node, read, strips)),
+    }),
   };
   // Libraries spell a format out as a long pattern too, which tells a model nothing more.
   const hasPattern = typeof node.pattern === 'string' && !STANDARD_FORMATS.has(node.format);
@@ -101,7 +106,7 @@ function readKeywords(node: Node): Record<string, unknown> {
   return keywords;
 }
 
-function readContent(node: Node, read: (node: unknown) => Shape): ObjectContent {
+function readContent(node: Node, read: (node: unknown) => Shape, strips: boolean): ObjectContent {
   const required = listOf(node.required);
   const fields = Object.entries(isRecord(node.properties) ? node.properties : {})
     .filter(([, property]) => property !== false)
@@ -112,7 +117,8 @@ function readContent(node: Node, read: (node: unknown) => Shape): ObjectContent 
     }));
   if (node.patternProperties) return { fields, rest: {} };
   const { additionalProperties: rest } = node;
-  return { fields, strict: rest === false, ...(rest ? { rest: read(rest) } : {}) };
+  if (rest) return { fields, rest: read(rest) };
+  return { fields, strict: rest === false, strips: strips && rest === undefined };
 }
 
 /** A required key that holds a different string in each member. */

@@ -30,7 +30,9 @@ export async function readStandardSchema(
     return jsonSchema[direction]({ target: 'draft-2020-12', libraryOptions });
   };
   const converter = CONVERTERS.get(vendor);
-  return readJsonSchema(await (converter?.convert(schema, direction, standard) ?? standard()));
+  const json = await (converter?.convert(schema, direction, standard) ?? standard());
+  // Valibot's JSON Schema is the same for an object that keeps other keys, so only Zod's tells.
+  return readJsonSchema(json, undefined, vendor === 'zod');
 }
 
 export function acceptsUndefined(schema: StandardSchema): boolean {

@@ -1,0 +1,80 @@
+import type { BindingCaller } from '../signature.interface.js';
+import { ArgumentReader } from './argument-reader.js';
+import { PublishedForm } from './as-published.js';
+import type { Binding, Place } from './binding.interface.js';
+import type { Findings } from './findings.js';
+import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './places.js';
+import type { PlaceValues } from './places.js';
+import { quoted } from './problem-text.js';
+import { asCarried, styleOf } from './query-style.js';
+
+const DEFAULT_MAX_DEPTH = 64;
+const MAX_NOTICES = 10;
+
+/** The one form of a call's arguments from which both the request and a question are made. */
+export interface CanonicalCall {
+  /** As the reader gave them. */
+  readonly values: Record<string, unknown>;
+  /** Without what a request cannot carry. */
+  readonly placed: PlaceValues;
+  readonly findings: Findings;
+  /** Sentences on what the agent sent that the handler will not see. */
+  readonly notices: readonly string[];
+}
+
+export function canonicalCall(
+  args: unknown,
+  binding: Binding,
+  caller: BindingCaller,
+): CanonicalCall {
+  const maxDepth = caller.limits?.maxDepth ?? DEFAULT_MAX_DEPTH;
+  const reader = new ArgumentReader(binding.reserved ?? [], maxDepth);
+  const values = reader.read(args ?? {}, binding.root) as Record<string, unknown>;
+  const placed = sortIntoPlaces(values, binding);
+  const notices = [...reader.findings.notices];
+  const note = (place: Place, name: string, clause: string): void => {
+    if (notices.length >= MAX_NOTICES) return;
+    notices.push(`${quoted(argumentName(place, name, binding))} ${clause}`);
+  };
+
+  for (const [name, value] of Object.entries(placed.headers)) {
+    const own = caller.credentials?.[name.toLowerCase()] ?? caller.headers[name.toLowerCase()];
+    if (own === undefined) continue;
+    delete placed.headers[name];
+    if (own !== value) note('headers', name, 'was not used: the connection sets that header.');
+  }
+  for (const name of Object.keys(placed.query)) {
+    const value = placed.query[name];
+    const carried = asCarried(name, value, binding.query);
+    if (carried === undefined) {
+      delete placed.query[name];
+      note('query', name, 'is empty, which a URL cannot say, so the call ran without it.');
+    } else if (carried !== value) {
+      placed.query[name] = carried;
+      note('query', name, 'was sent without its null and empty parts, which a URL cannot carry.');
+    } else if ((value === false || value === 'false') && binding.query.alwaysTrue?.has(name)) {
+      note('query', name, 'reached the app as true: it reads any value there as true.');
+    }
+  }
+  return { values, placed, findings: reader.findings, notices };
+}
+
+/** The call in the agent's names, with each value as the app will read it. */
+export function showCall({ values, placed }: CanonicalCall, binding: Binding): object {
+  const query = { ...placed.query };
+  const asJson = new Set<unknown>();
+  const object = objectAt('query', binding);
+  for (const [name, value] of Object.entries(query)) {
+    const style = styleOf(name, value, binding.query);
+    if (typeof value === 'object' && style.kind === 'json') asJson.add(value);
+    // The app makes a list of `1,2,3`.
+    const field = object?.arguments.get(name) ?? object?.aliased.get(name);
+    const separator =
+      style.kind === 'joined' ? style.separator : binding.query.separators?.get(name);
+    if (typeof value === 'string' && separator && field?.shape.type === 'array') {
+      query[name] = value.split(separator);
+    }
+  }
+  const sent = gatherFromPlaces(Object.keys(values), { ...placed, query }, binding);
+  return new PublishedForm(sent, binding.root, { asJson }).value as object;
+}

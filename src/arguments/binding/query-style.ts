@@ -1,0 +1,64 @@
+import type { QueryFormat, QueryStyle } from './binding.interface.js';
+
+/** Express's extended parser makes an object of a longer list, however it is written. */
+const MAX_NESTED_ITEMS = 20;
+
+export const isCompound = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !(value instanceof Date);
+
+/** How this value is written: as the tool says, or Swagger, or else as the app's parser reads it. */
+export function styleOf(name: string, value: unknown, format: QueryFormat): QueryStyle {
+  const { style, styles, isNested, separators } = format;
+  const list: unknown[] | undefined = Array.isArray(value) ? value : undefined;
+  const isFlat = !isCompound(value) || !Object.values(value).some(isCompound);
+  const isPlainList = !!list && isFlat;
+  const separator = separators?.get(name);
+
+  if (style === 'json') return { kind: 'json' };
+  if (style === 'comma' && (isPlainList || !isCompound(value))) {
+    return { kind: 'joined', separator: ',' };
+  }
+  const documented = style ? undefined : styles?.get(name);
+  // OpenAPI does not say how these two styles write a list or an object inside the value.
+  if (documented && documented.kind !== 'repeated' && (isFlat || documented.kind !== 'joined')) {
+    return documented;
+  }
+  if (isNested && separator && isPlainList && list.length > MAX_NESTED_ITEMS) {
+    return { kind: 'joined', separator };
+  }
+  // To a nested parser, brackets give the same list, and keep a list of one a list.
+  if (documented && isPlainList && (!isNested || list.length > 1)) return documented;
+  if (style === 'brackets' || isNested) return { kind: 'brackets' };
+  return { kind: list && (isPlainList || separator) ? 'repeated' : 'json' };
+}
+
+/** The value without the parts that its style cannot write, or `undefined` if nothing is left. */
+export function asCarried(name: string, value: unknown, format: QueryFormat): unknown {
+  if (!isCompound(value)) return value ?? undefined;
+  const { kind } = styleOf(name, value, format);
+  if (kind === 'brackets') return withoutBlanks(value);
+  return kind === 'json' || Object.keys(value).length > 0 ? value : undefined;
+}
+
+function withoutBlanks(value: unknown): unknown {
+  if (!isCompound(value)) return value ?? undefined;
+  const given = Object.values(value);
+  const parts = given.map(withoutBlanks);
+  if (parts.every((part) => part === undefined)) return undefined;
+  if (parts.every((part, index) => part === given[index])) return value;
+  if (Array.isArray(value)) return parts.filter((part) => part !== undefined);
+  const entries = Object.keys(value).map((key, index) => [key, parts[index]]);
+  return Object.fromEntries(entries.filter(([, part]) => part !== undefined));
+}
+
+/** Why a list may not have reached the app as one: "must be an array" is a riddle to its sender. */
+export function hintOnList(name: string, value: unknown, format: QueryFormat): string | undefined {
+  if (!Array.isArray(value) || format.separators?.has(name)) return undefined;
+  const { kind } = styleOf(name, value, format);
+  if (kind === 'json' || kind === 'joined') return undefined;
+  if (format.isNested && value.length > MAX_NESTED_ITEMS) {
+    return `is too long for some query parsers. If the app asks for an array there, send at most ${MAX_NESTED_ITEMS} elements.`;
+  }
+  if (kind !== 'repeated' || value.length !== 1) return undefined;
+  return 'reaches the app as a plain value. If the app asks for an array there, send the element twice.';
+}

@@ -1,0 +1,71 @@
+/**
+ * What is left of an `omit` or `fixed` path, at some point inside the arguments. Apps rename keys
+ * and parse them in many ways, so paths are compared in one folded form.
+ */
+export interface ReservedPath {
+  /** Folded steps, joined by dots. A leading dot says that at least one step has been passed. */
+  readonly rest: string;
+  /** For a `fixed` path, the exact keys of the objects that its value is put in. */
+  readonly holders?: ReadonlySet<string> | undefined;
+}
+
+/** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
+const STEPS = /[^[\].]+/g;
+
+export const stepsOf = (key: string): string[] => key.match(STEPS) ?? [];
+
+/** One form for `customerId`, `customer_id` and `Customer-ID`. */
+function fold(step: string): string {
+  const letters = step.normalize('NFKD').replace(/[^\p{L}\p{N}]/gu, '');
+  return letters.toUpperCase().toLowerCase() || step;
+}
+
+export function reservedPath(keys: readonly string[], holders?: ReadonlySet<string>): ReservedPath {
+  return { rest: keys.flatMap(stepsOf).map(fold).join('.'), holders };
+}
+
+/** Whether the value at this point must have room for a `fixed` one. */
+export const awaitsFixed = (paths: readonly ReservedPath[]): boolean =>
+  paths.some(({ rest, holders }) => holders && rest.startsWith('.'));
+
+/**
+ * Follows the paths through a key. It gives those that go on inside the key's value, or `undefined`
+ * where the key is not the agent's to send. A field that the app declares is never mistaken for another.
+ */
+export function pathsInside(
+  key: string,
+  paths: readonly ReservedPath[],
+  isDeclared: boolean,
+): readonly ReservedPath[] | undefined {
+  let live = paths;
+  for (const [step] of key.matchAll(STEPS)) {
+    const folded = fold(step);
+    const isIndex = /^\d+$/.test(step);
+    const isPunctuation = !/[\p{L}\p{N}]/u.test(folded);
+    const next = new Map<string, ReservedPath>();
+    for (const path of live) {
+      const rest = after(folded, path.rest);
+      if (rest === '' && !isDeclared) return undefined;
+      if (rest) next.set(rest + !path.holders, { ...path, rest });
+      // Paths pass through lists, which a query writes as `lines[0][price]`.
+      const isPassed = isPunctuation || (isIndex && path.rest.startsWith('.'));
+      if (isPassed) next.set(path.rest + !path.holders, path);
+    }
+    live = [...next.values()];
+    if (live.length === 0) return live;
+  }
+  const inside = live.filter(({ rest }) => rest.startsWith('.'));
+  // Once the app has renamed it, another spelling could replace the object with the fixed value.
+  const isRival = !isDeclared && inside.some(({ holders }) => holders && !holders.has(key));
+  return isRival ? undefined : inside;
+}
+
+/** What is left of a path that starts with this step. `filter_tenant` is one step that takes two. */
+function after(step: string, path: string): string | undefined {
+  let at = 0;
+  for (let index = 0; index < step.length; index++) {
+    if (path[at] === '.') at++;
+    if (path[at++] !== step[index]) return undefined;
+  }
+  return path.slice(at);
+}

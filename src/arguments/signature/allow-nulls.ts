@@ -1,0 +1,89 @@
+import { ObjectShape, type Field, type Shape } from '../../schema/shape.js';
+import { childPath } from '../binding/problem-text.js';
+import { contentOf, findMatches, noSuchField, withField } from './field-paths.js';
+import type { PlaceShapes } from './read-places.js';
+import type { SignatureContext } from './signature-context.js';
+
+const MAX_NAMES = 5;
+
+const asNullable = (field: Field): Field => ({
+  ...field,
+  shape: { ...field.shape, nullable: true },
+});
+
+/** Lets null through for the body's fields that `nullable` names, or for all its optional ones. */
+export function allowNulls(shapes: PlaceShapes, { options, problems }: SignatureContext): void {
+  const { nullable } = options;
+  const body = shapes.get('body');
+  if (nullable === true && body) shapes.set('body', withOptionalsNullable(body));
+  if (typeof nullable !== 'object') return;
+
+  for (const name of nullable) {
+    const own = shapes.get('body');
+    const [match] = own ? findMatches(name, new Map([['body', own]])) : [];
+    if (own && match) shapes.set('body', withField(own, match.steps, asNullable));
+    else if (findMatches(name, shapes).length === 0) {
+      problems.push(noSuchField('nullable', name, shapes));
+    } else {
+      problems.push(`\`nullable\` names "${name}", but only a body can carry null. Remove it.`);
+    }
+  }
+}
+
+function withOptionalsNullable(body: Shape): Shape {
+  // Each object is copied once, so a class that holds itself still does.
+  const copies = new Map<ObjectShape, ObjectShape>();
+  const copyObject = (object: ObjectShape): ObjectShape => {
+    const read = (): ObjectShape['content'] => {
+      const { fields, rest } = object.content;
+      const copied = fields.map((field) => ({ ...field, shape: copy(field.shape) }));
+      return {
+        ...object.content,
+        fields: copied.map((field) => (field.required ? field : asNullable(field))),
+        rest: rest && (object === body.object ? { ...copy(rest), nullable: true } : copy(rest)),
+      };
+    };
+    const known = copies.get(object) ?? new ObjectShape(read);
+    copies.set(object, known);
+    return known;
+  };
+  const copy = (shape: Shape): Shape => ({
+    ...shape,
+    items: shape.items && copy(shape.items),
+    object: shape.object && copyObject(shape.object),
+    union: shape.union && { ...shape.union, variants: shape.union.variants.map(copy) },
+  });
+  return copy(body);
+}
+
+/** A route whose DTO says `photo?: string | null` means null to clear it, and a tool drops that null. */
+export function warnOfDroppedNulls(shapes: PlaceShapes, context: SignatureContext): void {
+  const { options, cache, warn } = context;
+  if (options.nullable !== undefined) return;
+  const seen = new Set<ObjectShape>();
+  const find = (shape: Shape, path: string): string[] => {
+    if (shape.items) return find(shape.items, path);
+    if (!shape.object || seen.has(shape.object)) return [];
+    seen.add(shape.object);
+    return [...shape.object.arguments].flatMap(([name, field]) => {
+      const at = childPath(path, name);
+      return [...(dropsNull(field) ? [at] : []), ...find(field.shape, at)];
+    });
+  };
+
+  const paths = find(shapes.get('body') ?? {}, '');
+  if (paths.length === 0) return;
+  const names = paths.slice(0, MAX_NAMES).map((path) => `"${path}"`);
+  const text =
+    `null is dropped for ${names.join(', ')}${paths.length > MAX_NAMES ? ' and more' : ''}, ` +
+    'though the type is a union that may hold it, so an agent cannot clear it. ' +
+    'Set `nullable: true`, list the fields in `nullable`, or set `nullable: false` to leave it so.';
+  if (!cache.warned.has(text)) warn('dropped-null', text);
+  cache.warned.add(text);
+}
+
+/** The compiler records `Object` for an interface too, so only a type that is known otherwise counts. */
+function dropsNull({ seemsNullable, required, shape }: Field): boolean {
+  const isOpen = shape.type === 'object' && contentOf(shape)?.rest !== undefined;
+  return !!seemsNullable && !required && !shape.nullable && !!shape.type && !isOpen;
+}

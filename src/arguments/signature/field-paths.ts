@@ -1,0 +1,110 @@
+import { portableName } from '../../schema/argument-names.js';
+import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
+import type { Place } from '../binding/binding.interface.js';
+import { stepsOf } from '../binding/reserved-paths.js';
+import type { PlaceShapes } from './read-places.js';
+
+/** One key on the way to a field. In an object of unknown shape there is only the name. */
+export interface Step {
+  readonly name: string;
+  readonly field?: Field;
+}
+
+/** A field that an option names. */
+export interface Match {
+  readonly place: Place;
+  readonly steps: readonly Step[];
+}
+
+/** The fields of a value. Those of a list are the fields of its elements. */
+export function contentOf(shape: Shape): ObjectContent | undefined {
+  if (shape.type === 'array') return contentOf(shape.items ?? {});
+  const canBeObject = !shape.type || shape.type === 'object';
+  return shape.object?.content ?? (canBeObject ? { fields: [], rest: {} } : undefined);
+}
+
+export function mapContent(shape: Shape, change: (content: ObjectContent) => ObjectContent): Shape {
+  if (shape.type === 'array') return { ...shape, items: mapContent(shape.items ?? {}, change) };
+  const content = contentOf(shape);
+  const variants = shape.union?.variants.map((variant) => mapContent(variant, change));
+  const union = shape.union && variants && { ...shape.union, variants };
+  return content ? { ...shape, ...objectOf(change(content)), union } : shape;
+}
+
+export function spellingsOf({ name, field }: Step): string[] {
+  return [name, field?.property ?? name, portableName(name)];
+}
+
+/** Finds `path` or `place.path` under any of its spellings, or else in the places that take any. */
+export function findMatches(given: string, shapes: PlaceShapes): Match[] {
+  const [, prefix, rest = ''] = /^(params|query|body|headers)\.(.+)$/.exec(given) ?? [];
+  const matches = [...shapes].flatMap(([place, shape]) => {
+    const fold = (text: string): string => (place === 'headers' ? text.toLowerCase() : text);
+    // A body may have a field that is called `query`.
+    const asWritten = resolve(shape, given, fold);
+    const isDeclared = asWritten?.[0]?.field !== undefined;
+    const inPlace = prefix === place ? resolve(shape, rest, fold) : undefined;
+    const candidates = !prefix || (isDeclared && !inPlace?.[0]?.field) ? asWritten : inPlace;
+    return candidates ? [{ place, steps: candidates }] : [];
+  });
+  const known = matches.filter(({ steps }) => steps[0]?.field);
+  return known.length > 0 ? known : matches;
+}
+
+/** The steps that `path` stands for. A field's own name may hold dots or brackets. */
+export function resolve(
+  shape: Shape,
+  path: string,
+  fold = (text: string): string => text,
+): Step[] | undefined {
+  const content = contentOf(shape);
+  const declared = content?.fields.map((field): Step => ({ name: field.name, field })) ?? [];
+  const whole = declared.find((step) => spellingsOf(step).map(fold).includes(fold(path)));
+  if (whole) return [whole];
+
+  let isBelowDeclared = false;
+  for (const step of declared) {
+    const head = spellingsOf(step).find(
+      (one) => path.startsWith(one) && /[.[]/.test(path[one.length] ?? ''),
+    );
+    if (head === undefined) continue;
+    isBelowDeclared ||= path[head.length] === '.';
+    const inner = resolve(step.field!.shape, stepsOf(path.slice(head.length)).join('.'));
+    if (inner) return [step, ...inner];
+  }
+  if (!content?.rest || isBelowDeclared) return undefined;
+  // A key with brackets stays one key, as a query has it.
+  const [name = '', ...others] = path.includes('[') ? [path] : path.split('.');
+  if (name === '' || name === '__proto__') return undefined;
+  const inner = others.length > 0 ? resolve(content.rest, others.join('.')) : [];
+  return inner && [{ name }, ...inner];
+}
+
+/** A copy of the shape in which the field at the end of `steps` is changed, or added if need be. */
+export function withField(
+  shape: Shape,
+  [step, ...below]: readonly Step[],
+  change: (field: Field) => Field,
+): Shape {
+  if (!step) return shape;
+  const changed = (field: Field): Field =>
+    below.length > 0 ? { ...field, shape: withField(field.shape, below, change) } : change(field);
+  return mapContent(shape, (content) => {
+    const { fields, rest } = content;
+    const isNew = !step.field && rest && !fields.some(({ name }) => name === step.name);
+    const all = isNew ? [...fields, { name: step.name, required: false, shape: rest }] : fields;
+    return { ...content, fields: all.map((one) => (one.name === step.name ? changed(one) : one)) };
+  });
+}
+
+export function noSuchField(option: string, path: string, shapes: PlaceShapes): string {
+  const parent = path.replace(/\.[^.]*$/, '');
+  const holders = parent === path ? [] : findMatches(parent, shapes);
+  const inner = holders.flatMap(({ steps }) => steps.at(-1)?.field?.shape ?? []);
+  const names = (inner.length > 0 ? inner : [...shapes.values()])
+    .flatMap((shape) => contentOf(shape)?.fields ?? [])
+    .filter(({ hidden }) => hidden !== 'dropped')
+    .map(({ name }) => (inner.length > 0 ? `${parent}.${name}` : name));
+  const fix = names.length > 0 ? `Use one of: ${[...new Set(names)].join(', ')}.` : 'Remove it.';
+  return `\`${option}\` names "${path}", which is no field of it. ${fix}`;
+}

@@ -1,0 +1,58 @@
+import { isRecord } from '../../common/is-record.js';
+import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
+
+/** No pattern or format is tried on longer text. */
+const MAX_TEXT_LENGTH = 256;
+/** The most ways in which a pattern may try to match one text. */
+const MAX_ATTEMPTS = 10_000;
+/** `uniqueItems` compares each element with every other. */
+const MAX_UNIQUE_ITEMS = 100;
+
+/** The same schema, except that a costly keyword passes any value that is too big to check quickly. */
+export function withBoundChecks(schema: McpJsonSchema): McpJsonSchema {
+  const { pattern, format, uniqueItems, ...node }: Record<string, unknown> = schema;
+  const inner = (value: unknown): unknown => (isRecord(value) ? withBoundChecks(value) : value);
+  for (const key of ['items', 'additionalProperties', 'else']) {
+    if (key in node) node[key] = inner(node[key]);
+  }
+  if (isRecord(node.properties)) {
+    const properties = Object.entries(node.properties);
+    node.properties = Object.fromEntries(properties.map(([name, one]) => [name, inner(one)]));
+  }
+
+  const longer = (length: number): object => ({ type: 'string', minLength: length + 1 });
+  const checks = [
+    ...(Array.isArray(node.allOf) ? node.allOf.map(inner) : []),
+    typeof pattern === 'string' && { if: longer(safeLengthOf(pattern)), else: { pattern } },
+    format && { if: longer(MAX_TEXT_LENGTH), else: { format } },
+    uniqueItems && { if: { minItems: MAX_UNIQUE_ITEMS + 1 }, else: { uniqueItems } },
+  ].filter(Boolean);
+  return checks.length > 0 ? { ...node, allOf: checks } : node;
+}
+
+/**
+ * The longest text on which a backtracking engine is sure to be quick. Each repetition multiplies
+ * the ways to share the text out, and a repeated group can do so exponentially.
+ */
+export function safeLengthOf(pattern: string): number {
+  const bare = pattern
+    .replace(/\\.|\[(?:\\.|[^\\\]])*\]/gs, 'x')
+    .replaceAll('(?', '(')
+    .replace(/([*+?}])\?/g, '$1');
+  const count = (tokens: RegExp): number => bare.match(tokens)?.length ?? 0;
+  const choices = count(/[|?]/g);
+  const isAnchored = bare.startsWith('^') && !bare.includes('|');
+  const repetitions = count(/[*+]|\{\d+,/g) + (isAnchored ? 0 : 1);
+
+  let attempts = 2 ** choices;
+  let length = -1;
+  const hasRepeatedGroup = /\)[*+{]/.test(bare);
+  while (attempts <= MAX_ATTEMPTS && length < MAX_TEXT_LENGTH) {
+    length++;
+    // With a repeated group, every choice can come again at every character.
+    attempts *= hasRepeatedGroup
+      ? 2 ** choices * (repetitions + 1)
+      : (length + 1 + repetitions) / (length + 1);
+  }
+  return length;
+}
