@@ -153,11 +153,17 @@ describe('the command', () => {
   it('says that preview mode cannot know async options, and counts each form of APP_GUARD', () => {
     const { servers, notes } = run('inspect dist/servers.module.js --json').json();
     expect(servers).toMatchObject([
-      { id: 'admin', path: null, tools: [] },
+      { id: 'admin', path: null, tools: [], visibilityGuards: ['ScopedGuard'] },
       { id: 'default', authorizer: null },
     ]);
     expect(servers[1].tools[0].guards).toEqual(['SharedGuard', '(from a factory)', 'ScopedGuard']);
     expect(notes.at(-1)).toMatch(/"admin" come from forRootAsync\(\)/);
+  });
+
+  it('says which guards decide what a caller is shown', () => {
+    expect(run('inspect dist/servers.module.js').stdout).toMatch(
+      /"admin".* Visibility guards: ScopedGuard\./,
+    );
   });
 
   it('takes a factory by --export, and one server by --server', () => {

@@ -426,6 +426,8 @@ export function startParityApp(adapter) {
   return startApp({
     adapter,
     imports: [AppModule],
+    // Tools stay callable by their own names.
+    mcp: { search: true },
     setup(app) {
       app.setGlobalPrefix('api', { exclude: ['health'] });
       app.use(middleware('app.use'));

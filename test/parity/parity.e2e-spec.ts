@@ -152,7 +152,10 @@ describe.each(adapters)('HTTP and MCP agree on $name', (adapter) => {
     });
   });
 
-  describe.each(eras)('for a %s client', (era) => {
+  describe.each([
+    ...eras.map((era) => [era, 'its own name'] as const),
+    ['modern', 'call_read_tool and call_write_tool'] as const,
+  ])('for a %s client, through %s', (era, way) => {
     it.each(cases)('%s', async (...[, name, args, request, status, more]: Case) => {
       const headers = callers[more?.as ?? 'admin'];
       const [method, path] = request.split(' ');
@@ -172,7 +175,11 @@ describe.each(adapters)('HTTP and MCP agree on $name', (adapter) => {
       };
 
       lastStatus = 0;
-      const result = await client.callTool({ name, arguments: { ...args } });
+      const own = { name, arguments: { ...args } };
+      const builtIn = method === 'GET' ? 'call_read_tool' : 'call_write_tool';
+      const result = await client.callTool(
+        way === 'its own name' ? own : { name: builtIn, arguments: own },
+      );
       const overMcp = { status: lastStatus, body: bodyOverMcp(result), trace: trace.splice(0) };
 
       expect(overHttp.status).toBe(status);

@@ -104,6 +104,24 @@ it('keeps stdout to the protocol, answers what was sent, and exits when stdin cl
     expect(stderr).toContain(line);
 });
 
+it('hides what a visibility guard refuses from the list, a search and a call', async () => {
+  const app = start({ MODE: 'search' });
+  const ask = (message: object) => (app.write(message), app.read());
+  await ask(initialize());
+  const { tools } = (await ask(rpc('tools/list', {}, 2))).result;
+  expect(tools.map(({ name }) => name)).toEqual([
+    'wipe',
+    'search_tools',
+    'call_read_tool',
+    'call_write_tool',
+  ]);
+  const found = await ask(call('search_tools', { query: 'denied whoami' }, 3));
+  expect(resultOf(found.result)).toMatchObject([{ name: 'whoami' }]);
+  expect((await ask(call('denied', {}, 4))).error.message).toBe('Tool denied not found');
+  const called = await ask(call('call_read_tool', { name: 'whoami' }, 5));
+  expect(resultOf(called.result).transport).toBe('stdio');
+});
+
 it('answers a bad line with an error, and goes on', async () => {
   const app = start();
   for (const line of ['{"jsonrpc":', '', '{"id":4,"method":7}', 'x'.repeat(100_000)])
