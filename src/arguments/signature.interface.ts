@@ -17,6 +17,8 @@ export interface SignatureSource {
   readonly globalPipes: readonly object[];
   /** Whether the app's query parser reads `a[b]=c` as an object. */
   readonly nestedQueries?: boolean;
+  /** Whether the app's form parser reads `a[b]` as a plain name. */
+  readonly flatForms?: boolean;
 }
 
 /** What binding needs to know of who calls, and of the server that is called. */
@@ -32,6 +34,8 @@ export interface Signature {
   readonly inputSchema: McpJsonSchema;
   /** Describes `{ result }`. */
   readonly outputSchema?: McpJsonSchema;
+  /** Some argument is a file, so the server must offer upload URLs. */
+  readonly takesFiles?: boolean;
   /** From `@ApiOperation` or the method's doc comment. */
   readonly description?: string;
   /** Each a sentence that names the property and the fix. The catalog adds class and method. */

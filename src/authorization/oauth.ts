@@ -15,7 +15,7 @@ interface AddressedRequest {
 export const withoutPort = (host = ''): string => host.replace(/:\d+$/, '');
 
 /** The endpoint's URL as the caller sees it. */
-function resourceOf(
+export function resourceOf(
   { publicUrl, path }: Settings,
   { headers, protocol, hostname, socket }: AddressedRequest,
 ): string {

@@ -28,6 +28,7 @@ export interface AppView {
   readonly config: ApplicationConfig;
   readonly routes: RouteTable;
   readonly nestedQueries: boolean;
+  readonly flatForms?: boolean;
 }
 
 export type Owner =

@@ -30,7 +30,7 @@ export function hintsOf({ options, target }: Located<McpToolOptions>): {
 
 export function signatureOf(
   { options, owner, target, standalone }: Located<McpSignatureOptions>,
-  { config, nestedQueries }: AppView,
+  { config, nestedQueries, flatForms }: AppView,
   cache: SignatureCache,
 ): Promise<Signature> {
   const { type, methodName } = target.route;
@@ -43,6 +43,7 @@ export function signatureOf(
         : { method: target.method, pathParameters: target.template.parameters },
       globalPipes: config.getGlobalPipes(),
       nestedQueries,
+      flatForms,
     },
     cache,
   );

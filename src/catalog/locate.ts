@@ -1,6 +1,5 @@
 import { ConfigurationError } from '../common/configuration.error.js';
 import { hasOwnRoute, PRIVATE_PATH } from '../dispatch/handler-marks.js';
-import { parametersOf } from '../nest/handler-parameters.js';
 import { isSse } from '../nest/metadata.js';
 import { appWidePath, type Route } from '../nest/routes.js';
 import { checkOptions } from '../options/check-options.js';
@@ -15,10 +14,6 @@ function refuse(clause: string): never {
 
 /** Why no call can use this route, with the fix; or `undefined`. */
 function obstacleOf({ type, methodName }: Route): string | undefined {
-  const isUpload = parametersOf(type, methodName).some(({ kind }) => kind === 'file');
-  if (isUpload) {
-    return 'it takes a file upload, which a call cannot carry. Leave it out, or add a route that takes the file as base64.';
-  }
   if (isSse(type.prototype[methodName])) {
     return 'it is an @Sse() stream, and a call has one answer. Leave it out, or add a route that returns the events so far.';
   }

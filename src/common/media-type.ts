@@ -2,6 +2,11 @@ const JSON_TYPE = /^\s*application\/(?:[^;\s]+\+)?json\s*(?:;|$)/i;
 const TEXT_TYPE =
   /^\s*(?:text\/|application\/(?:[^;\s]+\+)?(?:xml|yaml|x-yaml|x-ndjson|jsonl|javascript|graphql|x-www-form-urlencoded)\s*(?:;|$)|$)/i;
 
+// Its parameters hold nothing that could end a header.
+const MEDIA_TYPE = /^[\w!#$&*^.+-]+\/[\w!#$&*^.+-]+(?: *; *[\w.+-]+=(?:[\w.+-]+|"[ !#-[\]-~]*"))*$/;
+
+export const isMediaType = (text: string): boolean => text.length <= 255 && MEDIA_TYPE.test(text);
+
 export const isJson = (contentType: string): boolean => JSON_TYPE.test(contentType);
 
 /** JSON or text. A body with no content type counts as text. */

@@ -41,8 +41,8 @@ export interface Dispatch {
 export interface Handler {
   readonly kind: McpEntry['kind'];
   readonly target: Target;
-  /** The JSON text of the request's body, if it has one. */
-  bodyOf(bound: BoundArguments): string | undefined;
+  /** The request's body, if it has one. */
+  bodyOf(bound: BoundArguments): string | Uint8Array | undefined;
   beforeGuards?(request: { body?: unknown; params: object }, dispatch: Dispatch): void;
   beforePipes?(request: { body?: unknown }, dispatch: Dispatch): Promise<void>;
   /** Takes the handler's own value, and gives what the app's interceptors see. */
@@ -55,7 +55,7 @@ export interface Handler {
 export const routeHandler = (target: Target): Handler => ({
   kind: 'route',
   target,
-  bodyOf: ({ body }) => JSON.stringify(body),
+  bodyOf: ({ body }) => (body instanceof Uint8Array ? body : JSON.stringify(body)),
 });
 
 /** @internal */

@@ -46,6 +46,8 @@ export function askForVersion(
     if (version === VERSION_NEUTRAL) delete headers[name];
     else headers[name] = String(version);
   } else if (versioning?.type === VersioningType.MEDIA_TYPE && version !== VERSION_NEUTRAL) {
-    headers.accept = `application/json;${versioning.key}${String(version)}`;
+    // Nest reads the version from the first parameter of the first type.
+    const [type] = headers.accept!.split(/[,;]/);
+    headers.accept = `${type};${versioning.key}${String(version)}`;
   }
 }

@@ -7,8 +7,8 @@ export interface RequestParts {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
-  /** JSON text. */
-  readonly body: string | undefined;
+  /** JSON, unless `headers` names another type. */
+  readonly body: string | Uint8Array | undefined;
 }
 
 export interface ResponseListener {
@@ -31,8 +31,8 @@ export function createSyntheticRequest(
 ): { request: IncomingMessage; response: ServerResponse } {
   const request = new classes.Request(socket as unknown as Socket);
   if (body !== undefined) {
-    const bytes = Buffer.from(body);
-    headers['content-type'] = 'application/json';
+    const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+    headers['content-type'] ??= 'application/json';
     headers['content-length'] = String(bytes.length);
     request.push(bytes);
   }

@@ -41,6 +41,15 @@ export interface McpSignatureOptions {
   body?: McpSchema | McpOutputSchema;
   /** Request headers that become arguments. */
   headers?: readonly string[];
+  /**
+   * The media type of the route's body: JSON, any `+json`, a form, multipart, text or bytes. The
+   * default is JSON, unless the route takes a file or `@ApiConsumes()` rules JSON out.
+   */
+  consumes?: string;
+  /** The route's `Accept`. A list adds the optional argument `accept`, whose default is the first. */
+  accept?: string | readonly string[];
+  /** The names of the file fields, where neither the interceptor nor Swagger tells them. */
+  files?: readonly string[];
   /** Describes and validates the arguments of a tool that has no route. */
   input?: McpSchema;
   /** Published in place of the generated input schema. It never changes what is validated. */

@@ -12,10 +12,14 @@ const INVALID = `The approval has expired, or is for another call. ${NOT_RUN} Ca
 const UNAVAILABLE = `Approvals cannot be checked right now. ${NOT_RUN} Try again later.`;
 const USED = 'This approval has been used already. The tool did not run again.';
 
+/** Gives the arguments as a person may see them. */
+export type ShowArguments = (args: Record<string, unknown>) => Record<string, unknown>;
+
 /** Gives `undefined` only when the user has approved this very call, and it has not run yet. */
 export async function checkApproval(
   call: Call<Tool>,
   bound: BoundArguments,
+  show: ShowArguments = (args) => args,
 ): Promise<Asking | Failure | undefined> {
   const {
     server: { store, settings },
@@ -27,7 +31,7 @@ export async function checkApproval(
   const approval = await conversation.readApproval();
   if (approval === 'invalid') return Failure.of(403, 'approval_invalid', INVALID);
   if (!approval) {
-    const question = await inTime(call, 'confirm', questionOf(call));
+    const question = await inTime(call, 'confirm', questionOf(call, show));
     return question instanceof Failure ? question : conversation.askApproval(question);
   }
 
@@ -47,9 +51,10 @@ export async function checkApproval(
   return undefined;
 }
 
-async function questionOf(call: Call<Tool>): Promise<string> {
+async function questionOf(call: Call<Tool>, show: ShowArguments): Promise<string> {
   const { options, info, signature } = call.entry;
-  const { args, ignored } = signature.show(call.args, bindingCallerOf(call));
+  const { args: sent, ignored } = signature.show(call.args, bindingCallerOf(call));
+  const args = show(sent);
   // A filter that the app ignores makes the action wider than the question says.
   const complete = (question: string): string => [question, ...ignored].join(' ');
   if (typeof options.confirm !== 'function') {

@@ -1,4 +1,5 @@
 import type { PromptMessage } from '@modelcontextprotocol/server';
+import { FileBody } from '../arguments/body/file-body.js';
 import type { Caller } from '../authorization/caller.js';
 import { findResource } from '../authorization/find-resource.js';
 import type { Entry, Resource, Tool } from '../catalog/catalog.interface.js';
@@ -14,11 +15,12 @@ import { toolResultOf } from '../results/tool-result.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { BoundArguments } from '../routing/target.js';
 import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
-import { checkApproval } from './approval.js';
+import { checkApproval, type ShowArguments } from './approval.js';
 import { bindCall } from './bind-call.js';
 import { Asking, type Arguments, type Call, type Conversation } from './call.js';
 import { checkTaskSupport, timeoutOf, withJobNotice } from './long-work.js';
 import type { Server } from './server.interface.js';
+import { callWithFiles } from './uploads/call-with-files.js';
 
 interface Results {
   tool: ToolSuccess;
@@ -97,10 +99,9 @@ async function run(
   } = call;
   const bound = await bindCall(call);
   if (bound instanceof Failure) return bound;
-  const obstacle = isTool(call) && call.entry.options.confirm && (await checkApproval(call, bound));
-  if (obstacle) return obstacle;
-
-  const response = await runHandler(call, bound);
+  const response = await (bound.body instanceof FileBody
+    ? callWithFiles(call, bound, bound.body, runIfApproved)
+    : runIfApproved(call, bound));
   if (response instanceof Asking) return response;
   if (response instanceof Failure)
     return isTool(call) ? explained(response, call.entry, args) : response;
@@ -111,6 +112,15 @@ async function run(
   }
   if (entry.kind === 'prompt') return promptResultOf(response, settings);
   return resourceResultOf(response, entry as Resource, name, settings);
+}
+
+function runIfApproved(
+  call: Call,
+  bound: BoundArguments,
+  show?: ShowArguments,
+): Promise<AppResponse | Asking | Failure> {
+  if (!isTool(call) || !call.entry.options.confirm) return runHandler(call, bound);
+  return checkApproval(call, bound, show).then((obstacle) => obstacle ?? runHandler(call, bound));
 }
 
 /** Gives the app's 2xx response, or the reason that there is none. */

@@ -8,6 +8,7 @@ import type { Settings } from '../options/settings.js';
 import type { ChangeFeed } from '../store/change-feed.js';
 import type { McpEvents } from '../telemetry/events.js';
 import type { ServerTasks } from './task-hooks.interface.js';
+import type { UploadStore } from './uploads/upload-store.js';
 
 /** One running MCP server: everything that a request needs, and nothing of any caller. */
 export interface Server {
@@ -20,6 +21,8 @@ export interface Server {
   readonly dispatcher: Dispatcher;
   readonly providers: Providers;
   readonly store: McpStore;
+  /** Present if a tool takes files. */
+  readonly uploads: UploadStore | undefined;
   readonly changes: ChangeFeed;
   readonly events: McpEvents;
   /** The first search builds it. Its type belongs to a folder above this one. */

@@ -23,10 +23,12 @@ import type { Platform } from '../platforms/platform.interface.js';
 import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
 import type { McpEvents } from '../telemetry/events.js';
+import { UploadEndpoint } from '../transport/upload-endpoint.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
 import { prepareTasks } from './prepare-tasks.js';
+import { prepareUploads } from './prepare-uploads.js';
 import { prepareVisibilityGuards } from './visibility-guards.provider.js';
 
 /** One `McpModule.forRoot()`. */
@@ -69,6 +71,7 @@ export async function bootServers(
   all: readonly Registration[],
 ): Promise<BootedServer[]> {
   const { modules, config, routes, adapter, platform, events } = app;
+  const flatForms = adapter?.getType() === 'fastify';
   const planned = all.map(({ settings, moduleRef }) => {
     const providers = new Providers(modules, moduleRef);
     return {
@@ -77,7 +80,7 @@ export async function bootServers(
       authorizers: authorizersOf(settings.id, providers.module, modules),
     };
   });
-  const { catalogs, problems } = await planBoot(app, planned);
+  const { catalogs, problems } = await planBoot({ ...app, flatForms }, planned);
   const badOptions = all.flatMap((one) => one.problems);
   // Problems of other kinds may come only from the defaults that stand in for those options.
   if (badOptions.length > 0)
@@ -118,12 +121,15 @@ export async function bootServers(
       dispatcher,
       providers,
       store,
+      uploads: prepareUploads(catalog, store, settings, problems),
       changes: new ChangeFeed(settings.id, store),
       events,
     };
     servers.push(Object.assign(server, { tasks: await prepareTasks(server, problems) }));
   }
   stopOn(problems);
+  for (const { uploads, settings } of servers)
+    if (uploads && platform) new UploadEndpoint(uploads, settings).mount(platform);
   if (adapter) await observeRouter(adapter, dispatchObserver);
   const logger = new Logger('McpModule');
   for (const line of [...catalogs.values()].flatMap(warningLines)) logger.warn(line);

@@ -3,7 +3,7 @@ import { ROUTE_ARGS_METADATA } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 
 export interface HandlerParameter {
-  readonly kind: 'params' | 'query' | 'body' | 'file' | 'response' | 'other';
+  readonly kind: 'params' | 'query' | 'body' | 'file' | 'files' | 'response' | 'other';
   /** Absent when it takes the whole of its place in the request. */
   readonly key: string | undefined;
   readonly type: unknown;
@@ -22,7 +22,7 @@ const KINDS: Record<string, HandlerParameter['kind']> = {
   [RouteParamtypes.QUERY]: 'query',
   [RouteParamtypes.BODY]: 'body',
   [RouteParamtypes.FILE]: 'file',
-  [RouteParamtypes.FILES]: 'file',
+  [RouteParamtypes.FILES]: 'files',
   [RouteParamtypes.RESPONSE]: 'response',
 };
 

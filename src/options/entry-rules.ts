@@ -1,4 +1,5 @@
 import { isRecord } from '../common/is-record.js';
+import { isMediaType } from '../common/media-type.js';
 import type {
   McpEntryOptions,
   McpPromptOptions,
@@ -63,6 +64,16 @@ const job: Rule = {
   keys: { status: text, arguments: callback, state: callback, cancel: text },
 };
 
+const mediaType = rule(
+  'a media type, such as "text/csv"',
+  (value) => typeof value === 'string' && isMediaType(value),
+);
+const someOf = (item: Rule): Rule =>
+  rule(
+    `a list that is not empty, each item ${item.expected}`,
+    (value) => listOf(item).accepts(value) && (value as unknown[]).length > 0,
+  );
+
 const SHARED: Record<keyof McpEntryOptions, Rule> = {
   name: text,
   title: prose,
@@ -95,6 +106,9 @@ export const OPTION_RULES: {
     query: schema,
     body: schemaOrList,
     headers: listOf(text),
+    consumes: mediaType,
+    accept: either(mediaType, someOf(mediaType)),
+    files: someOf(text),
     input: schema,
     inputJsonSchema: jsonSchema,
     output: schemaOrList,

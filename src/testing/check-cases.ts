@@ -1,6 +1,5 @@
 import { headerProblems } from '../client/transports/headers.js';
 import { isRecord } from '../common/is-record.js';
-import { essenceOf } from '../common/media-type.js';
 import {
   callback,
   checkOptions,
@@ -13,6 +12,7 @@ import {
 } from '../options/check-options.js';
 import { CLIENT_RULES } from './create-test-client.js';
 import type { McpParityCase, McpParityOptions } from './parity.interface.js';
+import { bodyProblems } from './request-body.js';
 
 const OPTION_RULES = { ...CLIENT_RULES, varying: listOf(text), reset: callback };
 const CASE_RULES = {
@@ -26,7 +26,7 @@ const CASE_RULES = {
       (value) => typeof value === 'string' && value.startsWith('/'),
     ),
     headers: object,
-    body: rule('JSON', () => true),
+    body: rule('a body', () => true),
   }),
   headers: object,
   status: count,
@@ -42,10 +42,7 @@ function caseProblems(one: McpParityCase): string[] {
     ...[one.headers, one.request.headers].filter(isRecord).flatMap((own) => headerProblems(own!)),
   ];
   if (problems.length > 0) return problems;
-  const type = new Headers(one.request.headers).get('content-type');
-  return type === null || essenceOf(type) === 'application/json'
-    ? []
-    : ['its body is sent as JSON. Remove Content-Type.'];
+  return bodyProblems(one.request.body, new Headers(one.request.headers).get('content-type'));
 }
 
 /** Everything that is wrong with the input, found before any case has changed data. */

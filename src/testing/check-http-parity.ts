@@ -15,6 +15,7 @@ import {
   SUCCESS,
   type Answer,
 } from './read-answers.js';
+import { encodeBody } from './request-body.js';
 
 /** The MCP request itself was turned away, so there is no body of the route's to compare. */
 type Refused = Pick<Answer, 'status'>;
@@ -80,10 +81,11 @@ async function sendRequest(
   const { url, body, headers: own } = one.request;
   const { timeoutMs = server.settings.limits.timeoutMs } =
     server.catalog.tools.get(one.tool)?.options ?? {};
+  const all = mergeHeaders({ accept: 'application/json, */*;q=0.8' }, headers, own);
   const init = {
     method: methodOf(one),
-    headers: mergeHeaders({ accept: 'application/json, */*;q=0.8' }, headers, own),
-    body: JSON.stringify(body),
+    headers: all,
+    body: await encodeBody(body, all),
     signal: AbortSignal.timeout(timeoutMs),
   };
   try {

@@ -12,7 +12,7 @@ function headersOf(response: ServerResponse): [string, string][] {
 
 /**
  * `fetch` with no socket. It resolves with the response's head and streams the rest, since progress
- * and questions come before a call's answer. A body is JSON text, and no redirect is followed.
+ * and questions come before a call's answer. A body is text or bytes, and no redirect is followed.
  */
 export function fetchInProcess(
   dispatcher: Dispatcher,
@@ -25,7 +25,7 @@ export function fetchInProcess(
     method,
     url: url.pathname + url.search,
     headers: { host: url.host, ...Object.fromEntries(new Headers(headers)) },
-    body: (body ?? undefined) as string | undefined,
+    body: (body ?? undefined) as string | Uint8Array | undefined,
   };
 
   return new Promise((resolve, reject) => {

@@ -13,7 +13,10 @@ export interface McpParityCase {
     url: string;
     /** For this side alone, such as a version. */
     headers?: Record<string, string>;
-    /** Sent as JSON. */
+    /**
+     * Sent as JSON, except for `FormData`, `URLSearchParams`, a `Blob`, bytes, and a string under a
+     * `Content-Type` that is not JSON.
+     */
     body?: unknown;
   };
   /** For both sides, over those of the options. */

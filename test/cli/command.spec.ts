@@ -64,7 +64,7 @@ describe.each([
     expect(otherRoutes.map((one: any) => [one.route, one.obstacle])).toEqual([
       ['GET /projects/:id', null],
       ['DELETE /projects/:id', null],
-      ['POST /projects/:id/logo', expect.stringContaining('file upload')],
+      ['POST /projects/:id/logo', expect.stringContaining('`files: ')],
       ['GET /projects/events', expect.stringContaining('@Sse()')],
     ]);
   });

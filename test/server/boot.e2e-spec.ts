@@ -323,7 +323,7 @@ describe('the boot fails', () => {
     const expected = [
       /BadController\.second as an MCP tool: BadController\.first has the name "same" too\. Give one/,
       /BadController\.dotted .*"has\.dot" is not legal\. Give it a `name`/,
-      /BadController\.upload .*file upload.*base64/,
+      /BadController\.upload .*takes a file.*`files: /,
       /BadController\.events .*@Sse\(\).*add a route/,
       /BadController\.twice .*selected twice\. Keep one/,
       /BadController\.misspelt .*`omitt` is not an option\. Use one of/,

@@ -39,7 +39,8 @@ export function canonicalCall(
 
   for (const [name, value] of Object.entries(placed.headers)) {
     const own = caller.credentials?.[name.toLowerCase()] ?? caller.headers[name.toLowerCase()];
-    if (own === undefined) continue;
+    // The caller's own Accept is about the MCP response.
+    if (own === undefined || name === 'accept') continue;
     delete placed.headers[name];
     if (own !== value) note('headers', name, 'was not used: the connection sets that header.');
   }

@@ -2,6 +2,7 @@ import { ConfigurationError } from '../../common/configuration.error.js';
 import { documentedDescription } from '../../nest/swagger.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { createBinder } from '../binding/create-binder.js';
+import { readRequestFormat } from '../body/request-format.js';
 import type { Signature, SignatureSource } from '../signature.interface.js';
 import { allowNulls, warnOfDroppedNulls } from './allow-nulls.js';
 import { buildOutput } from './build-output.js';
@@ -35,12 +36,16 @@ export async function buildSignature(
 
   const parameters = argumentParameters(source);
   const shapes = await readPlaces(parameters, context);
+  const format = readRequestFormat(shapes, context);
   const custom = await resolveInputJsonSchema(context);
   allowNulls(shapes, context);
   describeArguments(shapes, context);
   const reservation = reserveFields(shapes, context);
   if (!custom) warnOfDroppedNulls(shapes, context);
-  const declared = layOutArguments(shapes, options.arguments === 'nested');
+  const declared = layOutArguments(
+    shapes,
+    options.arguments === 'nested' || !!format?.needsNesting,
+  );
   const layout = custom ? adoptInputJsonSchema(custom, declared, shapes, context) : declared;
   if (custom) refusePromised(reservation, layout, context);
 
@@ -65,5 +70,13 @@ export async function buildSignature(
   );
   const warnings = [...warningKinds.keys()];
   const description = handler && documentedDescription(handler.type, handler.methodName);
-  return { inputSchema, ...output, description, warnings, warningKinds, ...binder };
+  return {
+    inputSchema,
+    ...output,
+    description,
+    warnings,
+    warningKinds,
+    ...binder,
+    ...format?.adapt(binder.bind, layout),
+  };
 }

@@ -175,7 +175,7 @@ function withWarning(shape: Shape, place: ParameterPlace, context: SignatureCont
   if (shape.type !== 'array' && place === 'body' && context.route) {
     const warning =
       `${locate(place, '', context)} is a bare ${shape.type}, which is sent as JSON, and most body ` +
-      'parsers take only objects and arrays. Use a DTO class, or give the parser `strict: false`.';
+      'parsers take only objects and arrays. Use a DTO class, set `consumes` if it is text, or give the parser `strict: false`.';
     return { ...shape, warning };
   }
   if (shape.type !== 'array' || shape.items) return shape;

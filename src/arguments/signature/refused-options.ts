@@ -1,7 +1,16 @@
 import { HEADER_NAME, roleOfHeader, whyReserved } from '../../common/header-names.js';
 import type { SignatureSource } from '../signature.interface.js';
 
-const ROUTE_ONLY = ['params', 'query', 'body', 'headers', 'queryStyle'] as const;
+const ROUTE_ONLY = [
+  'params',
+  'query',
+  'body',
+  'headers',
+  'queryStyle',
+  'consumes',
+  'accept',
+  'files',
+] as const;
 
 /** The options that this kind of tool cannot have, and the headers that no argument may set. */
 export function refusedOptions({ options, route }: SignatureSource): string[] {
@@ -21,10 +30,13 @@ export function refusedOptions({ options, route }: SignatureSource): string[] {
   return [...problems, ...checkHeaders(options.headers)];
 }
 
+export const whyNoArgument = (header: string): string | undefined =>
+  roleOfHeader(header) === 'credential' ? 'carries credentials' : whyReserved(header);
+
 function checkHeaders(names: readonly string[] = []): string[] {
   const lowered = names.map((name) => name.toLowerCase());
   return lowered.flatMap((name, index) => {
-    let reason = roleOfHeader(name) === 'credential' ? 'carries credentials' : whyReserved(name);
+    let reason = whyNoArgument(name);
     if (reason) reason += ', so no argument may set it';
     else if (!HEADER_NAME.test(name)) reason = 'is no legal header name';
     else if (lowered.indexOf(name) < index) reason = 'is already in the list';

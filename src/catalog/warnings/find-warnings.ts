@@ -30,6 +30,10 @@ const TOOL_CHECKS: Checks<Tool> = {
     Boolean(options.task && store) &&
     isSecretRandom &&
     'its tasks are unknown to other replicas and after a restart. Set one `confirmation.secret` for all.',
+  'upload-needs-secret': ({ signature }, { store, isSecretRandom }) =>
+    Boolean(signature.takesFiles && store) &&
+    isSecretRandom &&
+    'its upload URLs are unknown to other replicas and after a restart. Set one `confirmation.secret` for all.',
   'header-param': ({ info }) => headerParamFaults(info.inputSchema),
 };
 

@@ -1,0 +1,78 @@
+import { extname } from 'node:path';
+import { ArgumentError } from '../../common/argument.error.js';
+import { essenceOf } from '../../common/media-type.js';
+import { childPath, quoted } from '../binding/problem-text.js';
+import type { BodyWriter } from './body-format.js';
+import { encodeMultipart, type FormFields, type FormFile } from './encode-form.js';
+import type { SentFile } from './read-files.js';
+
+type Arguments = Record<string, unknown>;
+
+const ANY_BYTES = 'application/octet-stream';
+
+/** A body that holds files. It is written once the call has fetched those that were uploaded. */
+export class FileBody {
+  constructor(
+    private readonly writer: BodyWriter,
+    private readonly pairs: FormFields['pairs'],
+    readonly files: readonly SentFile[],
+  ) {}
+
+  async write(
+    bytesOf: (upload: string) => Uint8Array,
+  ): Promise<{ type: string; bytes: Uint8Array; files: FormFile[] }> {
+    const { lookup } = await import('mime-types');
+    const files = this.files.map(({ field, name, mimeType, isText, bytes, upload }) => ({
+      field,
+      name,
+      mimeType:
+        mimeType ??
+        (typeOfName(lookup(extname(name)), isText) || (isText ? 'text/plain' : ANY_BYTES)),
+      bytes: bytes ?? bytesOf(upload!),
+    }));
+    if (this.writer.format.kind === 'multipart')
+      return { ...encodeMultipart(this.pairs, files), files };
+    const file = { ...files[0]!, mimeType: this.acceptedType(files[0]!.mimeType) };
+    return { type: file.mimeType, bytes: file.bytes, files: [file] };
+  }
+
+  /** The arguments with each file's name, type and size in its place, for a person to read. */
+  withoutContent(args: Arguments, written: readonly FormFile[]): Arguments {
+    const { format, keysOf } = this.writer;
+    const fields = format.kind === 'bytes' ? [{ name: 'body', isList: false }] : format.files;
+    return fields.reduce((shown, { name: field, isList }) => {
+      const own = written
+        .filter((file) => file.field === field)
+        .map(({ name, mimeType, bytes }) => ({ name, mimeType, size: bytes.length }));
+      return replaced(shown, keysOf(field), isList || own.length > 1 ? own : own[0]);
+    }, args);
+  }
+
+  /** The type under which the route takes a file as its whole body. */
+  private acceptedType(own: string): string {
+    const { mediaTypes } = this.writer.format;
+    if (mediaTypes.some((accepted) => covers(essenceOf(accepted), essenceOf(own)))) return own;
+    const { path, mimeType: stated } = this.files[0]!;
+    const plain = mediaTypes.filter((one) => !one.includes('*'));
+    const isTheOnlyChoice = !stated && mediaTypes.length === 1;
+    const type = plain.find((one) => isTheOnlyChoice || essenceOf(one) === ANY_BYTES);
+    if (type) return type;
+    throw new ArgumentError([
+      `${quoted(childPath(path, 'mimeType'))} must be ${mediaTypes.join(' or ')}.`,
+    ]);
+  }
+}
+
+function replaced(args: Arguments, keys: string[], value: unknown): Arguments {
+  const [key, ...inner] = keys as [string, ...string[]];
+  if (!Object.hasOwn(args, key)) return args;
+  const own = inner.length > 0 ? replaced(args[key] as Arguments, inner, value) : value;
+  return { ...args, [key]: own };
+}
+
+/** `.ts` is a video to the table of types, which text cannot be. */
+const typeOfName = (type: string | false, isText: boolean): string | false =>
+  type && !(isText && /^(video|audio)\//.test(type)) && type;
+
+const covers = (accepted: string, type: string): boolean =>
+  accepted === type || accepted === '*/*' || accepted === type.replace(/\/.*/, '/*');

@@ -1,0 +1,100 @@
+import { parametersOf } from '../../nest/handler-parameters.js';
+import type { RequestReaders } from '../../nest/request-readers.js';
+import { documentedParameters } from '../../nest/swagger.js';
+import { fileRulesOf, interceptedFilesOf, type FileRules } from '../../nest/uploads.js';
+import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
+import type { Field, Shape } from '../../schema/shape.js';
+import { ownersOf } from '../signature/handler.metadata.js';
+import type { SignatureContext } from '../signature/signature-context.js';
+
+/** A form field that takes files. */
+export interface FileField extends FileRules {
+  readonly name: string;
+  readonly isList: boolean;
+  /** Absent where nothing says. */
+  readonly maxCount?: number;
+  readonly description?: string;
+}
+
+export interface FoundFiles {
+  readonly fields: readonly FileField[];
+  /** The handler has `@UploadedFile()` or `@UploadedFiles()`. */
+  readonly isTakenByParameter: boolean;
+  readonly hasInterceptor: boolean;
+}
+
+/** The methods of `@fastify/multipart` that give several files. */
+const READS_SEVERAL = /\.(files|parts|saveRequestFiles)\(/;
+
+export const isBinary = (shape: Shape): boolean =>
+  (shape.items ?? shape).keywords?.format === 'binary';
+
+/** The route's file fields, from its interceptor, the `files` option or Swagger. */
+export function findFileFields(
+  isMultipart: boolean,
+  { requestCode }: RequestReaders,
+  context: SignatureContext,
+): FoundFiles {
+  const { options, handler, problems } = context;
+  const parameters = parametersOf(handler!.type, handler!.methodName);
+  const parameter = parameters.find(({ kind }) => kind === 'file' || kind === 'files');
+  const intercepted = interceptedFilesOf(ownersOf(handler));
+  const signs = { isTakenByParameter: !!parameter, hasInterceptor: !!intercepted };
+  if (!parameter && !intercepted && !isMultipart && !options.files) return { ...signs, fields: [] };
+
+  const documented = documentedFiles(context);
+  const takesSeveral = parameter?.kind === 'files' || READS_SEVERAL.test(requestCode ?? '');
+  const named = typeof intercepted === 'object' ? intercepted : [];
+  for (const name of named.length > 0 ? (options.files ?? []) : []) {
+    if (named.some((one) => one.name === name)) continue;
+    const valid = named.map((one) => one.name).join(', ');
+    problems.push(
+      `\`files\` names "${name}", but its interceptor takes ${valid}. Remove \`files\`.`,
+    );
+  }
+  // Nothing tells AnyFilesInterceptor from NoFilesInterceptor on Fastify but what the handler takes.
+  const takesAny =
+    (intercepted === 'any' || (typeof intercepted === 'object' && named.length === 0)) &&
+    (parameter?.kind === 'files' || /\.files\b/.test(requestCode ?? ''));
+  const names =
+    [
+      named.map(({ name }) => name),
+      options.files ?? [],
+      [...documented.keys()],
+      takesAny ? ['files'] : [],
+    ].find((list) => list.length > 0) ?? [];
+  if (names.length === 0 && parameter) {
+    problems.push(
+      "it takes a file, and neither its interceptor nor Swagger names the form field. Name it, as in `files: ['file']`.",
+    );
+  }
+
+  const rules = fileRulesOf(parameter?.pipes ?? []);
+  const fields = [...new Set(names)].map((name): FileField => {
+    const own = named.find((one) => one.name === name);
+    const field = documented.get(name);
+    const isList = own ? own.maxCount !== 1 : field ? field.shape.type === 'array' : takesSeveral;
+    return {
+      ...rules,
+      name,
+      isList,
+      maxCount: own?.maxCount ?? (field && !isList ? 1 : undefined),
+      // With several fields, the pipe asks only for a file in one of them.
+      isRequired: (rules.isRequired && names.length === 1) || !!field?.required,
+      description: field?.shape.description,
+    };
+  });
+  return { ...signs, fields };
+}
+
+/** The fields that Swagger calls binary, in `@ApiBody()` or in the DTO of `@Body()`. */
+function documentedFiles({ handler, reader }: SignatureContext): Map<string, Field> {
+  const owners = ownersOf(handler);
+  const dtos = parametersOf(handler!.type, handler!.methodName)
+    .filter(({ kind, key }) => kind === 'body' && !key)
+    .map(({ type }) => ({ type }));
+  const fields = [...dtos, ...documentedParameters(owners, 'body')]
+    .map((one) => shapeOfSwagger(one, reader.classReader('input'), owners))
+    .flatMap(({ object }) => object?.content.fields ?? []);
+  return new Map(fields.filter(({ shape }) => isBinary(shape)).map((one) => [one.name, one]));
+}

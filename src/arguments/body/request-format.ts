@@ -1,0 +1,82 @@
+import { requestReadersOf } from '../../nest/request-readers.js';
+import { objectOf } from '../../schema/shape.js';
+import type { Layout, Place } from '../binding/binding.interface.js';
+import { argumentName } from '../binding/places.js';
+import type { Signature } from '../signature.interface.js';
+import { layOutArguments } from '../signature/lay-out-arguments.js';
+import type { PlaceShapes } from '../signature/read-places.js';
+import type { SignatureContext } from '../signature/signature-context.js';
+import { addAcceptArgument, withAccept } from './accept.js';
+import { readBodyFormat, type BodyFormat } from './body-format.js';
+import { fieldsShape, wholeBodyShape } from './body-shape.js';
+import { warnOfUnsendable } from './unsendable.js';
+import { writeBody } from './write-body.js';
+
+/** How a route's request differs from one that sends and accepts plain JSON. */
+export interface RequestFormat {
+  /** The arguments must be nested by place. */
+  readonly needsNesting: boolean;
+  /** Makes `bind` give such a request. */
+  adapt(bind: Signature['bind'], layout: Layout): Pick<Signature, 'bind' | 'takesFiles'>;
+}
+
+/** Puts the arguments for the route's body, files and `Accept` into `shapes`. */
+export function readRequestFormat(
+  shapes: PlaceShapes,
+  context: SignatureContext,
+): RequestFormat | undefined {
+  const { options, route, handler, flatForms } = context;
+  if (!route || !handler) return undefined;
+  const readers = requestReadersOf(handler.type, handler.methodName);
+  const format = readBodyFormat(shapes.has('body'), readers, context);
+  const { accept } = options;
+  if (typeof accept === 'object') addAcceptArgument(shapes, accept);
+  const needsNesting = !!format && shapeBody(shapes, format, context);
+  warnOfUnsendable(shapes, format, readers, context);
+  if (!format && !accept) return undefined;
+
+  return {
+    needsNesting,
+    adapt(bind, layout) {
+      const offered = accept && [accept].flat();
+      const acceptPath = argumentName('headers', 'accept', layout);
+      const writer = format && {
+        format,
+        isNested: format.kind === 'form' ? !flatForms : !!format.hasInterceptor || !flatForms,
+        isWrapped: !needsNesting,
+        keysOf: (field: string) => (needsNesting ? ['body'] : keysOf(layout, 'body', field)),
+      };
+      const adapted: Signature['bind'] = async (args, caller) => {
+        let bound = await bind(args, caller);
+        if (offered) bound = withAccept(bound, offered, acceptPath);
+        return writer ? writeBody(bound, writer) : bound;
+      };
+      return { bind: adapted, takesFiles: format?.kind === 'bytes' || !!format?.files.length };
+    },
+  };
+}
+
+/** Tells whether the body is one value that cannot stand among flat arguments as `body`. */
+function shapeBody(shapes: PlaceShapes, format: BodyFormat, context: SignatureContext): boolean {
+  const declared = shapes.get('body');
+  const [type] = format.mediaTypes;
+  if (format.kind !== 'bytes' && /charset=(?!"?utf-?8\b)/i.test(type!))
+    context.problems.push(
+      `its body is ${type}, and a call sends UTF-8. Set \`consumes\` to say so.`,
+    );
+  if (format.kind !== 'text' && format.kind !== 'bytes') {
+    shapes.set('body', fieldsShape(format, declared, context));
+    return false;
+  }
+  const shape = wholeBodyShape(format, declared);
+  shapes.set('body', objectOf({ fields: [{ name: 'body', required: true, shape }] }));
+  if (layOutArguments(shapes, context.options.arguments === 'nested').flat) return false;
+  shapes.set('body', shape);
+  return true;
+}
+
+/** The keys under which the agent sends a field of the request. */
+function keysOf(layout: Layout, place: Place, name: string): string[] {
+  const path = argumentName(place, name, layout);
+  return layout.flat ? [path] : [place, path.slice(place.length + 1)];
+}

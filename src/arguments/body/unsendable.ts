@@ -1,0 +1,96 @@
+import {
+  classHeadersOf,
+  documentedMediaTypes,
+  type RequestReaders,
+} from '../../nest/request-readers.js';
+import { parametersOf } from '../../nest/handler-parameters.js';
+import { documentedParameters } from '../../nest/swagger.js';
+import { ownersOf } from '../signature/handler.metadata.js';
+import type { PlaceShapes } from '../signature/read-places.js';
+import { whyNoArgument } from '../signature/refused-options.js';
+import type { SignatureContext } from '../signature/signature-context.js';
+import { MULTIPART, type BodyFormat } from './body-format.js';
+
+/** A caller's own are about the MCP request, so they never reach a route. */
+const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
+const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
+
+/** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
+export function warnOfUnsendable(
+  shapes: PlaceShapes,
+  format: BodyFormat | undefined,
+  readers: RequestReaders,
+  context: SignatureContext,
+): void {
+  warnOfHeaders(readers, context);
+  const { options, route, handler, warn } = context;
+  if (options.inputJsonSchema) return;
+
+  const { requestCode = '', decoratorCode, contract, takesRawBody } = readers;
+  const readerOf = (place: 'body' | 'query'): string | undefined => {
+    if (contract) return isSchema(contract[place]) ? 'a ts-rest contract' : undefined;
+    const read = new RegExp(
+      `(?<!this)\\.${place}\\b(?!\\()|\\{[\\w\\s,]*\\b${place}\\b[\\w\\s,]*\\}\\s*=`,
+    );
+    if (decoratorCode.some((code) => read.test(code))) return 'a custom decorator';
+    return new RegExp(`\\b(req|request)\\.${place}\\b`).test(requestCode) ? '@Req()' : undefined;
+  };
+  for (const place of ['query', 'body'] as const) {
+    const canHaveIt = place === 'query' || !/^(GET|HEAD)$/.test(route!.method);
+    const reader = canHaveIt && !shapes.has(place) && readerOf(place);
+    if (!reader) continue;
+    warn(
+      `unsent-${place}`,
+      `it reads the ${place} through ${reader}, and the tool has no argument for it. Describe it with \`${place}\`.`,
+    );
+  }
+
+  const code = [requestCode, ...decoratorCode].join();
+  const isMultipart = documentedMediaTypes(ownersOf(handler).slice(1)).includes(MULTIPART);
+  const readsUpload = READS_UPLOAD.test(code) || (isMultipart && !shapes.has('body'));
+  if (readsUpload && !format?.files.length && !options.consumes) {
+    warn(
+      'unsent-file',
+      "it reads an upload from the request, and the tool has no argument for it. Name the form field, as in `files: ['file']`.",
+    );
+  }
+  const takesBuffer = parametersOf(handler!.type, handler!.methodName).some(
+    ({ kind, key, type }) => kind === 'body' && !key && type === Buffer,
+  );
+  const readsRaw = takesRawBody || /\.rawBody\b/.test(code);
+  if (!format && (takesBuffer || (readsRaw && !shapes.has('body')))) {
+    warn(
+      'unsent-bytes',
+      "it reads the raw body, and the tool cannot send one. Name its media type, as in `consumes: 'application/octet-stream'`.",
+    );
+  }
+}
+
+/** ts-rest marks "no body" with a symbol or with null. */
+const isSchema = (value: unknown): boolean => !!value && typeof value !== 'symbol';
+
+function warnOfHeaders({ headers }: RequestReaders, context: SignatureContext): void {
+  const { options, handler, warn } = context;
+  const documented = [
+    ...classHeadersOf(handler!.type),
+    ...documentedParameters(ownersOf(handler), 'header'),
+  ];
+  const required = documented.flatMap((one) => (one.required ? String(one.name) : []));
+  const needed = [...required, ...headers.filter((name) => PRECONDITIONS.includes(name))];
+  if (!options.accept && [...headers, ...required].some((name) => /^accept$/i.test(name))) {
+    warn(
+      'unsent-accept',
+      "it reads Accept, which a call sets to JSON. Name what it can give, as in `accept: ['text/csv', 'application/json']`.",
+    );
+  }
+  const handled = new Set(options.headers?.map((name) => name.toLowerCase()));
+  for (const name of needed) {
+    // Credentials and the like are the caller's to send.
+    if (handled.has(name.toLowerCase()) || whyNoArgument(name)) continue;
+    handled.add(name.toLowerCase());
+    warn(
+      'unsent-header',
+      `it needs the header ${name}, which no argument sets. Add \`headers: ['${name}']\`.`,
+    );
+  }
+}

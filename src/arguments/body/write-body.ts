@@ -1,0 +1,76 @@
+import { ArgumentError } from '../../common/argument.error.js';
+import type { BoundArguments } from '../../routing/target.js';
+import { asText, type Refuse } from '../binding/as-text.js';
+import { isRequired, mustBe, quoted, shortList } from '../binding/problem-text.js';
+import type { BodyWriter } from './body-format.js';
+import { encodeMultipart, formFieldsOf } from './encode-form.js';
+import { FileBody } from './file-body.js';
+import { listedFiles, MAX_FILES, readFile, type SentFile } from './read-files.js';
+
+export const withBytes = (
+  bound: BoundArguments,
+  { type, bytes }: { type: string; bytes: Uint8Array },
+): BoundArguments => ({
+  ...bound,
+  body: bytes,
+  headers: { ...bound.headers, 'content-type': type },
+});
+
+/** Writes the body as the route takes it. One that holds files becomes a `FileBody`. */
+export function writeBody(bound: BoundArguments, writer: BodyWriter): BoundArguments {
+  const problems: string[] = [];
+  const refuse: Refuse = (path, clause) => void problems.push(`${quoted(path)} ${clause}`);
+  const { kind, mediaTypes } = writer.format;
+  const written =
+    kind === 'json'
+      ? { ...bound, headers: { ...bound.headers, 'content-type': mediaTypes[0]! } }
+      : (kind === 'text' || kind === 'bytes' ? writeWhole : writeForm)(bound, writer, refuse);
+  if (problems.length > 0) throw new ArgumentError(shortList(problems));
+  return written;
+}
+
+function writeWhole(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): BoundArguments {
+  const { format, isWrapped } = writer;
+  const value = isWrapped ? (bound.body as { body?: unknown }).body : bound.body;
+  if (value === undefined || value === null) throw new ArgumentError([isRequired('body')]);
+  if (format.kind === 'text') {
+    if (typeof value === 'object') throw new ArgumentError([mustBe('body', 'string')]);
+    const bytes = Buffer.from(asText(value, 'body', refuse));
+    return withBytes(bound, { type: format.mediaTypes[0]!, bytes });
+  }
+  const listed = listedFiles(value);
+  if (listed.length !== 1) refuse('body', 'takes one file.');
+  const file = listed.length === 1 && readFile(listed[0], 'body', 'body', refuse);
+  return { ...bound, body: file && new FileBody(writer, [], [file]) };
+}
+
+function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): BoundArguments {
+  const { format, isNested, keysOf } = writer;
+  const pathOf = (field: string): string => keysOf(field).join('.');
+  const values = { ...(bound.body as Record<string, unknown>) };
+  const files: SentFile[] = [];
+  for (const { name, isList, maxCount } of format.files) {
+    const path = pathOf(name);
+    const listed = listedFiles(values[name]);
+    delete values[name];
+    if (maxCount === 1 && listed.length > 1) refuse(path, 'takes one file.');
+    else if (files.length + listed.length > MAX_FILES)
+      refuse(path, `makes the call hold more than ${MAX_FILES} files. Send fewer.`);
+    else {
+      const at = (index: number): string => (isList ? `${path}[${index}]` : path);
+      files.push(...listed.flatMap((one, index) => readFile(one, name, at(index), refuse) ?? []));
+    }
+  }
+  if (files.length === 0 && format.isJsonWithoutFiles) return { ...bound, body: values };
+
+  const { pairs, empty } = formFieldsOf(values, isNested, (field, clause) =>
+    refuse(pathOf(field), clause),
+  );
+  const lost = shortList(empty.map((field) => quoted(pathOf(field)))).join(', ');
+  const notice = `A form cannot carry the empty list or object in ${lost}, so the app did not get it.`;
+  const told = lost ? { ...bound, notices: [...(bound.notices ?? []), notice] } : bound;
+  if (files.length > 0) return { ...told, body: new FileBody(writer, pairs, files) };
+  if (format.kind === 'multipart') return withBytes(told, encodeMultipart(pairs, []));
+  const bytes = Buffer.from(new URLSearchParams(pairs).toString());
+  return withBytes(told, { type: format.mediaTypes[0]!, bytes });
+}
