@@ -11,12 +11,34 @@ import { tsc } from './tsc.js';
 const OUT = '.cache/conformance';
 const FIXTURES = `${OUT}/test/conformance`;
 const HEADER_SCENARIOS = ['http-header-validation', 'http-custom-header-server-validation'];
+// The suite always skips its tenth, tasks-status-notifications.
+const TASK_SCENARIOS = [
+  'tasks-lifecycle',
+  'tasks-capability-negotiation',
+  'tasks-wire-fields',
+  'tasks-request-state-removal',
+  'tasks-mrtr-input',
+  'tasks-request-headers',
+  'tasks-dispatch-and-envelope',
+  'tasks-required-task-error',
+  'tasks-mrtr-composition',
+];
 
 // Without `scenarios`, a run has all that the suite scores for that side and revision.
 const RUNS = [
   { side: 'server', revision: '2026-07-28' },
-  { side: 'server', revision: '2026-07-28', scenarios: HEADER_SCENARIOS },
+  {
+    side: 'server',
+    revision: '2026-07-28',
+    scenarios: [...HEADER_SCENARIOS, ...TASK_SCENARIOS, 'json-schema-2020-12'],
+  },
   { side: 'server', revision: '2025-11-25', serverArgs: ['--sessions'] },
+  {
+    side: 'server',
+    revision: '2025-11-25',
+    serverArgs: ['--sessions'],
+    scenarios: ['json-schema-2020-12', 'server-session-lifecycle'],
+  },
   { side: 'client', revision: '2026-07-28' },
   { side: 'client', revision: '2025-11-25' },
 ];

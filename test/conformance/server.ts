@@ -6,7 +6,9 @@ import { McpModule } from 'nestjs-mcp-controllers';
 import { PromptsController } from './prompts.controller.js';
 import { QuestionsController } from './questions.controller.js';
 import { ResourcesController } from './resources.controller.js';
+import { SchemaController } from './schema.controller.js';
 import { SdkController } from './sdk.controller.js';
+import { TasksController } from './tasks.controller.js';
 import { ToolsController } from './tools.controller.js';
 
 @Module({
@@ -22,6 +24,8 @@ import { ToolsController } from './tools.controller.js';
     SdkController,
     ResourcesController,
     PromptsController,
+    SchemaController,
+    TasksController,
   ],
 })
 class AppModule {}

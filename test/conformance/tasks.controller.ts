@@ -18,17 +18,17 @@ export class TasksController {
 
   @Post('compute')
   @McpTool({
+    name: 'slow_compute',
     description: 'Takes its time.',
     body: z.object({ seconds: z.number(), label: z.string().optional() }),
     task: true,
   })
   async slowCompute(@Body() { seconds }: { seconds: number }, @McpCtx() { signal }: McpContext) {
-    await sleep(seconds * 1000, undefined, { signal });
-    return { seconds };
+    return sleep(seconds * 1000, { seconds }, { signal }).catch(() => 'Cancelled.');
   }
 
   @Post('failures')
-  @McpTool({ description: 'Fails as a tool.', task: 'required' })
+  @McpTool({ name: 'failing_job', description: 'Fails as a tool.', task: 'required' })
   failingJob() {
     throw new ConflictException('This job always fails.');
   }
@@ -53,6 +53,7 @@ export class TasksController {
   // A route that starts a job is an ordinary call until it answers, so it asks before the task exists.
   @Post('greetings')
   @McpTool({
+    name: 'test_tool_with_task',
     description: 'Asks, then starts a job.',
     task: {
       status: 'get_greeting',
@@ -68,7 +69,7 @@ export class TasksController {
   }
 
   @Get('greetings/:id')
-  @McpTool({ description: 'Tells how that job is doing.' })
+  @McpTool({ name: 'get_greeting', description: 'Tells how that job is doing.' })
   getGreeting(@Param('id') id: string) {
     return { greeting: this.greetings.get(id) };
   }
