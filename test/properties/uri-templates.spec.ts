@@ -67,7 +67,7 @@ function boots(source: string) {
 }
 
 it('matches every expansion of a template that boots', () => {
-  const characters = [...'ab1-_~ é漢/?#&=;,:@+!', 'x.y', '%z', '_rows'];
+  const characters = [...Array.from('ab1-_~ é漢/?#&=;,:@+!'), 'x.y', '%z', '_rows'];
   fc.assert(
     fc.property(examples(characters), ({ source, values }) => {
       const uri = expand(source, values);
@@ -87,7 +87,7 @@ it.each([
   's://{a,b}/{c}:{d}@{e}',
 ])('gives back the values that %s was expanded with', (source) => {
   const template = new UriTemplate(source);
-  const value = textOf([...'ab-_~ é/?#&=;,:@+%', 'x.y', '_rows'], 1);
+  const value = textOf([...Array.from('ab-_~ é/?#&=;,:@+%'), 'x.y', '_rows'], 1);
   const values = fc.record(Object.fromEntries(template.variables.map((name) => [name, value])));
   fc.assert(
     fc.property(values, (given) => {

@@ -14,6 +14,7 @@ import { defineTool, McpCtx, McpEvents, McpTool, type McpContext } from 'nestjs-
 import { checkHostRules } from '../../src/schema/host-rules.js';
 import { eras, errorOf, resultOf, startApp, textOf } from '../support/app.js';
 import { call, rpc, send } from '../support/raw.js';
+import { confirmation, connectWithTasks } from '../tasks/support.js';
 
 const ran: string[] = [];
 const named: unknown[] = [];
@@ -106,8 +107,14 @@ describe.each(eras)('for a %s client', (era) => {
   it('lists the pinned tools, those with an app view, and the built-in ones', async () => {
     const { tools } = await (await as('admin', era)).client.listTools();
     expect(namesOf(tools)).toEqual([
-      ...['chart', 'list_salaries', 'old_chart', 'staff_news', 'whoami'],
-      ...['search_tools', 'call_read_tool', 'call_write_tool'],
+      'chart',
+      'list_salaries',
+      'old_chart',
+      'staff_news',
+      'whoami',
+      'search_tools',
+      'call_read_tool',
+      'call_write_tool',
     ]);
     expect(tools.slice(-3).map(({ annotations }) => annotations)).toMatchObject([
       { readOnlyHint: true },
@@ -249,6 +256,23 @@ it('reads a search as models send it', async () => {
   const { search } = await as('admin');
   const clean = resultOf(await search({ query: 'new invoice', limit: 1 }));
   expect(resultOf(await search({ query: ['new', 'invoice'], limit: '1' }))).toEqual(clean);
+});
+
+it('runs a task through call_write_tool, which stays in view of a visibility guard', async () => {
+  @Controller()
+  @UseGuards(AdminGuard)
+  class ExportsController {
+    @Post() @Admin() @McpTool({ name: 'export', task: 'required' }) export() {
+      return { id: 1, rows: 9 };
+    }
+  }
+  const { url } = await startApp({
+    controllers: [ExportsController],
+    mcp: { authorizer, visibilityGuards: [AdminGuard], search: true, confirmation },
+  });
+  const admin = await connectWithTasks(url, { authorization: 'admin' });
+  const id = await admin.start('call_write_tool', { name: 'export', fields: ['rows'] });
+  expect(resultOf((await admin.ended(id)).result)).toEqual({ rows: 9 });
 });
 
 it('keeps the list short, and the hits whole and within resultBudget', async () => {
