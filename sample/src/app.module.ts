@@ -2,6 +2,8 @@ import { Module, type MiddlewareConsumer, type NestModule } from '@nestjs/common
 import { APP_GUARD } from '@nestjs/core';
 import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { McpModule } from 'nestjs-mcp-controllers';
+import { AttachmentsController } from './attachments/attachments.controller.js';
+import { AttachmentsService } from './attachments/attachments.service.js';
 import { AuthModule } from './auth/auth.module.js';
 import { JwtAuthGuard } from './auth/jwt-auth.guard.js';
 import { RolesGuard } from './auth/roles.guard.js';
@@ -22,6 +24,7 @@ const TENANT_CONTROLLERS = [
   UsersController,
   ProjectsController,
   IssuesController,
+  AttachmentsController,
   AssistantController,
 ];
 
@@ -52,6 +55,7 @@ const TENANT_CONTROLLERS = [
     UsersService,
     ProjectsService,
     IssuesService,
+    AttachmentsService,
     { provide: APP_GUARD, useClass: ThrottlerGuard },
     { provide: APP_GUARD, useClass: JwtAuthGuard },
     { provide: APP_GUARD, useClass: RolesGuard },

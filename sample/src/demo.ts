@@ -1,12 +1,16 @@
 // Starts the tracker and uses it through the official MCP client. Any surprise fails an assertion.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { createApp } from './create-app.js';
+import type { Attachment } from './attachments/attachments.service.js';
 import { SEED_PASSWORD } from './database/seed.js';
+import { freePort } from './free-port.js';
 import type { Issue } from './issues/issue.entity.js';
 
+process.env.PORT = await freePort();
+const { createApp } = await import('./create-app.js');
 const app = await createApp({ logger: ['fatal', 'error', 'warn'] });
-await app.listen(0, '127.0.0.1');
+await app.listen(process.env.PORT, '127.0.0.1');
 const origin = await app.getUrl();
 const clients: Client[] = [];
 
@@ -99,6 +103,30 @@ try {
   const found = await admin.result<Issue[]>('call_read_tool', narrowed);
   assert.deepEqual(found, [{ id: found[0].id, title: 'Translate the invoices into Français' }]);
   show('call_read_tool narrows it with find and fields', found);
+
+  const log = { name: 'console.log', text: 'TypeError: basket is undefined\n' };
+  const small = await admin.result<Attachment>('attach_file', { id, file: log });
+  assert.equal(await (await admin.rest(`/issues/${id}/attachments/${small.id}`)).text(), log.text);
+  show('attach_file takes a small file inline', small);
+
+  const video = randomBytes(5_000_000);
+  const name = 'recording.mp4';
+  const asked = await admin.mcp.callTool({
+    name: 'attach_file',
+    arguments: { id, file: { name } },
+  });
+  assert.ok(asked.content[0].type === 'text');
+  const [{ url, upload }] = JSON.parse(asked.content[0].text).error.details.uploads;
+  assert.equal((await fetch(url, { method: 'PUT', body: video })).status, 200);
+  const large = await admin.result<Attachment>('attach_file', { id, file: { name, upload } });
+  const stored = await admin.rest(`/issues/${id}/attachments/${large.id}`);
+  assert.ok(video.equals(Buffer.from(await stored.arrayBuffer())));
+  show('A large one goes through an upload URL, and arrives unchanged', large);
+
+  const exported = await admin.mcp.callTool({ name: 'export_issues', arguments: { projectId: 1 } });
+  const [csv] = exported.content;
+  assert.ok(csv.type === 'text' && csv.text.includes(`\n${id},${title},open,normal,\n`));
+  show('export_issues asks its route for CSV', csv.text.trim().replaceAll('\n', '\n  '));
 
   let question = '';
   admin.mcp.setRequestHandler('elicitation/create', ({ params }) => {

@@ -1,17 +1,10 @@
-import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { AuthService } from './auth/auth.service.js';
 import { SEED_PASSWORD } from './database/seed.js';
+import { freePort } from './free-port.js';
 
 const ADMIN = 'ada@acme.example';
 
-// The login needs its URL before the app boots, so a free port is picked here.
-if (process.env.PORT === '0') {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  process.env.PORT = String((probe.address() as AddressInfo).port);
-  await once(probe.close(), 'close');
-}
+if (process.env.PORT === '0') process.env.PORT = await freePort();
 
 const { createApp } = await import('./create-app.js');
 const app = await createApp({ logger: ['fatal', 'error', 'warn'] });

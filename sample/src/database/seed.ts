@@ -34,6 +34,16 @@ const TABLES = `
   );
 `;
 
+const ATTACHMENTS = `
+  create table if not exists tracker.attachments (
+    id serial primary key,
+    "issueId" integer not null references tracker.issues on delete cascade,
+    name text not null,
+    type text not null,
+    content bytea not null
+  );
+`;
+
 const rows = (hash: string) => `
   insert into tracker.tenants values ('acme'), ('globex');
   insert into tracker.users (tenant, email, name, role, password) values
@@ -56,8 +66,9 @@ const rows = (hash: string) => `
       unnest(array['Čeština', 'Dansk', 'Deutsch', 'Español', 'Français', 'Italiano', 'Magyar', 'Polski', 'Română', 'Türkçe']) language;
 `;
 
-/** Creates and fills the schema `tracker`. A database that has it is left as it is. */
+/** Creates and fills the schema `tracker`. A database that has it keeps its rows. */
 export async function seedOnce(db: Database): Promise<void> {
   const found = await db.query(`select 1 from pg_namespace where nspname = 'tracker'`);
   if (found.length === 0) await db.exec(TABLES + rows(await hashPassword(SEED_PASSWORD)));
+  await db.exec(ATTACHMENTS);
 }

@@ -3,14 +3,17 @@ import {
   Controller,
   Delete,
   Get,
+  Headers,
   HttpCode,
   Param,
   ParseIntPipe,
   Patch,
   Post,
   Query,
+  StreamableFile,
   UseGuards,
 } from '@nestjs/common';
+import { stringify } from 'csv-stringify/sync';
 import { McpResource, McpTool } from 'nestjs-mcp-controllers';
 import { CurrentUser, Roles } from '../auth/auth.decorators.js';
 import { User } from '../users/user.entity.js';
@@ -33,6 +36,23 @@ export class IssuesController {
     @Query() filter: IssueFilterDto,
   ): Promise<Issue[]> {
     return this.issues.list(projectId, filter);
+  }
+
+  @Get('projects/:projectId/issues/export')
+  @McpTool({
+    name: 'export_issues',
+    description: "Export all of a project's issues.",
+    accept: ['text/csv', 'application/json'],
+  })
+  async export(
+    @Param('projectId', ParseIntPipe) projectId: number,
+    @Headers('accept') accept = '',
+  ): Promise<Issue[] | StreamableFile> {
+    const issues = await this.issues.all(projectId);
+    if (!accept.includes('text/csv')) return issues;
+    const columns = ['id', 'title', 'status', 'priority', 'assigneeId'];
+    const csv = stringify(issues, { columns, header: true, escape_formulas: true });
+    return new StreamableFile(Buffer.from(csv), { type: 'text/csv; charset=utf-8' });
   }
 
   @Post('projects/:projectId/issues')

@@ -28,6 +28,12 @@ export class IssuesService {
     );
   }
 
+  async all(projectId: number): Promise<Issue[]> {
+    await this.projects.get(projectId);
+    const sql = 'select * from tracker.issues where "projectId" = $1 order by id';
+    return this.db.query(sql, projectId);
+  }
+
   async countByStatus(projectId: number): Promise<{ status: Status; count: number }[]> {
     await this.projects.get(projectId);
     const rows = await this.db.query<{ status: Status; count: number }>(
