@@ -1,6 +1,8 @@
 import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Cancellation } from '../common/cancellation.js';
+import { mayHoldCredential } from '../common/header-names.js';
+import type { Outbox } from '../common/outbox.js';
 import type { BatchAllowance } from '../dispatch/batch-allowance.js';
 import type { Peer } from '../dispatch/synthetic-socket.js';
 import type { McpRequest, McpTransport } from '../interfaces/request.interface.js';
@@ -28,16 +30,22 @@ export interface Caller extends Sender {
   readonly named: readonly Named[];
   /** Shared by the calls of a request that has several. */
   readonly batch?: BatchAllowance | undefined;
+  /** What is on its way to the client, where more than the answer can be sent. */
+  readonly outbox?: Outbox;
 }
 
-const CREDENTIAL = /^cookie$|auth|api-?key|token|secret/;
+/** Whose share of a limit a request takes: its subject's or, for an anonymous one, its address's. */
+export function ownerOf({ grant, request }: Caller): string {
+  const { subject } = grant.authorization;
+  return subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`;
+}
 
 /** Tells callers apart: by subject or, for anonymous ones, by their credentials. */
 export function identityOf({ grant, headers }: Caller, { confirmation }: Settings): string {
   const { subject } = grant.authorization;
   if (subject !== ANONYMOUS) return `subject:${subject}`;
   const credentials = Object.keys(headers)
-    .filter((name) => CREDENTIAL.test(name))
+    .filter(mayHoldCredential)
     .sort()
     .map((name) => [name, headers[name]]);
   return `credentials:${createHmac('sha256', confirmation.secret).update(JSON.stringify(credentials)).digest('base64url')}`;

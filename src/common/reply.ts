@@ -1,10 +1,11 @@
+import type { Readable } from 'node:stream';
 import type { Refusal } from './refusal.js';
 
 /** An HTTP response, for whichever adapter to send. */
 export interface Reply {
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body?: Buffer | AsyncIterable<Uint8Array>;
+  readonly body?: Buffer | Readable;
 }
 
 export function jsonReply(

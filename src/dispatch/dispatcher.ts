@@ -54,7 +54,8 @@ class PublicCall implements McpCall {
 
 /** Runs calls through the app's own HTTP stack, in process. */
 export class Dispatcher {
-  private readonly inBootContext = AsyncLocalStorage.snapshot();
+  /** Runs a function with none of the current request's `AsyncLocalStorage` stores. */
+  readonly inBootContext = AsyncLocalStorage.snapshot();
 
   constructor(
     private readonly adapter: AbstractHttpAdapter,

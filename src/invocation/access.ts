@@ -1,7 +1,7 @@
 import type { Named } from '../authorization/authorize.js';
-import type { Caller } from '../authorization/caller.js';
+import { ownerOf, type Caller } from '../authorization/caller.js';
 import { findResource, findTemplate } from '../authorization/find-resource.js';
-import { ANONYMOUS, type Grant } from '../authorization/grant.js';
+import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
 import type { Entry } from '../catalog/catalog.interface.js';
 import { logError } from '../common/log-error.js';
@@ -48,15 +48,10 @@ export function checkScopes(
 /** Counts a caller's messages against the rate limit. */
 export function countMessages(
   server: Server,
-  { grant, request }: Caller,
+  caller: Caller,
   messages: number,
 ): Promise<Refusal | undefined> {
-  const { subject } = grant.authorization;
-  return throttle(
-    server,
-    subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`,
-    messages,
-  );
+  return throttle(server, ownerOf(caller), messages);
 }
 
 /** Counts a refused request against its address. */

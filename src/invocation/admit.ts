@@ -2,8 +2,11 @@ import type { Denial, Named } from '../authorization/authorize.js';
 import type { Caller, Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
+import { logError } from '../common/log-error.js';
 import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
+import { TIMED_OUT, within } from '../common/within.js';
 import { BatchAllowance } from '../dispatch/batch-allowance.js';
+import { watchAppSession } from '../platforms/app-session.js';
 import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
 import type { Server } from './server.interface.js';
 
@@ -32,18 +35,14 @@ export async function admit(
   const named = messages.length === 1 ? messages[0]! : messages.flat();
   const isTooMany = named.length > Math.max(MAX_SUBSCRIPTIONS, messages.length);
 
-  let grant: Grant | undefined;
-  for (const one of isTooMany ? [{}] : named) {
-    const decision = await server.authorize(sender, one);
-    if (typeof decision === 'number') return deny(server, sender, decision);
-    if (grant && !grant.equals(decision))
-      return (await countRefusal(server, sender.request)) ?? MIXED;
-    grant = decision;
-  }
-  if (server.screenFor) grant = grant!.screenedBy(server.screenFor(sender, grant!));
+  const releaseSession = watchAppSession(sender.request);
+  let grant = await decide(server, sender, isTooMany ? [{}] : named);
+  if (grant instanceof Refusal) return grant;
+  if (releaseSession) await releaseSession();
+  if (server.screenFor) grant = grant.screenedBy(server.screenFor(sender, grant));
   const batch = messages.length > 1 ? new BatchAllowance(server.settings.limits) : undefined;
   // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
-  const caller = Object.assign({}, sender, { grant: grant!, named, batch });
+  const caller = Object.assign({}, sender, { grant, named, batch });
 
   const throttled = server.rateLimiter && (await countMessages(server, caller, messages.length));
   if (throttled) return throttled;
@@ -55,6 +54,32 @@ export async function admit(
     if (refusal) return refusal;
   }
   return caller;
+}
+
+/** The authorizer's one decision on all that a request names, within `limits.timeoutMs`. */
+async function decide(
+  server: Server,
+  sender: Sender,
+  named: readonly Named[],
+): Promise<Grant | Refusal> {
+  const { id, limits } = server.settings;
+  const deadline = performance.now() + limits.timeoutMs;
+  let grant: Grant | undefined;
+  for (const one of named) {
+    const pending = server.authorize(sender, one);
+    const decision =
+      pending instanceof Promise ? await within(deadline - performance.now(), pending) : pending;
+    if (decision === TIMED_OUT) {
+      const reason = `The authorizer gave no decision within limits.timeoutMs (${limits.timeoutMs} ms).`;
+      logError(`The MCP server "${id}" refused a request`, reason);
+      return new Refusal(503, `${reason} Try again later.`);
+    }
+    if (typeof decision === 'number') return deny(server, sender, decision);
+    if (grant && !grant.equals(decision))
+      return (await countRefusal(server, sender.request)) ?? MIXED;
+    grant = decision;
+  }
+  return grant!;
 }
 
 async function deny(server: Server, { request }: Sender, status: Denial): Promise<Refusal> {

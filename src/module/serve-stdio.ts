@@ -1,4 +1,5 @@
 import { validateHeaderName, validateHeaderValue, type IncomingHttpHeaders } from 'node:http';
+import { Writable } from 'node:stream';
 import type { INestApplication } from '@nestjs/common';
 import { logError } from '../common/log-error.js';
 import { checkOptions, count, object, text } from '../options/check-options.js';
@@ -62,18 +63,21 @@ export async function serveMcpStdio(
   const { StdioConnection } = await import('../transport/stdio/stdio-connection.js');
   const connection = new StdioConnection(endpoint.server, {
     input: process.stdin,
-    write,
+    output: new Writable({ write: (chunk: Buffer, _encoding, done) => void write(chunk, done) }),
     headers,
     limit: options.maxConcurrentRequests ?? 16,
   });
   // The host has gone; stdin ends too.
   process.stdout.on('error', () => process.stdin.destroy());
-  void connection.closed
+  // Also for a signal, on which Nest closes the app.
+  endpoint.closeStdio = () => connection.drain();
+  void connection.ended
+    .then(() => connection.drain())
     .then(() => app.close())
     .catch((error: unknown) => {
       logError('The app failed to close', error);
       process.exitCode = 1;
     })
     // A timer or socket that the app leaves open must not keep a host's child process alive.
-    .then(() => write('', () => process.exit()));
+    .then(() => process.exit());
 }

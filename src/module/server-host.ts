@@ -14,6 +14,7 @@ import { platformOf } from '../platforms/platform-of.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { RouteTable } from '../routing/route-table.js';
 import { McpEvents } from '../telemetry/events.js';
+import { serveAheadOfApp } from '../transport/ahead-of-app.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
 import { bootServers, type Registration } from './boot.js';
@@ -95,6 +96,7 @@ export class ServerHost {
       await server.tasks?.start();
       if (!platform) continue;
       platform.mount(endpoint);
+      if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
       server.login?.mount(platform, server.settings.path);
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,

@@ -18,10 +18,14 @@ export interface McpLimits {
   maxResultBytes?: number;
   /** An image, audio or other binary result. @default 10 MiB */
   maxBinaryBytes?: number;
-  /** One run of a handler. @default 60000 */
+  /** One run of a handler; also the authorizer, and each function in an entry's options. @default 60000 */
   timeoutMs?: number;
   /** How long calls in flight may go on once the app is closing. @default 10000 */
   shutdownMs?: number;
+  /** Open `subscriptions/listen` streams on one replica. @default 1024 */
+  maxStreams?: number;
+  /** Those of one subject, or of one address for anonymous callers. @default 256 */
+  maxStreamsPerSubject?: number;
   /** Background tasks that one replica runs at once. @default 200 */
   maxTasks?: number;
   /** Background tasks that one caller has running. @default 10 */
@@ -53,6 +57,11 @@ export interface McpServerOptions {
   allowUnauthenticated?: boolean;
   /** Absolute: the global prefix and versioning do not move it. @default '/mcp' */
   path?: string;
+  /**
+   * `false` answers the MCP request ahead of the app's middleware and hooks, which then see each call
+   * once. The authorizer gets Node's own request, and CORS follows `allowedOrigins`. @default true
+   */
+  appMiddleware?: boolean;
   /** @default true */
   enabled?: boolean;
   /** Added to what is discovered. A class stands for its decorated methods. */
@@ -85,7 +94,7 @@ export interface McpServerOptions {
   /** More of the caller's headers to keep from routes. */
   dropHeaders?: readonly string[];
   /** MCP sessions for 2025-era clients: 30 minutes idle, at most 1,000. @default false */
-  sessions?: boolean | { ttlMs?: number; maxSessions?: number };
+  sessions?: boolean | { ttlMs?: number; maxSessions?: number; maxPerSubject?: number };
   /** For the endpoint itself. Needs the package rate-limiter-flexible. */
   rateLimit?: McpRateLimit;
   limits?: McpLimits;

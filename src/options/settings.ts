@@ -36,6 +36,7 @@ const DEFAULTS = {
   discover: true,
   readOnly: false,
   allowUnauthenticated: false,
+  appMiddleware: true,
 };
 const DEFAULT_LIMITS: Required<McpLimits> = {
   maxBodyBytes: 4 * 2 ** 20,
@@ -45,6 +46,8 @@ const DEFAULT_LIMITS: Required<McpLimits> = {
   maxBinaryBytes: 10 * 2 ** 20,
   timeoutMs: 60_000,
   shutdownMs: 10_000,
+  maxStreams: 1024,
+  maxStreamsPerSubject: 256,
   maxTasks: 200,
   maxTasksPerSubject: 10,
   maxTaskBytes: 512 * 2 ** 20,
@@ -56,7 +59,7 @@ export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmat
   typeof DEFAULTS & {
     readonly id: string;
     readonly limits: Required<McpLimits>;
-    readonly sessions: { ttlMs: number; maxSessions: number } | undefined;
+    readonly sessions: { ttlMs: number; maxSessions: number; maxPerSubject: number } | undefined;
     readonly login?: LoginSettings;
     readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
     /** No other process has a `confirmation.secret` that was made up here. */
@@ -81,6 +84,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   instructions: prose,
   icons: listOf(rule('an object with `src`', (icon) => isRecord(icon) && text.accepts(icon.src))),
   allowUnauthenticated: flag,
+  appMiddleware: flag,
   path: matching('a plain path such as "/mcp"', /^(\/|\/?(?:(?!\.\.?(?:\/|$))[\w.~-]+(?:\/|$))+)$/),
   enabled: flag,
   tools: definitions('tool', 'routeTool() or defineTool()'),
@@ -114,7 +118,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   },
   login: loginRule,
   dropHeaders: listOf(text),
-  sessions: either(flag, objectOf({ ttlMs: count, maxSessions: count })),
+  sessions: either(flag, objectOf({ ttlMs: count, maxSessions: count, maxPerSubject: count })),
   rateLimit: {
     ...rule(
       '{ limit, windowMs }',
@@ -158,12 +162,16 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
     path: `/${(rest.path ?? DEFAULTS.path).replace(/^\/|\/$/g, '')}`,
     dropHeaders: rest.dropHeaders?.map((name) => name.toLowerCase()),
     limits: { ...DEFAULT_LIMITS, ...defined(limits) },
-    sessions: sessions
-      ? { ttlMs: 30 * 60_000, maxSessions: 1000, ...(sessions !== true && defined(sessions)) }
-      : undefined,
+    sessions: sessions ? resolveSessions(sessions === true ? {} : sessions) : undefined,
     confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...defined(confirmation) },
     isSecretRandom: confirmation?.secret === undefined,
   };
+}
+
+function resolveSessions(given: Partial<NonNullable<Settings['sessions']>>): Settings['sessions'] {
+  const { ttlMs = 30 * 60_000, maxSessions = 1000 } = given;
+  const { maxPerSubject = Math.max(250, Math.ceil(maxSessions / 4)) } = given;
+  return { ttlMs, maxSessions, maxPerSubject };
 }
 
 export const serverProblem = (

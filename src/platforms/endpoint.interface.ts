@@ -5,8 +5,17 @@ import type { Refusal } from '../common/refusal.js';
 import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 
-/** An MCP request's JSON, or why it cannot be had. A refusal waits until the caller is admitted. */
-export type Envelope = { readonly text: string; readonly value: unknown } | Refusal;
+/** An MCP request's bytes, within the limits. They are parsed as late as can be. */
+export interface JsonBody {
+  readonly bytes: Buffer;
+  /** About how many bytes of the heap it takes while it is served. */
+  readonly weight: number;
+  /** A new copy each time; a `Refusal` if it is not JSON. */
+  parse(): unknown;
+}
+
+/** An MCP request's body, or why it cannot be had. A refusal waits until the caller is admitted. */
+export type Envelope = JsonBody | Refusal;
 
 /** One HTTP request to the endpoint, from its first byte until its response has closed. */
 export interface Exchange {
@@ -17,11 +26,15 @@ export interface Exchange {
   envelope: Envelope | undefined;
   /** A stream of change notifications, which a shutdown does not wait for. */
   isEndless: boolean;
+  /** Whose `subscriptions/listen` stream it is. */
+  listener: string | undefined;
 }
 
 /** One server's HTTP endpoint. A platform calls `open`, then `read` for a POST, then `answer`. */
 export interface MountableEndpoint {
   readonly path: string;
+  /** Whether its requests are answered ahead of the app's middleware, where the adapter can. */
+  readonly isAheadOfApp: boolean;
   open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange;
   read(exchange: Exchange, stream: Readable): Promise<Envelope>;
   /** `request` and `response` are the adapter's own. It never rejects. */

@@ -25,11 +25,10 @@ export function internalOf<T>(fastify: object, description: string): T | undefin
 export function answerAheadOf(fastify: FastifyHooks): FirstAnswers {
   // Fastify's own request class applies the app's `trustProxy`.
   const { prototype } = internalOf<{ prototype: object }>(fastify, 'fastify.Request')!;
-  const answers = new FirstAnswers((raw) =>
-    Object.assign(raw as EarlyRequest, {
-      ip: Object.create(prototype, { raw: { value: raw } }).ip,
-    }),
-  );
+  const answers = new FirstAnswers((raw) => {
+    const { ip, protocol, hostname } = Object.assign(Object.create(prototype), { raw });
+    return Object.assign(raw as EarlyRequest, { ip, protocol, hostname });
+  });
   const wrap = (server: Server): void => {
     const listeners = server.listeners('request');
     server.removeAllListeners('request').on('request', (request, response) => {

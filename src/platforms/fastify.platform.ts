@@ -1,5 +1,5 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import { isJson } from '../common/media-type.js';
 import { Refusal } from '../common/refusal.js';
@@ -8,6 +8,7 @@ import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { answerAheadOf, internalOf } from './fastify-first-answers.js';
 import type { FirstAnswers } from './first-answers.js';
+import { addLazyBody } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import {
   isAt,
@@ -96,7 +97,8 @@ export class FastifyPlatform implements Platform {
     this.fastify.server.prependListener(
       'request',
       (raw: IncomingMessage, response: ServerResponse) => {
-        if (raw.method !== 'OPTIONS' && isAt(raw.url!, path)) open(raw, response);
+        if (!endpoint.isAheadOfApp && raw.method !== 'OPTIONS' && isAt(raw.url!, path))
+          open(raw, response);
       },
     );
 
@@ -105,18 +107,14 @@ export class FastifyPlatform implements Platform {
       // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
       exchanges.delete(request.raw);
       const { status, headers, body } = await endpoint.answer(exchange, request, reply);
-      return reply
-        .code(status)
-        .headers(headers)
-        .send(body === undefined || Buffer.isBuffer(body) ? body : Readable.from(body));
+      return reply.code(status).headers(headers).send(body);
     };
     // A plugin has content-type parsers of its own, and still inherits the app's hooks.
     this.fastify.register(async (scope) => {
       scope.removeAllContentTypeParsers();
       scope.addContentTypeParser('*', async (request, stream) => {
         const envelope = await endpoint.read(exchanges.get(request.raw)!, stream);
-        // A copy: hooks that rewrite bodies get their turn on the route's request.
-        return envelope instanceof Refusal ? undefined : JSON.parse(envelope.text);
+        if (!(envelope instanceof Refusal)) addLazyBody(request, envelope);
       });
       const onRequest = ({ raw }: Request, reply: Reply, done: () => void): void => {
         open(raw, reply.raw);

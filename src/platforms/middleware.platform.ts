@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { pipeline, Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import { Refusal } from '../common/refusal.js';
-import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { FirstAnswers } from './first-answers.js';
+import { addLazyBody } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
+import { sendReply } from './send-reply.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
 
@@ -41,7 +41,7 @@ export abstract class MiddlewarePlatform implements Platform {
         this.exchanges.get(request) ?? (await this.receive(endpoint, request, response));
       // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
       this.exchanges.delete(request);
-      send(response, await endpoint.answer(exchange, request, response));
+      sendReply(response, await endpoint.answer(exchange, request, response));
     };
     for (const method of METHODS) {
       this.adapter[method.toLowerCase() as Lowercase<typeof method>](path, handler);
@@ -58,7 +58,7 @@ export abstract class MiddlewarePlatform implements Platform {
     const handler = async (request: Request, rawResponse: ServerResponse): Promise<void> => {
       const form =
         request.method === 'POST' ? await readForm(request, request.body) : new URLSearchParams();
-      send(
+      sendReply(
         rawResponse,
         form ? await answer({ request, raw: request, rawResponse, form }) : FORM_TOO_LARGE,
       );
@@ -86,34 +86,21 @@ export abstract class MiddlewarePlatform implements Platform {
     // Parsers pass over a request that has been read, and over one with no content type.
     request._body = true;
     if (!envelope || envelope instanceof Refusal) delete request.headers['content-type'];
-    // A copy: middleware that rewrites bodies gets its turn on the route's request.
-    else request.body = JSON.parse(envelope.text);
+    else addLazyBody(request, envelope);
     if (envelope && request.readableEnded)
-      replayOnDemand(request, envelope instanceof Refusal ? '' : envelope.text);
+      replayOnDemand(request, envelope instanceof Refusal ? Buffer.alloc(0) : envelope.bytes);
     return exchange;
   }
 }
 
 /** Middleware that collects the raw body itself would wait for ever on a stream that has been read. */
-function replayOnDemand(request: IncomingMessage, text: string): void {
+function replayOnDemand(request: IncomingMessage, bytes: Buffer): void {
   request.on('newListener', function replay(event) {
     if (event !== 'data') return;
     request.off('newListener', replay);
     process.nextTick(() => {
-      request.emit('data', request.readableEncoding ? text : Buffer.from(text));
+      request.emit('data', request.readableEncoding ? bytes.toString() : Buffer.from(bytes));
       request.emit('end');
     });
   });
-}
-
-function send(response: ServerResponse, { status, headers, body }: Reply): void {
-  // Middleware, such as a timeout, may have answered in the meantime.
-  if (response.headersSent) return;
-  // A serverless host's stand-in does not see the headers given to writeHead(), and its write()
-  // returns nothing, which only a piped stream does not take for back-pressure.
-  response.statusCode = status;
-  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
-  if (body === undefined || Buffer.isBuffer(body)) response.end(body);
-  // It fails only when the client has gone.
-  else pipeline(Readable.from(body), response, () => {});
 }

@@ -26,6 +26,7 @@ import type { Background, Progress, TaskHooks } from '../invocation/task-hooks.i
 import { Failure } from '../results/failure.js';
 import { validate } from '../schema/validate.js';
 import { EMPTY_FORM, formOf } from './form.js';
+import type { ProgressSender } from './progress.js';
 import { ProtocolFailure } from './protocol-error.js';
 import { RequestStates, type RequestState } from './request-state.js';
 
@@ -55,6 +56,7 @@ export class SdkConversation implements Conversation {
     private readonly sdk: ServerContext,
     private readonly client: ClientCapabilities | undefined,
     readonly task: TaskHooks | undefined,
+    private readonly progressSender: () => ProgressSender,
   ) {
     this.states = new RequestStates(call, args);
   }
@@ -78,7 +80,7 @@ export class SdkConversation implements Conversation {
       get sdk() {
         return sdk();
       },
-      progress: (progress, total, message) => this.progress({ progress, total, message }),
+      progress: (progress, total, message) => this.progress({ progress, total, message }, call),
       ask: (question) => this.ask(question) as Promise<never>,
     };
   }
@@ -110,14 +112,9 @@ export class SdkConversation implements Conversation {
     this.approved = true;
   }
 
-  private async progress(params: Progress): Promise<void> {
+  private async progress(params: Progress, call: McpCall): Promise<void> {
     if (this.task?.background) return this.task.background.progress(params);
-    const progressToken = this.sdk.mcpReq._meta?.progressToken;
-    if (progressToken === undefined) return;
-    // The client may be gone, which is no fault of the handler's.
-    await this.sdk.mcpReq
-      .notify({ method: 'notifications/progress', params: { progressToken, ...params } })
-      .catch(() => {});
+    return this.progressSender().send(this.sdk, params, call);
   }
 
   private async ask({

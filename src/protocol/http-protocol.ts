@@ -4,12 +4,14 @@ import {
   type McpHttpHandler,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
+import { Outbox } from '../common/outbox.js';
 import { Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import type { Server } from '../invocation/server.interface.js';
 import { inCallersTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { authInfoOf, callerOfAuthInfo, callerOfContext } from './auth-info.js';
 import { DirectPath } from './direct-path.js';
+import { withoutCancellations } from './request-ids.js';
 import { MODERN_REVISION, refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
 import { Sessions } from './sessions.js';
@@ -32,14 +34,16 @@ export class HttpProtocol {
         const tool = grant.find(server.catalog.tools, authInfo?.extra?.name);
         return createSdkServer(server, { era, lasting: false, callerOf: callerOfContext, tool });
       },
-      { bus: server.changes },
+      // The endpoint counts streams itself, and names the limit.
+      { bus: server.changes, maxSubscriptions: Infinity },
     );
   }
 
   serve(caller: Caller, body: unknown): Promise<Reply> | Reply {
-    const { catalog } = this.server;
-    for (const message of Array.isArray(body) ? body : [body])
-      tidyMessage(message, catalog, caller.grant);
+    for (const message of Array.isArray(body) ? body : [body]) {
+      const refusal = tidyMessage(message, this.server, caller.grant);
+      if (refusal) return refusalReply(refusal, body);
+    }
     // The SDK records the spans, so a traced request goes through it.
     if (isTelemetryOn()) return inCallersTrace(caller.headers, () => this.serveBySdk(caller, body));
     return this.direct?.serve(caller, body) ?? this.serveBySdk(caller, body);
@@ -50,7 +54,8 @@ export class HttpProtocol {
     await Promise.all([this.stateless.close(), this.sessions?.close()]);
   }
 
-  private async serveBySdk(caller: Caller, body: unknown): Promise<Reply> {
+  private async serveBySdk(admitted: Caller, body: unknown): Promise<Reply> {
+    const caller = Object.assign({}, admitted, { outbox: new Outbox() });
     const { method } = caller.request;
     const revision = caller.headers['mcp-protocol-version'] as string | undefined;
     const hasSessions = this.sessions !== undefined && (revision ?? '') < MODERN_REVISION;
@@ -62,13 +67,13 @@ export class HttpProtocol {
     if (refusal) return refusalReply(refusal);
 
     const request = toWebRequest(caller, this.server.settings.path);
-    const options = { parsedBody: body, authInfo: authInfoOf(caller, body) };
+    const authInfo = authInfoOf(caller, body);
     const isLegacy =
       classifyInboundRequest({ httpMethod: method, protocolVersionHeader: revision, body }).kind ===
       'legacy';
     const response = await (isLegacy && this.sessions
-      ? this.sessions.serve(caller, request, options)
-      : this.stateless.fetch(request, options));
+      ? this.sessions.serve(caller, request, { parsedBody: body, authInfo })
+      : this.stateless.fetch(request, { parsedBody: withoutCancellations(body), authInfo }));
     if (response instanceof Refusal) return refusalReply(response, body);
     return toReply(
       response,

@@ -4,7 +4,10 @@ import { isRecord } from '../common/is-record.js';
 import type { Server } from '../invocation/server.interface.js';
 import { toolsOfTask } from '../tasks/task-id.js';
 
-/** What a message names. It may be anything: nothing has checked its shape yet. */
+/**
+ * What a message names. It may be anything: nothing has checked its shape yet. Of a large request it
+ * gets only the outline, so each field that it reads is listed in `outline.ts`.
+ */
 function namedByMessage(server: Server, message: unknown): Named[] {
   const params = isRecord(message) && isRecord(message.params) ? message.params : {};
   const named = (key: keyof Named, value: unknown): Named =>
@@ -50,3 +53,6 @@ export const namedBy = (server: Server, body: unknown): Named[][] =>
   (Array.isArray(body) && body.length > 0 ? body : [body]).map((one) =>
     namedByMessage(server, one),
   );
+
+export const isListen = (body: unknown): boolean =>
+  isRecord(body) && body.method === 'subscriptions/listen';

@@ -30,3 +30,12 @@ export const cancelledAnswer = (id: string | number): JSONRPCErrorResponse => ({
   id,
   error: { code: -32800, message: 'Request cancelled' },
 });
+
+/**
+ * With no MCP session a notification cancels nothing, so it must not silence a call of its own
+ * batch either.
+ */
+export const withoutCancellations = (body: unknown): unknown =>
+  Array.isArray(body) && requestIdsOf(body).length > 0
+    ? body.filter((message) => cancelledIdOf(message) === undefined || 'id' in message)
+    : body;

@@ -23,6 +23,7 @@ import { toCallToolResult } from '../results/tool-success.js';
 import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
 import { SdkConversation } from './conversation.js';
+import { progressSenders } from './progress.js';
 import { orThrow, toSdkResult } from './protocol-error.js';
 import { listResources, listTemplates, readResource } from './resources.js';
 import type { SdkTasks } from './sdk-tasks.js';
@@ -78,6 +79,7 @@ export function createSdkServer(
     })),
   });
   const sdk = mcp.server;
+  const progressSenderOf = progressSenders();
 
   /** The arguments for `invoke`, with this message's own cancellation and conversation. */
   const callOf = <Kind extends EntryKind>(
@@ -108,6 +110,7 @@ export function createSdkServer(
         context,
         client,
         offer?.hooksFor(entry as Tool, caller),
+        () => progressSenderOf(context, caller.outbox),
       );
     return [server, caller, { kind, name, args, converse }];
   };

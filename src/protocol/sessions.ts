@@ -5,13 +5,17 @@ import {
   type AuthInfo,
   type McpServer,
 } from '@modelcontextprotocol/server';
-import { identityOf, type Caller } from '../authorization/caller.js';
+import { identityOf, ownerOf, type Caller } from '../authorization/caller.js';
+import { ANONYMOUS } from '../authorization/grant.js';
 import { Refusal } from '../common/refusal.js';
 import type { Server } from '../invocation/server.interface.js';
+import type { Settings } from '../options/settings.js';
 import { callerOfContext } from './auth-info.js';
 import { cancelledAnswer, cancelledIdOf, REPEATED_ID, requestIdsOf } from './request-ids.js';
 import { refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
+import { SessionTable } from './session-table.js';
+import { trimInitialize } from './trim-initialize.js';
 import { onDisconnect } from './web-bridge.js';
 
 const NO_ID = new Refusal(
@@ -45,6 +49,7 @@ class SessionTransport extends WebStandardStreamableHTTPServerTransport {
 
 interface Session {
   readonly identity: string;
+  readonly owner: string;
   readonly mcp: McpServer;
   readonly transport: SessionTransport;
   readonly expiry: NodeJS.Timeout;
@@ -52,13 +57,14 @@ interface Session {
 
 /** The MCP sessions of one server on this replica. Each belongs to the caller who opened it. */
 export class Sessions {
-  /** The least recently used first. */
-  private readonly sessions = new Map<string, Session>();
+  private readonly sessions: SessionTable<Session>;
 
   constructor(
     private readonly server: Server,
-    private readonly options: { ttlMs: number; maxSessions: number },
-  ) {}
+    private readonly options: NonNullable<Settings['sessions']>,
+  ) {
+    this.sessions = new SessionTable(options.maxSessions);
+  }
 
   async serve(
     caller: Caller,
@@ -67,14 +73,17 @@ export class Sessions {
   ): Promise<Response | Refusal> {
     const { parsedBody: body } = options;
     const identity = identityOf(caller, this.server.settings);
-    if (isInitializeRequest(body)) return this.open(identity, request, options);
+    if (isInitializeRequest(body)) {
+      // Or its timer would keep the app's AsyncLocalStorage stores, and with them this request.
+      const open = () => this.open(identity, caller, request, options);
+      return trimInitialize(body) ?? this.server.dispatcher.inBootContext(open);
+    }
 
     const id = request.headers.get('mcp-session-id');
     if (!id) return NO_ID;
     const session = this.sessions.get(id);
     if (session?.identity !== identity) return NOT_FOUND;
-    this.sessions.delete(id);
-    this.sessions.set(id, session);
+    this.sessions.touch(id, session);
     session.expiry.refresh();
 
     const { transport, mcp } = session;
@@ -97,11 +106,12 @@ export class Sessions {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.sessions.keys()].map((id) => this.end(id)));
+    await Promise.all(this.sessions.ids.map((id) => this.end(id)));
   }
 
   private async open(
     identity: string,
+    caller: Caller,
     request: Request,
     options: RequestOptions,
   ): Promise<Response> {
@@ -124,16 +134,21 @@ export class Sessions {
 
     const expire = (): void => void (transport.pending.size > 0 ? expiry.refresh() : this.end(id));
     const expiry = setTimeout(expire, this.options.ttlMs).unref();
-    this.sessions.set(id, { identity, mcp, transport, expiry });
-    const [oldest] = this.sessions.keys();
-    if (this.sessions.size > this.options.maxSessions) await this.end(oldest!);
+    // Anonymous callers behind one address may be many people.
+    const isAnonymous = caller.grant.authorization.subject === ANONYMOUS;
+    const session = { identity, owner: ownerOf(caller), mcp, transport, expiry };
+    const evicted = this.sessions.add(
+      id,
+      session,
+      isAnonymous ? Infinity : this.options.maxPerSubject,
+    );
+    if (evicted) await this.end(evicted);
     return response;
   }
 
   private async end(id: string): Promise<void> {
-    const session = this.sessions.get(id);
+    const session = this.sessions.take(id);
     if (!session) return;
-    this.sessions.delete(id);
     clearTimeout(session.expiry);
     for (const one of session.transport.pending) session.transport.cancel(one as string | number);
     await session.mcp.close();

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   ProtocolError,
   ProtocolErrorCode,
@@ -12,6 +13,9 @@ import type { Server } from '../invocation/server.interface.js';
 
 const MAX_SUBSCRIPTIONS = 1000;
 
+/** A URI may have thousands of characters, and is kept for as long as its MCP session. */
+const keyOf = (uri: string): string => createHash('sha256').update(uri).digest('binary');
+
 /** Sends change notifications over an MCP session or stdio, until it closes. */
 export function relayChanges(
   { catalog, changes }: Server,
@@ -24,17 +28,17 @@ export function relayChanges(
     sdk.setRequestHandler('resources/subscribe', ({ params: { uri } }, context) => {
       if (!findResource(catalog, callerOf(context).grant, uri))
         throw new ResourceNotFoundError(uri);
-      if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(uri)) {
+      if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(keyOf(uri))) {
         throw new ProtocolError(
           ProtocolErrorCode.InvalidParams,
           `At most ${MAX_SUBSCRIPTIONS} subscriptions. Unsubscribe from some.`,
         );
       }
-      subscribed.add(uri);
+      subscribed.add(keyOf(uri));
       return {};
     });
     sdk.setRequestHandler('resources/unsubscribe', ({ params: { uri } }) => {
-      subscribed.delete(uri);
+      subscribed.delete(keyOf(uri));
       return {};
     });
   }
@@ -44,7 +48,7 @@ export function relayChanges(
     if (event.kind === 'prompts_list_changed') return sdk.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return sdk.sendResourceListChanged();
     // On the modern revision the SDK matches it to the open `subscriptions/listen` requests.
-    if (era === 'modern' || subscribed.has(event.uri))
+    if (era === 'modern' || (subscribed.size > 0 && subscribed.has(keyOf(event.uri))))
       return sdk.sendResourceUpdated({ uri: event.uri });
   };
   // It fails when the client has gone, or when the server has no entries of that kind.

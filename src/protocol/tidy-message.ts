@@ -1,7 +1,9 @@
 import { findResource } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
-import type { Catalog } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/is-record.js';
+import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
+import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
+import type { Server } from '../invocation/server.interface.js';
 
 function parseObject(text: string): unknown {
   try {
@@ -12,14 +14,25 @@ function parseObject(text: string): unknown {
   }
 }
 
-/** Readies an admitted message for the SDK, in place. */
-export function tidyMessage(message: unknown, catalog: Catalog, grant: Grant): void {
-  if (!isRecord(message) || !isRecord(message.params)) return;
+/** Readies an admitted message for the SDK, in place. Gives the refusal of one that is too deep. */
+export function tidyMessage(
+  message: unknown,
+  { catalog, settings }: Server,
+  grant: Grant,
+): Refusal | undefined {
+  if (!isRecord(message) || !isRecord(message.params)) return undefined;
   const { method, params } = message;
 
   if (method === 'tools/call' || method === 'prompts/get') {
     if (params.arguments === null || params.arguments === '') delete params.arguments;
-    else if (typeof params.arguments === 'string') params.arguments = parseObject(params.arguments);
+    else if (typeof params.arguments === 'string') {
+      const { maxDepth } = settings.limits;
+      if (nestsDeeper(params.arguments, maxDepth - LEVELS_ABOVE_ARGUMENTS)) {
+        const reason = `The arguments nest deeper than limits.maxDepth (${maxDepth}).`;
+        return new Refusal(400, reason, { code: INVALID_REQUEST });
+      }
+      params.arguments = parseObject(params.arguments);
+    }
   }
   // The SDK would send notifications for any URI. A hidden one is dropped, as an unknown one is.
   const filter = method === 'subscriptions/listen' && params.notifications;
@@ -28,4 +41,5 @@ export function tidyMessage(message: unknown, catalog: Catalog, grant: Grant): v
       (uri) => typeof uri !== 'string' || findResource(catalog, grant, uri),
     );
   }
+  return undefined;
 }

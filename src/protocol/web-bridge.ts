@@ -1,5 +1,6 @@
 import type { Caller } from '../authorization/caller.js';
 import { ShutdownError } from '../common/cancellation.js';
+import type { Outbox } from '../common/outbox.js';
 import { jsonReply, type Reply } from '../common/reply.js';
 
 // The SDK speaks Web `Request` and `Response`; the adapters speak Node's.
@@ -33,7 +34,7 @@ export function toWebRequest(caller: Caller, path: string): Request {
  */
 export async function toReply(
   response: Response,
-  caller: Caller,
+  caller: Caller & { readonly outbox: Outbox },
   collect?: { isBatch: boolean },
 ): Promise<Reply> {
   const { status } = response;
@@ -49,7 +50,8 @@ export async function toReply(
   }
 
   const reader: ReadableStreamDefaultReader<Uint8Array> = response.body.getReader();
-  onDisconnect(caller, () => void reader.cancel().catch(() => {}));
+  const stop = (): void => void reader.cancel().catch(() => {});
+  onDisconnect(caller, stop);
   const read: Uint8Array[] = [];
   if (collect) {
     const canStream = /text\/(?:event-stream|\*)|\*\/\*/.test(caller.headers.accept ?? '*/*');
@@ -61,11 +63,16 @@ export async function toReply(
         return jsonReply(status, collect.isBatch ? `[${answers.join(',')}]` : answers[0]!, session);
       // The SDK writes one whole event at a time.
       const data = /^data: ([^\n]+)/m.exec(new TextDecoder().decode(value))?.[1];
-      read.push(value);
+      if (canStream) read.push(value);
       if (data && !('method' in JSON.parse(data))) answers.push(data);
       else if (canStream) break;
     }
   }
+  const { outbox } = caller;
+  // Adapters send the headers with the first bytes, and a stream may stay silent for long.
+  if (caller.request.method === 'GET') outbox.send(Buffer.from(': open\n\n'));
+  outbox.onFinish(stop);
+  void pump(read, reader, outbox);
   return {
     status,
     headers: {
@@ -74,11 +81,23 @@ export async function toReply(
       'x-accel-buffering': 'no',
       ...session,
     },
-    body: (async function* () {
-      // Adapters send the headers with the first bytes, and a stream may stay silent for long.
-      if (caller.request.method === 'GET') yield Buffer.from(': open\n\n');
-      yield* read;
-      for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
-    })(),
+    body: outbox,
   };
+}
+
+/** The SDK queues events without limit, so they are taken from it as soon as they are there. */
+async function pump(
+  first: Uint8Array[],
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+  outbox: Outbox,
+): Promise<void> {
+  const send = ({ buffer, byteOffset, byteLength }: Uint8Array): void =>
+    outbox.send(Buffer.from(buffer, byteOffset, byteLength));
+  first.splice(0).forEach(send);
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) send(next.value);
+    outbox.finish();
+  } catch {
+    outbox.destroy();
+  }
 }

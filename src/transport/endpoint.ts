@@ -11,9 +11,12 @@ import { countRefusal } from '../invocation/access.js';
 import { admit } from '../invocation/admit.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Envelope, Exchange, MountableEndpoint } from '../platforms/endpoint.interface.js';
-import { HttpProtocol } from '../protocol/http-protocol.js';
-import { namedBy } from '../protocol/named-by.js';
+import type { HttpProtocol } from '../protocol/http-protocol.js';
+import { isListen, namedBy } from '../protocol/named-by.js';
+import { outlineOf } from '../protocol/outline.js';
 import { Exchanges } from './exchanges.js';
+import { LargeRequests } from './large-requests.js';
+import { takeStream } from './listen-limits.js';
 import { checkOrigin } from './origin-check.js';
 import { NOT_JSON, readEnvelope } from './read-envelope.js';
 
@@ -21,19 +24,28 @@ import { NOT_JSON, readEnvelope } from './read-envelope.js';
 export const STDIO_GATE = Symbol.for('nestjs-mcp-controllers:stdio');
 export type StdioGate = (sender: Pick<Sender, 'request' | 'response'>) => Promise<void>;
 
-const CLOSING = new Refusal(503, 'The server is shutting down.', {
+export const CLOSING = new Refusal(503, 'The server is shutting down.', {
   headers: { connection: 'close' },
 });
+
+/** A larger body is parsed only once its sender is admitted. */
+const SMALL_BYTES = 16 * 1024;
 
 /** Admits one server's HTTP requests, and hands them to the protocol. */
 export class Endpoint implements MountableEndpoint {
   readonly path: string;
+  readonly isAheadOfApp: boolean;
+  /** Ends the stdio connection, if there is one. A shutdown waits for it. */
+  closeStdio: (() => Promise<void>) | undefined;
+  private readonly large: LargeRequests;
   private readonly exchanges = new Exchanges();
   private protocol: Promise<HttpProtocol> | undefined;
   private isClosing = false;
 
   constructor(readonly server: Server) {
     this.path = server.settings.path;
+    this.large = new LargeRequests(server);
+    this.isAheadOfApp = !server.settings.appMiddleware;
   }
 
   open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange {
@@ -47,7 +59,7 @@ export class Endpoint implements MountableEndpoint {
 
   async answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply> {
     const { envelope = request.method === 'POST' ? NOT_JSON : undefined } = exchange;
-    const body = envelope instanceof Refusal ? undefined : envelope?.value;
+    let body: unknown;
     try {
       // Middleware that rewrites URLs could bring a tool's own request here.
       if (dispatchOf(exchange.raw)) return refusalReply(new Refusal(404, 'Not found'));
@@ -57,6 +69,11 @@ export class Endpoint implements MountableEndpoint {
       const { headers, cancellation } = exchange;
       const forbidden = checkOrigin(headers, this.server.settings);
       if (forbidden) return refusalReply((await countRefusal(this.server, request)) ?? forbidden);
+
+      const json = envelope instanceof Refusal ? undefined : envelope;
+      const isLarge = json !== undefined && json.bytes.length > SMALL_BYTES;
+      const read = isLarge ? outlineOf(json.bytes) : json ? json.parse() : envelope;
+      if (!(read instanceof Refusal)) body = read;
       // A call in flight may be waiting for the client's answer to a question.
       if (this.isClosing && !(isRecord(body) && 'result' in body))
         return refusalReply(CLOSING, body);
@@ -65,10 +82,17 @@ export class Endpoint implements MountableEndpoint {
       const sender = { request, response, transport: 'http' as const, headers, peer, cancellation };
       const caller = await admit(this.server, sender, namedBy(this.server, body));
       if (caller instanceof Refusal) return refusalReply(caller, body);
-      if (envelope instanceof Refusal) return refusalReply(envelope);
+      if (read instanceof Refusal) return refusalReply(read);
 
-      exchange.isEndless ||= isRecord(body) && body.method === 'subscriptions/listen';
-      return await (await this.loadProtocol()).serve(caller, body);
+      if (isListen(body)) {
+        const { limits } = this.server.settings;
+        const refusal = takeStream(exchange, json!, caller, this.exchanges.items, limits);
+        if (refusal) return refusalReply(refusal, body);
+      }
+      const protocol = await this.loadProtocol();
+      return await (isLarge
+        ? this.large.serve(protocol, caller, json, body)
+        : protocol.serve(caller, body));
     } catch (error) {
       logError(`The MCP server "${this.server.settings.id}" failed`, error);
       return refusalReply(
@@ -89,7 +113,10 @@ export class Endpoint implements MountableEndpoint {
     this.isClosing = true;
     const { shutdownMs } = this.server.settings.limits;
     const deadline = performance.now() + shutdownMs;
-    await this.exchanges.close(shutdownMs, async () => (await this.protocol)?.close());
+    await Promise.all([
+      this.exchanges.close(shutdownMs, async () => (await this.protocol)?.close()),
+      this.closeStdio?.(),
+    ]);
     // After the calls, since any of them may still become a task.
     await this.server.tasks?.close(Math.max(deadline - performance.now(), 0));
     await this.server.changes.stop();

@@ -1,19 +1,41 @@
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from '../common/json-bytes.js';
 import { INVALID_REQUEST, PARSE_ERROR, Refusal } from '../common/refusal.js';
 import type { Settings } from '../options/settings.js';
 import type { Envelope } from '../platforms/endpoint.interface.js';
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] =
-  Buffer.from('"\\,[]{}');
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });
+const EMPTY = Buffer.alloc(0);
+const MALFORMED = new Refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
+  code: PARSE_ERROR,
+});
+/** Bytes of heap: for each byte, as it is decoded, parsed and sent on; for an object; for an item. */
+const WEIGHTS = { byte: 6, container: 128, item: 32 };
+
+function parse(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(UTF_8.decode(bytes));
+  } catch {
+    return MALFORMED;
+  }
+}
 
 export const tooLarge = ({ maxBodyBytes }: Settings['limits']): Refusal =>
   new Refusal(413, `The request is over limits.maxBodyBytes (${maxBodyBytes} bytes).`);
 
 /** Collects one request's bytes, and holds them to the limits as they come. */
 export class EnvelopeReader {
-  private chunks: Buffer[] = [];
+  private buffer: Buffer = EMPTY;
   private refusal: Refusal | undefined;
   private bytes = 0;
+  private weight = 0;
   private depth = 0;
   private items = 1;
   private isBatch = false;
@@ -24,36 +46,48 @@ export class EnvelopeReader {
 
   /** Gives the refusal as soon as there is one. Later chunks are dropped. */
   push(chunk: Buffer): Refusal | undefined {
-    this.bytes += chunk.length;
+    const { maxBodyBytes } = this.limits;
     this.refusal ??=
-      this.bytes > this.limits.maxBodyBytes ? tooLarge(this.limits) : this.scan(chunk);
-    if (this.refusal) this.chunks = [];
-    else this.chunks.push(chunk);
+      this.bytes + chunk.length > maxBodyBytes ? tooLarge(this.limits) : this.scan(chunk);
+    if (this.refusal) this.buffer = EMPTY;
+    else this.append(chunk);
     return this.refusal;
   }
 
   get isBlank(): boolean {
-    return !this.refusal && this.chunks.every((chunk) => chunk.every((byte) => byte <= 0x20));
+    return !this.refusal && this.buffer.subarray(0, this.bytes).every((byte) => byte <= 0x20);
   }
 
   finish(): Envelope {
     if (this.refusal) return this.refusal;
-    try {
-      const text = UTF_8.decode(
-        this.chunks.length === 1 ? this.chunks[0] : Buffer.concat(this.chunks),
-      );
-      return { text, value: JSON.parse(text) };
-    } catch {
-      return new Refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
-        code: PARSE_ERROR,
-      });
+    const { buffer } = this;
+    const bytes = buffer.length === this.bytes ? buffer : buffer.subarray(0, this.bytes);
+    return { bytes, weight: this.weight + bytes.length * WEIGHTS.byte, parse: () => parse(bytes) };
+  }
+
+  /** Into one buffer: in a list, each chunk of one byte would take a hundred. */
+  private append(chunk: Buffer): void {
+    const size = this.bytes + chunk.length;
+    if (this.bytes === 0) this.buffer = chunk;
+    else {
+      if (size > this.buffer.length) {
+        const larger = Buffer.alloc(Math.min(size * 2, this.limits.maxBodyBytes));
+        this.buffer.copy(larger, 0, 0, this.bytes);
+        this.buffer = larger;
+      }
+      chunk.copy(this.buffer, this.bytes);
     }
+    this.bytes = size;
   }
 
   private scan(chunk: Buffer): Refusal | undefined {
     const { maxDepth, maxBatch } = this.limits;
     for (let index = 0; index < chunk.length; index++) {
       const byte = chunk[index];
+      // Inside strings too, since arguments may come as JSON text.
+      if (byte === OPEN_OBJECT || byte === OPEN_LIST) this.weight += WEIGHTS.container;
+      else if (byte === COMMA) this.weight += WEIGHTS.item;
+
       if (this.inString) {
         this.inString = this.escaped || byte !== QUOTE;
         this.escaped = !this.escaped && byte === BACKSLASH;

@@ -1,22 +1,54 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Socket } from 'node:net';
 import { abortError, Cancellation } from '../common/cancellation.js';
 import type { Exchange } from '../platforms/endpoint.interface.js';
 import { Activity, FLUSH_MS } from './activity.js';
 
+// A function of its own, so that the listener keeps no exchange alive.
+function closeAllWith(socket: Socket, waiting: ReadonlySet<() => void>): void {
+  socket.once('close', () => waiting.forEach((onClose) => onClose()));
+}
+
 /** The open HTTP exchanges of one endpoint. */
 export class Exchanges extends Activity<Exchange> {
+  /** For each connection, how to end the exchanges whose responses wait behind another. */
+  private readonly queued = new WeakMap<Socket, Set<() => void>>();
+
   open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange {
     const cancellation = new Cancellation();
-    const [headers, isEndless] = [{ ...raw.headers }, raw.method === 'GET'];
-    const exchange = { raw, rawResponse, headers, cancellation, envelope: undefined, isEndless };
+    const exchange: Exchange = {
+      raw,
+      rawResponse,
+      headers: { ...raw.headers },
+      cancellation,
+      envelope: undefined,
+      isEndless: raw.method === 'GET',
+      listener: undefined,
+    };
+    const onClose = (): void => {
+      this.delete(exchange);
+      if (!rawResponse.writableEnded) cancellation.cancel(abortError('The client disconnected.'));
+    };
     this.add(exchange);
     // Serverless stand-ins for a response finish without closing.
     rawResponse.on('finish', () => this.delete(exchange));
-    rawResponse.on('close', () => {
-      this.delete(exchange);
-      if (!rawResponse.writableEnded) cancellation.cancel(abortError('The client disconnected.'));
-    });
+    rawResponse.on('close', onClose);
+    // The client may have left while middleware was at work.
+    if (raw.socket.destroyed) onClose();
+    else if (rawResponse.socket === null && raw.socket instanceof Socket)
+      this.watchQueued(raw.socket, rawResponse, onClose);
     return exchange;
+  }
+
+  /** A response that waits for its turn on a connection is not told when that closes. */
+  private watchQueued(socket: Socket, response: ServerResponse, onClose: () => void): void {
+    const waiting = this.queued.get(socket) ?? new Set();
+    if (!this.queued.has(socket)) {
+      this.queued.set(socket, waiting);
+      closeAllWith(socket, waiting);
+    }
+    waiting.add(onClose);
+    response.once('finish', () => waiting.delete(onClose));
   }
 
   /** Drains the calls, has `endStreams` end the streams, and then hangs up on whatever is left. */

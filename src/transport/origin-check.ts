@@ -10,7 +10,11 @@ const NULL_ORIGIN = new Refusal(
 );
 
 const nameOf = (host: string): string => host.replace(/:\d*$/, '');
-const originOf = (url: string): string => new URL(url).origin;
+// Not `URL.origin`, which is "null" for the scheme of a browser extension.
+function originOf(url: string): string {
+  const { protocol, host } = new URL(url);
+  return `${protocol}//${host}`;
+}
 
 /**
  * Keeps web pages from using a visitor's network position or cookies. An Origin that merely equals
@@ -35,20 +39,24 @@ export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): R
   return new Refusal(403, 'This Origin is not in `allowedOrigins`.');
 }
 
-function isAllowed(
-  origin: string,
-  ownHost: string | undefined,
-  { allowedOrigins = [], publicUrl }: Settings,
-): boolean {
+function isAllowed(origin: string, ownHost: string | undefined, settings: Settings): boolean {
   if (!URL.canParse(origin)) return false;
   const url = new URL(origin);
   // A desktop app's own scheme, which no web page can have.
   if (url.protocol !== 'http:' && url.protocol !== 'https:') return true;
 
+  const { publicUrl } = settings;
   if (url.host === ownHost || (publicUrl && originOf(publicUrl) === url.origin)) return true;
-  if (typeof allowedOrigins === 'function') return allowedOrigins(url.origin) === true;
+  return isAllowedOrigin(origin, settings);
+}
+
+/** Whether `allowedOrigins` names this origin. It never names `null`. */
+export function isAllowedOrigin(origin: string, { allowedOrigins = [] }: Settings): boolean {
+  if (!URL.canParse(origin)) return false;
+  const own = originOf(origin);
+  if (typeof allowedOrigins === 'function') return allowedOrigins(own) === true;
   return (
     allowedOrigins === '*' ||
-    allowedOrigins.some((one) => URL.canParse(one) && originOf(one) === url.origin)
+    allowedOrigins.some((one) => URL.canParse(one) && originOf(one) === own)
   );
 }

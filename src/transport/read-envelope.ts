@@ -38,11 +38,15 @@ export function readEnvelope(
       );
       return resolve(reader.finish());
     }
-    stream.on('data', (chunk: Buffer) => {
+    const onData = (chunk: Buffer): void => {
       const breach = reader.push(chunk);
       if (breach) resolve(breach);
+    };
+    stream.on('data', onData).once('end', () => {
+      // The body may be replayed for the app's middleware.
+      stream.off('data', onData);
+      resolve(reader.finish());
     });
-    stream.on('end', () => resolve(reader.finish()));
     stream.on('error', () => resolve(new Refusal(400, 'The request broke off.')));
   });
 }

@@ -30,6 +30,8 @@ function start(env = {}) {
       child.stdin.write(`${typeof message === 'string' ? message : JSON.stringify(message)}\r\n`),
     // Anything on stdout that is no protocol message fails here.
     read: async () => JSON.parse((await lines.next()).value[0]),
+    child,
+    closed,
     async end() {
       child.stdin.end();
       return { code: (await closed)[0], stderr };
@@ -64,7 +66,7 @@ it.each([
     }),
   );
   try {
-    expect((await client.listTools()).tools).toHaveLength(5);
+    expect((await client.listTools()).tools).toHaveLength(6);
     expect(resultOf(await client.callTool({ name: 'whoami' }))).toEqual({
       token: 'Bearer good',
       subject: 'ada over stdio',
@@ -154,7 +156,6 @@ it('takes 16 requests at once, and a cancellation however many there are', async
   });
 
   app.write({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 5 } });
-  expect(await app.read()).toMatchObject({ id: 5, error: { code: -32800 } });
   app.write(rpc('ping', {}, 18));
   expect(await app.read()).toEqual({ jsonrpc: '2.0', id: 18, result: {} });
   expect((await app.end()).stderr.match(/signal aborted/g)).toHaveLength(16);
@@ -170,6 +171,33 @@ it.each([
     id: 1,
     error: { message: expect.stringContaining(message) },
   });
+});
+
+it('leaves a cancelled request out of its batch', async () => {
+  const app = start();
+  const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } };
+  app.write([call('wait', {}, 1), rpc('ping', {}, 2), cancel]);
+  expect(await app.read()).toEqual([{ jsonrpc: '2.0', id: 2, result: {} }]);
+});
+
+it('gives calls in flight their time on SIGTERM', async () => {
+  const app = start({ MODE: 'hooks' });
+  app.write(rpc('tools/call', { name: 'wait', _meta: { progressToken: 1 } }));
+  await app.read();
+  app.child.kill('SIGTERM');
+  expect(errorOf((await app.read()).result).code).toBe('shutdown');
+  expect((await app.end()).stderr).toMatch(/signal aborted[^]*shutdown hook ran/);
+});
+
+it('holds back progress for a host that stops reading, and exits when stdin closes', async () => {
+  const app = start();
+  app.write(rpc('tools/call', { name: 'count', _meta: { progressToken: 1 } }));
+  await app.read();
+  app.child.stdout.pause();
+  const ending = app.end();
+  expect((await once(app.child, 'exit'))[0]).toBe(0);
+  app.child.stdout.destroy();
+  expect(Number(/counted to (\d+)/.exec((await ending).stderr)![1])).toBeLessThan(100);
 });
 
 it('refuses an application context', async () => {

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import {
   parseJSONRPCMessage,
   type JSONRPCMessage,
@@ -9,14 +10,17 @@ import {
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../../authorization/caller.js';
 import { abortError, Cancellation } from '../../common/cancellation.js';
+import { Outbox } from '../../common/outbox.js';
 import { INVALID_REQUEST, Refusal } from '../../common/refusal.js';
+import { within } from '../../common/within.js';
 import type { Server } from '../../invocation/server.interface.js';
 import type { Envelope } from '../../platforms/endpoint.interface.js';
-import { cancelledAnswer, cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
+import { cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
 import { tidyMessage } from '../../protocol/tidy-message.js';
-import { Activity, isCall } from '../activity.js';
+import { Activity, FLUSH_MS, isCall } from '../activity.js';
+import { CLOSING } from '../endpoint.js';
 import { readLines } from './read-lines.js';
 import { admitOverStdio } from './stdio-gate.js';
 
@@ -26,8 +30,8 @@ interface Pending {
   readonly request: JSONRPCRequest;
   readonly cancellation: Cancellation;
   readonly isEndless: boolean;
-  /** Writes the answer, or keeps it for the rest of its batch. */
-  readonly answer: (message: object) => void;
+  /** Writes the answer, or keeps it for the rest of its batch. A cancelled request has none. */
+  readonly answer: (message: object | undefined) => void;
   caller?: Caller;
 }
 
@@ -37,8 +41,12 @@ const isRequest = (message: JSONRPCMessage): message is JSONRPCRequest =>
 /** The transport of the SDK's stdio server. It hands a request on only once it is admitted. */
 export class StdioConnection implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Resolves when the input has ended, and its requests are answered or out of time. */
-  readonly closed: Promise<void>;
+  /** Resolves when the input has ended, or the output has failed. */
+  readonly ended: Promise<void>;
+  private readonly outbox = new Outbox();
+  private readonly written: Promise<void>;
+  private readonly sdk: { close(): Promise<void> };
+  private drained: Promise<void> | undefined;
   private readonly byId = new Map<unknown, Pending>();
   private readonly pending = new Activity<Pending>();
   /** The first request settles the protocol revision, so no later one may overtake it. */
@@ -49,22 +57,31 @@ export class StdioConnection implements Transport {
     private readonly server: Server,
     private readonly options: {
       input: Readable;
-      write: (text: string) => unknown;
+      output: Writable;
       headers: IncomingHttpHeaders;
       limit: number;
     },
   ) {
     const callerOf = ({ mcpReq }: { mcpReq: { id: unknown } }): Caller =>
       this.byId.get(mcpReq.id)!.caller!;
-    const sdk = serveStdio(({ era }) => createSdkServer(server, { era, lasting: true, callerOf }), {
+    this.sdk = serveStdio(({ era }) => createSdkServer(server, { era, lasting: true, callerOf }), {
       transport: this,
     });
-    this.closed = readLines(options.input, server.settings.limits, (envelope) =>
-      this.receive(envelope),
-    ).then(async () => {
-      await this.pending.drain(server.settings.limits.shutdownMs);
-      await sdk.close();
-    });
+    this.written = pipeline(this.outbox, options.output).catch(() => {});
+    const read = readLines(options.input, server.settings.limits, (line) => this.receive(line));
+    this.ended = Promise.race([read, this.written]);
+  }
+
+  /** Takes no more requests. Calls, and a host that is slow to read, get `limits.shutdownMs`. */
+  drain(): Promise<void> {
+    return (this.drained ??= (async () => {
+      const { shutdownMs } = this.server.settings.limits;
+      const deadline = performance.now() + shutdownMs;
+      await this.pending.drain(shutdownMs);
+      await this.sdk.close();
+      this.outbox.finish();
+      await within(Math.max(deadline - performance.now(), FLUSH_MS), this.written);
+    })());
   }
 
   async start(): Promise<void> {}
@@ -81,7 +98,7 @@ export class StdioConnection implements Transport {
   }
 
   private write(message: object): void {
-    this.options.write(`${JSON.stringify(message)}\n`);
+    this.outbox.send(Buffer.from(`${JSON.stringify(message)}\n`));
   }
 
   /** Each request gets one answer: the first. */
@@ -89,13 +106,14 @@ export class StdioConnection implements Transport {
     const pending = this.byId.get(id);
     if (!pending) return;
     this.byId.delete(id);
-    if (answer) pending.answer(answer);
+    pending.answer(answer);
     this.pending.delete(pending);
   }
 
   private receive(envelope: Envelope): void {
     if (envelope instanceof Refusal) return this.write(envelope.answer());
-    const { value } = envelope;
+    const value = envelope.parse();
+    if (value instanceof Refusal) return this.write(value.answer());
     const messages = parseAll(value);
     const refusal = messages ? refuseBatch(value, this.revision) : NOT_JSON_RPC;
     if (refusal) return this.write(refusal.answer(value));
@@ -104,29 +122,25 @@ export class StdioConnection implements Transport {
     const answer = this.collector(Array.isArray(value) ? requests.length : undefined);
     const accepted = requests.flatMap((request) => this.accept(request, answer) ?? []);
     if (accepted.length > 0) {
-      const admitted = this.admit(envelope, accepted, this.opening);
+      const admitted = this.admit({ bytes: envelope.bytes, value }, accepted, this.opening);
       this.opening ??= admitted;
     }
     for (const message of messages!.filter((one) => !isRequest(one))) this.pass(message);
   }
 
   private collector(batchSize: number | undefined): Pending['answer'] {
-    if (batchSize === undefined) return (message) => this.write(message);
+    if (batchSize === undefined) return (message) => message && this.write(message);
     const answers: object[] = [];
-    return (message) => answers.push(message) === batchSize && this.write(answers);
+    let left = batchSize;
+    return (message) => {
+      if (message) answers.push(message);
+      if (--left === 0 && answers.length > 0) this.write(answers);
+    };
   }
 
   private accept(request: JSONRPCRequest, answer: Pending['answer']): Pending | undefined {
-    const { limit } = this.options;
-    const isBusy = this.pending.items.filter(isCall).length >= limit;
-    if (isBusy || this.byId.has(request.id)) {
-      const busy = new Refusal(
-        503,
-        `Too many requests at once for maxConcurrentRequests (${limit}). Try again when one has ended.`,
-      );
-      answer((isBusy ? busy : REPEATED_ID).answer(request));
-      return undefined;
-    }
+    const refusal = this.refusalOf(request);
+    if (refusal) return void answer(refusal.answer(request));
     const isEndless = request.method === 'subscriptions/listen';
     const pending = { request, answer, isEndless, cancellation: new Cancellation() };
     this.byId.set(request.id, pending);
@@ -134,26 +148,39 @@ export class StdioConnection implements Transport {
     return pending;
   }
 
+  private refusalOf({ id }: JSONRPCRequest): Refusal | undefined {
+    const { limit } = this.options;
+    if (this.drained) return CLOSING;
+    if (this.pending.items.filter(isCall).length < limit)
+      return this.byId.has(id) ? REPEATED_ID : undefined;
+    return new Refusal(
+      503,
+      `Too many requests at once for maxConcurrentRequests (${limit}). Try again when one has ended.`,
+    );
+  }
+
   private async admit(
-    envelope: Exclude<Envelope, Refusal>,
+    line: { bytes: Buffer; value: unknown },
     accepted: Pending[],
     after: Promise<void> | undefined,
   ): Promise<void> {
     const caller = await admitOverStdio(
       this.server,
       this.options.headers,
-      envelope,
+      line,
       accepted[0]!.cancellation,
     );
     await after;
+    // No more results are made for a host that has yet to read the earlier ones.
+    while (this.outbox.isBehind) await this.outbox.caughtUp();
     for (const pending of accepted) {
       const { request, cancellation } = pending;
       if (this.byId.get(request.id) !== pending) continue;
-      if (caller instanceof Refusal) {
-        this.settle(request.id, caller.answer(request));
-      } else {
-        pending.caller = { ...caller, cancellation };
-        tidyMessage(request, this.server.catalog, caller.grant);
+      const refusal =
+        caller instanceof Refusal ? caller : tidyMessage(request, this.server, caller.grant);
+      if (refusal) this.settle(request.id, refusal.answer(request));
+      else {
+        pending.caller = { ...(caller as Caller), cancellation, outbox: this.outbox };
         this.onmessage?.(request);
       }
     }
@@ -163,10 +190,9 @@ export class StdioConnection implements Transport {
   private pass(message: JSONRPCMessage): void {
     const cancelled = this.byId.get(cancelledIdOf(message));
     if (cancelled) {
-      const { id } = cancelled.request;
       cancelled.cancellation.cancel(abortError('The call was cancelled.'));
-      // Cancelling is how a subscription ends, and needs no answer.
-      this.settle(id, isCall(cancelled) ? cancelledAnswer(id) : undefined);
+      // The protocol forbids an answer.
+      this.settle(cancelled.request.id, undefined);
     }
     void this.opening?.then(() => this.onmessage?.(message));
   }

@@ -17,17 +17,22 @@ const LOCAL_PEER: Peer = { remoteAddress: '127.0.0.1', remoteFamily: 'IPv4' };
 export function admitOverStdio(
   server: Server,
   headers: IncomingHttpHeaders,
-  envelope: { text: string; value: unknown },
+  line: { bytes: Buffer; value: unknown },
   cancellation: Cancellation,
 ): Promise<Caller | Refusal> {
   return new Promise((resolve) => {
     const gate: StdioGate = async (adapters) => {
       const from = { transport: 'stdio' as const, headers, peer: LOCAL_PEER, cancellation };
-      resolve(await admit(server, { ...adapters, ...from }, namedBy(server, envelope.value)));
+      resolve(await admit(server, { ...adapters, ...from }, namedBy(server, line.value)));
     };
     server.dispatcher.send(
       LOCAL_PEER,
-      { method: 'POST', url: server.settings.path, headers: { ...headers }, body: envelope.text },
+      {
+        method: 'POST',
+        url: server.settings.path,
+        headers: { ...headers },
+        body: line.bytes.toString(),
+      },
       {
         data() {},
         // This decides only when middleware has answered before the request reached the endpoint.

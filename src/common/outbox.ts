@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
+import { Logger } from '@nestjs/common';
+
+/** With this much unsent, the client is behind. */
+const BEHIND_BYTES = 64 * 1024;
+const MAX_PROGRESS_BYTES = 2 ** 20;
+const MAX_UNSENT_BYTES = 4 * 2 ** 20;
+
+const METHOD = /^(?:event: message\ndata: )?\{(?:"jsonrpc":"2\.0",)?"method":"([^"]*)"/;
+const CHANGE = /\/(?:list_changed|updated)$/;
+const ANSWER = /^(?:event: message\ndata: )?[[{]/;
+/** A smaller answer counts as a notification does, since nothing else limits refusals. */
+const SMALL_ANSWER_BYTES = 1024;
+
+/**
+ * What is still to be written to one client's event stream, or to stdout. While the client is
+ * behind, equal change notifications become one, and progress waits or is dropped. If that is not
+ * enough it destroys itself, and the transport hangs up. Results have limits of their own.
+ */
+export class Outbox extends Readable {
+  private readonly heldChanges = new Set<string>();
+  private heldBytes = 0;
+  /** The bytes that have come since the client fell behind, without results. */
+  private excess = 0;
+  private isFinished = false;
+
+  constructor() {
+    super({ highWaterMark: BEHIND_BYTES });
+    this.setMaxListeners(0);
+  }
+
+  get isBehind(): boolean {
+    return !this.isFinished && this.readableLength >= BEHIND_BYTES;
+  }
+
+  /** Takes one whole message: an event, or a line. */
+  send(message: Buffer): void {
+    if (this.isFinished) return;
+    if (!this.isBehind) return void this.push(message);
+
+    const head = message.toString('latin1', 0, 120);
+    const method = METHOD.exec(head)?.[1];
+    if (method === 'notifications/progress' && this.excess > MAX_PROGRESS_BYTES) return;
+    const change = method && CHANGE.test(method) ? message.toString() : undefined;
+    if (change && this.heldChanges.has(change)) return;
+
+    const isResult = !method && ANSWER.test(head) && message.length > SMALL_ANSWER_BYTES;
+    const unsent = this.readableLength + this.heldBytes;
+    if (!isResult) this.excess = Math.min(this.excess, unsent) + message.length;
+    if (this.excess > MAX_UNSENT_BYTES) this.hangUp();
+    else if (change) this.hold(change);
+    else this.push(message);
+  }
+
+  /** Resolves once the client is no longer behind, nothing more can be sent, or `signal` aborts. */
+  async caughtUp(signal?: AbortSignal): Promise<void> {
+    if (this.isBehind) await once(this, 'caughtUp', { signal }).catch(() => {});
+    // A loop that waits only for this must not keep timers and other requests from running.
+    await setImmediate();
+  }
+
+  /** Nothing more will be sent. What is unsent can still be read. */
+  finish(): void {
+    if (this.isFinished) return;
+    this.release();
+    this.push(null);
+    this.stop();
+  }
+
+  /** Calls the listener once nothing more can be sent. */
+  onFinish(listener: () => void): void {
+    if (this.isFinished) listener();
+    else this.once('finished', listener);
+  }
+
+  override _read(): void {
+    this.excess = 0;
+    this.release();
+    this.emit('caughtUp');
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.stop();
+    done(error);
+  }
+
+  private hold(change: string): void {
+    this.heldChanges.add(change);
+    this.heldBytes += change.length;
+  }
+
+  private release(): void {
+    if (this.heldChanges.size === 0) return;
+    const changes = [...this.heldChanges].join('');
+    this.heldChanges.clear();
+    this.heldBytes = 0;
+    this.push(changes);
+  }
+
+  private stop(): void {
+    this.isFinished = true;
+    this.emit('caughtUp');
+    this.emit('finished');
+  }
+
+  private hangUp(): void {
+    new Logger('McpModule').warn(
+      `A client was disconnected: it left over ${MAX_UNSENT_BYTES} bytes of messages unread.`,
+    );
+    this.destroy();
+  }
+}
