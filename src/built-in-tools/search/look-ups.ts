@@ -5,8 +5,8 @@ import { stemOf, wordsIn } from './terms.js';
 
 /** An id that a tool needs. */
 export interface Need {
-  /** The stem of what it identifies. */
-  readonly noun: string;
+  /** The stems of what it identifies. `/customers/:accountId` has two. */
+  readonly nouns: readonly string[];
   /** The path of the collection that it is in, where the route shows one. */
   readonly collection?: string;
 }
@@ -23,6 +23,7 @@ export interface IdUse {
 }
 
 const ID_WORD = /^(?:id|uuid|guid|slug|key|number|uri)s?$/;
+const SEARCH_OF_EVERYTHING = /^(?:api\/)?(?:v\d+\/)?search$/;
 const OWN_PROFILE = /(?:^|\/)(?:me|self|whoami)$/;
 
 const isParameter = (segment: string): boolean => /^[:*]/.test(segment);
@@ -43,8 +44,10 @@ export function readIdUse(tool: Searchable): IdUse {
   const needs = segments.flatMap((segment, at): Need[] => {
     if (!isParameter(segment)) return [];
     const before = segments.slice(0, at);
-    const noun = nounOfId(segment) ?? stemsIn(before.at(-1) ?? '').at(-1);
-    return noun ? [{ noun, collection: shapeOf(before) }] : [];
+    const previous = before.at(-1) ?? '';
+    const ofPath = isParameter(previous) ? undefined : stemsIn(previous).at(-1);
+    const nouns = [nounOfId(segment), ofPath].filter((noun) => noun !== undefined);
+    return nouns.length > 0 ? [{ nouns, collection: shapeOf(before) }] : [];
   });
   const subject = stemsIn(fixed.at(-1) ?? tool.name).at(-1);
   // A write that takes `ids` needs them, though a schema often fails to say so.
@@ -52,7 +55,8 @@ export function readIdUse(tool: Searchable): IdUse {
   for (const name of [...requiredNames(tool.inputSchema), ...targets]) {
     const isInPath = segments.includes(`:${name}`);
     const noun = nounOfId(name) ?? (isBareId(name) ? subject : undefined);
-    if (noun && !isInPath && !needs.some((need) => need.noun === noun)) needs.push({ noun });
+    if (noun && !isInPath && !needs.some((need) => need.nouns.includes(noun)))
+      needs.push({ nouns: [noun] });
   }
   const inName = new Set(stemsIn([tool.name, tool.title, ...fixed].join(' ')));
   const takesText = argumentNames(tool.inputSchema).some((name) => /^(?:q|search)$/.test(name));
@@ -75,21 +79,23 @@ function requiredNames(schema: unknown, depth = 2): string[] {
     .flatMap((name) => [name, ...requiredNames(properties[name], depth - 1)]);
 }
 
+const isSame = (a: Need, b: Need): boolean => a.nouns.some((noun) => b.nouns.includes(noun));
+
 /** How surely a read-only tool gives an id that `hit` needs: 0 for not at all. */
-export function lookUpFit(candidate: IdUse, { noun, collection }: Need, hit: IdUse): number {
+export function lookUpFit(candidate: IdUse, need: Need, hit: IdUse): number {
   // It may need the ids that lead to this one, as a project's list of issues does, and no others.
   const isUsable = candidate.needs.every(
-    (own) => own.noun !== noun && hit.needs.some((other) => other.noun === own.noun),
+    (own) => !isSame(own, need) && hit.needs.some((other) => isSame(own, other)),
   );
   if (!isUsable) return 0;
-  const isCollection = candidate.path === collection;
-  if (candidate.isSearch && (isCollection || candidate.subject === noun)) return 5;
-  if (candidate.isSearch && candidate.inName.has(noun)) return 4;
+  const { nouns } = need;
+  const isCollection = candidate.path === need.collection;
+  const isSubject = nouns.some((noun) => noun === candidate.subject);
+  if (candidate.isSearch && (isCollection || isSubject)) return 5;
+  if (candidate.isSearch && nouns.some((noun) => candidate.inName.has(noun))) return 4;
   if (isCollection) return 3;
-  if (candidate.subject === noun) return 2;
-  if (noun === 'user' && OWN_PROFILE.test(candidate.path)) return 2;
+  if (isSubject || (nouns.includes('user') && OWN_PROFILE.test(candidate.path))) return 2;
   if (!candidate.isSearch) return 0;
-  if (candidate.inDescription.has(noun)) return 2;
-  // A search of everything, such as `GET /search`.
-  return /^(?:api\/)?(?:v\d+\/)?search$/.test(candidate.path) ? 1 : 0;
+  if (nouns.some((noun) => candidate.inDescription.has(noun))) return 2;
+  return SEARCH_OF_EVERYTHING.test(candidate.path) ? 1 : 0;
 }

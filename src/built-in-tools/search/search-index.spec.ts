@@ -101,6 +101,14 @@ it('looks up the `ids` of a write with the search of everything', () => {
   expect(new SearchIndex(tools).search('follow', 5, () => true)).toEqual(tools);
 });
 
+it('knows an id by its path where its name says something else', () => {
+  const tools = [
+    tool('suspend', 'POST /customers/:accountId/suspend'),
+    tool('who', 'GET /search/customers'),
+  ];
+  expect(new SearchIndex(tools).search('suspend', 5, () => true)).toEqual(tools);
+});
+
 it('answers as if the tools that are hidden did not exist', () => {
   const words = [
     'invoice',
