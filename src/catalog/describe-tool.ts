@@ -4,7 +4,7 @@ import type { Signature } from '../arguments/signature.interface.js';
 import { buildSignature } from '../arguments/signature/build-signature.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { defined } from '../common/defined.js';
-import { routeHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
+import { routeHandler, uploadHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
@@ -52,10 +52,10 @@ export function signatureOf(
 /** Chooses, once, how a tool or prompt is run. */
 export async function handlerOf(
   { kind, options, owner, target, standalone }: Located<McpSignatureOptions>,
-  { faultsOf }: Signature,
+  { faultsOf, takesFiles }: Signature,
   { config }: AppView,
 ): Promise<Handler> {
-  if (!standalone) return routeHandler(target);
+  if (!standalone) return (takesFiles ? uploadHandler : routeHandler)(target);
   const takesInput = owner.kind !== 'definition' || options.input;
   const check = takesInput
     ? await createInputValidator(target.route, options.input, config)

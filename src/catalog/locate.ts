@@ -1,5 +1,6 @@
 import { ConfigurationError } from '../common/configuration.error.js';
 import { hasOwnRoute, PRIVATE_PATH } from '../dispatch/handler-marks.js';
+import { parametersOf } from '../nest/handler-parameters.js';
 import { isSse } from '../nest/metadata.js';
 import { appWidePath, type Route } from '../nest/routes.js';
 import { checkOptions } from '../options/check-options.js';
@@ -13,7 +14,11 @@ function refuse(clause: string): never {
 }
 
 /** Why no call can use this route, with the fix; or `undefined`. */
-function obstacleOf({ type, methodName }: Route): string | undefined {
+function obstacleOf({ type, methodName }: Route, isRouteTool: boolean): string | undefined {
+  const isUpload = parametersOf(type, methodName).some(({ kind }) => kind.startsWith('file'));
+  if (isUpload && !isRouteTool) {
+    return 'it takes a file, which only a tool with a route can be sent. Give it @Post() and @McpTool().';
+  }
   if (isSse(type.prototype[methodName])) {
     return 'it is an @Sse() stream, and a call has one answer. Leave it out, or add a route that returns the events so far.';
   }
@@ -67,7 +72,8 @@ export function locate(
       );
     }
     const target = new Target(route, table);
-    const obstacle = obstacleOf(route) ?? unreachable(target, standalone);
+    const obstacle =
+      obstacleOf(route, kind === 'tool' && !standalone) ?? unreachable(target, standalone);
     if (obstacle) refuse(obstacle);
     return { kind, label, options, owner, target, standalone };
   });

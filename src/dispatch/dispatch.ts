@@ -24,6 +24,8 @@ export interface Dispatch {
   readonly batch: BatchAllowance | undefined;
   /** How far the request came: to its own handler's guards, past them, or to another handler. */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
+  /** The adapter's request, kept for a route that takes files. */
+  request?: object;
   /** What reached the exception filters. */
   thrown?: { readonly error: unknown };
   /** What Nest handed to the adapter to send. */
@@ -56,6 +58,14 @@ export const routeHandler = (target: Target): Handler => ({
   kind: 'route',
   target,
   bodyOf: ({ body }) => (body instanceof Uint8Array ? body : JSON.stringify(body)),
+});
+
+/** @internal The request is kept, as it tells afterwards which files the app took. */
+export const uploadHandler = (target: Target): Handler => ({
+  ...routeHandler(target),
+  beforeGuards(request, dispatch) {
+    dispatch.request = request;
+  },
 });
 
 /** @internal */

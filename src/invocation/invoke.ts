@@ -21,6 +21,7 @@ import { Asking, type Arguments, type Call, type Conversation } from './call.js'
 import { checkTaskSupport, timeoutOf, withJobNotice } from './long-work.js';
 import type { Server } from './server.interface.js';
 import { callWithFiles } from './uploads/call-with-files.js';
+import { noticeOfDroppedFiles } from './uploads/dropped-files.js';
 
 interface Results {
   tool: ToolSuccess;
@@ -99,8 +100,9 @@ async function run(
   } = call;
   const bound = await bindCall(call);
   if (bound instanceof Failure) return bound;
-  const response = await (bound.body instanceof FileBody
-    ? callWithFiles(call, bound, bound.body, runIfApproved)
+  const files = bound.body instanceof FileBody ? bound.body : undefined;
+  const response = await (files
+    ? callWithFiles(call, bound, files, runIfApproved)
     : runIfApproved(call, bound));
   if (response instanceof Asking) return response;
   if (response instanceof Failure)
@@ -108,7 +110,9 @@ async function run(
   if (isTool(call)) {
     const result = await toolResultOf(response, call.entry, settings);
     if (result instanceof Failure) return result;
-    return withJobNotice(call, withNotices(result, [...(bound.notices ?? []), ...notices]));
+    const dropped = files ? noticeOfDroppedFiles(files, response.dispatch) : [];
+    const all = [...(bound.notices ?? []), ...dropped, ...notices];
+    return withJobNotice(call, withNotices(result, all));
   }
   if (entry.kind === 'prompt') return promptResultOf(response, settings);
   return resourceResultOf(response, entry as Resource, name, settings);

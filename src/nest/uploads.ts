@@ -105,7 +105,7 @@ function askFastify(intercept: Intercept): InterceptedFiles {
 
 /** What a `ParseFilePipe` asks of a file. */
 export interface FileRules {
-  readonly isRequired: boolean;
+  readonly isRequired?: boolean;
   /** A file must be smaller than this. */
   readonly maxSize?: number;
   readonly fileType?: string | RegExp;
@@ -115,7 +115,7 @@ export function fileRulesOf(pipes: readonly object[]): FileRules {
   const pipe = pipes
     .map((one) => (one === ParseFilePipe ? new ParseFilePipe() : one))
     .find((one) => one instanceof ParseFilePipe);
-  if (!pipe) return { isRequired: false };
+  if (!pipe) return {};
   const optionsOf = (
     type: abstract new (options: never) => FileValidator,
   ): FileRules | undefined => {

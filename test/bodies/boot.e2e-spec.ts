@@ -5,6 +5,7 @@ import {
   Get,
   Headers,
   Injectable,
+  ParseFilePipe,
   Post,
   Query,
   RawBody,
@@ -14,7 +15,7 @@ import {
   UseInterceptors,
 } from '@nestjs/common';
 import { FileInterceptor } from '@nestjs/platform-express';
-import { ApiConsumes, ApiHeader, ApiProperty } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiHeader, ApiProperty } from '@nestjs/swagger';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { findHost } from '../../src/module/find-host.js';
 import { MemoryStore } from '../../src/store/memory.store.js';
@@ -71,6 +72,10 @@ describe('a boot warning names the option', () => {
       @Req() _request: unknown,
     ) {}
 
+    @Get('q') @McpTool({ name: 'negotiates' }) q(@Req() request: any) {
+      return request.accepts('csv', 'json');
+    }
+
     @Post('m')
     @McpTool({ name: 'mended', accept: 'text/csv', headers: ['x-shop'], body: NoteDto })
     @ApiHeader({ name: 'X-Shop', required: true })
@@ -103,6 +108,7 @@ describe('a boot warning names the option', () => {
 
   it.each([
     ['accept', '`accept: ['],
+    ['negotiates', '`accept: ['],
     ['header', "`headers: ['X-Shop']`"],
     ['class_header', "`headers: ['X-Region']`"],
     ['precondition', "`headers: ['if-match']`"],
@@ -166,7 +172,7 @@ it("reads a subclass of Nest's interceptor, and runs none of the app's own code 
 (nestMajor >= 12 ? it : it.skip)(
   'streams a file on Fastify once `files` names its field',
   async () => {
-    const { set } = Map.prototype;
+    const set = Object.getOwnPropertyDescriptor(Map.prototype, 'set');
     const { FileStreamInterceptor, FileInterceptor: Buffered } = interceptorsOf(fastify) as any;
     @Controller()
     class StreamController {
@@ -184,9 +190,38 @@ it("reads a subclass of Nest's interceptor, and runs none of the app's own code 
     expect(resultOf(await (await connect()).callTool({ name: 'stream', arguments: args }))).toEqual(
       ['Clip', 'frames'],
     );
-    expect(Map.prototype.set).toBe(set);
+    expect(Object.getOwnPropertyDescriptor(Map.prototype, 'set')).toEqual(set);
   },
 );
+
+it('takes file fields from Swagger, where the pipe has the last word on `required`', async () => {
+  class ScansDto {
+    @ApiProperty({ type: 'array', items: { type: 'string', format: 'binary' } }) scans!: unknown[];
+    @ApiProperty({ type: 'file' as any, description: 'The front.' }) cover!: unknown;
+  }
+  const optional = new ParseFilePipe({ fileIsRequired: false });
+  @Controller()
+  @ApiConsumes('multipart/form-data')
+  class ScansController {
+    @Post('a') @McpTool({ name: 'dto' }) a(@Body() _dto: ScansDto) {}
+
+    @Post('b')
+    @McpTool({ name: 'schema' })
+    @ApiBody({ schema: { required: ['logo'], properties: { logo: { type: 'file' } } } })
+    b(@UploadedFile(optional) _file: unknown) {}
+  }
+  const { tools } = await toolsOf({ controllers: [ScansController] });
+  const file = { type: 'object', required: ['name'] };
+  expect(tools.get('dto')!.info.inputSchema).toMatchObject({
+    required: ['scans', 'cover'],
+    properties: {
+      scans: { items: file },
+      cover: { ...file, description: expect.stringContaining('The front.') },
+    },
+  });
+  const { properties, required } = tools.get('schema')!.info.inputSchema;
+  expect([properties, required]).toMatchObject([{ logo: file }, undefined]);
+});
 
 it('stops the boot for options that cannot work, with the fix', async () => {
   const Upload = UseInterceptors(FileInterceptor('file'));
@@ -201,6 +236,7 @@ it('stops the boot for options that cannot work, with the fix', async () => {
     @Post('g') @McpTool({ consumes: 'text/csv; charset=latin1' }) charset() {}
     @Get('h') @McpTool({ consumes: 'text/csv' }) read() {}
     @McpTool({ files: ['file'] }) standalone() {}
+    @McpTool() routeless(@UploadedFile() _file: unknown) {}
     @Post('i') @McpTool() @Upload stored(@UploadedFile() _file: unknown) {}
   }
   const memory = new MemoryStore();
@@ -219,6 +255,7 @@ it('stops the boot for options that cannot work, with the fix', async () => {
     /BadController\.charset .*UTF-8/,
     /BadController\.read .*GET request has no body/,
     /BadController\.standalone .*`files` is for routes/,
+    /BadController\.routeless .*only a tool with a route/,
     /BadController\.stored .*`store` that has `records`/,
   ])
     expect(message).toMatch(expected);

@@ -54,7 +54,7 @@ class FilesController {
   @McpTool({ name: 'optional' })
   @UseInterceptors(FileInterceptor('file'))
   optional(@Req() request: any, @Body() dto: CountDto) {
-    return { ...dto, name: request.file?.originalname };
+    return { count: dto.count, name: request.file?.originalname };
   }
 }
 
@@ -151,6 +151,13 @@ it.each([
   });
   expect(textOf(result)).not.toContain(SECRET);
   expect(runs).toBe(before);
+});
+
+it('refuses one upload for two files', async () => {
+  const file = { name: 'a', upload: 'abc' };
+  expect(errorOf(await call('many', { files: [file, file] })).message).toContain(
+    '"files[1]" repeats',
+  );
 });
 
 it('refuses more than 100 files', async () => {

@@ -98,6 +98,17 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
       return Object.values(files).flat().map(seen);
     }
 
+    @Post('quiet')
+    @McpTool({ name: 'quiet' })
+    @UseInterceptors(
+      FilesInterceptor('files', 5, {
+        fileFilter: (_request, file, done) => done(null, file.mimetype === 'text/plain'),
+      }),
+    )
+    quiet(@UploadedFiles() files: unknown[]) {
+      return { saved: files.length };
+    }
+
     @Post('any')
     @McpTool({ name: 'any' })
     @UseInterceptors(AnyFilesInterceptor())
@@ -257,6 +268,16 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
         status: 201,
       },
     ]);
+  });
+
+  it("tells of a file that the app's filter drops in silence, and of no other", async () => {
+    const client = await started.connect();
+    const noticeOf = async (name: string, args: any) =>
+      ((await client.callTool({ name, arguments: args })).structuredContent as any).notice;
+    expect(await noticeOf('quiet', { files: [note, image] })).toContain('dropped 1 of 2 files');
+    expect(await noticeOf('quiet', { files: [note, note] })).toBeUndefined();
+    expect(await noticeOf('fields', { cover: image, pages: [note, note] })).toBeUndefined();
+    expect(await noticeOf('checked', { avatar: image })).toBeUndefined();
   });
 
   it('takes 5 MB through an upload URL, and gives the handler what HTTP gives it', async () => {

@@ -148,6 +148,13 @@ it('serves over stdio, as the user of TRACKER_TOKEN', async () => {
   await client.connect(new StdioClientTransport({ ...child, env: { TRACKER_TOKEN: token } }));
   try {
     expect(resultOf(await client.callTool({ name: 'whoami' })).email).toBe('ada@acme.example');
+    const attach = (file: object) =>
+      client.callTool({ name: 'attach_file', arguments: { id: 1, file } });
+    expect(resultOf(await attach({ name: 'é.txt', text: 'abc' }))).toMatchObject({
+      name: 'é.txt',
+      size: 3,
+    });
+    expect(errorOf(await attach({ name: 'a.txt' })).message).toContain('stdio has no upload URLs');
   } finally {
     await client.close();
   }

@@ -88,7 +88,9 @@ export function readBodyFormat(
   // `@ApiConsumes()` on a class covers its routes that read no body too.
   const mayRead = readers.takesRawBody || readers.requestCode || readers.decoratorCode.length > 0;
   const isOwn = documentedMediaTypes(ownersOf(handler).slice(1)).length > 0;
-  const isRead = hasBody || (/^P/.test(route!.method) && (isOwn ? mayRead : readers.takesRawBody));
+  const isRead =
+    hasBody ||
+    (['POST', 'PUT', 'PATCH'].includes(route!.method) && (isOwn ? mayRead : readers.takesRawBody));
   const kind = (['json', 'bytes', 'text'] as const).find((one) => kinds.includes(one));
   if (!kind || !isRead) return undefined;
   // A file can be of a text type as well.

@@ -18,6 +18,11 @@ export class FileBody {
     readonly files: readonly SentFile[],
   ) {}
 
+  /** One of Nest's interceptors parses it, and leaves the files that it keeps on the request. */
+  get isIntercepted(): boolean {
+    return !!this.writer.format.hasInterceptor;
+  }
+
   async write(
     bytesOf: (upload: string) => Uint8Array,
   ): Promise<{ type: string; bytes: Uint8Array; files: FormFile[] }> {

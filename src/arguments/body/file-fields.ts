@@ -1,6 +1,11 @@
+import type { Type } from '@nestjs/common';
 import { parametersOf } from '../../nest/handler-parameters.js';
 import type { RequestReaders } from '../../nest/request-readers.js';
-import { documentedParameters } from '../../nest/swagger.js';
+import {
+  documentedParameters,
+  documentedProperties,
+  type SwaggerOptions,
+} from '../../nest/swagger.js';
 import { fileRulesOf, interceptedFilesOf, type FileRules } from '../../nest/uploads.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import type { Field, Shape } from '../../schema/shape.js';
@@ -11,6 +16,7 @@ import type { SignatureContext } from '../signature/signature-context.js';
 export interface FileField extends FileRules {
   readonly name: string;
   readonly isList: boolean;
+  readonly isRequired: boolean;
   /** Absent where nothing says. */
   readonly maxCount?: number;
   readonly description?: string;
@@ -80,7 +86,7 @@ export function findFileFields(
       isList,
       maxCount: own?.maxCount ?? (field && !isList ? 1 : undefined),
       // With several fields, the pipe asks only for a file in one of them.
-      isRequired: (rules.isRequired && names.length === 1) || !!field?.required,
+      isRequired: (names.length === 1 ? rules.isRequired : undefined) ?? !!field?.required,
       description: field?.shape.description,
     };
   });
@@ -93,8 +99,19 @@ function documentedFiles({ handler, reader }: SignatureContext): Map<string, Fie
   const dtos = parametersOf(handler!.type, handler!.methodName)
     .filter(({ kind, key }) => kind === 'body' && !key)
     .map(({ type }) => ({ type }));
-  const fields = [...dtos, ...documentedParameters(owners, 'body')]
-    .map((one) => shapeOfSwagger(one, reader.classReader('input'), owners))
-    .flatMap(({ object }) => object?.content.fields ?? []);
-  return new Map(fields.filter(({ shape }) => isBinary(shape)).map((one) => [one.name, one]));
+  const fields = [...dtos, ...documentedParameters(owners, 'body')].flatMap((body) => {
+    const { object } = shapeOfSwagger(body, reader.classReader('input'), owners);
+    const all = object?.content.fields ?? [];
+    return all.filter(({ name, shape }) => isBinary(shape) || hasTypeFile(body, name));
+  });
+  return new Map(fields.map((one) => [one.name, one]));
+}
+
+/** OpenAPI 2's `type: 'file'`, which apps still write and a shape has no word for. */
+function hasTypeFile({ type, schema }: SwaggerOptions, name: string): boolean {
+  const { properties } = (schema ?? {}) as { properties?: Record<string, SwaggerOptions> };
+  const own =
+    properties?.[name] ??
+    (typeof type === 'function' ? documentedProperties(type as Type).get(name) : undefined);
+  return ((own?.items as SwaggerOptions | undefined) ?? own)?.type === 'file';
 }

@@ -44,7 +44,10 @@ export function readFile(
   path: string,
   refuse: Refuse,
 ): SentFile | undefined {
-  if (!isRecord(sent)) return void refuse(path, `must be an object. ${FORM}`);
+  if (!isRecord(sent)) {
+    refuse(path, `must be an object. ${FORM}`);
+    return undefined;
+  }
   const given: Partial<Record<(typeof KEYS)[number], string>> = {};
   let isWellFormed = true;
   const fault: Refuse = (key, clause) => {
@@ -54,7 +57,10 @@ export function readFile(
   for (const [key, value] of Object.entries(sent)) {
     const known = KEYS.find((one) => one === key);
     if (value === null || value === undefined) continue;
-    if (!known) return void fault(key.slice(0, 20), `is unknown. ${FORM}`);
+    if (!known) {
+      fault(key.slice(0, 20), `is unknown. ${FORM}`);
+      break;
+    }
     if (typeof value === 'string') given[known] = asText(value, key, fault);
     else fault(key, 'must be a string.');
   }

@@ -13,6 +13,8 @@ import { MULTIPART, type BodyFormat } from './body-format.js';
 
 /** A caller's own are about the MCP request, so they never reach a route. */
 const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
+const READS_ACCEPT =
+  /\.headers\.accept\b|\.accepts\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
 const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
 
 /** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
@@ -69,7 +71,10 @@ export function warnOfUnsendable(
 /** ts-rest marks "no body" with a symbol or with null. */
 const isSchema = (value: unknown): boolean => !!value && typeof value !== 'symbol';
 
-function warnOfHeaders({ headers }: RequestReaders, context: SignatureContext): void {
+function warnOfHeaders(
+  { headers, requestCode, decoratorCode }: RequestReaders,
+  context: SignatureContext,
+): void {
   const { options, handler, warn } = context;
   const documented = [
     ...classHeadersOf(handler!.type),
@@ -77,7 +82,10 @@ function warnOfHeaders({ headers }: RequestReaders, context: SignatureContext): 
   ];
   const required = documented.flatMap((one) => (one.required ? String(one.name) : []));
   const needed = [...required, ...headers.filter((name) => PRECONDITIONS.includes(name))];
-  if (!options.accept && [...headers, ...required].some((name) => /^accept$/i.test(name))) {
+  const readsAccept =
+    [...headers, ...required].some((name) => name.toLowerCase() === 'accept') ||
+    READS_ACCEPT.test([requestCode, ...decoratorCode].join());
+  if (readsAccept && !options.accept) {
     warn(
       'unsent-accept',
       "it reads Accept, which a call sets to JSON. Name what it can give, as in `accept: ['text/csv', 'application/json']`.",
