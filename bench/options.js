@@ -7,7 +7,7 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, search, boot, overhead
+  --only <list>      call, large, list, search, context, shorten, boot, overhead
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools
   --eras <list>      modern (${REVISIONS.modern}), legacy (${REVISIONS.legacy})

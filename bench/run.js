@@ -21,7 +21,7 @@ const FORMAT = 1;
 
 function prepare(options) {
   const dist = findBuild(options.dist);
-  if (String(options.only) !== 'search') installPeer();
+  if (!options.only?.every((scenario) => MEASURES[scenario].isAlone)) installPeer();
   checkSingleCopies(dist);
   return findNodes(options.nodePaths).map((node) => ({ ...options, dist, node }));
 }

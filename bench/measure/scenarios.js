@@ -1,3 +1,4 @@
+import { measureByScript } from '../results/measure.js';
 import { measureRecall } from '../search/recall.js';
 import { appOf, BASE_SIZE, casesOf, warmUpOf } from './cases.js';
 import { createLoad, sendChecked } from './load.js';
@@ -130,11 +131,14 @@ async function measureSearch(scenario, adapter, options) {
   return [...(await measureRequests(scenario, adapter, options)), ...recall];
 }
 
+/** `isAlone` says that the peer takes no part. */
 export const MEASURES = {
   call: { measure: measureRequests, adapters: ['express', 'fastify'] },
   large: { measure: measureRequests, adapters: ['express', 'fastify'] },
   list: { measure: measureRequests, adapters: ['express', 'fastify'] },
-  search: { measure: measureSearch, adapters: ['express'] },
+  search: { measure: measureSearch, adapters: ['express'], isAlone: true },
+  context: { measure: measureByScript, adapters: ['express'], isAlone: true },
+  shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
   boot: { measure: measureBoot, adapters: ['express'] },
   overhead: { measure: measureOverhead, adapters: ['express'] },
 };

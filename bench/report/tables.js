@@ -79,12 +79,15 @@ export function tablesOf(run) {
       .filter((one) => one.scenario === scenario)
       .map((one) => columns.map(([, cell]) => cell(one))),
   }));
+  const own = run.cases
+    .filter(({ table }) => table)
+    .map(({ table }) => ({ ...table, title: `Node ${run.version}: ${table.title}` }));
   const targets = {
     title: `Node ${run.version}: targets`,
     head: ['Server CPU on Express', 'Target', 'Figure', 'Spread', 'Result'],
     rows: targetRows(run),
   };
-  return [...figures, targets].filter(({ rows }) => rows.length > 0);
+  return [...figures, ...own, targets].filter(({ rows }) => rows.length > 0);
 }
 
 /** Markdown that also reads well in a terminal. */

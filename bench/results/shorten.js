@@ -7,6 +7,7 @@ import { issue, issues, tree } from './records.js';
 const dist = pathToFileURL(process.argv[2]);
 const { fitJson } = await import(new URL('results/budget/fit-json.js', dist));
 
+const WARM_UP = 5;
 const ROUNDS = 15;
 const FRAME = { budget: 10_000, selection: {}, sequel: { call: { name: 'read' } }, notices: [] };
 const keyed = (records) => Object.fromEntries(records.map((one) => [`issue-${one.id}`, one]));
@@ -33,8 +34,7 @@ const rows = Object.entries(SHAPES).map(([shape, make]) => {
     small: time(() => fitJson(small, FRAME)),
     large: time(() => fitJson(large, FRAME)),
   });
-  // The first third is the warm-up.
-  const rounds = Array.from({ length: 1.5 * ROUNDS }, round).slice(-ROUNDS);
+  const rounds = Array.from({ length: WARM_UP + ROUNDS }, round).slice(WARM_UP);
   const middle = (figure) => median(rounds.map(figure));
   return [
     shape,

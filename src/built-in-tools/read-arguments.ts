@@ -1,3 +1,4 @@
+import type { Tool as ToolListing } from '@modelcontextprotocol/server';
 import { ArgumentError } from '../common/argument.error.js';
 import { isRecord } from '../common/is-record.js';
 import type { Arguments } from '../invocation/call.js';
@@ -21,8 +22,8 @@ export type ValuesOf<P extends Parameters> = {
 const MAX_NAMED = 5;
 const MAX_NAME_LENGTH = 64;
 
-export const inputSchemaOf = (parameters: Parameters) => ({
-  type: 'object' as const,
+export const inputSchemaOf = (parameters: Parameters): ToolListing['inputSchema'] => ({
+  type: 'object',
   properties: Object.fromEntries(
     Object.entries(parameters).map(([name, { schema }]) => [name, schema as Record<string, never>]),
   ),

@@ -19,7 +19,7 @@ import {
   McpTool,
 } from 'nestjs-mcp-controllers';
 import { checkHttpParity, createMcpTestClient } from 'nestjs-mcp-controllers/testing';
-import { eras, errorOf, resultOf, startApp, textOf } from '../support/app.js';
+import { eras, errorOf, startApp, textOf } from '../support/app.js';
 import { call, rpc, send } from '../support/raw.js';
 
 const BIG_ID = '{"id":9007199254740993}';

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { fitJson } from '../../src/results/budget/fit-json.js';
 import { fitText } from '../../src/results/budget/fit-text.js';
 
-const holds = (property: any, numRuns = 150) => fc.assert(property, { seed: 14, numRuns });
+const holds = (property: fc.IProperty<any>, numRuns = 150) =>
+  fc.assert(property, { seed: 14, numRuns });
 const frame = (budget: number, selection = {}) => ({
   budget,
   selection,
@@ -10,7 +11,7 @@ const frame = (budget: number, selection = {}) => ({
   notices: [],
 });
 
-const unit = fc.constantFrom(...'abc .$*[]0"\\\n\u0001é', '😀', 'e\u0301', '👨‍👩‍👧', '\\"');
+const unit = fc.constantFrom(...'abc .$*[]0"\\\n\u0001é'.split(''), '😀', 'e\u0301', '👨‍👩‍👧', '\\"');
 const word = fc.string({ unit, maxLength: 8 });
 const prose = fc.tuple(word, fc.nat(120)).map(([text, times]) => text.repeat(times));
 const many = (item: fc.Arbitrary<unknown>) =>
@@ -150,7 +151,7 @@ describe('fitting generated text', () => {
         expect(pages.map(({ text }) => text).join('')).toBe(whole);
         for (const { text, notice, next } of pages) {
           expect(text.length + notice.length).toBeLessThanOrEqual(budget);
-          expect(text).not.toMatch(/^[\u0301\u200d\udc00-\udfff]|\u200d$/);
+          expect(text).not.toMatch(/^(?:\u0301|\u200d|[\udc00-\udfff])|\u200d$/);
           if (next && text.includes('\n')) expect(text.at(-1)).toBe('\n');
         }
       }),
