@@ -5,6 +5,8 @@ const compileWith = (compiler) => ['<rootDir>/test/support/transform.cjs', { com
 const esmOnly = [
   '@nestjs',
   '@ark',
+  // It loads `cookie` with import().
+  '@fastify/cookie',
   'arktype',
   'arkregex',
   'cookie',

@@ -1,6 +1,7 @@
 import { HttpException } from '@nestjs/common';
 import type { AppView, Catalog, Entry } from '../catalog/catalog.interface.js';
 import { logError } from '../common/log-error.js';
+import { TIMED_OUT, within } from '../common/within.js';
 import { nameOf } from '../common/name-of.js';
 import { createCoverage, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
 import { runGuard } from '../nest/guards.js';
@@ -77,17 +78,14 @@ class GuardScreen implements Screen {
         await this.checks.get(entry);
       }
     };
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs, 'late')));
     const workers = Array.from({ length: Math.min(ENTRIES_AT_ONCE, open.length) }, work);
-    if ((await Promise.race([Promise.all(workers), late])) === 'late') {
+    if ((await within(timeoutMs, Promise.all(workers))) === TIMED_OUT) {
       open.length = 0;
       this.log(
         '`visibilityGuards` hid the entries that they had not passed',
         `limits.timeoutMs (${timeoutMs}) ran out.`,
       );
     }
-    clearTimeout(timer);
   }
 
   private async run(entry: Entry): Promise<void> {

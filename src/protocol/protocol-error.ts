@@ -5,6 +5,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Entry } from '../catalog/catalog.interface.js';
 import { Refusal, SERVER_ERROR } from '../common/refusal.js';
+import { TIMED_OUT, within } from '../common/within.js';
 import { Asking } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
 import { Failure, failureOfError } from '../results/failure.js';
@@ -41,11 +42,15 @@ export function orThrow<Result>(result: Result | Failure): Result {
 }
 
 /** Runs a `list` or `complete` function. The SDK would send the text of whatever it throws. */
-export const lookUp = <T>(
+export async function lookUp<T>(
   { settings }: Server,
   entry: Entry,
   run: () => Promise<T | Failure>,
-): Promise<T> =>
-  run()
-    .catch((error) => failureOfError(error, entry, settings))
-    .then(orThrow);
+): Promise<T> {
+  const { timeoutMs = settings.limits.timeoutMs } = entry.options;
+  const found = await within(timeoutMs, run()).catch((error) =>
+    failureOfError(error, entry, settings),
+  );
+  const late = `The look-up gave no answer within timeoutMs (${timeoutMs} ms).`;
+  return orThrow(found === TIMED_OUT ? Failure.of(504, 'timeout', late) : found);
+}
