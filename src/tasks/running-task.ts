@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/server';
+import { HttpException } from '@nestjs/common';
 import { abortError, ShutdownError, type Cancellation } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
 import type { Progress } from '../invocation/task-hooks.interface.js';
@@ -11,6 +12,9 @@ const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
 const RETRY = { times: 300, everyMs: 1000 };
 const SHUT_DOWN = failed(`The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`);
+
+/** Unwinds a handler that waits for an answer. As an `HttpException`, it is not logged as a crash. */
+const unanswered = (): HttpException => new HttpException('The task has ended.', 499);
 
 interface OpenQuestion {
   readonly question: ElicitRequestFormParams;
@@ -56,7 +60,7 @@ export class RunningTask {
 
   /** A key has one answer, as in a call that is no task. */
   ask(key: string, question: ElicitRequestFormParams): Promise<ElicitResult> {
-    if (this.isOver) return Promise.reject(this.endedError());
+    if (this.isOver) return Promise.reject(unanswered());
     const answer =
       this.answers.get(key) ??
       new Promise((resolve, reject) => this.open.set(key, { question, resolve, reject }));
@@ -100,11 +104,7 @@ export class RunningTask {
     const ending = this.isShuttingDown ? SHUT_DOWN : own;
     this.isOver = true;
     clearInterval(this.heartbeat);
-    for (const [key, waiting] of this.open) {
-      // The handler may have stopped waiting for it.
-      this.answers.get(key)?.catch(() => {});
-      waiting.reject(this.endedError());
-    }
+    for (const waiting of this.open.values()) waiting.reject(unanswered());
     this.open.clear();
     await this.lastSync;
     for (let attempt = 1; ; attempt++) {
@@ -117,9 +117,5 @@ export class RunningTask {
         await sleep(RETRY.everyMs, undefined, { ref: false });
       }
     }
-  }
-
-  private endedError(): Error {
-    return this.cancellation.reason ?? abortError('The task has ended.');
   }
 }

@@ -113,10 +113,10 @@ describe('a background task', () => {
   it('aborts its signal and its questions when it is cancelled, and stays cancelled', async () => {
     const id = await ada.start('build', { name: 'a' });
     const { context, finish } = await entered('a');
-    const asked = context.ask({ message: 'Go on?' }).catch((error) => error.name);
+    const asked = context.ask({ message: 'Go on?' }).catch((error) => error.status);
     await ada.until(id, { status: 'input_required' });
     await ada.cancel(id);
-    expect([context.signal.aborted, await asked]).toEqual([true, 'AbortError']);
+    expect([context.signal.aborted, await asked]).toEqual([true, 499]);
     finish('late');
     expect(await ada.get(id)).toMatchObject({
       status: 'cancelled',

@@ -1,7 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import { defineTool, type McpModuleOptions } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { eventually } from '../production/support.js';
 import { errorOf, resultOf, startApp } from '../support/app.js';
+import { gate } from '../support/raw.js';
 import { authorizer, ReportsController, runs } from './reports.js';
 import { confirmation, connectWithTasks, linkTo, skip } from './support.js';
 
@@ -41,6 +43,48 @@ describe('two replicas', () => {
     await b.ada.cancel(id);
     await eventually(() => expect(context.signal.aborted).toBe(true));
     expect((await a.ada.get(id)).status).toBe('cancelled');
+  });
+
+  it('keep a task alive by its heartbeat, which also finds a cancel whose message was lost', async () => {
+    const { a, b, linkB } = await replicas();
+    const intervals = jest.spyOn(globalThis, 'setInterval');
+    const id = await a.ada.start('build', { name: 'a' });
+    const [beat] = intervals.mock.calls.find(([, ms]) => ms === 5000)!;
+    intervals.mockRestore();
+    const { context } = await entered('a');
+    // Twice, as a lease that was missed once must not count against the next outage.
+    for (let outage = 0; outage < 2; outage++) {
+      skip(16_000);
+      expect((await b.ada.get(id)).status).toBe('working');
+      beat();
+      await setImmediate();
+      skip(7000);
+      expect((await b.ada.get(id)).status).toBe('working');
+    }
+
+    linkB.publish = async () => {};
+    await b.ada.cancel(id);
+    beat();
+    await setImmediate();
+    expect(context.signal.aborted).toBe(true);
+  });
+
+  it('keep the first ending when a cancel arrives as the result is being stored', async () => {
+    const { a, b, linkA, linkB } = await replicas();
+    const id = await a.ada.start('build', { name: 'a' });
+    const [writing, rivalRead] = [gate(), gate()];
+    const [{ set }, { get }] = [linkA.records!, linkB.records!];
+    linkA.records!.set = async (...args) => {
+      writing.open();
+      await rivalRead.opened;
+      return set(...args);
+    };
+    let reads = 0;
+    linkB.records!.get = (...args) => get(...args).finally(() => ++reads === 3 && rivalRead.open());
+    (await entered('a')).finish('built');
+    await writing.opened;
+    await b.ada.cancel(id);
+    expect((await b.ada.get(id)).status).toBe('completed');
   });
 
   it('fail a task whose process has gone silent, and never run it again', async () => {

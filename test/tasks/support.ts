@@ -1,4 +1,8 @@
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import {
+  Client,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import type { McpStore } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
@@ -11,7 +15,7 @@ afterAll(() => Promise.all(clients.splice(0).map((client) => client.close())));
 
 /** The official client, with the tasks extension. */
 export async function connectWithTasks(
-  url: string,
+  target: string | Transport,
   headers: Record<string, string> = {},
   capabilities: object = { elicitation: {} },
 ) {
@@ -21,7 +25,9 @@ export async function connectWithTasks(
     { capabilities, extensions: [tasks], versionNegotiation: { mode: 'auto' } },
   );
   await client.connect(
-    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }),
+    typeof target === 'string'
+      ? new StreamableHTTPClientTransport(new URL(target), { requestInit: { headers } })
+      : target,
   );
   clients.push(client);
   const call = (name: string, args = {}): Promise<any> => tasks.callTool({ name, arguments: args });

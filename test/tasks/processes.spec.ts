@@ -1,19 +1,35 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { createRedis, describeWithRedis, startScript } from '../production/children.js';
 import { resultOf, textOf } from '../support/app.js';
 import { compileWithLibrary } from '../support/compile.js';
 import { connectWithTasks } from './support.js';
 
-it('runs the recipe of the manual', () => {
+let fixtures: string;
+beforeAll(() => {
+  fixtures = join(compileWithLibrary('test/tasks/fixtures'), 'test/tasks/fixtures');
+});
+
+it('runs a task over stdio', async () => {
+  const args = [join(fixtures, 'stdio.js')];
+  const host = await connectWithTasks(
+    new StdioClientTransport({ command: process.execPath, args }),
+  );
+  const id = await host.start('work');
+  await host.until(id, { status: 'input_required' });
+  await host.update(id, { go: { action: 'accept' } });
+  expect(resultOf((await host.ended(id)).result)).toEqual({ action: 'accept' });
+});
+
+it("holds the manual's recipe to the controller that runs here", () => {
   const recipe = readFileSync(join(__dirname, 'fixtures/exports.controller.ts'), 'utf8');
   expect(readFileSync('docs/tasks.md', 'utf8')).toContain(recipe);
 });
 
 describeWithRedis('BullMQ, with two replicas and a worker', () => {
   it('gives the ends of jobs whose replica was killed', async () => {
-    const fixtures = join(compileWithLibrary('test/tasks/fixtures'), 'test/tasks/fixtures');
     const redis = await createRedis();
     await redis.start();
     const [first, second, worker] = await Promise.all(
