@@ -1,5 +1,5 @@
-import { isRecord } from '../common/is-record.js';
 import type { Settings } from '../options/settings.js';
+import { viewUrisOf, visibilityOf } from './app-views.js';
 import type { Tool } from './catalog.interface.js';
 
 export const SEARCH_TOOL = 'search_tools';
@@ -19,12 +19,10 @@ export const pinnedNamesOf = ({ search }: Settings): readonly string[] =>
 
 /** Whether `tools/list` holds a tool. Hosts learn of an app view from the list, so it is pinned. */
 export function isListed({ info, options: { meta } }: Tool, settings: Settings): boolean {
-  const view = (isRecord(meta?.ui) && meta.ui.resourceUri) || meta?.['ui/resourceUri'];
-  return !settings.search || Boolean(view) || pinnedNamesOf(settings).includes(info.name);
+  if (!settings.search || pinnedNamesOf(settings).includes(info.name)) return true;
+  return viewUrisOf(meta).length > 0;
 }
 
 /** False for a tool that only an app view may call, which hosts keep from the model. */
-export function isForModel({ options: { meta } }: Tool): boolean {
-  const visibility = isRecord(meta?.ui) && meta.ui.visibility;
-  return !Array.isArray(visibility) || visibility.includes('model');
-}
+export const isForModel = ({ options }: Tool): boolean =>
+  visibilityOf(options.meta)?.includes('model') ?? true;

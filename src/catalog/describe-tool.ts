@@ -8,6 +8,7 @@ import { routeHandler, uploadHandler, type Dispatch, type Handler } from '../dis
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
+import { withBothViewKeys } from './app-views.js';
 import type { AppView, Located, Tool } from './catalog.interface.js';
 import { describeEntry } from './describe-entry.js';
 import { jobOf } from './jobs.js';
@@ -85,7 +86,7 @@ export async function describeTool(
     description,
     ...schemas,
     annotations: hints,
-    _meta: located.options.meta,
+    _meta: withBothViewKeys(located.options.meta),
   };
   return {
     ...entry,

@@ -13,7 +13,7 @@ export interface McpEntryOptions {
   scopes?: readonly string[];
   /** For the authorizer. Not published. */
   tags?: readonly string[];
-  /** Published as `_meta`. */
+  /** Published as `_meta`: in lists, and on the contents of a resource that is read. */
   meta?: Readonly<Record<string, unknown>>;
   /**
    * The `id` of the server, or servers, that this belongs to.

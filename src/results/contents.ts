@@ -40,7 +40,20 @@ export function promptResultOf(
   return sizeFailure(messages, settings, { batch: response.dispatch.batch }) ?? messages;
 }
 
+/** Each part carries the resource's `meta`, since hosts read an app view's CSP there. */
 export function resourceResultOf(
+  response: AppResponse,
+  resource: Resource,
+  uri: string,
+  settings: Settings,
+): ResourceContents | Failure {
+  const contents = contentsOf(response, resource, uri, settings);
+  const { meta } = resource.options;
+  if (!meta || contents instanceof Failure) return contents;
+  return contents.map((part) => ({ ...part, _meta: meta }));
+}
+
+function contentsOf(
   response: AppResponse,
   { info, handler }: Resource,
   uri: string,

@@ -2,6 +2,7 @@ import type { Settings } from '../../options/settings.js';
 import type { BootWarning, Catalog, Entry, Prompt, Tool } from '../catalog.interface.js';
 import { LEGAL_NAME } from '../names.js';
 import { headerParamFaults } from './header-params.js';
+import { viewFaults } from './view-faults.js';
 
 const LONG_NAME = 40;
 const LONG_DESCRIPTION = 2048;
@@ -72,6 +73,7 @@ export function findWarnings(catalog: Assembled, settings: Settings): BootWarnin
     ...[...catalog.tools.values()].flatMap((entry) => [
       ...[...entry.signature.warningKinds].map(([text, kind]) => ({ kind, text, entry })),
       ...run(TOOL_CHECKS, entry, entry),
+      ...viewFaults(entry, catalog.resources).map((text) => ({ kind: 'app-view', text, entry })),
     ]),
     ...[...catalog.prompts.values()].flatMap((entry) => run(PROMPT_CHECKS, entry, entry)),
     ...run(SERVER_CHECKS, catalog),
