@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 const compileWith = (compiler) => ['<rootDir>/test/support/transform.cjs', { compiler }];
 
 const esmOnly = [
+  '@modelcontextprotocol/ext-apps',
   '@nestjs',
   '@ark',
   // It loads `cookie` with import().

@@ -8,6 +8,8 @@ import { AuthModule } from './auth/auth.module.js';
 import { JwtAuthGuard } from './auth/jwt-auth.guard.js';
 import { RolesGuard } from './auth/roles.guard.js';
 import { TrackerLogin } from './auth/tracker.login.js';
+import { BoardController } from './board/board.controller.js';
+import { BoardService } from './board/board.service.js';
 import { DatabaseModule } from './database/database.module.js';
 import { HealthController } from './health.controller.js';
 import { IssuesController } from './issues/issues.controller.js';
@@ -26,6 +28,7 @@ const TENANT_CONTROLLERS = [
   IssuesController,
   AttachmentsController,
   AssistantController,
+  BoardController,
 ];
 
 @Module({
@@ -47,6 +50,8 @@ const TENANT_CONTROLLERS = [
       // Clients on a 2025 revision need a session to confirm a delete.
       sessions: true,
       resultBudget: true,
+      // An app with hundreds of tools would always have this on.
+      search: process.env.SEARCH === 'true' && { pinned: ['list_projects'] },
     }),
   ],
   controllers: [HealthController, ...TENANT_CONTROLLERS],
@@ -56,6 +61,7 @@ const TENANT_CONTROLLERS = [
     ProjectsService,
     IssuesService,
     AttachmentsService,
+    BoardService,
     { provide: APP_GUARD, useClass: ThrottlerGuard },
     { provide: APP_GUARD, useClass: JwtAuthGuard },
     { provide: APP_GUARD, useClass: RolesGuard },

@@ -1,7 +1,5 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { inflateSync } from 'node:zlib';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -9,15 +7,13 @@ import { Client } from '@modelcontextprotocol/client';
 import { newerTool } from '../../scripts/newer-tools.js';
 import { officialClient } from '../login/official-client.js';
 import { connect, eras, errorOf, resultOf } from '../support/app.js';
+import { describeWithChromium } from '../support/chromium.js';
 import { FormBrowser } from '../support/form-browser.js';
+import { SAMPLE_BUILD, sampleEntry, sampleEnv, startSample } from '../support/sample.js';
+import { showView } from './view-host.js';
 
 const run = promisify(execFile);
-const OUT = resolve(`.cache/sample-${process.pid}`);
-const entry = (name: string) => `${OUT}/sample/src/${name}.js`;
-// The tests write, so they stay on the embedded database.
-const env = { ...process.env, DATABASE_URL: '', PORT: '0' };
 
-let server: ChildProcess | undefined;
 let url: string;
 let token: string;
 
@@ -25,31 +21,14 @@ const asAdmin = (options = {}) =>
   connect(url, { headers: { authorization: `Bearer ${token}` }, ...options });
 
 beforeAll(async () => {
-  // The library is compiled with the sample, so that a stale dist/ cannot decide the outcome.
-  const tsc = require.resolve('typescript/bin/tsc');
-  const flags = ['--noEmit', 'false', '--noCheck', '--outDir', OUT];
-  await run(process.execPath, [tsc, '-p', 'sample', ...flags]);
-  const manifest = { name: 'nestjs-mcp-controllers', type: 'module', exports: './src/index.js' };
-  writeFileSync(`${OUT}/package.json`, JSON.stringify(manifest));
-
-  server = spawn(process.execPath, [entry('main')], { env, stdio: ['ignore', 'pipe', 'inherit'] });
-  let printed = '';
-  [, url, token] = await new Promise<any>((done, fail) => {
-    server!.once('exit', () => fail(new Error(`The sample ended early: ${printed}`)));
-    server!.stdout!.on('data', (chunk) => {
-      const found = /MCP endpoint: (\S+)\nToken: +(\S+)\n/.exec((printed += chunk));
-      if (found) done(found);
-    });
-  });
+  ({ url, token } = await startSample());
 }, 300_000);
 
-afterAll(async () => {
-  if (server?.kill()) await once(server, 'exit');
-  rmSync(OUT, { recursive: true, force: true });
-});
-
 it('runs its demo to the end', async () => {
-  const { stdout } = await run(process.execPath, [entry('demo')], { env, timeout: 170_000 });
+  const { stdout } = await run(process.execPath, [sampleEntry('demo')], {
+    env: sampleEnv,
+    timeout: 170_000,
+  });
   expect(stdout).toContain('Every step went as expected.');
 }, 180_000);
 
@@ -133,6 +112,88 @@ describe.each(eras)('to a %s client', (era) => {
   });
 });
 
+describeWithChromium('the issue board, in Chromium', () => {
+  async function openBoard(email: string, projectId = 1) {
+    const login = await fetch(new URL('/auth/login', url), {
+      method: 'POST',
+      body: new URLSearchParams({ email, password: 'sample-password' }),
+    });
+    const headers = { authorization: `Bearer ${((await login.json()) as any).token}` };
+    const shown = await showView(await connect(url, { headers }), 'show_board', { projectId });
+    const column = (name: string) => shown.view.getByRole('region', { name, exact: true });
+    return {
+      ...shown,
+      column,
+      click: (name: string) => shown.view.getByRole('button', { name, exact: true }).click(),
+      alert: () => shown.view.getByRole('alert').innerText(),
+      async titlesIn(name: string) {
+        await column(name).waitFor();
+        return column(name).locator('h3').allInnerTexts();
+      },
+    };
+  }
+  const statusOf = async (id: number) =>
+    resultOf(await (await asAdmin()).callTool({ name: 'get_issue', arguments: { id } })).status;
+
+  it("shows a project's issues, in the host's theme", async () => {
+    const { view, titlesIn, bridge, resource } = await openBoard('ada@acme.example');
+    expect(resource).toMatchObject({
+      mimeType: 'text/html;profile=mcp-app',
+      _meta: { ui: { prefersBorder: true } },
+    });
+    expect(await titlesIn('Open')).toEqual([
+      'Search ignores accents',
+      'Checkout rejects postcodes with a space',
+    ]);
+    expect(await titlesIn('In progress')).toEqual(['Order emails arrive twice']);
+    expect(await titlesIn('Done')).toEqual(['Update the year in the footer']);
+
+    const background = () =>
+      view
+        .locator('body')
+        .evaluate((body) => (globalThis as any).getComputedStyle(body).backgroundColor);
+    expect(await background()).toBe('rgb(255, 255, 255)');
+    bridge.setHostContext({ theme: 'dark' });
+    // Its answer comes after the view has taken the theme.
+    await bridge.teardownResource({});
+    expect(await background()).toBe('rgb(21, 23, 28)');
+  });
+
+  it("moves an issue on a click, as far as the route's guards allow", async () => {
+    const member = await openBoard('max@acme.example');
+    await member.click('Start #1');
+    expect(await member.alert()).toMatch(/^Only its reporter, its assignee or an admin/);
+    expect(await statusOf(1)).toBe('open');
+
+    await member.click('Start #2');
+    await member.column('In progress').getByText('Search ignores accents').waitFor();
+    expect(await statusOf(2)).toBe('in_progress');
+    await member.click('Finish #2');
+    await member.click('Reopen #2');
+    await member.column('Open').getByText('Search ignores accents').waitFor();
+  });
+
+  it('offers a viewer no buttons', async () => {
+    const { view, titlesIn } = await openBoard('vera@acme.example');
+    expect(await titlesIn('Open')).toHaveLength(2);
+    expect(await view.getByRole('button').count()).toBe(0);
+  });
+
+  it("shows nothing of another tenant's project", async () => {
+    const { view, alert } = await openBoard('gus@globex.example');
+    expect(await alert()).toBe('There is no project 1.');
+    expect(await view.locator('article').count()).toBe(0);
+  });
+
+  it('shows a title as text, and counts the issues that it leaves out', async () => {
+    const title = '<img src=x onerror="document.body.remove()">';
+    await (await asAdmin()).callTool({ name: 'create_issue', arguments: { projectId: 4, title } });
+    const { titlesIn, column } = await openBoard('ada@acme.example', 4);
+    expect((await titlesIn('Open'))[0]).toBe(title);
+    expect(await column('Open').innerText()).toContain('and 75 more');
+  });
+});
+
 it('clears an assignee on null, and leaves other fields alone', async () => {
   const client = await asAdmin();
   const args = { id: 3, assigneeId: null, title: null };
@@ -144,7 +205,7 @@ it('clears an assignee on null, and leaves other fields alone', async () => {
 
 it('serves over stdio, as the user of TRACKER_TOKEN', async () => {
   const client = new Client({ name: 'test', version: '1.0.0' });
-  const child = { command: process.execPath, args: [entry('stdio')] };
+  const child = { command: process.execPath, args: [sampleEntry('stdio')] };
   await client.connect(new StdioClientTransport({ ...child, env: { TRACKER_TOKEN: token } }));
   try {
     expect(resultOf(await client.callTool({ name: 'whoami' })).email).toBe('ada@acme.example');
@@ -168,7 +229,7 @@ const canInspect =
 (canInspect ? describe : describe.skip)("the Inspector's CLI (needs CONFORMANCE_NODE)", () => {
   const targets = {
     HTTP: () => [url, '--header', `Authorization: Bearer ${token}`],
-    stdio: () => [process.execPath, entry('stdio'), '-e', `TRACKER_TOKEN=${token}`],
+    stdio: () => [process.execPath, sampleEntry('stdio'), '-e', `TRACKER_TOKEN=${token}`],
   };
 
   it.each(['HTTP', 'stdio'] as const)(
@@ -179,7 +240,7 @@ const canInspect =
         const target = [...targets[transport](), '--connect-timeout', '120000'];
         const { stdout } = await run(tool.command, [...tool.args, '--cli', ...target, ...args], {
           // The Inspector keeps its state in the home folder.
-          env: { ...tool.env, HOME: OUT, DATABASE_URL: '' },
+          env: { ...tool.env, HOME: SAMPLE_BUILD, DATABASE_URL: '' },
           timeout: 180_000,
         });
         return JSON.parse(stdout);
