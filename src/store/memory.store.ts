@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 import { MemoryRecords } from './memory.records.js';
 import { createRateLimiter } from './rate-limiter.js';
@@ -8,6 +9,8 @@ export class MemoryStore implements McpStore {
   private readonly since = Date.now();
   private readonly claimed = new Set<string>();
   private readonly listeners = new Set<(message: string) => void>();
+  /** A timer keeps the `AsyncLocalStorage` stores of the request that starts it. */
+  private readonly outsideRequest = AsyncLocalStorage.snapshot();
 
   async claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean> {
     if (issuedAt < this.since)
@@ -16,7 +19,7 @@ export class MemoryStore implements McpStore {
       );
     if (this.claimed.has(key)) return false;
     this.claimed.add(key);
-    setTimeout(() => this.claimed.delete(key), ttlMs).unref();
+    this.outsideRequest(() => setTimeout(() => this.claimed.delete(key), ttlMs).unref());
     return true;
   }
 
