@@ -10,9 +10,9 @@ import {
 import { INVALID_REQUEST, PARSE_ERROR, Refusal } from '../common/refusal.js';
 import type { Settings } from '../options/settings.js';
 import type { Envelope } from '../platforms/endpoint.interface.js';
+import { GrowingBuffer } from './growing-buffer.js';
 
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });
-const EMPTY = Buffer.alloc(0);
 const MALFORMED = new Refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
   code: PARSE_ERROR,
 });
@@ -32,9 +32,8 @@ export const tooLarge = ({ maxBodyBytes }: Settings['limits']): Refusal =>
 
 /** Collects one request's bytes, and holds them to the limits as they come. */
 export class EnvelopeReader {
-  private buffer: Buffer = EMPTY;
+  private readonly body: GrowingBuffer;
   private refusal: Refusal | undefined;
-  private bytes = 0;
   private weight = 0;
   private depth = 0;
   private items = 1;
@@ -42,42 +41,25 @@ export class EnvelopeReader {
   private inString = false;
   private escaped = false;
 
-  constructor(private readonly limits: Settings['limits']) {}
+  constructor(private readonly limits: Settings['limits']) {
+    this.body = new GrowingBuffer(limits.maxBodyBytes);
+  }
 
   /** Gives the refusal as soon as there is one. Later chunks are dropped. */
   push(chunk: Buffer): Refusal | undefined {
-    const { maxBodyBytes } = this.limits;
-    this.refusal ??=
-      this.bytes + chunk.length > maxBodyBytes ? tooLarge(this.limits) : this.scan(chunk);
-    if (this.refusal) this.buffer = EMPTY;
-    else this.append(chunk);
+    this.refusal ??= this.body.append(chunk) ? this.scan(chunk) : tooLarge(this.limits);
+    if (this.refusal) this.body.clear();
     return this.refusal;
   }
 
   get isBlank(): boolean {
-    return !this.refusal && this.buffer.subarray(0, this.bytes).every((byte) => byte <= 0x20);
+    return !this.refusal && this.body.bytes.every((byte) => byte <= 0x20);
   }
 
   finish(): Envelope {
     if (this.refusal) return this.refusal;
-    const { buffer } = this;
-    const bytes = buffer.length === this.bytes ? buffer : buffer.subarray(0, this.bytes);
+    const { bytes } = this.body;
     return { bytes, weight: this.weight + bytes.length * WEIGHTS.byte, parse: () => parse(bytes) };
-  }
-
-  /** Into one buffer: in a list, each chunk of one byte would take a hundred. */
-  private append(chunk: Buffer): void {
-    const size = this.bytes + chunk.length;
-    if (this.bytes === 0) this.buffer = chunk;
-    else {
-      if (size > this.buffer.length) {
-        const larger = Buffer.alloc(Math.min(size * 2, this.limits.maxBodyBytes));
-        this.buffer.copy(larger, 0, 0, this.bytes);
-        this.buffer = larger;
-      }
-      chunk.copy(this.buffer, this.bytes);
-    }
-    this.bytes = size;
   }
 
   private scan(chunk: Buffer): Refusal | undefined {

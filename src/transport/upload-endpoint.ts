@@ -7,6 +7,7 @@ import type { UploadStore } from '../invocation/uploads/upload-store.js';
 import { uploadsUnder, type Ticket } from '../invocation/uploads/upload-tickets.js';
 import type { Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
+import { GrowingBuffer } from './growing-buffer.js';
 
 // Wide enough for a token that was miscopied, and too narrow for the app's own paths.
 const TOKEN = /^[\w-]{50,70}(?=\?|$)/;
@@ -105,18 +106,14 @@ export class UploadEndpoint {
   }
 
   private async read(request: IncomingMessage): Promise<Buffer | Refusal> {
-    const chunks: Buffer[] = [];
-    let size = 0;
+    const file = new GrowingBuffer(this.maxBytes);
     try {
-      for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-        size += (chunk as Buffer).length;
-        if (size > this.maxBytes) return this.tooLarge();
-        chunks.push(chunk as Buffer);
-      }
+      for await (const chunk of request.iterator({ destroyOnReturn: false }))
+        if (!file.append(chunk as Buffer)) return this.tooLarge();
     } catch {
       return REFUSALS.broken;
     }
-    return Buffer.concat(chunks);
+    return file.bytes;
   }
 
   private tooLarge(): Refusal {
