@@ -21,6 +21,8 @@ export interface Sender {
   readonly peer: Peer;
   /** Fires when nobody waits for the answer any more. */
   readonly cancellation: Cancellation;
+  /** About how many bytes of the heap an HTTP request takes while it is served. */
+  readonly weight?: number | undefined;
 }
 
 /** One admitted MCP request. */

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { namedBy } from './named-by.js';
 import { outlineOf } from './outline.js';
 
-const server: any = { catalog: { builtIns: new Set(['call_read_tool']), tools: new Map() } };
+const server = { catalog: { builtIns: new Set(['call_read_tool']), tools: new Map() } } as never;
 const junk = fc.dictionary(fc.constantFrom('a', 'name"', '\\', 'é,:', 'uri'), fc.jsonValue(), {
   maxKeys: 2,
 });
@@ -52,7 +52,7 @@ it.each([
 });
 
 it('never throws on bytes that are not JSON', () => {
-  const token = fc.constantFrom(...'{}[]":,\\ 1', '"params":', '"name":', '"\\u00"');
+  const token = fc.constantFrom(...'{}[]":,\\ 1'.split(''), '"params":', '"name":', '"\\u00"');
   fc.assert(
     fc.property(fc.array(token, { maxLength: 30 }), (tokens) => {
       expect(() => outlineOf(Buffer.from(tokens.join('')))).not.toThrow();

@@ -7,6 +7,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
 } from '../common/json-bytes.js';
+import { Refusal } from '../common/refusal.js';
 
 /** What to read of a value: a scalar, a list's first items, or some of an object's keys. */
 type Wanted = true | readonly [Wanted] | { readonly [key: string]: Wanted };
@@ -29,16 +30,24 @@ const MESSAGE: Wanted = {
 const MAX_ITEMS = 101;
 /** The longest wanted key, with every letter written as an escape. */
 const MAX_KEY_BYTES = 130;
+/** An outline stays in the heap for as long as the authorizer takes, whoever sent it. */
+const MAX_CHARACTERS = 256 * 1024;
+const TOO_LONG = new Refusal(
+  413,
+  `The ids, methods, names and URIs of a request may have at most ${MAX_CHARACTERS} characters together.`,
+);
 const COLON = 0x3a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /**
  * The few fields of a request that admission needs, in memory that does not grow with the rest:
  * parsed whole, JSON can take twenty times its bytes. It does not check that the JSON is valid.
+ * Gives a `Refusal` where those fields are themselves too long.
  */
 export function outlineOf(bytes: Buffer): unknown {
   const start = skipSpace(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
-  return read(bytes, start, bytes.length, bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE);
+  const outline = read(bytes, start, bytes.length, bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE);
+  return JSON.stringify([outline]).length > MAX_CHARACTERS ? TOO_LONG : outline;
 }
 
 function read(bytes: Buffer, from: number, end: number, wanted: Wanted): unknown {

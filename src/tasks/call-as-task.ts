@@ -106,6 +106,7 @@ export class CallAsTask implements TaskOffer {
             owner: identityOf(caller, this.server.settings),
             tool: info.name,
             runsForMs: options.timeoutMs ?? BACKGROUND_TIMEOUT_MS,
+            weight: caller.weight ?? 0,
             cancellation: caller.cancellation,
             ending: endingOf(this.answer),
           })

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { getHeapStatistics } from 'node:v8';
 import type { Cancellation } from '../common/cancellation.js';
 import { NOT_RUN } from '../invocation/approval.js';
 import type { Server } from '../invocation/server.interface.js';
@@ -11,10 +12,27 @@ import type { Ending, Task } from './task.js';
 const RECORD_MS = 2000;
 const CLOSING = Failure.of(503, 'shutdown', `The server is shutting down. ${NOT_RUN} Try again.`);
 
+/** A task keeps its request while it runs. `limits.maxTasks` is bound enough for lighter ones. */
+const LIGHT_BYTES = 64 * 1024;
+const HEAP_SHARES = { own: 1 / 8, all: 1 / 4 };
+const NO_MEMORY = Failure.of(
+  429,
+  'too_many_tasks',
+  `There is no memory for a task with so large a request. ${NOT_RUN} Send less, or try again when a task has ended.`,
+);
+
+interface Slot {
+  readonly owner: string;
+  readonly weight: number;
+  readonly freed: Promise<unknown>;
+}
+
 export interface TaskStart {
   readonly owner: string;
   readonly tool: string;
   readonly runsForMs: number;
+  /** About how many bytes of the heap its request takes. */
+  readonly weight: number;
   readonly cancellation: Cancellation;
   readonly ending: Promise<Ending>;
 }
@@ -22,11 +40,17 @@ export interface TaskStart {
 // An id gives access where callers have no credentials, so it stays out of the store's channel.
 const tagOf = (id: string): string => createHash('sha256').update(id).digest('base64url');
 
+function fits({ weight }: TaskStart, beside: Iterable<Slot>, share: number): boolean {
+  if (weight <= LIGHT_BYTES) return true;
+  const total = [...beside].reduce((sum, slot) => sum + slot.weight, weight);
+  return total <= getHeapStatistics().heap_size_limit * share;
+}
+
 /** The background tasks that this process runs for one server. */
 export class Runner {
   private readonly running = new Map<string, RunningTask>();
   /** One for each task, from before it is stored until after it has ended. */
-  private readonly slots = new Set<{ owner: string; freed?: Promise<unknown> }>();
+  private readonly slots = new Set<Slot>();
   private unsubscribe: (() => unknown) | undefined;
   private isClosing = false;
 
@@ -58,10 +82,12 @@ export class Runner {
     if (this.isClosing) return CLOSING;
     if (own.length >= maxTasksPerSubject) return this.tooMany('maxTasksPerSubject');
     if (this.slots.size >= maxTasks) return this.tooMany('maxTasks');
+    if (!fits(start, own, HEAP_SHARES.own) || !fits(start, this.slots, HEAP_SHARES.all)) return NO_MEMORY;
 
     const started = this.store(start);
-    const slot = {
+    const slot: Slot = {
       owner: start.owner,
+      weight: start.weight,
       freed: started
         .then((one) => (one instanceof RunningTask ? this.hold(one) : undefined))
         .catch(() => {})

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import type { Sender } from '../authorization/caller.js';
 import { isRecord } from '../common/is-record.js';
 import { logError } from '../common/log-error.js';
+import { Outbox } from '../common/outbox.js';
 import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import { dispatchOf } from '../dispatch/dispatch.js';
@@ -14,7 +15,7 @@ import type { Envelope, Exchange, MountableEndpoint } from '../platforms/endpoin
 import type { HttpProtocol } from '../protocol/http-protocol.js';
 import { isListen, namedBy } from '../protocol/named-by.js';
 import { outlineOf } from '../protocol/outline.js';
-import { Exchanges } from './exchanges.js';
+import { Exchanges, liftIdleTimeout } from './exchanges.js';
 import { LargeRequests } from './large-requests.js';
 import { takeStream } from './listen-limits.js';
 import { checkOrigin } from './origin-check.js';
@@ -79,7 +80,7 @@ export class Endpoint implements MountableEndpoint {
         return refusalReply(CLOSING, body);
 
       const peer = exchange.raw.socket;
-      const sender = { request, response, transport: 'http' as const, headers, peer, cancellation };
+      const sender = { request, response, transport: 'http' as const, headers, peer, cancellation, weight: json?.weight };
       const caller = await admit(this.server, sender, namedBy(this.server, body));
       if (caller instanceof Refusal) return refusalReply(caller, body);
       if (read instanceof Refusal) return refusalReply(read);
@@ -90,9 +91,11 @@ export class Endpoint implements MountableEndpoint {
         if (refusal) return refusalReply(refusal, body);
       }
       const protocol = await this.loadProtocol();
-      return await (isLarge
+      const reply = await (isLarge
         ? this.large.serve(protocol, caller, json, body)
         : protocol.serve(caller, body));
+      if (reply.body instanceof Outbox) liftIdleTimeout(exchange);
+      return reply;
     } catch (error) {
       logError(`The MCP server "${this.server.settings.id}" failed`, error);
       return refusalReply(

@@ -9,6 +9,14 @@ function closeAllWith(socket: Socket, waiting: ReadonlySet<() => void>): void {
   socket.once('close', () => waiting.forEach((onClose) => onClose()));
 }
 
+/**
+ * For an event stream, which may be silent for long. Middleware that answers 408 from
+ * `response.setTimeout()` would throw once the headers are sent, and so end the process.
+ */
+export function liftIdleTimeout({ rawResponse }: Exchange): void {
+  if (rawResponse.listenerCount('timeout') > 0) rawResponse.setTimeout(0);
+}
+
 /** The open HTTP exchanges of one endpoint. */
 export class Exchanges extends Activity<Exchange> {
   /** For each connection, how to end the exchanges whose responses wait behind another. */

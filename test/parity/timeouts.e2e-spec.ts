@@ -1,8 +1,8 @@
 import { Controller, Get } from '@nestjs/common';
-import { McpTool } from 'nestjs-mcp-controllers';
+import { McpRegistry, McpTool } from 'nestjs-mcp-controllers';
 import { adapters } from '../support/adapters.js';
 import { errorOf, startApp } from '../support/app.js';
-import { call, send } from '../support/raw.js';
+import { call, gate, send } from '../support/raw.js';
 
 @Controller()
 class SlowController {
@@ -42,5 +42,32 @@ describe.each(adapters)('a socket timeout that middleware sets, on $name', (adap
   it('breaks the request off when nothing listens', async () => {
     await expect(overHttp('dropped')).rejects.toThrow('socket hang up');
     expect((await asTool('dropped')).message).toMatch(/broke off/);
+  });
+});
+
+describe.each(adapters)('a timeout that middleware sets on every response, on $name', (adapter) => {
+  const TIMEOUT_MS = 500;
+  const tooLate: string[] = [];
+  const timeout = (request, response, next) => {
+    response.setTimeout(TIMEOUT_MS, () =>
+      response.headersSent ? tooLate.push(request.url) : response.writeHead(408).end(),
+    );
+    next();
+  };
+
+  it('answers a slow call, and leaves a silent stream open', async () => {
+    const setup = (app) => app.use(timeout);
+    const server = await startApp({ adapter, controllers: [SlowController], setup });
+    // The first request loads the SDK.
+    await send(server.url, { body: call('unknown') });
+    const client = await server.connect({ era: 'modern' });
+    const changed = gate<unknown>();
+    client.setNotificationHandler('notifications/tools/list_changed', changed.open);
+    await client.listen({ toolsListChanged: true });
+
+    expect((await send(server.url, { body: call('answered') })).status).toBe(408);
+    server.app.get(McpRegistry).notifyToolsChanged();
+    await changed.opened;
+    expect([tooLate, server.logs.error]).toEqual([[], []]);
   });
 });

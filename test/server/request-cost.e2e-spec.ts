@@ -4,10 +4,11 @@ import { Body, Controller, Get, Post, Req } from '@nestjs/common';
 import { definePrompt, getMcpCall, McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
 import { adapters } from '../support/adapters.js';
-import { resultOf, startApp } from '../support/app.js';
+import { errorOf, resultOf, startApp } from '../support/app.js';
 import { aborted, call, gate, modern, rpc, send } from '../support/raw.js';
 
 let onWait: (signal: AbortSignal) => void;
+const never = () => new Promise<never>(() => {});
 
 @Controller()
 class CostController {
@@ -20,8 +21,16 @@ class CostController {
   @McpTool({ name: 'wait' })
   wait(@Req() request) {
     onWait(getMcpCall(request)!.signal);
-    return new Promise(() => {});
+    return never();
   }
+  @Post('fixed')
+  @McpTool({ name: 'fixed', fixed: { tenant: never } })
+  fixed(@Body() body: object) {
+    return body;
+  }
+  @Post('confirm')
+  @McpTool({ name: 'confirm', confirm: never })
+  confirm() {}
 }
 const controllers = [CostController];
 const lines = Array.from({ length: 10_000 }, () => ({}));
@@ -92,6 +101,16 @@ describe.each(adapters)('a request on $name', (adapter) => {
     expect([misnamed.status, misnamed.json.error.code]).toEqual([400, -32600]);
   });
 
+  it('whose id or name is huge is refused, and the authorizer is not shown it', async () => {
+    const text = 'x'.repeat(300_000);
+    for (const body of [call(text), call('echo', {}, text)]) {
+      const refused = await send(server.url, { body, headers: { 'x-refuse': '1' } });
+      expect([refused.status, refused.json.id, seen.tool]).toEqual([401, null, undefined]);
+      const { status, json } = await send(server.url, { body });
+      expect([status, json.error.message]).toEqual([413, expect.stringContaining('262144')]);
+    }
+  });
+
   it('has a `body` for the app that is a copy of its own', async () => {
     const { json } = await post(call('echo', { lines }), { 'x-read': '1' });
     expect([seen.body.method, resultOf(json.result)]).toEqual(['tools/call', { lines }]);
@@ -118,7 +137,6 @@ describe.each(adapters)('a request on $name', (adapter) => {
 
 describe('a request', () => {
   let server: Awaited<ReturnType<typeof startApp>>;
-  const never = () => new Promise<never>(() => {});
   beforeAll(async () => {
     const authorize = ({ request }) => (request.headers['x-hang'] ? never() : { subject: 'ada' });
     const input = z.object({ topic: z.string() });
@@ -136,6 +154,14 @@ describe('a request', () => {
     });
     expect([status, json.error.message]).toEqual([503, expect.stringContaining('timeoutMs')]);
     expect(server.logs.error.join()).toContain('authorizer');
+  });
+
+  it.each(['fixed', 'confirm'])('fails when a `%s` function outlasts it', async (name) => {
+    const { json } = await send(server.url, modern(call(name), {}, { elicitation: {} }));
+    expect(errorOf(json.result)).toMatchObject({
+      status: 504,
+      message: expect.stringMatching(`\`${name}\` function .*300 ms.*Nothing was run`),
+    });
   });
 
   it('fails when a `complete` function outlasts it', async () => {

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import v8 from 'node:v8';
 import { defineTool, type McpModuleOptions } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { eventually } from '../production/support.js';
@@ -188,6 +189,24 @@ it('outlasts limits.timeoutMs, and keeps its result for taskTtlMs from its end',
   expect((await ada.get(id)).status).toBe('completed');
   skip(0.2 * HOUR);
   await expect(ada.get(id)).rejects.toThrow('Task not found');
+});
+
+it('bounds the memory that the requests of running tasks take, and starts light ones', async () => {
+  const { ada, as } = await start();
+  // An eighth of it holds one of these requests.
+  const heap = jest.spyOn(v8, 'getHeapStatistics').mockReturnValue({ heap_size_limit: 4e6 } as any);
+  const heavy = (name: string) => ({ name: name.padEnd(70_000) });
+  const refusalOf = async (user: typeof ada) => errorOf(await user.answer('build', heavy('no')));
+  const first = await ada.start('build', heavy('a'));
+  expect(await refusalOf(ada)).toMatchObject({ status: 429, message: expect.stringContaining('no memory') });
+  const [bob, eve] = [await as('bob'), await as('eve')];
+  const second = await bob.start('build', heavy('b'));
+  expect((await refusalOf(eve)).message).toContain('no memory');
+  await eve.start('quick');
+  await ada.cancel(first);
+  const third = await eventually(() => eve.start('build', heavy('e')));
+  await Promise.all([bob.cancel(second), eve.cancel(third)]);
+  heap.mockRestore();
 });
 
 it('bounds the results that one subject, and all of them, can have kept', async () => {
