@@ -1,8 +1,9 @@
 import { IncomingMessage } from 'node:http';
 import fastifyRateLimit from '@fastify/rate-limit';
-import { Controller, Get, Req } from '@nestjs/common';
+import { Body, Controller, Get, Post, Req } from '@nestjs/common';
 import { rateLimit } from 'express-rate-limit';
 import { McpCtx, McpTool, type McpContext } from 'nestjs-mcp-controllers';
+import { askForUpload, put } from '../bodies/support.js';
 import { startLogin } from '../login/support.js';
 import { adapters, express, fastify } from '../support/adapters.js';
 import { eras, errorOf, resultOf, startApp } from '../support/app.js';
@@ -22,6 +23,18 @@ class ItemsController {
     return 5;
   }
 }
+
+const consumes = 'application/octet-stream';
+
+@Controller()
+class FilesController {
+  @Post('files')
+  @McpTool({ name: 'save', consumes })
+  save(@Body() bytes: Buffer) {
+    return bytes.length;
+  }
+}
+
 const controllers = [ItemsController];
 const page = 'https://agent.example';
 
@@ -145,7 +158,28 @@ it("under Fastify's inject(), the app's hooks see the MCP request too", async ()
   expect(seen).toEqual(['/mcp', '/acme/items']);
 });
 
-it('a user can sign in with `appMiddleware: false`', async () => {
-  const site = await startLogin({ adapter: fastify, mcp: { appMiddleware: false } });
-  expect(await site.whoIs(await site.signIn())).toBe('ada');
+describe.each(adapters)('`appMiddleware: false` with other endpoints, on $name', (adapter) => {
+  const seen: string[] = [];
+  let site: Awaited<ReturnType<typeof startLogin>>;
+  beforeAll(async () => {
+    const setup = (app) => {
+      app.use((request, _, next) => (seen.push(request.url), next()));
+      app.useBodyParser(...(adapter.name === 'fastify' ? [consumes, {}] : ['raw']));
+    };
+    const mcp = { appMiddleware: false };
+    site = await startLogin({ adapter, controllers: [FilesController], setup, mcp });
+  });
+
+  it('signs a user in, who uploads a file, and shows the middleware only the route', async () => {
+    const tokens = await site.signIn();
+    expect(await site.whoIs(tokens)).toBe('ada');
+    seen.length = 0;
+    const headers = { authorization: `Bearer ${tokens.access_token}` };
+    const client = await site.connect({ headers });
+    const { url, upload } = await askForUpload(client, 'save', { body: { name: 'a.bin' } });
+    expect((await put(url, 'abc')).status).toBe(200);
+    const body = { name: 'a.bin', upload };
+    expect(resultOf(await client.callTool({ name: 'save', arguments: { body } }))).toBe(3);
+    expect(seen).toEqual(['/files']);
+  });
 });

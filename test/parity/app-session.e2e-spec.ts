@@ -2,11 +2,11 @@ import fastifyCookie from '@fastify/cookie';
 import fastifySession from '@fastify/session';
 import { Controller, Get, Post, Query, Req } from '@nestjs/common';
 import expressSession from 'express-session';
-import { McpTool } from 'nestjs-mcp-controllers';
+import { McpCtx, McpTool, type McpContext } from 'nestjs-mcp-controllers';
 import { Passport } from 'passport';
 import { express, fastify } from '../support/adapters.js';
 import { resultOf, startApp } from '../support/app.js';
-import { call, rpc, send } from '../support/raw.js';
+import { call, gate, rpc, send } from '../support/raw.js';
 
 const secret = 'a secret of at least thirty-two bytes';
 const userOf = (request) => request.user ?? request.session?.user;
@@ -30,6 +30,17 @@ class SessionController {
   theme(@Query('theme') theme: string, @Req() request) {
     request.session.theme = theme;
     return { visits: request.session.visits };
+  }
+  @Post('slow-theme')
+  @McpTool({ name: 'slow_theme' })
+  async slowTheme(@Query('theme') theme: string, @Req() request, @McpCtx() context?: McpContext) {
+    await context?.progress(1);
+    this.theme(theme, request);
+  }
+  @Post('renew')
+  @McpTool({ name: 'renew' })
+  async renew(@Req() request) {
+    await done((next) => request.session.regenerate(next));
   }
   @Post('logout')
   @McpTool({ name: 'logout' })
@@ -79,6 +90,7 @@ describe.each([
     ['theme', { theme: 'dark' }, { user: 'ada', theme: 'dark' }],
     ['logout', {}, {}],
     ['destroy', {}, {}],
+    ['renew', {}, {}],
   ])('is left by the tool %s as by its route', async (name, args: any, expected) => {
     const [overHttp, asTool] = [await signIn(), await signIn()];
     await send(`${server.origin}/${name}?${new URLSearchParams(args)}`, {
@@ -90,6 +102,30 @@ describe.each([
     });
     expect(json.result.isError).toBeFalsy();
     expect([await stateOf(overHttp), await stateOf(asTool)]).toEqual([expected, expected]);
+  });
+
+  it('keeps what a route wrote after its answer had become a stream', async () => {
+    const cookie = await signIn();
+    const client = await server.connect({ headers: { cookie } });
+    const onprogress = jest.fn();
+    await client.callTool({ name: 'slow_theme', arguments: { theme: 'dark' } }, { onprogress });
+    expect(onprogress).toHaveBeenCalledTimes(1);
+    expect(await stateOf(cookie)).toEqual({ user: 'ada', theme: 'dark' });
+  });
+
+  it('stays ended when a stream that was opened before the logout closes', async () => {
+    const cookie = await signIn();
+    const { app, connect, origin } = server;
+    const ended = gate();
+    app.getHttpServer().on('request', ({ headers }, response) => {
+      if (headers['mcp-method'] === 'subscriptions/listen') response.on('close', ended.open);
+    });
+    const client = await connect({ era: 'modern', headers: { cookie } });
+    const stream = await client.listen({ toolsListChanged: true });
+    await send(`${origin}/destroy`, { headers: { cookie } });
+    await stream.close();
+    await ended.opened;
+    expect(await stateOf(cookie)).toEqual({});
   });
 
   it("has the authorizer's change when the route runs, and keeps both", async () => {
