@@ -26,7 +26,7 @@ interface Express {
   /** Express 4 throws on it, and has the next two in its place. */
   readonly router: Router;
   readonly _router: Router;
-  lazyrouter?(): void;
+  readonly lazyrouter?: () => void;
   get(setting: 'query parser fn'): ((query: string) => unknown) | undefined;
 }
 

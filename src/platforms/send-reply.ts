@@ -6,7 +6,10 @@ import type { Reply } from '../common/reply.js';
 export function sendReply(response: ServerResponse, { status, headers, body }: Reply): void {
   const isStream = body instanceof Readable;
   // Middleware, such as a timeout, may have answered in the meantime.
-  if (response.headersSent) return void (isStream && body.destroy());
+  if (response.headersSent) {
+    if (isStream) body.destroy();
+    return;
+  }
   // A serverless host's stand-in does not see the headers given to writeHead(), and its write()
   // returns nothing, which only a piped stream does not take for back-pressure.
   response.statusCode = status;

@@ -140,7 +140,10 @@ export class StdioConnection implements Transport {
 
   private accept(request: JSONRPCRequest, answer: Pending['answer']): Pending | undefined {
     const refusal = this.refusalOf(request);
-    if (refusal) return void answer(refusal.answer(request));
+    if (refusal) {
+      answer(refusal.answer(request));
+      return undefined;
+    }
     const isEndless = request.method === 'subscriptions/listen';
     const pending = { request, answer, isEndless, cancellation: new Cancellation() };
     this.byId.set(request.id, pending);
