@@ -46,7 +46,12 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
  */
 export function outlineOf(bytes: Buffer): unknown {
   const start = skipSpace(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
-  const outline = read(bytes, start, bytes.length, bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE);
+  const outline = read(
+    bytes,
+    start,
+    bytes.length,
+    bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE,
+  );
   return JSON.stringify([outline]).length > MAX_CHARACTERS ? TOO_LONG : outline;
 }
 

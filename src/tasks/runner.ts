@@ -82,7 +82,8 @@ export class Runner {
     if (this.isClosing) return CLOSING;
     if (own.length >= maxTasksPerSubject) return this.tooMany('maxTasksPerSubject');
     if (this.slots.size >= maxTasks) return this.tooMany('maxTasks');
-    if (!fits(start, own, HEAP_SHARES.own) || !fits(start, this.slots, HEAP_SHARES.all)) return NO_MEMORY;
+    if (!fits(start, own, HEAP_SHARES.own) || !fits(start, this.slots, HEAP_SHARES.all))
+      return NO_MEMORY;
 
     const started = this.store(start);
     const slot: Slot = {

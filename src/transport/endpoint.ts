@@ -80,7 +80,15 @@ export class Endpoint implements MountableEndpoint {
         return refusalReply(CLOSING, body);
 
       const peer = exchange.raw.socket;
-      const sender = { request, response, transport: 'http' as const, headers, peer, cancellation, weight: json?.weight };
+      const sender = {
+        request,
+        response,
+        transport: 'http' as const,
+        headers,
+        peer,
+        cancellation,
+        weight: json?.weight,
+      };
       const caller = await admit(this.server, sender, namedBy(this.server, body));
       if (caller instanceof Refusal) return refusalReply(caller, body);
       if (read instanceof Refusal) return refusalReply(read);

@@ -9,8 +9,8 @@ export class Unanswered extends Error {}
 export class Crossed extends Error {}
 
 const messagesIn = (text) =>
-  text.startsWith('{')
-    ? [JSON.parse(text)]
+  /^[[{]/.test(text)
+    ? [JSON.parse(text)].flat()
     : Array.from(text.matchAll(/^data: (.+)$/gm), ([, data]) => JSON.parse(data));
 
 /** One tenant's client, which has one call in flight. */
@@ -24,12 +24,15 @@ export class Caller {
     this.tenant = `tenant-${number}`;
   }
 
-  /** `meddle` runs once the request is sent and `onData` once the answer begins. Both can hang up. */
-  post(path, body, { headers, meddle, onData } = {}) {
+  /**
+   * `meddle` runs once the request is sent and `onData` once the answer begins. Both can hang up.
+   * With `unread`, a success gives only its status and `hangUp`, and its body is never read.
+   */
+  post(path, body, { method = 'POST', headers, meddle, onData, unread } = {}) {
     return new Promise((resolve, reject) => {
       const fail = (error) => reject(new Unanswered(error.message));
       const outgoing = request(this.origin + path, {
-        method: 'POST',
+        method,
         agent: this.#agent,
         headers: {
           'content-type': 'application/json',
@@ -47,6 +50,11 @@ export class Caller {
       };
       outgoing.on('close', () => clearTimeout(timer)).on('error', fail);
       outgoing.on('response', (response) => {
+        if (unread && response.statusCode === 200) {
+          clearTimeout(timer);
+          response.on('error', fail);
+          return resolve({ status: 200, hangUp });
+        }
         const chunks = [];
         response
           .on('data', (chunk) => chunks.push(chunk) === 1 && onData?.(hangUp))
@@ -61,7 +69,8 @@ export class Caller {
           });
         });
       });
-      outgoing.end(typeof body === 'string' ? body : JSON.stringify(body), () => meddle?.(hangUp));
+      const isRaw = typeof body === 'string' || Buffer.isBuffer(body);
+      outgoing.end(isRaw ? body : JSON.stringify(body), () => meddle?.(hangUp));
     });
   }
 
@@ -77,7 +86,7 @@ export class Caller {
       'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
       ...params._meta,
     };
-    const name = params.name ?? params.uri;
+    const name = params.name ?? params.uri ?? params.taskId;
     const headers = {
       'mcp-protocol-version': MODERN,
       'mcp-method': method,

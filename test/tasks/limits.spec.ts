@@ -198,7 +198,10 @@ it('bounds the memory that the requests of running tasks take, and starts light 
   const heavy = (name: string) => ({ name: name.padEnd(70_000) });
   const refusalOf = async (user: typeof ada) => errorOf(await user.answer('build', heavy('no')));
   const first = await ada.start('build', heavy('a'));
-  expect(await refusalOf(ada)).toMatchObject({ status: 429, message: expect.stringContaining('no memory') });
+  expect(await refusalOf(ada)).toMatchObject({
+    status: 429,
+    message: expect.stringContaining('no memory'),
+  });
   const [bob, eve] = [await as('bob'), await as('eve')];
   const second = await bob.start('build', heavy('b'));
   expect((await refusalOf(eve)).message).toContain('no memory');
