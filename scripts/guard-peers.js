@@ -1,7 +1,7 @@
-// Rewrites each `import()` of an optional peer in the builds, in two ways that tsc cannot emit:
+// Rewrites each `import()` of an optional peer in the builds, in two ways that the compiler cannot emit:
 // - It goes inside `try`. webpack and esbuild then bundle a peer that is installed, and do not fail
 //   on one that is absent.
-// - In CommonJS, where tsc makes it a `require()`, a peer that is an ES module is imported after
+// - In CommonJS, where it has become a `require()`, a peer that is an ES module is imported after
 //   all if Node cannot require it. Jest can only require, so that stays the first attempt.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
@@ -15,10 +15,10 @@ const BUILDS = {
     guard: (path) => `try { return await import('${path}'); } catch (error) { throw error; }`,
   },
   'dist/cjs': {
-    emitted: /Promise\.resolve\(\)\.then\(\(\) => __importStar\(require\('([^']+)'\)\)\)/g,
+    emitted: /Promise\.resolve\(\)\.then\(\(\) => \/\*#__PURE__\*\/_interopNamespace\(require\('([^']+)'\)\)\)/g,
     // No bundler follows a path that is in a variable.
     guard: (path) =>
-      `try { return __importStar(require('${path}')); } catch (error) { ` +
+      `try { return _interopNamespace(require('${path}')); } catch (error) { ` +
       `if (error.code !== 'ERR_REQUIRE_ESM') throw error; ` +
       `const path = '${path}'; return import(/* webpackIgnore: true */ path); }`,
   },

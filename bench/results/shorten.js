@@ -1,11 +1,10 @@
 // Times shortening a result to 10,000 characters, against JSON.parse of the same text.
-import { pathToFileURL } from 'node:url';
 import { median } from '../measure/statistics.js';
 import { number } from '../report/tables.js';
 import { issue, issues, tree } from './records.js';
 
-const dist = pathToFileURL(process.argv[2]);
-const { fitJson } = await import(new URL('results/budget/fit-json.js', dist));
+// The package does not export it, so this is the module as the last build compiled it.
+const { fitJson } = await import('../../.cache/modules/results/budget/fit-json.js');
 
 const WARM_UP = 5;
 const ROUNDS = 15;
