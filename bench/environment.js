@@ -1,6 +1,6 @@
 // Finds the build and the Node binaries, installs the peer, and says what a run ran on.
 import { execFileSync, execSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -48,7 +48,7 @@ export function checkSingleCopies(dist) {
     for (const user of users) {
       const folders = createRequire(user).resolve.paths(name);
       const found = folders.find((folder) => existsSync(join(folder, name)));
-      if (found === join(ROOT, 'node_modules')) continue;
+      if (found && realpathSync(found) === realpathSync(join(ROOT, 'node_modules'))) continue;
       throw new Error(`${user} must use the root's ${name}, but finds ${found ?? 'none'}.`);
     }
   }

@@ -7,11 +7,12 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, search, context, shorten, boot, overhead
+  --only <list>      call, large, list, search, context, shorten, boot, instructions;
+                     and overhead, which a full run leaves out
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools
   --eras <list>      modern (${REVISIONS.modern}), legacy (${REVISIONS.legacy})
-  --sides <list>     rest, ours, filtered, peer; for call, large, list and --cpu-prof
+  --sides <list>     rest, ours, ahead (appMiddleware: false), filtered, peer
   --data <file>      for search: operations and labelled requests, to measure recall on
   --route <which>    the route that is called: first, middle (default), last
   --rounds <n>       interleaved rounds (15)
@@ -20,8 +21,9 @@ export const USAGE = `npm run bench -- [options]     Lists are separated by comm
   --control          overhead with the module on neither side, which shows the noise
   --node <path>      another Node to run the servers on; repeatable, or list them in BENCH_NODES
   --dist <folder>    the build to measure (dist)
+  --baseline <folder>  another build, to compare with in the same rounds
   --cpu-prof         profile one case of the scenario in --only
-  --write            after a full run, rewrite docs/performance.md and its chart
+  --write            after a full run, rewrite bench/figures.md, docs/performance.md and its chart
   --from <file>      report a saved run and measure nothing`;
 
 const oneOf = (choices) => (value, name) => {
@@ -40,7 +42,7 @@ const CHOICES = {
   adapters: listOf(oneOf(['express', 'fastify'])),
   sizes: listOf(count),
   eras: listOf(oneOf(Object.keys(REVISIONS))),
-  sides: listOf(oneOf(['rest', 'ours', 'filtered', 'peer'])),
+  sides: listOf(oneOf(['rest', 'ours', 'ahead', 'filtered', 'peer'])),
   route: oneOf(Object.keys(ROUTE_CHOICES)),
   rounds: count,
   pairs: count,
@@ -51,7 +53,7 @@ export function readOptions() {
   const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { type }]));
   const { values } = parseArgs({
     options: {
-      ...typed('string', [...Object.keys(CHOICES), 'dist', 'from', 'data']),
+      ...typed('string', [...Object.keys(CHOICES), 'dist', 'baseline', 'from', 'data']),
       ...typed('boolean', ['control', 'cpu-prof', 'write', 'help']),
       node: { type: 'string', multiple: true },
     },
@@ -67,7 +69,7 @@ export function readOptions() {
     // npm runs a script in the package's folder.
     data: values.data && resolve(process.env.INIT_CWD ?? '', values.data),
     nodePaths: [process.execPath, ...listed, ...(values.node ?? [])],
-    isFull: chosen.length === 0 && !values.control,
+    isFull: chosen.length === 0 && !values.control && !values.baseline,
   };
   if (options['cpu-prof'] && options.only?.length !== 1) {
     throw new Error('--cpu-prof needs one scenario, such as --only call.');

@@ -1,4 +1,4 @@
-// docs/performance.md gives the method; --help gives the options.
+// README.md, beside this file, gives the method; --help gives the options.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -18,12 +18,14 @@ import { tablesOf, textTable } from './report/tables.js';
 import { writeDocs } from './report/write-docs.js';
 
 const FORMAT = 1;
+const FULL_RUN = Object.keys(MEASURES).filter((scenario) => !MEASURES[scenario].isOnRequest);
 
 function prepare(options) {
   const dist = findBuild(options.dist);
+  const baseline = options.baseline && findBuild(options.baseline);
   if (!options.only?.every((scenario) => MEASURES[scenario].isAlone)) installPeer();
-  checkSingleCopies(dist);
-  return findNodes(options.nodePaths).map((node) => ({ ...options, dist, node }));
+  for (const build of [dist, baseline].filter(Boolean)) checkSingleCopies(build);
+  return findNodes(options.nodePaths).map((node) => ({ ...options, dist, baseline, node }));
 }
 
 async function measure(options) {
@@ -31,7 +33,7 @@ async function measure(options) {
   for (const onNode of prepare(options)) {
     const { version } = onNode.node;
     const cases = [];
-    for (const scenario of options.only ?? Object.keys(MEASURES)) {
+    for (const scenario of options.only ?? FULL_RUN) {
       for (const adapter of options.adapters ?? MEASURES[scenario].adapters) {
         const start = performance.now();
         cases.push(...(await MEASURES[scenario].measure(scenario, adapter, onNode)));

@@ -53,8 +53,9 @@ const signIn = ({ request }) => {
   return request.user ? { subject: request.user.id } : false;
 };
 
-/** What the apps of the search scenario set otherwise. */
+/** What some sides set otherwise. */
 const VARIANTS = {
+  ahead: { appMiddleware: false },
   search: { search: true },
   searchList: { search: true },
   guardedList: { authorizer: { authorize: signIn }, visibilityGuards: [RolesGuard] },

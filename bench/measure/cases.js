@@ -4,7 +4,7 @@ export const BASE_SIZE = 100;
 /** A warm-up ends at its count of requests, or at its time where each request is long. */
 export const SCENARIOS = {
   call: {
-    sides: ['rest', 'ours', 'peer'],
+    sides: ['rest', 'ours', 'ahead', 'peer'],
     sizes: [10, BASE_SIZE, 1000],
     warmUp: { requests: 25_000, ms: 20_000 },
   },
@@ -27,19 +27,23 @@ export const SCENARIOS = {
 
 export const appOf = ({ side }) => (side === 'filtered' ? 'ours' : side);
 
+/** `--baseline` adds a side: the app of `ours`, on another build. */
+export const withBaseline = (sides, { baseline }) =>
+  baseline && sides.includes('ours') ? [...sides, 'baseline'] : sides;
+
 export function warmUpOf(scenario, { warmup }) {
   return warmup ? { requests: warmup, ms: 120_000 } : SCENARIOS[scenario].warmUp;
 }
 
 /** The whole product takes too long, so unless asked the rarer axes vary at one size only. */
-export function casesOf(scenario, adapter, { sizes, eras, sides, route }) {
+export function casesOf(scenario, adapter, { sizes, eras, sides, route, baseline }) {
   const usualSizes = adapter === 'express' ? SCENARIOS[scenario].sizes : [BASE_SIZE];
   const result = scenario === 'large' ? 'large' : 'small';
   return (sizes ?? usualSizes).flatMap((tools) => {
     const variesEra = tools === BASE_SIZE && scenario !== 'large';
     const chosenEras = eras ?? (variesEra ? ['modern', 'legacy'] : ['modern']);
-    return SCENARIOS[scenario].sides
-      .filter((side) => sides?.includes(side) ?? true)
+    const isChosen = (side) => sides?.includes(side) ?? (side !== 'ahead' || tools === BASE_SIZE);
+    return withBaseline(SCENARIOS[scenario].sides.filter(isChosen), { baseline })
       .flatMap((side) =>
         (side === 'rest' ? [undefined] : chosenEras).map((era) => {
           return { scenario, adapter, tools, side, era, result, route };

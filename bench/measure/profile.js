@@ -5,7 +5,7 @@ import { OUTPUT } from '../environment.js';
 import { textTable } from '../report/tables.js';
 import { appOf, BASE_SIZE, casesOf, warmUpOf } from './cases.js';
 import { createLoad } from './load.js';
-import { startRestTraffic } from './scenarios.js';
+import { startRestTraffic } from './rest-traffic.js';
 import { startServer } from './server-process.js';
 
 const PROFILE_MS = 5000;

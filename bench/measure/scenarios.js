@@ -1,8 +1,10 @@
 import { measureByScript } from '../results/measure.js';
 import { measureRecall } from '../search/recall.js';
-import { appOf, BASE_SIZE, casesOf, warmUpOf } from './cases.js';
+import { appOf, BASE_SIZE, casesOf, warmUpOf, withBaseline } from './cases.js';
+import { measureInstructions } from './instructions.js';
 import { createLoad, sendChecked } from './load.js';
 import { callRequest, listRequest } from './requests.js';
+import { startRestTraffic } from './rest-traffic.js';
 import { startServer } from './server-process.js';
 import { median } from './statistics.js';
 
@@ -60,7 +62,7 @@ async function bootOnce(spec, options) {
   const server = await startServer(options, { ...spec, app: spec.side });
   const heap = await server.ask('heap');
   const start = performance.now();
-  const era = spec.side === 'ours' ? 'modern' : undefined;
+  const era = spec.side === 'rest' ? undefined : 'modern';
   if (era) await sendChecked(server, listRequest({ ...spec, era }, 0));
   await sendChecked(server, callRequest({ ...spec, era }, 0));
   const firstUseMs = performance.now() - start;
@@ -71,8 +73,9 @@ async function bootOnce(spec, options) {
 
 export async function measureBoot(scenario, adapter, options) {
   const { sizes = [1000], route } = options;
+  const sides = withBaseline(['rest', 'ours'], options);
   const cases = sizes.flatMap((tools) =>
-    ['rest', 'ours'].map((side) => ({ scenario, adapter, tools, side, route, samples: [] })),
+    sides.map((side) => ({ scenario, adapter, tools, side, route, samples: [] })),
   );
   // The first start reads the files from disk, and is not counted.
   await bootOnce(cases.at(-1), options);
@@ -82,17 +85,6 @@ export async function measureBoot(scenario, adapter, options) {
     }
   }
   return cases;
-}
-
-/** REST load on a server that has served MCP, since that can switch on hooks or change JIT state. */
-export async function startRestTraffic(spec, app, options) {
-  const server = await startServer(options, { ...spec, app, samples: undefined });
-  if (app === 'ours') {
-    const mcp = { ...spec, era: 'modern' };
-    await sendChecked(server, listRequest(mcp, 0));
-    await (await createLoad(server, mcp)).run({ requests: 300, ms: 5000 });
-  }
-  return { server, load: await createLoad(server, spec) };
 }
 
 /**
@@ -131,7 +123,7 @@ async function measureSearch(scenario, adapter, options) {
   return [...(await measureRequests(scenario, adapter, options)), ...recall];
 }
 
-/** `isAlone` says that the peer takes no part. */
+/** `isAlone` says that the peer takes no part. One that `isOnRequest` is not in a full run. */
 export const MEASURES = {
   call: { measure: measureRequests, adapters: ['express', 'fastify'] },
   large: { measure: measureRequests, adapters: ['express', 'fastify'] },
@@ -140,5 +132,6 @@ export const MEASURES = {
   context: { measure: measureByScript, adapters: ['express'], isAlone: true },
   shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
   boot: { measure: measureBoot, adapters: ['express'] },
-  overhead: { measure: measureOverhead, adapters: ['express'] },
+  instructions: { measure: measureInstructions, adapters: ['express'], isAlone: true },
+  overhead: { measure: measureOverhead, adapters: ['express'], isOnRequest: true },
 };

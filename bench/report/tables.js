@@ -8,12 +8,15 @@ const TITLES = {
   list: 'tools/list',
   search: 'search and visibility guards',
   recall: 'recall of search',
+  instructions: 'instructions of a REST request',
   overhead: 'REST traffic',
   boot: 'boot and heap',
 };
 const SIDES = {
   rest: 'REST',
   ours: 'ours',
+  ahead: 'ours, `appMiddleware: false`',
+  baseline: 'baseline',
   filtered: 'ours, filtered',
   peer: 'peer',
   search: 'a search',
@@ -21,7 +24,7 @@ const SIDES = {
   guardedList: 'list with a RolesGuard',
   plain: 'plain BM25',
 };
-const MODULE = { rest: 'without', ours: 'with' };
+const MODULE = { rest: 'without', ours: 'with', baseline: 'baseline' };
 export const ADAPTERS = { express: 'Express', fastify: 'Fastify' };
 
 export const number = (value) =>
@@ -58,6 +61,7 @@ const COLUMNS = {
     ['At 5', ({ recall }) => `${number(recall[5])}%`],
     ['At 10', ({ recall }) => `${number(recall[10])}%`],
   ],
+  instructions: [...APP, WITH_MODULE, sampled('Instructions', 'instructions')],
   overhead: [...APP, WITH_MODULE, ...COSTS],
   boot: [
     ...APP,

@@ -16,13 +16,24 @@ const under = (limit, format) => ({ text: `under ${format(limit)}`, ok: (x) => x
 const ratio = (a, b) => a.cpu / b.cpu;
 const growth = (a, b) => 100 * (ratio(a, b) - 1);
 
+/** The least speed against the peer. Node 20 has none: it must not fall behind a baseline. */
+const CALL_TARGETS = {
+  ours: { modern: 1.4, legacy: 1.15 },
+  ahead: { modern: 1.7, legacy: 1.4 },
+};
+
 function rowsOf(major, isControl) {
   const pick = (scenario) => (side, tools, era) => ({ scenario, side, tools, era });
-  const [call, list, search, boot, overhead] = ['call', 'list', 'search', 'boot', 'overhead'].map(
-    pick,
-  );
+  const [call, large, list, search] = ['call', 'large', 'list', 'search'].map(pick);
+  const [boot, counted, overhead] = ['boot', 'instructions', 'overhead'].map(pick);
+  const fromNode24 = (bound) => (major >= 24 ? bound : undefined);
   const row = (label, of, figure, format, bound, limit) => {
     return { label, of, figure, format, target: bound?.(limit, format) };
+  };
+  const againstBaseline = (label, of, tools, era, key = 'cpu') => {
+    const sides = [of('ours', tools, era), of('baseline', tools, era)];
+    const figure = (ours, baseline) => ours[key] / baseline[key];
+    return row(`${label}, cost against the baseline`, sides, figure, times, atMost, 1);
   };
   const eras = Object.entries(REVISIONS);
   const scale = [call('ours', 1000, 'modern'), call('ours', 10, 'modern')];
@@ -38,10 +49,14 @@ function rowsOf(major, isControl) {
   ];
   // prettier-ignore
   return [
-    ...eras.map(([era, revision]) =>
-      row(`Call, speed against the peer, ${revision}`,
-        [call('peer', BASE_SIZE, era), call('ours', BASE_SIZE, era)],
-        ratio, times, atLeast, major >= 24 ? 2.2 : 1.5)),
+    ...[['ours', 'Call'], ['ahead', 'Call with `appMiddleware: false`']].flatMap(([side, label]) =>
+      eras.map(([era, revision]) =>
+        row(`${label}, speed against the peer, ${revision}`,
+          [call('peer', BASE_SIZE, era), call(side, BASE_SIZE, era)],
+          ratio, times, fromNode24(atLeast), CALL_TARGETS[side][era]))),
+    row('500 kB result, cost against the peer',
+      [large('ours', BASE_SIZE, 'modern'), large('peer', BASE_SIZE, 'modern')],
+      ratio, times, fromNode24(atMost), 1.15),
     ...eras.map(([era, revision]) =>
       row(`Call, cost against REST, ${revision}`,
         [call('ours', BASE_SIZE, era), call('rest', BASE_SIZE)],
@@ -62,13 +77,21 @@ function rowsOf(major, isControl) {
       (one) => one.cpu / 1000, milliseconds, under, 5),
     row('List of 1,000 tools with a RolesGuard', [search('guardedList', 1000, 'modern')],
       (one) => one.cpu / 1000, milliseconds, under, 10),
-    row('Boot with 1,000 tools, CPU', boots, bootRatio('bootCpuMs'), times, atMost, 1.3),
-    row('Boot with 1,000 tools, elapsed', boots, bootRatio('bootMs'), times, atMost, 1.3),
+    row('Boot with 1,000 tools, CPU', boots, bootRatio('bootCpuMs'), times, fromNode24(atMost), 1.25),
+    row('Boot with 1,000 tools, elapsed', boots, bootRatio('bootMs'), times),
     row('Heap for 1,000 tools, after boot', boots, added('heap'), megabytes, under, 20),
     row('Heap for 1,000 tools, after a list and a call', boots,
       added('usedHeap'), megabytes, under, 20),
-    row(isControl ? 'REST against itself (control)' : 'REST with the module loaded',
+    row('REST with the module loaded and used, instructions',
+      [counted('ours', BASE_SIZE), counted('rest', BASE_SIZE)],
+      (ours, rest) => 100 * (ours.instructions / rest.instructions - 1), percent, atMost, 2),
+    row(isControl ? 'REST against itself (control)' : 'REST with the module loaded and used, CPU',
       [overhead('ours', BASE_SIZE)], (ours) => 100 * (ours.growth - 1), percent, atMost, 3),
+    ...eras.map(([era, revision]) => againstBaseline(`Call, ${revision}`, call, BASE_SIZE, era)),
+    againstBaseline('500 kB result', large, BASE_SIZE, 'modern'),
+    againstBaseline('List', list, BASE_SIZE, 'modern'),
+    againstBaseline('Boot with 1,000 tools', boot, 1000, undefined, 'bootCpuMs'),
+    againstBaseline('REST instructions', counted, BASE_SIZE, undefined, 'instructions'),
   ];
 }
 

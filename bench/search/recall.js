@@ -22,7 +22,7 @@ async function recallOf(requests, rank) {
   return recall;
 }
 
-/** docs/performance.md gives the format of the file in `options.data`. */
+/** bench/README.md gives the format of the file in `options.data`. */
 export async function measureRecall(adapter, options) {
   const { operations, requests } = readJson(options.data);
   const ids = new Map(operations.map((one) => [toolNameOf(one), one.id]));
