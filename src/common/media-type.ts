@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+
 const JSON_TYPE = /^\s*application\/(?:[^;\s]+\+)?json\s*(?:;|$)/i;
 const TEXT_TYPE =
   /^\s*(?:text\/|application\/(?:[^;\s]+\+)?(?:xml|yaml|x-yaml|x-ndjson|jsonl|javascript|graphql|x-www-form-urlencoded)\s*(?:;|$)|$)/i;
@@ -38,5 +40,21 @@ export const essenceOf = (contentType: string): string =>
 export const typeOfBytes = (contentType: string): string =>
   isTextual(contentType) ? contentType.trim() : essenceOf(contentType);
 
+const UTF_8 = new TextDecoder();
+/** The first byte of a byte order mark, which decoding drops. */
+const MARK_START = 0xef;
+
+function decoderFor(contentType: string): typeof UTF_8 {
+  const charset = charsetOf(contentType) ?? 'utf-8';
+  return charset === 'utf-8' ? UTF_8 : new TextDecoder(charset);
+}
+
 export const textOf = (body: string | Buffer, contentType: string): string =>
-  typeof body === 'string' ? body : new TextDecoder(charsetOf(contentType)).decode(body);
+  typeof body === 'string' ? body : decoderFor(contentType).decode(body);
+
+/** `textOf` in UTF-8, which most bodies are already. */
+export function utf8Of(body: string | Buffer, contentType: string): Buffer {
+  if (typeof body === 'string') return Buffer.from(body);
+  const isSame = decoderFor(contentType) === UTF_8 && body[0] !== MARK_START && isUtf8(body);
+  return isSame ? body : Buffer.from(textOf(body, contentType));
+}

@@ -2,6 +2,7 @@ import {
   BACKSLASH,
   CLOSE_LIST,
   CLOSE_OBJECT,
+  COLON,
   COMMA,
   OPEN_LIST,
   OPEN_OBJECT,
@@ -36,7 +37,6 @@ const TOO_LONG = new Refusal(
   413,
   `The ids, methods, names and URIs of a request may have at most ${MAX_CHARACTERS} characters together.`,
 );
-const COLON = 0x3a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /**

@@ -1,11 +1,14 @@
-import { isJson, isText, textOf, typeOfBytes } from '../common/media-type.js';
+import { isJson, isText, textOf, typeOfBytes, utf8Of } from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
+import { isValidJson } from './is-valid-json.js';
 
 /** Valid JSON, as the app wrote it and as a value. */
 export interface JsonPayload {
   readonly kind: 'json';
   readonly text: string;
   readonly value: unknown;
+  /** `text` in UTF-8, where that is at hand. */
+  readonly bytes?: Buffer;
 }
 
 export type Payload =
@@ -13,6 +16,21 @@ export type Payload =
   | { readonly kind: 'empty' }
   | { readonly kind: 'text'; readonly text: string }
   | { readonly kind: 'bytes'; readonly base64: string; readonly mimeType: string };
+
+/** A response's JSON, which is parsed only if its value is read. */
+class SentJson implements JsonPayload {
+  readonly kind = 'json';
+  #value: unknown;
+
+  constructor(
+    readonly text: string,
+    readonly bytes: Buffer,
+  ) {}
+
+  get value(): unknown {
+    return (this.#value ??= JSON.parse(this.text));
+  }
+}
 
 const json = (value: unknown): JsonPayload => ({
   kind: 'json',
@@ -36,13 +54,9 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
   const isPrimitive = typeof returned === 'number' || typeof returned === 'boolean';
   if (isPrimitive && text === String(returned)) return json(JSON.parse(JSON.stringify(returned)));
   if (text === '' && returned === null) return json(null);
-  if (isJson(contentType) && text !== '') {
-    try {
-      return { kind: 'json', text, value: JSON.parse(text) };
-    } catch {
-      // The content type is wrong. It is still what an HTTP client gets.
-    }
-  }
+  const bytes = isJson(contentType) && utf8Of(body, contentType);
+  // Under a wrong content type, the text is still what an HTTP client gets.
+  if (bytes && isValidJson(bytes)) return new SentJson(text, bytes);
   if (text === '') return isData && returned === '' ? json('') : { kind: 'empty' };
   return isData ? json(text) : { kind: 'text', text };
 }

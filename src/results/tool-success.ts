@@ -4,6 +4,7 @@ import type { ReadCall, Selection } from './budget/selection.interface.js';
 import { withExactNumbers } from './exact-numbers.js';
 import { Failure } from './failure.js';
 import type { JsonPayload } from './payload.js';
+import { quoteJson } from './quote-json.js';
 
 /** A tool's success: JSON and the blocks after it, or blocks alone. */
 export interface ToolSuccess {
@@ -67,11 +68,21 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
   return { content, structuredContent: { result: value, ...besideResult(result) } };
 }
 
-/** The members of `toCallToolResult` as JSON text, with the app's own JSON spliced in as it is. */
-export function writeCallToolResult(result: ToolSuccess | Failure): string {
+const BEFORE_TEXT = Buffer.from('"content":[{"type":"text","text":');
+
+/** The members of `toCallToolResult` as pieces of JSON, with the app's own JSON spliced in as it is. */
+export function writeCallToolResult(result: ToolSuccess | Failure): Buffer[] {
   if (result instanceof Failure || !result.json)
-    return JSON.stringify(toCallToolResult(result)).slice(1, -1);
+    return [Buffer.from(JSON.stringify(toCallToolResult(result)).slice(1, -1))];
+  const json = result.json.bytes ?? Buffer.from(result.json.text);
+  const [, ...others] = contentOf(result);
+  const blocks = others.map((block) => `,${JSON.stringify(block)}`).join('');
   const beside = besideResult(result);
-  const end = beside ? `,${JSON.stringify(beside).slice(1)}` : '}';
-  return `"content":${JSON.stringify(contentOf(result))},"structuredContent":{"result":${result.json.text}${end}`;
+  return [
+    BEFORE_TEXT,
+    quoteJson(json),
+    Buffer.from(`}${blocks}],"structuredContent":{"result":`),
+    json,
+    Buffer.from(beside ? `,${JSON.stringify(beside).slice(1)}` : '}'),
+  ];
 }

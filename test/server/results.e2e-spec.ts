@@ -72,6 +72,12 @@ class ResultsController {
       type: 'text/plain; charset=iso-8859-1',
     });
   }
+  @Get('encoded')
+  @McpTool({ name: 'encoded' })
+  encoded(@Query('hex') hex: string, @Query('charset') charset: string) {
+    const type = `application/json; charset=${charset}`;
+    return new StreamableFile(Buffer.from(hex, 'hex'), { type });
+  }
   @Get('lying')
   @McpTool({ name: 'lying' })
   @Header('content-type', 'application/json')
@@ -180,6 +186,18 @@ describe.each(adapters)('results on $name', (adapter) => {
     expect(await run('value', { name: 'text' })).toEqual(text('42'));
     expect(await run('latin')).toEqual(text('café'));
     expect(await run('value', { name: 'nothing' })).toEqual(text('Done: 200 OK.'));
+  });
+
+  it.each([
+    ['UTF-8 with a byte order mark', 'utf-8', Buffer.from('\ufeff[\n"é"]'), 'é'],
+    ['broken UTF-8', 'utf-8', Buffer.from('[\n"é"]', 'latin1'), '\ufffd'],
+    ['Latin-1', 'iso-8859-1', Buffer.from('[\n"Ã©"]', 'latin1'), 'Ã©'],
+    ['UTF-16', 'utf-16le', Buffer.from('[\n"é"]', 'utf16le'), 'é'],
+  ])('JSON in %s is passed on in valid UTF-8', async (_, charset, bytes, value) => {
+    expect(await run('encoded', { charset, hex: bytes.toString('hex') })).toEqual({
+      ...text(`[\n"${value}"]`),
+      structuredContent: { result: [value] },
+    });
   });
 
   it('text that only claims to be JSON stays text', async () => {
