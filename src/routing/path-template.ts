@@ -23,7 +23,8 @@ const SYNTAX =
 
 function parse(path: string): Tree {
   const open: Tree[] = [[]];
-  for (const match of path.matchAll(SYNTAX)) {
+  // Not `matchAll`, which would copy this large pattern for each route.
+  for (let match; (match = SYNTAX.exec(path)); ) {
     const [, escaped, colon, brace, lead, quoted, plain, pattern, optional, star, starName, text] =
       match;
     const tree = open.at(-1)!;

@@ -94,10 +94,10 @@ export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'):
     );
   }
 
+  const rules = RULES.filter(({ only = kind }) => only === kind);
   const visit = (node: unknown, path: string): void => {
     if (!isRecord(node)) return;
-    for (const { only = kind, isBrokenBy, finding } of RULES) {
-      if (only !== kind || !isBrokenBy(node)) continue;
+    for (const { finding } of rules.filter((rule) => rule.isBrokenBy(node))) {
       findings.push(`the ${kind} schema${path && `, at "${path}",`} ${finding}`);
     }
     const inside = (key: string): string => (path ? `${path}.${key}` : key);

@@ -65,17 +65,20 @@ const SERVER_CHECKS: Checks<Assembled> = {
 
 /** What works in a catalog, but not with every host or not as it was meant to. */
 export function findWarnings(catalog: Assembled, settings: Settings): BootWarning[] {
-  const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): BootWarning[] =>
-    Object.entries(checks).flatMap(([kind, check]) =>
-      [check(subject, settings) || []].flat().map((text) => ({ kind, text, entry })),
-    );
-  return [
-    ...[...catalog.tools.values()].flatMap((entry) => [
-      ...[...entry.signature.warningKinds].map(([text, kind]) => ({ kind, text, entry })),
-      ...run(TOOL_CHECKS, entry, entry),
-      ...viewFaults(entry, catalog.resources).map((text) => ({ kind: 'app-view', text, entry })),
-    ]),
-    ...[...catalog.prompts.values()].flatMap((entry) => run(PROMPT_CHECKS, entry, entry)),
-    ...run(SERVER_CHECKS, catalog),
-  ];
+  const warnings: BootWarning[] = [];
+  const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): void => {
+    for (const kind in checks) {
+      const texts = checks[kind]!(subject, settings) || [];
+      for (const text of Array.isArray(texts) ? texts : [texts]) warnings.push({ kind, text, entry });
+    }
+  };
+  for (const entry of catalog.tools.values()) {
+    for (const [text, kind] of entry.signature.warningKinds) warnings.push({ kind, text, entry });
+    run(TOOL_CHECKS, entry, entry);
+    for (const text of viewFaults(entry, catalog.resources))
+      warnings.push({ kind: 'app-view', text, entry });
+  }
+  for (const entry of catalog.prompts.values()) run(PROMPT_CHECKS, entry, entry);
+  run(SERVER_CHECKS, catalog);
+  return warnings;
 }

@@ -9,6 +9,8 @@ const DATA_KEYWORDS = ['const', 'default', 'enum', 'example', 'examples'];
 
 /** The uses of `x-mcp-header` for which the protocol tells clients to drop a tool. */
 export function headerParamFaults(inputSchema: McpJsonSchema): string[] {
+  // Few schemas have one, and a search of the text is far faster than the walk.
+  if (!JSON.stringify(inputSchema).includes(KEY)) return [];
   const names = new Set<string>();
   const faultOf = (node: Record<string, unknown>, isProperty: boolean): string | undefined => {
     const name = node[KEY];
