@@ -43,11 +43,10 @@ export function casesOf(scenario, adapter, { sizes, eras, sides, route, baseline
     const variesEra = tools === BASE_SIZE && scenario !== 'large';
     const chosenEras = eras ?? (variesEra ? ['modern', 'legacy'] : ['modern']);
     const isChosen = (side) => sides?.includes(side) ?? (side !== 'ahead' || tools === BASE_SIZE);
-    return withBaseline(SCENARIOS[scenario].sides.filter(isChosen), { baseline })
-      .flatMap((side) =>
-        (side === 'rest' ? [undefined] : chosenEras).map((era) => {
-          return { scenario, adapter, tools, side, era, result, route };
-        }),
-      );
+    return withBaseline(SCENARIOS[scenario].sides.filter(isChosen), { baseline }).flatMap((side) =>
+      (side === 'rest' ? [undefined] : chosenEras).map((era) => {
+        return { scenario, adapter, tools, side, era, result, route };
+      }),
+    );
   });
 }
