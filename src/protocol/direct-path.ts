@@ -14,7 +14,6 @@ import { readPlainRequest } from './plain-request.js';
 import { hasHeaderParams, identityOfServer } from './sdk-server.js';
 import { ToolList } from './tool-list.js';
 
-const RESULT_START = Buffer.from('{"result":{');
 const LIST_START = Buffer.from('{"result":{"tools":[');
 
 /**
@@ -73,8 +72,7 @@ export class DirectPath {
     return outcome.then((result) => {
       if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
-      const fields = writeCallToolResult(result as ToolSuccess | Failure);
-      return jsonReply(200, Buffer.concat([RESULT_START, ...fields, Buffer.from(modern + end)]));
+      return jsonReply(200, writeCallToolResult('{"result":{', result as ToolSuccess | Failure, modern + end));
     });
   }
 

@@ -17,15 +17,17 @@ export type Payload =
   | { readonly kind: 'text'; readonly text: string }
   | { readonly kind: 'bytes'; readonly base64: string; readonly mimeType: string };
 
-/** A response's JSON, which is parsed only if its value is read. */
+/** A response's JSON, which is decoded and parsed only if its text and value are read. */
 class SentJson implements JsonPayload {
   readonly kind = 'json';
+  #text: string | undefined;
   #value: unknown;
 
-  constructor(
-    readonly text: string,
-    readonly bytes: Buffer,
-  ) {}
+  constructor(readonly bytes: Buffer) {}
+
+  get text(): string {
+    return (this.#text ??= this.bytes.toString());
+  }
 
   get value(): unknown {
     return (this.#value ??= JSON.parse(this.text));
@@ -49,14 +51,15 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
     return { kind: 'bytes', base64: Buffer.from(body).toString('base64'), mimeType };
   }
 
+  const bytes = isJson(contentType) && utf8Of(body, contentType);
+  if (bytes && isValidJson(bytes)) return new SentJson(bytes);
+
+  // Under a wrong content type, the text is still what an HTTP client gets.
   const text = textOf(body, contentType);
   // Adapters send these as HTML, plain text, JSON or nothing at all.
   const isPrimitive = typeof returned === 'number' || typeof returned === 'boolean';
   if (isPrimitive && text === String(returned)) return json(JSON.parse(JSON.stringify(returned)));
   if (text === '' && returned === null) return json(null);
-  const bytes = isJson(contentType) && utf8Of(body, contentType);
-  // Under a wrong content type, the text is still what an HTTP client gets.
-  if (bytes && isValidJson(bytes)) return new SentJson(text, bytes);
   if (text === '') return isData && returned === '' ? json('') : { kind: 'empty' };
   return isData ? json(text) : { kind: 'text', text };
 }

@@ -34,15 +34,16 @@ export function withinBudget(
     if (!budget || JSON.stringify(result.body).length <= budget) return result;
     return load().then(({ fitFailure }) => fitFailure(result, budget));
   }
-  const length = lengthOf(result);
-  if (budget === undefined && length > LONG_RESULT) warnOnce(tool, length);
-  const isToFit = budget && (length > budget || INDENTATION.test(result.json?.text ?? ''));
+  if (budget === undefined) warnOnceIfLong(tool, result);
+  const isToFit = budget && (lengthOf(result) > budget || INDENTATION.test(result.json?.text ?? ''));
   if (!isToFit && !(selection && Object.keys(selection).length > 0)) return result;
   return load().then(({ fitSuccess }) => fitSuccess(result, asked, budget || Infinity));
 }
 
-function warnOnce(tool: Tool, length: number): void {
+function warnOnceIfLong(tool: Tool, result: ToolSuccess): void {
   if (tool.hasGivenLongResult) return;
+  const length = lengthOf(result);
+  if (length <= LONG_RESULT) return;
   tool.hasGivenLongResult = true;
   new Logger('McpModule').warn(
     `MCP tool ${tool.info.name} (${tool.label}): it gave a result of ${length} characters, which hosts cut blindly or refuse. Set \`resultBudget: true\` on the module, or \`resultBudget: false\` on this tool to keep it whole.`,

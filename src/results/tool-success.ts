@@ -4,7 +4,10 @@ import type { ReadCall, Selection } from './budget/selection.interface.js';
 import { withExactNumbers } from './exact-numbers.js';
 import { Failure } from './failure.js';
 import type { JsonPayload } from './payload.js';
-import { quoteJson } from './quote-json.js';
+import { quoteJson, roomToQuote } from './quote-json.js';
+
+/** In UTF-8, for one unit of a string. */
+const MAX_BYTES_PER_CHARACTER = 3;
 
 /** A tool's success: JSON and the blocks after it, or blocks alone. */
 export interface ToolSuccess {
@@ -41,13 +44,9 @@ export function withNotices(result: ToolSuccess, notices: readonly string[] = []
 
 const textBlock = (text: string): ContentBlock => ({ type: 'text', text });
 
-function contentOf({ json, blocks, notices }: ToolSuccess): ContentBlock[] {
+function blocksAfterJson({ blocks, notices }: ToolSuccess): readonly ContentBlock[] {
   const notice = notices?.join(' ');
-  return [
-    ...(json ? [textBlock(json.text)] : []),
-    ...blocks,
-    ...(notice ? [textBlock(notice)] : []),
-  ];
+  return notice ? [...blocks, textBlock(notice)] : blocks;
 }
 
 /** Hosts show the model either the blocks or the structured content, so the notice is in both. */
@@ -62,27 +61,31 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
     return { content: texts.map(textBlock), isError: true };
   }
   const { json, blocks, isPage } = result;
-  const content = contentOf(result);
+  const content = [...(json ? [textBlock(json.text)] : []), ...blocksAfterJson(result)];
   if (!json && !(isPage && blocks.length === 1)) return { content };
   const value = json ? withExactNumbers(json) : textOfBlock(blocks[0]!);
   return { content, structuredContent: { result: value, ...besideResult(result) } };
 }
 
-const BEFORE_TEXT = Buffer.from('"content":[{"type":"text","text":');
-
-/** The members of `toCallToolResult` as pieces of JSON, with the app's own JSON spliced in as it is. */
-export function writeCallToolResult(result: ToolSuccess | Failure): Buffer[] {
+/**
+ * The members of `toCallToolResult` as JSON between two texts, with the app's own JSON spliced in as
+ * it is. All goes into one buffer, since a large one costs as much to allocate as to fill.
+ */
+export function writeCallToolResult(before: string, result: ToolSuccess | Failure, after: string): Buffer {
   if (result instanceof Failure || !result.json)
-    return [Buffer.from(JSON.stringify(toCallToolResult(result)).slice(1, -1))];
+    return Buffer.from(before + JSON.stringify(toCallToolResult(result)).slice(1, -1) + after);
   const json = result.json.bytes ?? Buffer.from(result.json.text);
-  const [, ...others] = contentOf(result);
-  const blocks = others.map((block) => `,${JSON.stringify(block)}`).join('');
+  const blocks = blocksAfterJson(result).map((block) => `,${JSON.stringify(block)}`);
   const beside = besideResult(result);
-  return [
-    BEFORE_TEXT,
-    quoteJson(json),
-    Buffer.from(`}${blocks}],"structuredContent":{"result":`),
-    json,
-    Buffer.from(beside ? `,${JSON.stringify(beside).slice(1)}` : '}'),
-  ];
+  const head = `${before}"content":[{"type":"text","text":`;
+  const middle = `}${blocks.join('')}],"structuredContent":{"result":`;
+  const tail = (beside ? `,${JSON.stringify(beside).slice(1)}` : '}') + after;
+
+  const textBytes = (head.length + middle.length + tail.length) * MAX_BYTES_PER_CHARACTER;
+  const target = Buffer.allocUnsafe(textBytes + roomToQuote(json) + json.length);
+  let end = quoteJson(json, target, target.write(head));
+  end += target.write(middle, end);
+  end += json.copy(target, end);
+  end += target.write(tail, end);
+  return target.subarray(0, end);
 }
