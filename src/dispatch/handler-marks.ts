@@ -12,6 +12,9 @@ const PRIVATE_SEGMENT = '__mcp';
 /** Deep enough that no `:a/:b` route of the app matches it first. */
 export const PRIVATE_PATH = `/${PRIVATE_SEGMENT}/-/-/-`;
 
+/** The marked handlers that have a route of their own, so that a REST request reads no metadata. */
+const ownRoutes = new WeakSet<object>();
+
 export const hasOwnRoute = (handler: object): boolean =>
   hasPath(handler) && !Reflect.hasMetadata(PRIVATE, handler);
 
@@ -19,6 +22,7 @@ export const hasOwnRoute = (handler: object): boolean =>
 export function markPrivate(handler: object): boolean {
   const isNew = !Reflect.hasMetadata(PRIVATE, handler);
   Reflect.defineMetadata(PRIVATE, true, handler);
+  ownRoutes.delete(handler);
   return isNew;
 }
 
@@ -26,6 +30,7 @@ export function markPrivate(handler: object): boolean {
 export function markHandler({ type, methodName, handler }: Route): void {
   const declared: object = type.prototype[methodName];
   Reflect.defineMetadata(METHOD_NAME, methodName, declared);
+  if (hasOwnRoute(declared)) ownRoutes.add(declared);
   if (handler === declared) return;
   // An instance's own copy, as from bind(), would run without its guards and its validation.
   if (Reflect.hasMetadata(PRIVATE, declared)) copyMetadata(declared, handler);
@@ -40,6 +45,7 @@ export function isHandlerOf(route: Route, handler: object): boolean {
 
 /** Whether a request has come to a handler that only calls may reach. */
 export function isPrivate(handler: object, url: string): boolean {
+  if (ownRoutes.has(handler)) return false;
   if (Reflect.hasMetadata(PRIVATE, handler)) return true;
   // A handler that is bound anew for each request has no metadata at all.
   return !hasPath(handler) && unescape(url).toLowerCase().includes(PRIVATE_SEGMENT);

@@ -1,7 +1,7 @@
 import { IncomingMessage, ServerResponse } from 'node:http';
 import { hasPath } from '../nest/metadata.js';
 import type { Exchange } from './endpoint.interface.js';
-import { MiddlewarePlatform } from './middleware.platform.js';
+import { MiddlewarePlatform, type Handler, type Method } from './middleware.platform.js';
 import {
   isNested,
   NESTED_QUERY,
@@ -27,6 +27,7 @@ interface Express {
   readonly router: Router;
   readonly _router: Router;
   readonly lazyrouter?: () => void;
+  route(path: string): Record<Method, (handler: Handler) => void>;
   get(setting: 'query parser fn'): ((query: string) => unknown) | undefined;
 }
 
@@ -102,8 +103,11 @@ export class ExpressPlatform extends MiddlewarePlatform {
     return super.receive(...args);
   }
 
-  // Nest has no hook between mounting middleware and routes, and `@All('*')` would swallow ours.
-  protected hoist(): void {
+  protected addRoute(path: string, methods: readonly Method[], handler: Handler): void {
+    // One layer for all methods: each of the app's requests is matched against every layer.
+    const route = this.express.route(path);
+    for (const method of methods) route[method](handler);
+    // Nest has no hook between mounting middleware and routes, and `@All('*')` would swallow ours.
     const { stack } = this.router;
     const first = stack.findIndex(isControllerRoute);
     if (first >= 0) stack.splice(first, 0, stack.pop()!);

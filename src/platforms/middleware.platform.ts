@@ -11,6 +11,11 @@ import { sendReply } from './send-reply.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
 
+export type Method = Lowercase<(typeof METHODS)[number]>;
+export type Handler = (request: Request, response: ServerResponse) => unknown;
+
+const ENDPOINT_METHODS = METHODS.map((method) => method.toLowerCase() as Method);
+
 /** The adapters whose stack is a chain of `(request, response, next)` functions. */
 export abstract class MiddlewarePlatform implements Platform {
   private readonly endpoints: MountableEndpoint[] = [];
@@ -21,7 +26,7 @@ export abstract class MiddlewarePlatform implements Platform {
     // Nest's body parser would answer 400 or 413 ahead of the authorizer, and at its own limit.
     adapter.use((request: Request, response: ServerResponse, next: () => void) => {
       if (this.first.take(request, response)) return;
-      const endpoint = this.endpoints.find(({ path }) => isAt(request.url, path));
+      const endpoint = this.endpointAt(request.url);
       if (!endpoint || request.method === 'OPTIONS') return next();
       void this.receive(endpoint, request, response).then(() => next());
     });
@@ -29,8 +34,8 @@ export abstract class MiddlewarePlatform implements Platform {
 
   abstract traits(): RouterTraits;
   abstract parsesNestedQueries(): boolean;
-  /** Moves the route that was added last ahead of the app's own. */
-  protected abstract hoist(): void;
+  /** Adds a route that wins over the app's own. */
+  protected abstract addRoute(path: string, methods: readonly Method[], handler: Handler): void;
 
   mount(endpoint: MountableEndpoint): void {
     const { path } = endpoint;
@@ -43,15 +48,11 @@ export abstract class MiddlewarePlatform implements Platform {
       this.exchanges.delete(request);
       sendReply(response, await endpoint.answer(exchange, request, response));
     };
-    for (const method of METHODS) {
-      this.adapter[method.toLowerCase() as Lowercase<typeof method>](path, handler);
-      this.hoist();
-    }
+    this.addRoute(path, ENDPOINT_METHODS, handler);
   }
 
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void {
-    this.adapter.post(path, handler);
-    this.hoist();
+    this.addRoute(path, ['post'], handler);
   }
 
   mountPage(...[path, answer]: Parameters<Platform['mountPage']>): void {
@@ -63,10 +64,7 @@ export abstract class MiddlewarePlatform implements Platform {
         form ? await answer({ request, raw: request, rawResponse, form }) : FORM_TOO_LARGE,
       );
     };
-    for (const method of ['get', 'post'] as const) {
-      this.adapter[method](path, handler);
-      this.hoist();
-    }
+    this.addRoute(path, ['get', 'post'], handler);
   }
 
   answerFirst(...args: Parameters<Platform['answerFirst']>): void {
@@ -74,6 +72,11 @@ export abstract class MiddlewarePlatform implements Platform {
   }
 
   async ready(): Promise<void> {}
+
+  private endpointAt(url: string): MountableEndpoint | undefined {
+    for (const endpoint of this.endpoints) if (isAt(url, endpoint.path)) return endpoint;
+    return undefined;
+  }
 
   protected async receive(
     endpoint: MountableEndpoint,
