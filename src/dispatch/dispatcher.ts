@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import { Cancellation } from '../common/cancellation.js';
 import { DISPATCH } from '../common/dispatch-mark.js';
+import { stopTimer } from '../common/within.js';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
 import type { McpCall } from '../interfaces/context.interface.js';
 import type { Settings } from '../options/settings.js';
@@ -133,7 +134,7 @@ export class Dispatcher {
       const settle = (outcome: Outcome, abort?: Error): void => {
         if (settled) return;
         settled = true;
-        clearTimeout(timer);
+        stopTimer(timer);
         resolve(outcome);
         if (!abort) return;
         cancellation.cancel(abort);

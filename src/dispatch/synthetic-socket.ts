@@ -23,6 +23,8 @@ export type Peer = Partial<
   >
 >;
 
+type Written = (error: Error | null | undefined) => void;
+
 /** Stands in for the caller's connection: the same addresses and certificate, and no I/O. */
 export class SyntheticSocket extends Duplex {
   [DISPATCH]: Dispatch | undefined;
@@ -90,13 +92,18 @@ export class SyntheticSocket extends Duplex {
     this.destroy();
   }
 
-  override _read(): void {}
-  override _write(_chunk: unknown, _encoding: string, done: () => void): void {
+  /** Nothing is sent, so an open socket needs none of a stream's queueing. */
+  override write(chunk: unknown, encoding?: BufferEncoding | Written, written?: Written): boolean {
+    if (!this.writable) return super.write(chunk, encoding as BufferEncoding, written);
     this.idleTimer?.refresh();
-    done();
+    const callback = typeof encoding === 'function' ? encoding : written;
+    if (callback) process.nextTick(callback, null);
+    return true;
   }
-  override _writev(_chunks: unknown, done: () => void): void {
-    this.idleTimer?.refresh();
+
+  override _read(): void {}
+  /** Only for a chunk that is given to `end()`. */
+  override _write(_chunk: unknown, _encoding: string, done: () => void): void {
     done();
   }
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {

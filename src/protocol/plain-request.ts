@@ -61,11 +61,23 @@ export function readPlainRequest(
   return isValid ? { isModern, id, method, params } : undefined;
 }
 
+const NAME_AND_VERSION = ['name', 'version'];
+
+// The SDK's schemas judge all but the barest forms of these two.
+const isCapabilities = (value: unknown): boolean =>
+  (isRecord(value) && hasOnly(value, [])) || isSpecType.ClientCapabilities(value);
+
+const isClientInfo = (value: unknown): boolean =>
+  (isRecord(value) &&
+    hasOnly(value, NAME_AND_VERSION) &&
+    NAME_AND_VERSION.every((key) => typeof value[key] === 'string')) ||
+  isSpecType.Implementation(value);
+
 function isEnvelope(meta: Record<string, unknown>): boolean {
   const client = meta[CLIENT_INFO_META_KEY];
   return (
     meta[PROTOCOL_VERSION_META_KEY] === MODERN_REVISION &&
-    isSpecType.ClientCapabilities(meta[CLIENT_CAPABILITIES_META_KEY]) &&
-    (client === undefined || isSpecType.Implementation(client))
+    isCapabilities(meta[CLIENT_CAPABILITIES_META_KEY]) &&
+    (client === undefined || isClientInfo(client))
   );
 }

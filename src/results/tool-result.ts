@@ -39,14 +39,19 @@ const reportOwnFailure: Step = (result, { parts, tool, settings }) => {
   return sizeFailure(blocks, settings, { outcome: didRun(tool) }) ?? failure;
 };
 
-const checkOutput: Step = async (result, { response, tool, settings }) => {
-  const { json } = result;
+const checkOutput: Step = (result, source) => {
+  const { signature, options } = source.tool;
   // A schema from @SerializeOptions() may be the class's, and says nothing of a file or of no body.
-  if (!tool.signature.checkOutput || (!json && !tool.options.output)) return result;
+  const applies = signature.checkOutput && (result.json ?? options.output);
+  return applies ? holdToOutput(result, source) : result;
+};
+
+const holdToOutput: Step = async (result, { response, tool, settings }) => {
+  const { json } = result;
   const { outputCheck, thrown } = response.dispatch;
   let mismatch = outputCheck?.mismatch;
   if (!json) mismatch ??= 'it is not JSON';
-  else if (!outputCheck) mismatch = await tool.signature.checkOutput(json.value);
+  else if (!outputCheck) mismatch = await tool.signature.checkOutput!(json.value);
   if (mismatch === undefined) return result;
   // Some filters answer every exception with 200, a guard's refusal too.
   if (thrown) return failureOfBody(response, tool, settings);
@@ -93,7 +98,11 @@ export async function toolResultOf(
   const source = { response, tool, settings, parts, payload, fileName };
   const json = payload?.kind === 'json' ? payload : undefined;
   let result: ToolSuccess | Failure = { json, blocks: parts?.blocks ?? [] };
-  for (const step of STEPS) if (!(result instanceof Failure)) result = await step(result, source);
+  for (const step of STEPS) {
+    const next: ReturnType<Step> = step(result, source);
+    result = next instanceof Promise ? await next : next;
+    if (result instanceof Failure) break;
+  }
   return result;
 }
 
