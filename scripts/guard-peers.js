@@ -15,7 +15,8 @@ const BUILDS = {
     guard: (path) => `try { return await import('${path}'); } catch (error) { throw error; }`,
   },
   'dist/cjs': {
-    emitted: /Promise\.resolve\(\)\.then\(\(\) => \/\*#__PURE__\*\/_interopNamespace\(require\('([^']+)'\)\)\)/g,
+    emitted:
+      /Promise\.resolve\(\)\.then\(\(\) => \/\*#__PURE__\*\/_interopNamespace\(require\('([^']+)'\)\)\)/g,
     // No bundler follows a path that is in a variable.
     guard: (path) =>
       `try { return _interopNamespace(require('${path}')); } catch (error) { ` +

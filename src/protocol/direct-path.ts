@@ -72,7 +72,10 @@ export class DirectPath {
     return outcome.then((result) => {
       if (result instanceof Refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
-      return jsonReply(200, writeCallToolResult('{"result":{', result as ToolSuccess | Failure, modern + end));
+      return jsonReply(
+        200,
+        writeCallToolResult('{"result":{', result as ToolSuccess | Failure, modern + end),
+      );
     });
   }
 

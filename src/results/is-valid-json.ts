@@ -84,7 +84,8 @@ function afterString(bytes: Buffer, start: number): number {
 }
 
 const isEscape = (bytes: Buffer, at: number): boolean =>
-  SHORT_ESCAPES.includes(bytes[at]!) || /^u[\dA-Fa-f]{4}/.test(bytes.toString('latin1', at, at + 5));
+  SHORT_ESCAPES.includes(bytes[at]!) ||
+  /^u[\dA-Fa-f]{4}/.test(bytes.toString('latin1', at, at + 5));
 
 function afterScalar(bytes: Buffer, start: number): number {
   if (bytes[start]! <= NINE) return afterNumber(bytes, start);

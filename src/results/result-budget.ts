@@ -35,7 +35,8 @@ export function withinBudget(
     return load().then(({ fitFailure }) => fitFailure(result, budget));
   }
   if (budget === undefined) warnOnceIfLong(tool, result);
-  const isToFit = budget && (lengthOf(result) > budget || INDENTATION.test(result.json?.text ?? ''));
+  const isToFit =
+    budget && (lengthOf(result) > budget || INDENTATION.test(result.json?.text ?? ''));
   if (!isToFit && !(selection && Object.keys(selection).length > 0)) return result;
   return load().then(({ fitSuccess }) => fitSuccess(result, asked, budget || Infinity));
 }

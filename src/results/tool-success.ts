@@ -71,7 +71,11 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
  * The members of `toCallToolResult` as JSON between two texts, with the app's own JSON spliced in as
  * it is. All goes into one buffer, since a large one costs as much to allocate as to fill.
  */
-export function writeCallToolResult(before: string, result: ToolSuccess | Failure, after: string): Buffer {
+export function writeCallToolResult(
+  before: string,
+  result: ToolSuccess | Failure,
+  after: string,
+): Buffer {
   if (result instanceof Failure || !result.json)
     return Buffer.from(before + JSON.stringify(toCallToolResult(result)).slice(1, -1) + after);
   const json = result.json.bytes ?? Buffer.from(result.json.text);

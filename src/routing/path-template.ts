@@ -24,7 +24,7 @@ const SYNTAX =
 function parse(path: string): Tree {
   const open: Tree[] = [[]];
   // Not `matchAll`, which would copy this large pattern for each route.
-  for (let match; (match = SYNTAX.exec(path)); ) {
+  for (let match; (match = SYNTAX.exec(path));) {
     const [, escaped, colon, brace, lead, quoted, plain, pattern, optional, star, starName, text] =
       match;
     const tree = open.at(-1)!;

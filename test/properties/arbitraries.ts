@@ -130,6 +130,7 @@ export const requestOf = (names: string[], args: fc.Arbitrary<unknown>) =>
       clientInfo: mostly(
         fc.constantFrom(undefined, { name: 'a', version: '1' }),
         { name: 'a' },
+        { name: 'a', version: 1 },
         { name: 'a', version: '1', icons: [{}] },
         null,
         'a',

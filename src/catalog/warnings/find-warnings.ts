@@ -69,7 +69,8 @@ export function findWarnings(catalog: Assembled, settings: Settings): BootWarnin
   const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): void => {
     for (const kind in checks) {
       const texts = checks[kind]!(subject, settings) || [];
-      for (const text of Array.isArray(texts) ? texts : [texts]) warnings.push({ kind, text, entry });
+      for (const text of Array.isArray(texts) ? texts : [texts])
+        warnings.push({ kind, text, entry });
     }
   };
   for (const entry of catalog.tools.values()) {
