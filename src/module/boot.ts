@@ -23,7 +23,6 @@ import type { Platform } from '../platforms/platform.interface.js';
 import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
 import type { McpEvents } from '../telemetry/events.js';
-import { UploadEndpoint } from '../transport/upload-endpoint.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
@@ -71,7 +70,6 @@ export async function bootServers(
   all: readonly Registration[],
 ): Promise<BootedServer[]> {
   const { modules, config, routes, adapter, platform, events } = app;
-  const flatForms = adapter?.getType() === 'fastify';
   const planned = all.map(({ settings, moduleRef }) => {
     const providers = new Providers(modules, moduleRef);
     return {
@@ -80,7 +78,7 @@ export async function bootServers(
       authorizers: authorizersOf(settings.id, providers.module, modules),
     };
   });
-  const { catalogs, problems } = await planBoot({ ...app, flatForms }, planned);
+  const { catalogs, problems } = await planBoot(app, planned);
   const badOptions = all.flatMap((one) => one.problems);
   // Problems of other kinds may come only from the defaults that stand in for those options.
   if (badOptions.length > 0)
@@ -128,8 +126,6 @@ export async function bootServers(
     servers.push(Object.assign(server, { tasks: await prepareTasks(server, problems) }));
   }
   stopOn(problems);
-  for (const { uploads, settings } of servers)
-    if (uploads && platform) new UploadEndpoint(uploads, settings).mount(platform);
   if (adapter) await observeRouter(adapter, dispatchObserver);
   const logger = new Logger('McpModule');
   for (const line of [...catalogs.values()].flatMap(warningLines)) logger.warn(line);

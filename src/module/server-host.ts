@@ -17,6 +17,7 @@ import { McpEvents } from '../telemetry/events.js';
 import { serveAheadOfApp } from '../transport/ahead-of-app.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
+import { UploadEndpoint } from '../transport/upload-endpoint.js';
 import { bootServers, type Registration } from './boot.js';
 
 /** Holds the app's MCP servers, from their registration until the app closes. */
@@ -80,7 +81,8 @@ export class ServerHost {
     const { modules, config, platform, events } = this;
     const adapter = this.adapterHost.httpAdapter;
     const nestedQueries = platform?.parsesNestedQueries() ?? false;
-    const app = { modules, config, routes, nestedQueries, adapter, platform, events };
+    const flatForms = platform?.flatForms;
+    const app = { modules, config, routes, nestedQueries, flatForms, adapter, platform, events };
     const servers = await bootServers(app, this.registered);
     if (platform) {
       // Ahead of the app's shutdown hooks, while calls can still reach the database.
@@ -98,6 +100,7 @@ export class ServerHost {
       platform.mount(endpoint);
       if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
       server.login?.mount(platform, server.settings.path);
+      if (server.uploads) new UploadEndpoint(server.uploads, server.settings).mount(platform);
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,
       );

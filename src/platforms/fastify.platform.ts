@@ -52,6 +52,7 @@ interface Fastify {
 }
 
 export class FastifyPlatform implements Platform {
+  readonly flatForms = true;
   private first: FirstAnswers | undefined;
 
   constructor(

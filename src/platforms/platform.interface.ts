@@ -31,6 +31,8 @@ export interface Platform {
   traits(): RouterTraits;
   /** Whether the app's query parser reads `a[b]=c` as an object. */
   parsesNestedQueries(): boolean;
+  /** Its parser of forms reads `a[b]` as a plain name. */
+  readonly flatForms?: boolean;
   /** Classes for in-process requests, where Node's own would be slower. */
   messageClasses?(): MessageClasses;
   /** After the app's middleware, ahead of its routes, and out of reach of its body parser. */
