@@ -1,5 +1,6 @@
 import { createSignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
+import { controllersOf } from '../nest/modules.js';
 import type { AppView, Entry, Located } from './catalog.interface.js';
 import { describePrompt } from './describe-prompt.js';
 import { describeResource } from './describe-resource.js';
@@ -10,7 +11,7 @@ import { checkToolName, defaultName } from './names.js';
 
 /** Makes entries of candidates, for all the servers of one boot. */
 export class EntryBuilder {
-  private readonly cache = createSignatureCache();
+  private readonly cache = createSignatureCache(() => controllersOf(this.app.modules.values()));
   private privateId = 0;
 
   constructor(readonly app: AppView) {}

@@ -31,9 +31,33 @@ export type McpOutputSchema = McpSchema | readonly [Type];
 
 /** The Standard Schema that `source` is, or that a nestjs-zod DTO holds. */
 export function standardSchemaOf(source: unknown): StandardSchema | undefined {
-  if (isStandardSchema(source)) return source;
   const isZodDto = typeof source === 'function' && 'isZodDto' in source && 'schema' in source;
-  return isZodDto && isStandardSchema(source.schema) ? source.schema : undefined;
+  const schema = isZodDto && !isStandardSchema(source) ? source.schema : source;
+  if (isStandardSchema(schema)) return schema;
+  if (!isZod3<ZodParser>(schema)) return undefined;
+  // Zod became a Standard Schema in 3.24.
+  const validate = (value: unknown) => parseWithZod(schema, value);
+  return Object.create(schema, { '~standard': { value: { version: 1, vendor: 'zod', validate } } });
+}
+
+export interface ZodParser {
+  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: StandardIssue[] } }>;
+}
+
+export async function parseWithZod(
+  schema: ZodParser,
+  value: unknown,
+): Promise<StandardResult<unknown>> {
+  const { data, error } = await schema.safeParseAsync(value);
+  return error ? { issues: error.issues } : { value: data };
+}
+
+export function isZod3<Schema>(source: unknown): source is Schema {
+  const { _def, safeParseAsync } = (source ?? {}) as {
+    _def?: { typeName?: unknown };
+    safeParseAsync?: unknown;
+  };
+  return typeof _def?.typeName === 'string' && typeof safeParseAsync === 'function';
 }
 
 function isStandardSchema(source: unknown): source is StandardSchema {

@@ -17,9 +17,11 @@ export const isSse = (method: object): boolean => !!Reflect.getMetadata(keys.SSE
 export const httpCodeOf = (method: object): number | undefined =>
   Reflect.getMetadata(keys.HTTP_CODE_METADATA, method);
 
-/** The schema in Nest 12's `@SerializeOptions({ schema })`. */
-export const serializerSchemaOf = (owner: object): unknown =>
-  Reflect.getMetadata('class_serializer:options', owner)?.schema;
+/** What `@SerializeOptions()` was given. `schema` is Nest 12's. */
+export const serializerOptionsOf = (
+  owner: object,
+): { schema?: unknown; excludePrefixes?: string[]; version?: number } | undefined =>
+  Reflect.getMetadata('class_serializer:options', owner);
 
 /** The type that the compiler recorded for a property, or for what a method returns. */
 export const designTypeOf = (

@@ -1,11 +1,15 @@
 import type { Type } from '@nestjs/common';
 import { RouterModule, type ModulesContainer } from '@nestjs/core';
+import type { Module } from '@nestjs/core/injector/module.js';
 
 /** The controllers of a module itself; `undefined` for a class that is no module of the app. */
 export function controllersIn(modules: ModulesContainer, type: unknown): Type[] | undefined {
   const own = [...modules.values()].filter(({ metatype }) => metatype === type);
-  if (own.length === 0) return undefined;
-  return own.flatMap(({ controllers }) =>
+  return own.length === 0 ? undefined : controllersOf(own);
+}
+
+export function controllersOf(modules: Iterable<Module>): Type[] {
+  return [...modules].flatMap(({ controllers }) =>
     [...controllers.values()].map(({ metatype }) => metatype as Type),
   );
 }

@@ -18,6 +18,9 @@ export interface ValidationSettings {
     readonly exposeDefaultValues?: boolean;
     readonly exposeUnsetFields?: boolean;
     readonly ignoreDecorators?: boolean;
+    readonly enableImplicitConversion?: boolean;
+    readonly excludePrefixes?: readonly string[];
+    readonly version?: number;
   };
 }
 
@@ -45,6 +48,16 @@ export function stateOf(pipe: object): PipeState {
     return new (pipe as Type<PipeState>)();
   } catch {
     return {};
+  }
+}
+
+/** Whether `ParseDatePipe` uses its `default` without `optional: true`, which Nest 10 and 11 do not. */
+export function appliesDefaultAlone(datePipe: Type<PipeTransform>): boolean {
+  try {
+    new datePipe({ default: () => new Date() }).transform(undefined, { type: 'query' });
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -48,10 +48,30 @@ export function isHiddenProperty(type: Type, property: string): boolean {
   return false;
 }
 
-export function findModel(ref: string, owners: readonly object[]): Type | undefined {
-  return owners
-    .flatMap((owner) => (Reflect.getMetadata(EXTRA_MODELS, owner) ?? []) as Type[])
-    .find((model) => ref.endsWith(`/${model.name}`));
+/** Whether `PartialType()` or one of its kin made this class. Only its constructor tells. */
+export const isMappedType = (type: Type): boolean =>
+  Function.prototype.toString.call(type).includes('inheritPropertyInitializers');
+
+/** Whether the CLI plugin saw this very class. A mapped type gets such metadata either way. */
+export const hasPluginMetadata = (type: Type): boolean =>
+  Object.hasOwn(type, PLUGIN_FACTORY) && !isMappedType(type);
+
+export const extraModelsOf = (owner: object): Type[] =>
+  Reflect.getMetadata(EXTRA_MODELS, owner) ?? [];
+
+/** The types that Swagger's decorators on a controller or a method name. */
+export function documentedTypes(owner: object): unknown[] {
+  const uses = ['swagger/apiParameters', 'swagger/apiResponse'].flatMap((key) =>
+    Object.values<SwaggerOptions>(Reflect.getMetadata(key, owner) ?? {}),
+  );
+  return [...extraModelsOf(owner), ...uses.map(({ type }) => type)];
+}
+
+/** What a `$ref` calls a class: the name in `@ApiSchema()`, or else its own. */
+export function modelNameOf(model: Type): string {
+  const uses: ({ name?: string } | undefined)[] =
+    Reflect.getOwnMetadata('swagger/apiSchema', model) ?? [];
+  return uses.at(-1)?.name ?? model.name;
 }
 
 /** The `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()` uses, by OpenAPI's `in`. */

@@ -1,11 +1,13 @@
 import { BadRequestException, ValidationPipe, type PipeTransform, type Type } from '@nestjs/common';
 import { findPeer } from '../common/load-peer.js';
 import {
+  parseWithZod,
   standardSchemaOf,
   type McpSchema,
   type StandardIssue,
   type StandardResult,
   type StandardSchema,
+  type ZodParser,
 } from '../interfaces/schema.interface.js';
 import { validatorsOf } from './dto/validator.metadata.js';
 
@@ -14,11 +16,7 @@ export function describeIssue({ path = [], message }: StandardIssue): string {
   return keys.length > 0 ? `${keys.join('.')}: ${message}` : message;
 }
 
-interface ZodSchema extends StandardSchema {
-  safeParseAsync(value: unknown): Promise<{ data?: unknown; error?: { issues: StandardIssue[] } }>;
-}
-
-const isZod = (schema: StandardSchema): schema is ZodSchema =>
+const isZod = (schema: StandardSchema): schema is StandardSchema & ZodParser =>
   schema['~standard'].vendor === 'zod' && 'safeParseAsync' in schema;
 
 /** Runs a Standard Schema. What it throws is a fault of the server, even an `HttpException`. */
@@ -27,10 +25,9 @@ export async function runSchema(
   value: unknown,
 ): Promise<StandardResult<unknown>> {
   try {
-    // Zod's standard entry tries without waiting first, and so runs an async refinement twice.
+    // Zod's `validate` tries a synchronous parse first, which would run an async refinement twice.
     if (!isZod(schema)) return await schema['~standard'].validate(value);
-    const { data, error } = await schema.safeParseAsync(value);
-    return error ? { issues: error.issues } : { value: data };
+    return await parseWithZod(schema, value);
   } catch (cause) {
     throw new Error(`A schema threw while validating: ${String(cause)}`, { cause });
   }

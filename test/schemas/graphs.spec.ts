@@ -3,7 +3,7 @@ import { IsOptional, IsString, ValidateNested } from 'class-validator';
 import { buildSignature } from '../../src/arguments/signature/build-signature.js';
 import { createSignatureCache } from '../../src/arguments/signature/signature-context.js';
 import { MAX_SCHEMA_BYTES } from '../../src/schema/json/write-json-schema.js';
-import { ajv, bodySignature } from './signatures.js';
+import { ajv, bodySignature, outputSignature } from './signatures.js';
 
 function link(owner: any, property: string, target: () => any) {
   for (const decorate of [IsOptional(), ValidateNested(), Type(target)]) {
@@ -35,8 +35,26 @@ describe('graphs of DTOs', () => {
     link(B, 'a', () => A);
     const { properties } = await bodySignature(A);
     expect(properties.left.properties.a.required).toEqual(['name']);
-    expect(properties.right).toEqual(properties.left);
+    expect(properties.right.properties.a.required).toEqual(['name']);
     expect(properties.left.properties.a.properties.left).not.toHaveProperty('properties');
+  });
+
+  it('names the object that a cycle through two classes returns to', async () => {
+    class Media {}
+    class User {}
+    link(Media, 'owner', () => User);
+    link(User, 'avatar', () => Media);
+    class Post {}
+    link(Post, 'cover', () => Media);
+
+    const { cover } = (await bodySignature(Post)).properties;
+    expect(cover.properties.owner.properties.avatar.description).toBe(
+      'Has the same fields as "cover".',
+    );
+    const { result } = await outputSignature([Media]);
+    expect(result.items.properties.owner.properties.avatar.description).toBe(
+      'Has the same fields as "result[]".',
+    );
   });
 
   it('keeps 200 classes with cycles and heavy reuse within the cap, reading each once', async () => {

@@ -2,7 +2,7 @@ import { SerializeOptions } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
 import { type } from 'arktype';
 import { Exclude, Expose, Transform } from 'class-transformer';
-import { IsInt, IsOptional, IsString } from 'class-validator';
+import { IsDate, IsInt, IsOptional, IsString } from 'class-validator';
 import * as v from 'valibot';
 import { z } from 'zod';
 import { outputSignature, signatureOf } from './signatures.js';
@@ -10,7 +10,7 @@ import { outputSignature, signatureOf } from './signatures.js';
 class IssueDto {
   @IsInt() id!: number;
   @IsOptional() @IsString() note?: string;
-  @ApiProperty() createdAt!: Date;
+  @IsDate() createdAt!: Date;
 }
 const Issue = z.object({ id: z.int(), note: z.string().optional(), createdAt: z.date() });
 const row = { id: 1, note: null, createdAt: '2026-01-31T10:00:00.000Z', extraColumn: true };

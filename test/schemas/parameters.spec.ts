@@ -27,7 +27,9 @@ describe("Nest's pipes", () => {
         @Query('ids', new nest.ParseArrayPipe({ items: Number })) _ids: number[],
         @Query(
           'since',
-          ...(nestMajor === 10 ? [] : [new nest.ParseDatePipe({ default: () => new Date() })]),
+          ...(nestMajor === 10
+            ? []
+            : [new nest.ParseDatePipe({ optional: true, default: () => new Date() })]),
         )
         _since: Date,
         @Query('page', new nest.DefaultValuePipe(1)) _page = 1,

@@ -1,12 +1,11 @@
-import { compileFunction } from 'node:vm';
 import * as mapped from '@nestjs/mapped-types';
 import { Body, Param, Query, Req, ValidationPipe } from '@nestjs/common';
 import * as swagger from '@nestjs/swagger';
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
 import * as v from 'class-validator';
-import ts from 'typescript';
 import { nestMajor } from '../support/adapters.js';
+import { compileProgram } from './compile-program.js';
 import { bodySignature, signatureOf } from './signatures.js';
 
 enum Level {
@@ -219,29 +218,8 @@ describe("Swagger's CLI plugin", () => {
     });
   });
 
-  function compile(source: string) {
-    const file = `${__dirname}/generated.dto.ts`;
-    const options = {
-      module: ts.ModuleKind.CommonJS,
-      target: ts.ScriptTarget.ES2022,
-      lib: ['lib.es5.d.ts'],
-      types: [],
-      strictNullChecks: true,
-    };
-    const host = ts.createCompilerHost(options);
-    const readFile = host.readFile.bind(host);
-    host.readFile = (name) => (name === file ? source : readFile(name));
-    const program = ts.createProgram([file], options, host);
-    const plugin = require('@nestjs/swagger/plugin').before({ introspectComments: true }, program);
-    const exports: any = {};
-    const run = (_: string, code: string) =>
-      compileFunction(code, ['exports', 'require'])(exports, () => exports);
-    program.emit(undefined, run, undefined, false, { before: [plugin] });
-    return exports;
-  }
-
   it('gives types, optionality and doc comments to a class with no decorators', async () => {
-    const { Order } = compile(`
+    const { Order } = compileProgram(`
       export enum Speed { Slow = 'slow', Fast = 'fast' }
       export class Line { sku: string; }
       export class Base {

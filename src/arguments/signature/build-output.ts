@@ -2,7 +2,7 @@ import { designTypeOf } from '../../nest/metadata.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { objectOf, type JsonType, type Shape } from '../../schema/shape.js';
 import type { Signature } from '../signature.interface.js';
-import { serializerOf } from './handler.metadata.js';
+import { serializerOf, serializerSettingsOf } from './handler.metadata.js';
 import { reportWritten } from './report-written.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -37,7 +37,8 @@ async function readResult(context: SignatureContext): Promise<Shape | undefined>
   if (!source) return undefined;
   let shape: Shape;
   try {
-    shape = await reader.read(source, 'output');
+    const reading = context.route && options.output ? 'unparsed' : 'output';
+    shape = await reader.read(source, reading, serializerSettingsOf(handler));
   } catch (error) {
     problems.push(
       `the schema of ${options.output ? '`output`' : '@SerializeOptions()'} cannot be converted to ` +

@@ -1,5 +1,6 @@
 import { parametersOf, type HandlerParameter } from '../../nest/handler-parameters.js';
-import { pipesOf, serializerSchemaOf } from '../../nest/metadata.js';
+import { pipesOf, serializerOptionsOf } from '../../nest/metadata.js';
+import type { ValidationSettings } from '../../nest/pipes.js';
 import type { Place } from '../binding/binding.interface.js';
 import type { SignatureSource } from '../signature.interface.js';
 
@@ -43,7 +44,15 @@ export function argumentParameters(source: SignatureSource): Parameter[] {
 
 /** Nest 12's `@SerializeOptions({ schema })`, from the method or else its class. */
 export function serializerOf(handler: Method): { schema: unknown; isOwn: boolean } | undefined {
-  const [shared, own] = ownersOf(handler).map(serializerSchemaOf);
+  const [shared, own] = ownersOf(handler).map((owner) => serializerOptionsOf(owner)?.schema);
   const schema = own ?? shared;
   return schema ? { schema, isOwn: !!own } : undefined;
+}
+
+/** The options of `@SerializeOptions()` that remove a class's fields from a result. */
+export function serializerSettingsOf(handler: Method): ValidationSettings[] {
+  const options = ownersOf(handler).map(serializerOptionsOf).findLast(Boolean);
+  return options
+    ? [{ transformOptions: { excludePrefixes: options.excludePrefixes, version: options.version } }]
+    : [];
 }

@@ -11,7 +11,13 @@ import {
   type Type,
 } from '@nestjs/common';
 import { standardSchemaOf } from '../../interfaces/schema.interface.js';
-import { stateOf, type PipeState, type ValidationSettings } from '../../nest/pipes.js';
+import {
+  appliesDefaultAlone,
+  passesOnConverted,
+  stateOf,
+  type PipeState,
+  type ValidationSettings,
+} from '../../nest/pipes.js';
 import { overlay } from '../../schema/combine-shapes.js';
 import { oneOfEnum, type Shape } from '../../schema/shape.js';
 
@@ -30,7 +36,7 @@ export interface PipeFacts {
 const uuidVersion = (version = ''): string[] =>
   /^\d$/.test(version) ? [`Version ${version}.`] : [];
 
-// Nest 10 has no such pipe, so importing it by name would fail.
+// Early Nest 10 has no such pipe, so importing it by name would fail.
 const { ParseDatePipe = class {} } = nest as { ParseDatePipe?: Type };
 
 const PARSERS: readonly (readonly [Type, (pipe: PipeState) => Shape])[] = [
@@ -62,7 +68,9 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       const state = stateOf(pipe);
       const { options = {} } = state;
       facts.shape = overlay(facts.shape, parser(state));
-      facts.required ??= !options.optional && !options.default;
+      const hasDefault =
+        options.default && is(ParseDatePipe) && appliesDefaultAlone(ParseDatePipe as Type);
+      facts.required ??= !options.optional && !hasDefault;
       if (!is(ParseArrayPipe)) continue;
       facts.separator = options.separator ?? ',';
       if (options.items) facts.source = [options.items];
@@ -73,7 +81,12 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       facts.required ??= false;
     } else if (is(ValidationPipe)) {
       const { validatorOptions = {}, transformOptions, expectedType } = stateOf(pipe);
-      facts.validation.push(settingsOf(validatorOptions, transformOptions));
+      // A pipe that hands on the value as it came removes no key from it.
+      const transform =
+        transformOptions && !passesOnConverted(pipe)
+          ? { ...transformOptions, excludePrefixes: undefined, version: undefined }
+          : transformOptions;
+      facts.validation.push(settingsOf(validatorOptions, transform));
       facts.source = expectedType ?? facts.source;
     } else if (typeof pipe === 'object') {
       // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.

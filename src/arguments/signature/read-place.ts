@@ -3,6 +3,7 @@ import type { ValidationSettings } from '../../nest/pipes.js';
 import { documentedParameters, type SwaggerOptions } from '../../nest/swagger.js';
 import { intersect, overlay } from '../../schema/combine-shapes.js';
 import { shapeOfInitial } from '../../schema/dto/design-type.js';
+import { causeOfGap } from '../../schema/dto/describe-gap.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
 import { acceptsUndefined } from '../../schema/standard/read-standard-schema.js';
@@ -56,7 +57,7 @@ export async function readPlace(
 
   const unknown: Partial<ObjectContent> = {
     rest: {},
-    warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, context),
+    warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, own, context),
   };
   const joined = objectOf({
     rest,
@@ -126,7 +127,10 @@ async function readKeyed(
     shape = { ...shape, items, warning: `the element type of ${label} is unknown. ${fix}` };
   } else if (!shape.type && !shape.types && !standard) {
     const fix = 'Give it a class or a primitive type, or a pipe such as ParseIntPipe.';
-    const warning = place === 'params' ? undefined : `the shape of ${label} is unknown. ${fix}`;
+    const warning =
+      place === 'params'
+        ? undefined
+        : `the shape of ${label} is unknown, ${causeOfGap(type)}. ${fix}`;
     shape = { ...shape, type: place === 'body' ? undefined : 'string', warning };
   }
 
@@ -161,8 +165,9 @@ async function read(
   }
 }
 
+/** No pipe validates against a class that only Swagger names. */
 function fromSwagger(options: SwaggerOptions, { reader, handler }: SignatureContext): Shape {
-  return shapeOfSwagger(options, reader.classReader('input'), ownersOf(handler));
+  return shapeOfSwagger(options, reader.skippedClassReader(), ownersOf(handler));
 }
 
 /** A class that says nothing of its fields. */
@@ -185,9 +190,14 @@ function withWarning(shape: Shape, place: ParameterPlace, context: SignatureCont
   return { ...shape, warning };
 }
 
-function unknownShape(place: ParameterPlace, context: SignatureContext): string {
+function unknownShape(
+  place: ParameterPlace,
+  parameters: readonly Parameter[],
+  context: SignatureContext,
+): string {
+  const cause = causeOfGap(parameters.find(({ key }) => !key)?.type);
   return (
-    `the shape of ${locate(place, '', context)} is unknown, as with any interface, so any argument ` +
+    `the shape of ${locate(place, '', context)} is unknown, ${cause}, so any argument ` +
     `is accepted. Use a DTO class, or describe it with \`${context.route ? place : 'input'}\`.`
   );
 }

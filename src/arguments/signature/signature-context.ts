@@ -1,3 +1,4 @@
+import type { Type } from '@nestjs/common';
 import { createValidatorFactory } from '../../schema/json/json-validator.js';
 import { ShapeReader } from '../../schema/shape-reader.js';
 import type { SignatureSource } from '../signature.interface.js';
@@ -10,10 +11,13 @@ export interface SignatureCache {
   readonly warned: Set<string>;
 }
 
-export function createSignatureCache(): SignatureCache {
+/** `controllers` are the whole app's, any of which may declare the model that a `$ref` names. */
+export function createSignatureCache(
+  controllers: () => readonly Type[] = () => [],
+): SignatureCache {
   let reader: Promise<ShapeReader> | undefined;
   return {
-    reader: () => (reader ??= ShapeReader.create()),
+    reader: () => (reader ??= ShapeReader.create(controllers)),
     validatorFor: createValidatorFactory(),
     warned: new Set(),
   };

@@ -7,6 +7,7 @@ import { describeTool } from '../../catalog/describe-tool.js';
 import { locate } from '../../catalog/locate.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
 import type { Route } from '../../nest/routes.js';
+import { controllersOf } from '../../nest/modules.js';
 import type { RouteReport } from '../report.interface.js';
 import { isConfigurationError } from './failure.js';
 import { metadataOf, type GuardLookup } from './protection.js';
@@ -49,7 +50,7 @@ export async function describeOtherRoutes(
       hasOwnRoute(type.prototype[methodName]) &&
       !exposed.some((one) => one.type === type && one.methodName === methodName),
   );
-  const cache = createSignatureCache();
+  const cache = createSignatureCache(() => controllersOf(view.modules.values()));
   const reports: RouteReport[] = [];
   for (const route of others.sort((a, b) => a.path.localeCompare(b.path, 'en'))) {
     reports.push({

@@ -3,7 +3,8 @@ import type { EntryKind } from '../../interfaces/entry-options.interface.js';
 import { partsOf } from '../../interfaces/mcp-result.js';
 import type { StandardSchema } from '../../interfaces/schema.interface.js';
 import type { BoundArguments, Target } from '../../routing/target.js';
-import { describeIssue, runSchema } from '../../schema/validate.js';
+import { runOutputSchema } from '../../schema/run-output-schema.js';
+import { describeIssue } from '../../schema/validate.js';
 import type { Dispatch, Handler } from '../dispatch.js';
 import { FOR_INTERCEPTORS } from './returned-value.js';
 
@@ -62,7 +63,7 @@ export class StandaloneHandler implements Handler {
     const parts = partsOf(own);
     if (!this.output || dispatch.client?.isQuestion(own) || (parts && !parts.structured))
       return undefined;
-    return runSchema(this.output, value).then((result) => {
+    return runOutputSchema(this.output, value).then((result) => {
       const mismatch = result.issues && Array.from(result.issues, describeIssue).join('; ');
       dispatch.outputCheck = { mismatch };
       return result.issues ? undefined : result.value;

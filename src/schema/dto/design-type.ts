@@ -3,11 +3,10 @@ import { isRecord } from '../../common/is-record.js';
 import { oneOfEnum, typeOfValue, type Shape } from '../shape.js';
 import type { ClassReader } from './dto-context.interface.js';
 
-// By name, since a test runner's sandbox has other built-in classes than the modules it loads.
+// Matched by name, since under jest a test and its modules may each have their own `String`.
 const BUILT_IN: ReadonlyMap<string, Shape> = new Map<string, Shape>([
   ['String', { type: 'string' }],
   ['Number', { type: 'number' }],
-  ['BigInt', { type: 'integer' }],
   ['Boolean', { type: 'boolean' }],
   ['Date', { type: 'string', keywords: { format: 'date-time' } }],
   ['Array', { type: 'array' }],

@@ -1,13 +1,24 @@
 import type { Type } from '@nestjs/common';
-import type { Shape } from '../shape.js';
+import type { Direction, Shape } from '../shape.js';
 import type { TransformContext } from './transformer.metadata.js';
+import type { ValidatorOrigins } from './validator-origins.js';
 
 /** Reads the shape of a class. */
 export type ClassReader = (type: Type) => Shape;
 
+/** A reader that also knows the classes that Swagger's `$ref`s name. */
+export interface ModelReader extends ClassReader {
+  /** `owners` are the classes and methods nearest to the `$ref`. */
+  findModel(ref: string, owners: readonly object[]): Type | undefined;
+  readonly direction: Direction;
+}
+
 export interface DtoContext extends TransformContext {
-  /** For a class that the pipes validate too. */
-  readonly readValidated: ClassReader;
-  /** For one that they do not enter, for want of `@ValidateNested()`. */
-  readonly readUnvalidated: ClassReader;
+  readonly origins: ValidatorOrigins;
+  /** The pipes never enter this class, so its validators do not run. */
+  readonly isSkipped: boolean;
+  /** Reads a nested class that the pipes validate too. */
+  readonly readValidated: ModelReader;
+  /** Reads one that they do not enter, as when `@ValidateNested()` is missing. */
+  readonly readUnvalidated: ModelReader;
 }

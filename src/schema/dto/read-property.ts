@@ -6,7 +6,7 @@ import { objectOf, ObjectShape, oneOfValues, type Shape } from '../shape.js';
 import { shapeOfInitial, shapeOfType } from './design-type.js';
 import type { ClassReader, DtoContext } from './dto-context.interface.js';
 import { shapeOfSwagger } from './swagger.metadata.js';
-import type { TypeMetadata } from './transformer.metadata.js';
+import { isTransformed, type TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
 import { shapeOfValidators, type Validator } from './validator.metadata.js';
 
@@ -19,16 +19,43 @@ export interface PropertyFacts {
   readonly initial: unknown;
 }
 
-/** From weak to strong: a property's initial value, its type, Swagger, `@Type()`, validators. */
+export interface FieldFacts extends PropertyFacts {
+  /** The property's validators that each pipe runs, in the order of the context's pipes. */
+  readonly byPipe: readonly Validator[][];
+  /** It has validators, though perhaps none in the groups that apply. */
+  readonly isValidated: boolean;
+  /** The initial value is the same in every instance. */
+  readonly isConstant: boolean;
+  /** All the properties of its class. */
+  readonly siblings: ReadonlySet<string>;
+}
+
+/** What the pipes do with an object in this property. */
+export function nestingOf(
+  { owner, property, validators }: PropertyFacts,
+  context: DtoContext,
+): 'validated' | 'skipped' | 'emptied' {
+  if (!validators.some(({ type }) => type === 'nestedValidation')) return 'skipped';
+  // class-validator finds rules only on an instance, and class-transformer must know the class.
+  const isInstance =
+    context.transformer?.findTypeMetadata(owner, property) ||
+    isTransformed(owner, property, context) ||
+    (context.pipes.some((pipe) => pipe.transformOptions?.enableImplicitConversion) &&
+      !['Array', 'Object'].includes(designTypeOf(owner, property)?.name ?? 'Object'));
+  if (isInstance) return 'validated';
+  return context.pipes.some((pipe) => pipe.whitelist) ? 'emptied' : 'skipped';
+}
+
+/** Where they disagree, the later wins: the initial value, the type, Swagger, `@Type()`, validators. */
 export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shape {
   const { owner, property, validators, swagger, initial } = facts;
-  const isValidated = validators.some(({ type }) => type === 'nestedValidation');
-  const readClass = isValidated ? context.readValidated : context.readUnvalidated;
+  const isSkipped = nestingOf(facts, context) === 'skipped';
+  const readClass = isSkipped ? context.readUnvalidated : context.readValidated;
   const design = designTypeOf(owner, property);
 
   let shape = shapeOfType(design, readClass);
-  if (!shape.type) shape = shapeOfInitial(initial);
-  const declaredType = shape.type;
+  if (!shape.type && !shape.types) shape = shapeOfInitial(initial);
+  const declaredType = shape.type ?? shape.types?.[0];
   if (swagger) shape = overlay(shape, shapeOfSwagger(swagger, readClass, [owner]));
 
   const forEach = validators.filter(({ each }) => each);
@@ -42,7 +69,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
       : overlay(element, shapeOfTransformed(transformed, element, readClass));
   const refine = (element: Shape): Shape => withRules(typed(element), shapeOfValidators(forEach));
 
-  // `each` also takes a single value, so it means a list only where nothing says otherwise.
+  // A validator with `each` also passes a single value, so it implies a list only if no type is declared.
   const seemsList = declaredType === 'array' || shape.type === 'array';
   const isList = whole.type === 'array' || seemsList || (!declaredType && forEach.length > 0);
   if (design?.name === 'Map') {
@@ -55,6 +82,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
   return withoutDeepUniqueness(withRules(shape, whole));
 }
 
+/** What describes a list as a whole, and is not repeated on its elements. */
 const OUTER_ONLY: Shape = { description: undefined, nullable: undefined, keywords: undefined };
 
 function withRules(shape: Shape, rules: RuleShape): Shape {
@@ -88,7 +116,7 @@ function shapeOfTransformed(
     // It picks the class from the data, which is not there at boot.
     return {};
   }
-  // `Array` says nothing of the elements, and `Number` nothing against an integer.
+  // `@Type(() => Array)` tells no element type, and `@Type(() => Number)` leaves an integer one.
   return shape.type === 'array' || (shape.type === 'number' && known.type === 'integer')
     ? {}
     : shape;

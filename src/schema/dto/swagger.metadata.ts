@@ -1,16 +1,16 @@
 import type { Type } from '@nestjs/common';
 import { isRecord } from '../../common/is-record.js';
-import { findModel, type SwaggerOptions } from '../../nest/swagger.js';
+import type { SwaggerOptions } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
-import { readJsonSchema } from '../json/read-json-schema.js';
+import { readJsonSchema, type Dialect } from '../json/read-json-schema.js';
 import { oneOfEnum, type Shape } from '../shape.js';
 import { shapeOfType } from './design-type.js';
-import type { ClassReader } from './dto-context.interface.js';
+import type { ModelReader } from './dto-context.interface.js';
 
 /** The shape that Swagger would document. `owners` may hold `@ApiExtraModels()` for a `$ref`. */
 export function shapeOfSwagger(
   options: SwaggerOptions,
-  readClass: ClassReader,
+  readClass: ModelReader,
   owners: readonly object[],
 ): Shape {
   const { isArray, description, nullable, default: fallback, example, ...element } = options;
@@ -25,11 +25,12 @@ export function shapeOfSwagger(
     return shapeOfSwagger(list, readClass, owners);
   }
 
-  return readJsonSchema(options, (node, read) => {
+  const dialect: Dialect = (node, read) => {
     const type = unwrap(node.type);
     const values = unwrap(node.enum);
     let shape: Shape;
-    if (typeof node.$ref === 'string') shape = shapeOfType(findModel(node.$ref, owners), readClass);
+    if (typeof node.$ref === 'string')
+      shape = shapeOfType(readClass.findModel(node.$ref, owners), readClass);
     // The plugin writes an inline object type as a map of its properties.
     else if (isRecord(type) && Object.values(type).every(isRecord))
       shape = read({ properties: type });
@@ -40,11 +41,16 @@ export function shapeOfSwagger(
       shape = overlay(shape, shape.type === 'array' ? { items: members } : members);
     }
     return node.schema ? overlay(shape, read(node.schema)) : shape;
-  });
+  };
+  // Swagger's `required` is often wrong of a result, and no validator stands behind it.
+  return readJsonSchema(options, { dialect, requiresNothing: readClass.direction === 'output' });
 }
 
-/** Calls a lazy `() => Dto`, which unlike a class has no prototype, or bears its option's name. */
-function unwrap(value: unknown): unknown {
+/**
+ * Calls a lazy `type: () => Dto`. An arrow function has no prototype, unlike a class; compiled to a
+ * plain function, it is named after its option.
+ */
+export function unwrap(value: unknown): unknown {
   if (typeof value !== 'function') return value;
   const isLazy = !value.prototype || value.name === 'type' || value.name === 'enum';
   return isLazy && value.name !== 'BigInt' ? (value as () => unknown)() : value;

@@ -7,6 +7,8 @@ interface Visibility {
   readonly options?: {
     readonly name?: string;
     readonly groups?: readonly string[];
+    readonly since?: number;
+    readonly until?: number;
     readonly toClassOnly?: boolean;
     readonly toPlainOnly?: boolean;
   };
@@ -36,7 +38,7 @@ export interface TransformerStorage {
 
 export interface TransformContext {
   readonly direction: Direction;
-  /** One for each `ValidationPipe` that the value passes, and never none. */
+  /** The settings of each `ValidationPipe` that the value passes, or the defaults if there is none. */
   readonly pipes: readonly ValidationSettings[];
   readonly transformer: TransformerStorage | undefined;
 }
@@ -55,17 +57,22 @@ export function transformedProperties(type: Type, { transformer }: TransformCont
     .filter((property) => typeof property === 'string');
 }
 
-/** Whether a `@Transform()` runs when the property is serialised. */
-export function isTransformedToPlain(
+/** Whether a `@Transform()` runs on the property in the context's direction. */
+export function isTransformed(
   type: Type,
   property: string,
-  { transformer }: TransformContext,
+  { transformer, direction }: TransformContext,
 ): boolean {
   return classChain(type).some((at) => {
     const transforms = transformer?._transformMetadatas.get(at)?.get(property) as
       Visibility[] | undefined;
-    return transforms?.some(({ options }) => !options?.toClassOnly || options.toPlainOnly);
+    return transforms?.some((transform) => appliesTo(direction, transform));
   });
+}
+
+function appliesTo(direction: Direction, metadata: Visibility | undefined): boolean {
+  const { toClassOnly = false, toPlainOnly = false } = metadata?.options ?? {};
+  return !!metadata && (toClassOnly === toPlainOnly || toClassOnly === (direction === 'input'));
 }
 
 export interface Exposure {
@@ -74,7 +81,7 @@ export interface Exposure {
   readonly isDropped: boolean;
   /** Shown only to some groups. */
   readonly isConditional: boolean;
-  /** An exposed property that is missing is set to `undefined`, over its initial value. */
+  /** class-transformer overwrites the initial value with `undefined` when the key is missing. */
   readonly losesDefault: boolean;
 }
 
@@ -83,22 +90,26 @@ export function exposureOf(type: Type, property: string, context: TransformConte
   const isInput = context.direction === 'input';
   const settings = context.pipes.find((pipe) => pipe.transformOptions)?.transformOptions ?? {};
   const storage = settings.ignoreDecorators ? undefined : context.transformer;
-  const applies = (metadata: Visibility | undefined): boolean => {
-    const { toClassOnly = false, toPlainOnly = false } = metadata?.options ?? {};
-    return !!metadata && (toClassOnly === toPlainOnly || toClassOnly === isInput);
-  };
 
   const expose = storage?.findExposeMetadata(type, property);
-  const isExposed = applies(expose);
+  const isExposed = appliesTo(context.direction, expose);
   const own = storage?.getStrategy(type) ?? 'exposeAll';
   const strategy = own === 'none' ? settings.strategy : own;
   const needsExpose = strategy === 'excludeAll' || (storage && settings.excludeExtraneousValues);
   const groups = expose?.options?.groups ?? [];
   const isInGroup = groups.length === 0 || groups.some((one) => settings.groups?.includes(one));
+  const { since, until } = expose?.options ?? {};
+  const { version } = settings;
+  const isInVersion =
+    version === undefined || (version >= (since || -Infinity) && version < (until || Infinity));
+  const name = (isExposed || !isInput ? expose?.options?.name : undefined) ?? property;
+  const prefixes = context.pipes.flatMap((pipe) => pipe.transformOptions?.excludePrefixes ?? []);
   return {
-    name: (isExposed || !isInput ? expose?.options?.name : undefined) ?? property,
+    name,
     isDropped:
-      applies(storage?.findExcludeMetadata(type, property)) ||
+      prefixes.some((prefix) => (isInput ? name : property).startsWith(prefix)) ||
+      !isInVersion ||
+      appliesTo(context.direction, storage?.findExcludeMetadata(type, property)) ||
       (!!needsExpose && !isExposed) ||
       (isInput && !isInGroup),
     isConditional: groups.length > 0,

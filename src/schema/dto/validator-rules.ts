@@ -4,10 +4,12 @@ import { STRING_PHRASES } from './validator-phrases.js';
 
 /** What one validator says of a value. */
 export interface RuleShape extends Shape {
-  /** A type that follows from a bound, and that gives way to a declared `integer`. */
+  /** The type that a bound such as `@Min()` implies. A declared `integer` wins over it. */
   readonly implies?: JsonType;
   /** The validator passes when the property is missing. */
   readonly passesUndefined?: boolean;
+  /** It passes null. Unless this is set, it treats null as it does a missing property. */
+  readonly passesNull?: boolean;
 }
 
 /** Takes the decorator's own arguments. */
@@ -23,14 +25,29 @@ const list = (keywords?: Options): RuleShape => ({ type: 'array', keywords });
 const bounded = (keywords: Options): RuleShape => ({ implies: 'number', keywords });
 const dateTime = (): RuleShape => text({ format: 'date-time' });
 
-// Swagger's plugin guesses a format or a pattern for such rules, and refuses more than they do.
+function allowing(values: readonly unknown[]): RuleShape {
+  const passes = { passesUndefined: values.includes(undefined), passesNull: values.includes(null) };
+  return { ...oneOfValues(values), ...passes };
+}
+
+/** Null and a missing value go unmentioned, since `required` and the type say that already. */
+function refusing(values: readonly unknown[], opening: string): RuleShape {
+  const passes = {
+    passesUndefined: !values.includes(undefined),
+    passesNull: !values.includes(null),
+  };
+  const named = values.filter((value) => value !== null && value !== undefined);
+  return named.length > 0 ? said(`${opening} ${listed(named)}.`, passes) : passes;
+}
+
+// This also removes the format or pattern that Swagger's plugin guesses, which is too strict.
 const inWords = (note: string): RuleShape =>
   said(note, text({ format: undefined, pattern: undefined }));
 
 // A date alone passes too, which `date-time` would refuse.
 const isoDate: Rule = () => inWords('An ISO 8601 date or date-time.');
 
-// A limit given as a function moves, and is not called at boot.
+// A limit given as a function, such as `() => new Date()`, changes with time, so it is not called.
 const dateLimit =
   (side: string): Rule =>
   (limit: unknown) =>
@@ -83,15 +100,10 @@ const RULES: Readonly<Record<string, Rule>> = {
   isDefined: () => ({}),
   isNotEmpty: () => ({ keywords: { minLength: 1 } }),
   isEmpty: () => said('Must be left empty.', { passesUndefined: true }),
-  equals: (value: unknown) => ({ ...oneOfValues([value]), passesUndefined: value === undefined }),
-  notEquals: (value: unknown) =>
-    value === undefined ? {} : said(`Not ${json(value)}.`, { passesUndefined: true }),
-  isIn: (values: unknown[]) => ({
-    ...oneOfValues(values),
-    passesUndefined: values.includes(undefined),
-  }),
-  isNotIn: (values: unknown[]) =>
-    said(`None of: ${listed(values)}.`, { passesUndefined: !values.includes(undefined) }),
+  equals: (value: unknown) => allowing([value]),
+  notEquals: (value: unknown) => refusing([value], 'Not'),
+  isIn: allowing,
+  isNotIn: (values: unknown[]) => refusing(values, 'None of:'),
 
   min: (minimum: number) => bounded({ minimum }),
   max: (maximum: number) => bounded({ maximum }),

@@ -2,6 +2,7 @@ import type { Type } from '@nestjs/common';
 import { classChain } from '../../common/class-chain.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import { intersect } from '../combine-shapes.js';
+import type { Condition } from './conditions.js';
 import { VALIDATOR_RULES, type RuleShape } from './validator-rules.js';
 
 /** One decorator of class-validator on one property. */
@@ -13,7 +14,7 @@ export interface Validator {
   readonly constraintCls?: Type;
   readonly each?: boolean;
   readonly message?: unknown;
-  readonly validateIf?: unknown;
+  readonly validateIf?: Condition;
 }
 
 interface Storage {
@@ -28,7 +29,7 @@ interface Storage {
   getTargetValidatorConstraints(type: unknown): { name?: string }[];
 }
 
-/** Every copy of class-validator shares this, so an app that has no validators never loads one. */
+/** class-validator keeps its metadata in a global, so it can be read without loading the package. */
 function storage(): Storage | undefined {
   return (globalThis as { classValidatorMetadataStorage?: Storage }).classValidatorMetadataStorage;
 }
@@ -37,12 +38,22 @@ function storage(): Storage | undefined {
 export function validatorsOf(type: Type, settings: ValidationSettings = {}): Validator[] {
   const all = storage();
   if (!all) return [];
-  // The look-up scans every class of the app for ancestors; this view holds only the real ones.
+  // class-validator would scan every class of the app for ancestors, so it is shown only those.
   const own = new Map(classChain(type).map((at) => [at, all.validationMetadatas.get(at) ?? []]));
   const { always = false, strictGroups = false, groups } = settings;
   const view = { validationMetadatas: own };
   return all.getTargetValidationMetadatas.call(view, type, '', always, strictGroups, groups);
 }
+
+/** The validators recorded on this very class. */
+export const ownValidatorsOf = (type: Type): readonly Validator[] =>
+  storage()?.validationMetadatas.get(type) ?? [];
+
+/** Every class of the app that has validators. */
+export const validatedClasses = (): Type[] =>
+  [...(storage()?.validationMetadatas.keys() ?? [])].filter(
+    (type): type is Type => typeof type === 'function',
+  );
 
 const checksValue = ({ type }: Validator): boolean =>
   type === 'customValidation' || type === 'isDefined';
@@ -56,25 +67,19 @@ export function shapeOfValidators(validators: readonly Validator[]): RuleShape {
   return implies ? { ...rules.reduce(intersect), implies } : rules.reduce(intersect);
 }
 
-/** Whether one pipe's validators for a property refuse a request in which it is missing, or null. */
-export function refuses(
+/** Whether a validator, if its conditions let it run, refuses a value that is missing, or null. */
+export function failsOn(
   value: null | undefined,
-  validators: readonly Validator[],
+  validator: Validator,
   settings: ValidationSettings,
 ): boolean {
-  if (validators.some(({ type }) => type === 'conditionalValidation')) return false;
+  if (validator.type === 'isDefined') return true;
   const skips = value === null ? settings.skipNullProperties : settings.skipUndefinedProperties;
-  return validators.some((validator) => {
-    if (validator.validateIf) return false;
-    if (validator.type === 'isDefined') return true;
-    if (skips || settings.skipMissingProperties) return false;
-    if (validator.type === 'nestedValidation') return value === null;
-    if (!checksValue(validator)) return false;
-    const [allowed] = validator.constraints ?? [];
-    if (value === null && validator.name === 'isIn' && [allowed].flat().includes(null))
-      return false;
-    return !ruleOf(validator).passesUndefined;
-  });
+  if (skips || settings.skipMissingProperties) return false;
+  if (validator.type === 'nestedValidation') return value === null;
+  if (!checksValue(validator)) return false;
+  const { passesUndefined, passesNull = passesUndefined } = ruleOf(validator);
+  return !(value === null ? passesNull : passesUndefined);
 }
 
 function ruleOf(validator: Validator): RuleShape {
@@ -84,14 +89,16 @@ function ruleOf(validator: Validator): RuleShape {
   } catch {
     // An app's own validator may bear a built-in name and take other arguments.
   }
-  return { notes: describeCustom(validator) };
+  return describeCustom(validator);
 }
 
-/** A custom validator is never run at boot, so only its fixed message or its name can speak. */
-function describeCustom({ message, name, constraintCls, propertyName }: Validator): string[] {
-  if (typeof message === 'string' && !/\$(value|constraint|target)/.test(message)) {
-    return [message.replaceAll('$property', propertyName).replace(/(?<![.!?])$/, '.')];
-  }
+/** A custom validator is never run at boot, so it is described by its fixed message or its name. */
+function describeCustom({ message, name, constraintCls, propertyName }: Validator): RuleShape {
   const known = name ?? storage()?.getTargetValidatorConstraints(constraintCls)[0]?.name;
-  return known ? [`Must pass the check "${known}".`] : [];
+  // Part of an app's own `IsOptional`. A schema that does not offer null has said that already.
+  if (/^(is)?no[nt]null(able)?(constraint|validator)?$/i.test(known ?? '')) return {};
+  if (typeof message === 'string' && !/\$(value|constraint|target)/.test(message)) {
+    return { notes: [message.replaceAll('$property', propertyName).replace(/(?<![.!?])$/, '.')] };
+  }
+  return { notes: known ? [`Must pass the check "${known}".`] : [] };
 }

@@ -13,16 +13,21 @@ import { ANNOTATIONS, KEYWORDS, STANDARD_FORMATS } from './keywords.js';
 
 type Node = Readonly<Record<string, unknown>>;
 
-/** Lets a dialect, such as Swagger's, put a shape of its own under what a node's keywords say. */
+/** Reads what a node says beyond JSON Schema, such as Swagger's `type: Dto`. Its keywords win over that. */
 export type Dialect = (node: Node, read: (node: unknown) => Shape) => Shape | undefined;
 
 const COPIED = [...new Set([...Object.values(KEYWORDS).flat(), ...ANNOTATIONS, 'default'])];
 
-/**
- * The shape of a JSON Schema of any draft, or of OpenAPI's variant. It may allow more, never less.
- * `strips` says that an object removes the keys of which its schema is silent.
- */
-export function readJsonSchema(root: unknown, dialect?: Dialect, strips = false): Shape {
+interface Options {
+  readonly dialect?: Dialect;
+  /** An object removes the keys that its schema does not mention. */
+  readonly strips?: boolean;
+  /** `required` is ignored. */
+  readonly requiresNothing?: boolean;
+}
+
+/** The shape of a JSON Schema of any draft, or of OpenAPI's variant. It may allow more, never less. */
+export function readJsonSchema(root: unknown, options: Options = {}): Shape {
   const seen = new Map<Node, Shape>();
 
   function read(node: unknown): Shape {
@@ -34,7 +39,7 @@ export function readJsonSchema(root: unknown, dialect?: Dialect, strips = false)
     const parts = listOf(node.allOf).map(read);
     if (node.$ref) parts.push(read(resolve(node)));
     if (node.anyOf ?? node.oneOf) parts.push(readUnion(listOf(node.anyOf ?? node.oneOf)));
-    const own = overlay(dialect?.(node, read) ?? {}, readOwn(node, read, strips));
+    const own = overlay(options.dialect?.(node, read) ?? {}, readOwn(node, read, options));
     const shape = [...parts, own].reduce(intersect);
     seen.set(node, shape);
     return shape;
@@ -61,7 +66,7 @@ export function readJsonSchema(root: unknown, dialect?: Dialect, strips = false)
   return read(root);
 }
 
-function readOwn(node: Node, read: (node: unknown) => Shape, strips: boolean): Shape {
+function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): Shape {
   const declared = [node.type].flat();
   const types = declared.filter(isJsonType);
   const values = 'const' in node ? [node.const] : listOf(node.enum);
@@ -80,7 +85,7 @@ function readOwn(node: Node, read: (node: unknown) => Shape, strips: boolean): S
     ...(items.length > 0 && { items: unite(items) }),
     ...(tuple.length > 0 && { notes: [describeTuple(tuple.map(read))] }),
     ...(hasFields !== undefined && {
-      object: new ObjectShape(() => readContent(node, read, strips)),
+      object: new ObjectShape(() => readContent(node, read, options)),
     }),
   };
   // Libraries spell a format out as a long pattern too, which tells a model nothing more.
@@ -106,14 +111,20 @@ function readKeywords(node: Node): Record<string, unknown> {
   return keywords;
 }
 
-function readContent(node: Node, read: (node: unknown) => Shape, strips: boolean): ObjectContent {
+function readContent(
+  node: Node,
+  read: (node: unknown) => Shape,
+  { strips = false, requiresNothing }: Options,
+): ObjectContent {
   const required = listOf(node.required);
   const fields = Object.entries(isRecord(node.properties) ? node.properties : {})
     .filter(([, property]) => property !== false)
     .map(([name, property]): Field => ({
       name,
       shape: read(property),
-      required: required.includes(name) || (isRecord(property) && property.required === true),
+      required:
+        !requiresNothing &&
+        (required.includes(name) || (isRecord(property) && property.required === true)),
     }));
   if (node.patternProperties) return { fields, rest: {} };
   const { additionalProperties: rest } = node;
@@ -140,7 +151,7 @@ function discriminatorOf(members: unknown[]): string | undefined {
     });
 }
 
-function describeTuple(items: Shape[]): string {
+export function describeTuple(items: Shape[]): string {
   return `In order: ${items.map((item) => item.type ?? 'any value').join(', ')}.`;
 }
 

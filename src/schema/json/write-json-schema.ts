@@ -46,7 +46,8 @@ export function writeJsonSchema(shape: Shape, audience: Audience, keptLevels = 1
 
 class SchemaWriter {
   private readonly warnings = new Set<string>();
-  private readonly ancestors: ObjectShape[] = [];
+  /** The objects around the value that is being written, the outermost first. */
+  private readonly ancestors: { object: ObjectShape; path: string }[] = [];
   private isCut = false;
 
   constructor(
@@ -56,35 +57,40 @@ class SchemaWriter {
   ) {}
 
   run(shape: Shape): WrittenSchema {
-    const schema = this.write(shape);
+    const schema = this.write(shape, '');
     return { schema, warnings: this.warnings, ...(this.isCut && { cutAt: this.maxDepth }) };
   }
 
-  private write(shape: Shape, notes: string[] = []): Node {
+  private write(shape: Shape, path: string, notes: string[] = []): Node {
     if (--this.nodesLeft < 0) return {};
     if (shape.warning) this.warnings.add(shape.warning);
     const { object, union } = shape;
     const reason = object && this.reasonToStop(object);
     const node = writeKeywords(shape, this.audience, reason ? [...notes, reason] : notes);
 
-    // Hosts want `items` only beside `type: array`, and results may have a list of types.
-    if (admitsArrays(node)) node.items = this.write(shape.items ?? {});
+    // Hosts refuse an array without `items`, and `items` on anything else.
+    if (admitsArrays(node)) node.items = this.write(shape.items ?? {}, `${path}[]`);
     if (!object || reason || !node.type) return node;
 
-    this.ancestors.push(object);
-    Object.assign(node, union ? this.writeUnion(union) : this.writeFields(object));
+    this.ancestors.push({ object, path });
+    Object.assign(node, union ? this.writeUnion(union, path) : this.writeFields(object, path));
     this.ancestors.pop();
     return node;
   }
 
   private reasonToStop(object: ObjectShape): string | undefined {
-    if (this.ancestors.includes(object)) return 'Has the same fields as the object that holds it.';
+    const same = this.ancestors.find((ancestor) => ancestor.object === object);
+    if (same) {
+      const other = same.path ? JSON.stringify(same.path) : 'the top-level object';
+      return `Has the same fields as ${same === this.ancestors.at(-1) ? 'the object that holds it' : other}.`;
+    }
     if (this.ancestors.length < this.maxDepth) return undefined;
     this.isCut = true;
     return 'Its fields are not listed here.';
   }
 
-  private writeFields(object: ObjectShape): Node {
+  private writeFields(object: ObjectShape, path: string): Node {
+    const inside = (key: string): string => (path ? `${path}.${key}` : key);
     const { fields, rest, strict, warning } = object.content;
     if (warning) this.warnings.add(warning);
     const isOutput = this.audience === 'output';
@@ -94,9 +100,9 @@ class SchemaWriter {
 
     const properties = named.map(([name, field]) => {
       const notes = name === field.name ? [] : [`Stands for ${JSON.stringify(field.name)}.`];
-      // Rows hold null where a field is not set.
+      // A database row holds null for a field that is not set.
       const shape = isOutput && !field.required ? { ...field.shape, nullable: true } : field.shape;
-      return [name, this.write(shape, notes)];
+      return [name, this.write(shape, inside(name), notes)];
     });
     // A route's result does not pass through the schema, so nothing fills in its defaults.
     const required = named
@@ -106,24 +112,24 @@ class SchemaWriter {
       .map(([name]) => name);
     const node: Node = { properties: Object.fromEntries(properties) };
     if (required.length > 0) node.required = required;
-    if (rest?.type) node.additionalProperties = this.write(rest);
+    if (rest?.type) node.additionalProperties = this.write(rest, inside('*'));
     else if (rest) node.additionalProperties = true;
     else if (strict && !isOutput) node.additionalProperties = false;
     return node;
   }
 
-  private writeUnion({ key, variants }: NonNullable<Shape['union']>): Node {
+  private writeUnion({ key, variants }: NonNullable<Shape['union']>, path: string): Node {
     const written = variants.map((variant) =>
       Object.assign(
         writeKeywords(variant, this.audience, []),
-        variant.object && this.writeFields(variant.object),
+        variant.object && this.writeFields(variant.object, path),
       ),
     );
     // Without a `type` of their own, the variants let a nullable union's null through.
     if (this.audience === 'output') for (const variant of written) delete variant.type;
     if (this.audience !== 'check') return { anyOf: written };
 
-    // Under `anyOf`, a validator would also report why the value is none of the other variants.
+    // With `anyOf`, Ajv would report the faults of every variant. This checks only the one that is named.
     const holds = (tags: readonly unknown[]): Node => ({
       properties: { [key]: { enum: tags } },
       required: [key],

@@ -28,7 +28,7 @@ export const arktypeConverter: Converter = {
         patternIntersection: keepBase,
         unit,
         ...(direction === 'input' && forArguments),
-        ...(direction === 'output' && forResults),
+        ...(direction !== 'input' && forResults),
       },
     });
   },

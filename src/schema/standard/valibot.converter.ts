@@ -6,7 +6,8 @@ const OPTIONAL = new Set<unknown>(['optional', 'exact_optional', 'nullish', 'und
 export const valibotConverter: Converter = {
   isOptional: (schema) => 'type' in schema && OPTIONAL.has(schema.type),
 
-  async convert(schema, direction) {
+  async convert(schema, reading) {
+    const direction = reading === 'input' ? 'input' : 'output';
     const { toJsonSchema } = await loadPeer(
       '@valibot/to-json-schema',
       'A Valibot schema',

@@ -1,15 +1,20 @@
+import { ANNOTATIONS } from '../json/keywords.js';
 import { isPortablePattern } from '../pattern.js';
 import type { Converter } from './converter.interface.js';
 
 /** The part of Zod 4's documented `_zod` internals that is read here. */
 interface ZodNode {
+  readonly '~standard': { readonly jsonSchema?: { input(options: object): object } };
   readonly _zod: {
     readonly optin?: string;
+    readonly version: { readonly major: number; readonly minor: number; readonly patch: number };
     readonly def: {
       readonly type: string;
       readonly coerce?: boolean;
       readonly in?: ZodNode;
       readonly out?: ZodNode;
+      /** Only a codec has this. */
+      readonly reverseTransform?: unknown;
       readonly pattern?: RegExp;
       readonly checks?: readonly ZodNode[];
     };
@@ -26,7 +31,8 @@ const NOT_JSON = new Set(['bigint', 'custom', 'date', 'function', 'map', 'nan', 
 export const zodConverter: Converter = {
   isOptional: (schema) => (schema as Partial<ZodNode>)._zod?.optin !== undefined,
 
-  convert(_schema, direction, standard) {
+  convert(schema, reading, standard) {
+    refuseUnconvertible(schema as ZodNode);
     const unreachable = new Set<ZodNode>();
     const preprocessed = new Set<ZodNode | undefined>();
     const override = ({ zodSchema, jsonSchema }: Visit): void => {
@@ -36,16 +42,34 @@ export const zodConverter: Converter = {
       if (NOT_JSON.has(def.type) && !def.coerce) unreachable.add(zodSchema);
       if (def.in?._zod.def.type === 'transform') preprocessed.add(def.out);
       describeFlaggedPatterns(zodSchema, jsonSchema);
+      if (def.reverseTransform && reading === 'unparsed') admitEncoded(def.in, jsonSchema);
     };
     const converted = standard({ unrepresentable: 'any', override });
 
     const blocker = [...unreachable].find((node) => !preprocessed.has(node));
-    if (blocker && direction === 'input') {
+    if (blocker && reading === 'input') {
       throw new Error(`JSON cannot hold a value of the type ${blocker._zod.def.type}`);
     }
     return converted;
   },
 };
+
+function refuseUnconvertible(schema: ZodNode): void {
+  if (schema['~standard'].jsonSchema) return;
+  const { major, minor, patch } = schema._zod.version;
+  throw new Error(
+    `it is from Zod ${major}.${minor}.${patch}, and only Zod 4.2 and later, imported from "zod" and ` +
+      'not "zod/mini", write JSON Schema: npm install zod@4',
+  );
+}
+
+/** A route may send either side of a codec: as its handler holds it, or as a serializer encoded it. */
+function admitEncoded(encoded: ZodNode | undefined, jsonSchema: Record<string, unknown>): void {
+  const options = { target: 'draft-2020-12', libraryOptions: { unrepresentable: 'any' } };
+  const anyOf = [{ ...jsonSchema }, encoded?.['~standard'].jsonSchema?.input(options) ?? {}];
+  for (const key of Object.keys(jsonSchema)) if (!ANNOTATIONS.includes(key)) delete jsonSchema[key];
+  jsonSchema.anyOf = anyOf;
+}
 
 /** Zod writes a pattern without its flags, which would refuse values that the schema accepts. */
 function describeFlaggedPatterns(node: ZodNode, jsonSchema: Record<string, unknown>): void {

@@ -1,0 +1,40 @@
+import type { ValidationSettings } from '../../nest/pipes.js';
+import { verdictOf, type Condition, type Verdict } from './conditions.js';
+import { failsOn, type Validator } from './validator.metadata.js';
+
+const NEVER: Verdict = { applies: 'never', dependsOn: [] };
+
+/** `@IsOptional()` is known by name, which saves calling its condition. */
+const isOptionalRule = ({ type, name }: Validator): boolean =>
+  type === 'conditionalValidation' && name === 'isOptional';
+
+/** When the pipes refuse a request in which a property is missing, or null. */
+export function refusalOf(
+  value: null | undefined,
+  byPipe: readonly (readonly Validator[])[],
+  pipes: readonly ValidationSettings[],
+): Verdict {
+  const verdicts = pipes.flatMap((settings, index) => {
+    const validators = byPipe[index] ?? [];
+    if (validators.some(isOptionalRule)) return [];
+    const shared = validators
+      .filter(({ type }) => type === 'conditionalValidation')
+      .map(({ constraints }) => constraints?.[0] as Condition);
+    return validators
+      .filter((validator) => failsOn(value, validator, settings))
+      .map(({ validateIf, propertyName }) =>
+        verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value),
+      );
+  });
+  const first = (applies: Verdict['applies']) => verdicts.find((one) => one.applies === applies);
+  return first('always') ?? first('sometimes') ?? NEVER;
+}
+
+export const isConditional = ({ type, validateIf }: Validator): boolean =>
+  type === 'conditionalValidation' || !!validateIf;
+
+/** For a field that is required with others, which have these names. */
+export function describeCondition(names: readonly string[]): string {
+  const others = names.map((name) => JSON.stringify(name)).join(' and ');
+  return others ? `May be required, depending on ${others}.` : 'May be required.';
+}

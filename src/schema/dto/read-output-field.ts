@@ -1,0 +1,57 @@
+import type { Type } from '@nestjs/common';
+import { overlay } from '../combine-shapes.js';
+import { objectOf, type Field, type Shape } from '../shape.js';
+import { describeGap } from './describe-gap.js';
+import type { DtoContext, ModelReader } from './dto-context.interface.js';
+import { isHidden } from './hidden-properties.js';
+import { refusalOf } from './presence.js';
+import { shapeOfProperty, type FieldFacts } from './read-property.js';
+import { exposureOf, isTransformed } from './transformer.metadata.js';
+import { asSerialized } from './value-classes.js';
+
+/**
+ * One property of a class, as part of a result. A result that does not fit is withheld, so only
+ * what a validator always demands is promised.
+ */
+export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
+  const { owner, property, swagger, byPipe, validators } = facts;
+  const exposure = exposureOf(owner, property, context);
+  const isRefused = (value: null | undefined): boolean =>
+    !validators.some(({ type }) => type === 'conditionalValidation') &&
+    refusalOf(value, byPipe, context.pipes).applies === 'always';
+
+  const hasTransform = isTransformed(owner, property, context);
+  const declared = shapeOfProperty(facts, hasTransform ? beforeToJson(context) : context);
+  const shape = hasTransform ? asTransformed(declared) : asSerialized(declared, owner, property);
+  const isUndocumented = isHidden(facts, context) || swagger?.writeOnly === true;
+  return {
+    name: exposure.name,
+    property,
+    shape: overlay(shape, {
+      nullable: !isRefused(null),
+      warning: describeGap(declared, owner, property),
+    }),
+    required: !exposure.isConditional && isRefused(undefined),
+    hidden: exposure.isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,
+  };
+}
+
+/** A transform often sends an object as something else: a role as its name, a `Decimal` as a number. */
+const asTransformed = (declared: Shape): Shape =>
+  (declared.items ?? declared).object ? { description: declared.description } : declared;
+
+/** A context in which a `Decimal` is still an object, as it is to a transform. */
+function beforeToJson(context: DtoContext): DtoContext {
+  const wrap = (read: ModelReader): ModelReader => {
+    const readClass = (type: Type): Shape =>
+      typeof type.prototype.toJSON === 'function' && type.name !== 'BigInt'
+        ? objectOf({ fields: [] })
+        : read(type);
+    return Object.assign(readClass, read);
+  };
+  return {
+    ...context,
+    readValidated: wrap(context.readValidated),
+    readUnvalidated: wrap(context.readUnvalidated),
+  };
+}

@@ -1,0 +1,78 @@
+import type { Type } from '@nestjs/common';
+import { classChain } from '../../common/class-chain.js';
+import { parametersOf } from '../../nest/handler-parameters.js';
+import {
+  documentedProperties,
+  documentedTypes,
+  extraModelsOf,
+  modelNameOf,
+} from '../../nest/swagger.js';
+import { unwrap } from './swagger.metadata.js';
+import { validatedClasses } from './validator.metadata.js';
+
+type ModelsByName = ReadonlyMap<string, readonly Type[]>;
+
+/** Finds the class that a `$ref` names. As in Swagger's document, the whole app shares the names. */
+export class SwaggerModels {
+  private reachable?: ModelsByName;
+  private validated?: ModelsByName;
+
+  constructor(private readonly controllers: () => readonly Type[]) {}
+
+  /** `owners` are the classes and methods nearest to the `$ref`, whose `@ApiExtraModels()` win. */
+  find(ref: string, owners: readonly object[]): Type | undefined {
+    const name = ref.slice(ref.lastIndexOf('/') + 1);
+    const near = owners
+      .flatMap(extraModelsOf)
+      .find((model) => model.name === name || modelNameOf(model) === name);
+    if (near) return near;
+    const named =
+      (this.reachable ??= byName(modelsReachedFrom(this.controllers()))).get(name) ??
+      // The `extraModels` of `createDocument()` leave no trace, but their validators do.
+      (this.validated ??= byName(validatedClasses())).get(name);
+    return named?.length === 1 ? named[0] : undefined;
+  }
+}
+
+function byName(models: Iterable<Type>): ModelsByName {
+  const named = new Map<string, Type[]>();
+  for (const model of models) {
+    const name = modelNameOf(model);
+    named.set(name, [...(named.get(name) ?? []), model]);
+  }
+  return named;
+}
+
+/** The classes that the controllers take, give or declare, and those of their properties. */
+function modelsReachedFrom(controllers: readonly Type[]): Set<Type> {
+  const models = new Set<Type>();
+  const add = (declared: unknown): void => {
+    const type = unwrap(declared);
+    if (Array.isArray(type)) type.forEach(add);
+    else if (typeof type === 'function' && type.prototype) models.add(type as Type);
+  };
+  for (const controller of controllers) {
+    documentedTypes(controller).forEach(add);
+    for (const [name, method] of methodsOf(controller)) {
+      documentedTypes(method).forEach(add);
+      for (const { kind, type } of parametersOf(controller, name)) if (kind !== 'other') add(type);
+    }
+  }
+  // A set's iterator also visits what is added on the way.
+  for (const model of models) {
+    extraModelsOf(model).forEach(add);
+    try {
+      for (const { type } of documentedProperties(model).values()) add(type);
+    } catch {
+      // A lazy type that throws, in a class that perhaps no tool uses, must not stop the boot.
+    }
+  }
+  return models;
+}
+
+function methodsOf(type: Type): [string, object][] {
+  return classChain(type)
+    .flatMap(({ prototype }) => Object.entries(Object.getOwnPropertyDescriptors(prototype)))
+    .filter(([name, { value }]) => name !== 'constructor' && typeof value === 'function')
+    .map(([name, { value }]) => [name, value]);
+}

@@ -1,0 +1,159 @@
+import { isDeepStrictEqual } from 'node:util';
+import { discriminated, intersect, overlay, unite } from '../combine-shapes.js';
+import { describeTuple } from '../json/read-json-schema.js';
+import {
+  objectOf,
+  ObjectShape,
+  oneOfEnum,
+  oneOfValues,
+  type Direction,
+  type ObjectContent,
+  type Shape,
+} from '../shape.js';
+import { shapeOfNumber, shapeOfString } from './zod3-checks.js';
+import { innerOf, isOptionalInZod3 } from './zod3-optional.js';
+import type { Zod3Definition, Zod3Schema } from './zod3.interface.js';
+
+const DATE_TIME: Shape = { type: 'string', keywords: { format: 'date-time' } };
+const NOT_JSON = /^Zod(BigInt|Date|Function|Map|NaN|Set|Symbol)$/;
+const NO_VALUE = /^Zod(Never|Null|Undefined|Void)$/;
+/** A `z.lazy()` that builds a new schema each time it is called has no end. */
+const MAX_OBJECTS = 5000;
+
+const isNotJson = (def: Zod3Definition): boolean => NOT_JSON.test(def.typeName) && !def.coerce;
+const isNull = ({ typeName, value }: Zod3Definition): boolean =>
+  typeName === 'ZodNull' || (typeName === 'ZodLiteral' && value === null);
+
+/** The shape of a Zod 3 schema, which cannot write JSON Schema itself. Throws if it has no JSON form. */
+export function readZod3(schema: Zod3Schema, direction: Direction): Shape {
+  const reader = new Zod3Reader(direction);
+  const shape = reader.read(schema);
+  // Reading every object now finds a field with no JSON form before the schema is written.
+  for (const object of reader.objects) {
+    if (reader.objects.length > MAX_OBJECTS) throw new Error('a z.lazy() in it never ends');
+    void object.content;
+  }
+  return shape;
+}
+
+class Zod3Reader {
+  /** Those met so far. It grows as their fields are read. */
+  readonly objects: ObjectShape[] = [];
+  private readonly seen = {
+    plain: new Map<object, Shape>(),
+    preprocessed: new Map<object, Shape>(),
+  };
+
+  constructor(private readonly direction: Direction) {}
+
+  /** Behind `z.preprocess()`, a value that JSON cannot hold may be made from one that it can. */
+  read({ _def: def }: Zod3Schema, isPreprocessed = false): Shape {
+    const seen = this.seen[isPreprocessed ? 'preprocessed' : 'plain'];
+    const key = def.typeName === 'ZodLazy' ? def.getter : def;
+    let shape = seen.get(key);
+    if (!shape) {
+      if (isNotJson(def) && this.direction === 'input' && !isPreprocessed) {
+        throw new Error(
+          `JSON cannot hold a value of the type ${def.typeName.slice(3).toLowerCase()}`,
+        );
+      }
+      // Fields are read later, so only a cycle with no object in it meets this stand-in.
+      seen.set(key, {});
+      shape = this.readDefinition(def, isPreprocessed);
+      seen.set(key, shape);
+    }
+    return def.description ? { ...shape, description: def.description } : shape;
+  }
+
+  private readDefinition(def: Zod3Definition, isPreprocessed: boolean): Shape {
+    const read = (schema: Zod3Schema): Shape => this.read(schema, isPreprocessed);
+    switch (def.typeName) {
+      case 'ZodString':
+        return shapeOfString(def.checks);
+      // These two are nestjs-zod's own.
+      case 'ZodDateString':
+      case 'ZodPassword':
+        return { type: 'string' };
+      case 'ZodNumber':
+        return shapeOfNumber(def.checks);
+      case 'ZodBoolean':
+        return { type: 'boolean' };
+      case 'ZodDate':
+        return DATE_TIME;
+      case 'ZodBigInt':
+        return this.direction === 'input' ? { type: 'string' } : { types: ['string', 'integer'] };
+      case 'ZodLiteral':
+      case 'ZodNull':
+        return isNull(def) ? { nullable: true } : oneOfValues([def.value]);
+      case 'ZodEnum':
+      case 'ZodNativeEnum':
+        return oneOfEnum(def.values);
+      case 'ZodArray': {
+        const minItems = (def.exactLength ?? def.minLength)?.value;
+        const maxItems = (def.exactLength ?? def.maxLength)?.value;
+        return { type: 'array', items: read(def.type), keywords: { minItems, maxItems } };
+      }
+      case 'ZodTuple': {
+        const items = def.items.map(read);
+        return {
+          type: 'array',
+          items: unite(def.rest ? [...items, read(def.rest)] : items),
+          keywords: { minItems: items.length, maxItems: def.rest ? undefined : items.length },
+          notes: [describeTuple(items)],
+        };
+      }
+      case 'ZodObject': {
+        const object = new ObjectShape(() => this.readFields(def, read));
+        this.objects.push(object);
+        return { type: 'object', object };
+      }
+      case 'ZodRecord':
+        return readRecord(read(def.keyType), read(def.valueType));
+      case 'ZodUnion':
+        return this.readUnion([...def.options.values()], read);
+      case 'ZodDiscriminatedUnion':
+        return discriminated(def.discriminator, [...new Set(def.options.values())].map(read));
+      case 'ZodIntersection':
+        return intersect(read(def.left), read(def.right));
+      default:
+        return this.readWrapper(def, isPreprocessed);
+    }
+  }
+
+  private readWrapper(def: Zod3Definition, isPreprocessed: boolean): Shape {
+    const inner = innerOf(def, this.direction);
+    // Nothing tells what a transform gives.
+    if (!inner || (def.effect?.type === 'transform' && this.direction === 'output')) return {};
+    const shape = this.read(inner, isPreprocessed || def.effect?.type === 'preprocess');
+    if (def.typeName === 'ZodNullable') return { ...shape, nullable: true };
+    if (def.typeName !== 'ZodDefault') return shape;
+    const value = def.defaultValue();
+    const isConstant = !(value instanceof Date) && isDeepStrictEqual(value, def.defaultValue());
+    return isConstant ? overlay(shape, { keywords: { default: value } }) : shape;
+  }
+
+  private readFields(def: Zod3Definition, read: (schema: Zod3Schema) => Shape): ObjectContent {
+    const fields = Object.entries(def.shape()).map(([name, schema]) => ({
+      name,
+      shape: read(schema),
+      required: !isOptionalInZod3(schema, this.direction),
+    }));
+    if (def.catchall._def.typeName !== 'ZodNever') return { fields, rest: read(def.catchall) };
+    if (def.unknownKeys === 'passthrough') return { fields, rest: {} };
+    return { fields, strict: def.unknownKeys === 'strict', strips: def.unknownKeys === 'strip' };
+  }
+
+  private readUnion(members: Zod3Schema[], read: (schema: Zod3Schema) => Shape): Shape {
+    const real = members.filter(({ _def: def }) => !NO_VALUE.test(def.typeName) && !isNull(def));
+    // In `z.string().or(z.date())`, an argument can only be the string.
+    const sendable = real.filter(({ _def: def }) => this.direction === 'output' || !isNotJson(def));
+    const shape = unite((sendable.length > 0 ? sendable : real).map(read));
+    return members.some(({ _def: def }) => isNull(def)) ? { ...shape, nullable: true } : shape;
+  }
+}
+
+/** In Zod 3, a record whose keys are an enum need not have all of them. */
+function readRecord(keys: Shape, shape: Shape): Shape {
+  const fields = keys.values?.map((key) => ({ name: String(key), shape, required: false }));
+  return objectOf(fields ? { fields, strict: true } : { fields: [], rest: shape });
+}
