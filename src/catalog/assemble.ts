@@ -3,9 +3,29 @@ import { serverProblem, type Settings } from '../options/settings.js';
 import { builtInNamesOf, pinnedNamesOf } from './built-in-names.js';
 import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
 import { deepFreeze } from './describe-entry.js';
-import { cannotExpose } from './discover.js';
+import { cannotExpose, type Candidate } from './discover.js';
 
 const nameOf = ({ info }: Entry): string => info.name;
+
+const sharedWith = (label: string, what: string, key: string): string =>
+  `${label} has the ${what} "${key}" too. Give one of them another \`${what}\`.`;
+
+/** A candidate with a problem makes no entry, but the name that it was given may be taken as well. */
+export function checkUnbuiltNames(
+  unbuilt: readonly Candidate[],
+  entries: readonly Entry[],
+): BootProblem[] {
+  const labels = new Map(entries.map((one) => [`${one.kind} ${nameOf(one)}`, one.label]));
+  return unbuilt.flatMap((candidate) => {
+    const { name } = candidate.options;
+    if (typeof name !== 'string' || !name) return [];
+    const key = `${candidate.kind} ${name}`;
+    const other = labels.get(key);
+    if (other) return cannotExpose(candidate, sharedWith(other, 'name', name));
+    labels.set(key, candidate.label);
+    return [];
+  });
+}
 
 /** Sorts a server's entries into its catalog, and reports those that share a name or a URI. */
 export function assemble(
@@ -20,10 +40,7 @@ export function assemble(
     const byKey = new Map<string, T>();
     for (const one of sorted.filter((entry) => entry.kind === kind) as T[]) {
       const other = byKey.get(keyOf(one));
-      const clause =
-        other &&
-        `${other.label} has the ${what} "${keyOf(one)}" too. Give one of them another \`${what}\`.`;
-      if (clause) problems.push(cannotExpose(one, clause));
+      if (other) problems.push(cannotExpose(one, sharedWith(other.label, what, keyOf(one))));
       else byKey.set(keyOf(one), one);
     }
     return byKey;

@@ -1,6 +1,8 @@
 import { createSignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { controllersOf } from '../nest/modules.js';
+import { checkOptions } from '../options/check-options.js';
+import { OPTION_RULES } from '../options/entry-rules.js';
 import type { AppView, Entry, Located } from './catalog.interface.js';
 import { describePrompt } from './describe-prompt.js';
 import { describeResource } from './describe-resource.js';
@@ -8,6 +10,19 @@ import { describeTool } from './describe-tool.js';
 import type { Candidate } from './discover.js';
 import { locate } from './locate.js';
 import { checkToolName, defaultName } from './names.js';
+
+/** With one of these set aside, a tool would seem to have problems that it does not have. */
+const SHAPING_OPTIONS = new Set([
+  'params',
+  'query',
+  'body',
+  'headers',
+  'input',
+  'inputJsonSchema',
+  'arguments',
+  'consumes',
+  'files',
+]);
 
 /** Makes entries of candidates, for all the servers of one boot. */
 export class EntryBuilder {
@@ -23,7 +38,8 @@ export class EntryBuilder {
     const problems = isTool ? checkToolName(candidate.options.name || undefined) : [];
     const entries: Entry[] = [];
     try {
-      for (const one of locate(candidate, this.app, ++this.privateId)) {
+      const sound = isTool ? withoutBadOptions(candidate, problems) : candidate;
+      for (const one of locate(sound, this.app, ++this.privateId)) {
         if (isTool && !one.options.name) problems.push(...checkToolName(defaultName(one)));
         entries.push(await this.describe(one));
       }
@@ -39,4 +55,14 @@ export class EntryBuilder {
     if (located.kind === 'resource') return describeResource(located, this.cache);
     return (located.kind === 'tool' ? describeTool : describePrompt)(located, this.app, this.cache);
   }
+}
+
+/** Reports a tool's bad options and sets them aside, so that the same boot finds its other problems. */
+function withoutBadOptions(tool: Candidate, problems: string[]): Candidate {
+  const kept = Object.entries(tool.options).filter(([key, value]) => {
+    const found = SHAPING_OPTIONS.has(key) ? [] : checkOptions({ [key]: value }, OPTION_RULES.tool);
+    problems.push(...found);
+    return found.length === 0;
+  });
+  return problems.length === 0 ? tool : { ...tool, options: Object.fromEntries(kept) };
 }

@@ -1,7 +1,7 @@
 import { attempt, type BootProblem } from '../common/configuration.error.js';
 import type { ProviderRecord } from '../nest/container.js';
 import { serverProblem, type Settings } from '../options/settings.js';
-import { assemble } from './assemble.js';
+import { assemble, checkUnbuiltNames } from './assemble.js';
 import type { AppView, Catalog, Entry } from './catalog.interface.js';
 import { checkAccess, checkServerIds, checkServers, emptyServer } from './check-servers.js';
 import { cannotExpose, Discovery, type Candidate } from './discover.js';
@@ -52,17 +52,18 @@ async function planCatalog(
   rules.mergeInto(candidates, discovery);
 
   const entries: Entry[] = [];
+  const unbuilt: Candidate[] = [];
   for (const candidate of withoutRepeats(candidates, problems)) {
     const build = () => builder.build(candidate);
-    entries.push(
-      ...((await attempt(problems, build, (text) => cannotExpose(candidate, text))) ?? []),
-    );
+    const built = await attempt(problems, build, (text) => cannotExpose(candidate, text));
+    if (built) entries.push(...built);
+    else unbuilt.push(candidate);
   }
   const tools = entries.filter(({ kind }) => kind === 'tool');
   entries.push(...(await rules.build(tools.map(({ info }) => info.name))));
 
   const catalog = { ...assemble(entries, settings, problems), skipped: rules.skipped };
-  problems.push(...checkJobs(catalog));
+  problems.push(...checkUnbuiltNames(unbuilt, entries), ...checkJobs(catalog));
   if (catalog.entries.length === 0 && problems.length === problemsBefore) {
     problems.push(
       serverProblem(settings.id, 'empty-server', emptyServer(settings, entries.length)),

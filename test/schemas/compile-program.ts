@@ -30,10 +30,12 @@ export function compileProgram(
     ? [require('@nestjs/swagger/plugin').before({ introspectComments: true }, program)]
     : [];
   const exports: any = {};
+  // Only jest's own `Reflect` records metadata, and the code is compiled outside its sandbox.
   const run = (_: string, code: string) =>
-    compileFunction(code, ['exports', 'require'])(
+    compileFunction(code, ['exports', 'require', 'Reflect'])(
       exports,
       (name: string) => modules[name] ?? exports,
+      Reflect,
     );
   program.emit(program.getSourceFile(file), run, undefined, false, { before });
   return exports;

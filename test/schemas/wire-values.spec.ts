@@ -39,7 +39,7 @@ async function call(spec: object) {
 const callStandalone = (output: any, value: unknown) =>
   call({
     mcp: {
-      tools: [defineTool({ name: 'run', description: 'Runs', output, handler: () => value })],
+      tools: [defineTool({ name: 'run', description: 'Runs', output, execute: () => value })],
     },
   });
 
@@ -81,6 +81,35 @@ describe('a class as `output`', () => {
     const { result, warnings } = await outputSignature(Price);
     expect(result.properties).toEqual({ net: {}, gross: { type: ['number', 'null'] } });
     expect(warnings).toEqual([]);
+  });
+
+  it('promises a type only where the transform keeps it', async () => {
+    class Order {
+      @ApiProperty() @Transform(({ value }) => value.getTime()) placed: Date = new Date(5);
+      @ApiProperty() @Transform(({ value }) => value.toISOString().slice(0, 10)) due: Date =
+        new Date(0);
+      @ApiProperty() @Transform(({ value }) => value.toFixed(2)) total: number = 3;
+      @IsInt() @Transform(({ value }) => value / 100) cents: number = 150;
+      @ApiProperty({ enum: [0, 1] })
+      @Transform(({ value }) => ['open', 'paid'][value])
+      state: number = 1;
+      @ApiProperty() @Transform(({ value }) => value.trim()) note: string = ' a ';
+      @ApiProperty() @Transform(({ value }) => new Date(value)) seen: Date = new Date(0);
+      @ApiProperty() @Transform(({ obj }) => obj.note.length) length: number = 0;
+    }
+    const result = await callRoute(Order, new Order(), UseInterceptors(ClassSerializerInterceptor));
+    expect(resultOf(result)).toMatchObject({
+      placed: 5,
+      due: '1970-01-01',
+      total: '3.00',
+      cents: 1.5,
+      state: 'paid',
+    });
+    expect((await outputSignature(Order)).result.properties).toMatchObject({
+      note: { type: ['string', 'null'] },
+      seen: { format: 'date-time' },
+      length: { type: ['number', 'null'] },
+    });
   });
 
   it('admits a bigint as text or as a number', async () => {

@@ -85,7 +85,11 @@ describe.each<[string, any]>([
   });
 
   it("serves nestjs-zod's DTOs and pipe, and a standalone tool", async () => {
-    const Note = z.object({ text: z.string().min(2), pinned: z.boolean().default(false) });
+    const Note = z.object({
+      text: z.string().min(2),
+      pinned: z.boolean().default(false),
+      style: z.object({ color: z.string().optional() }).optional(),
+    });
     class NoteDto extends createZodDto(Note) {}
     class PageDto extends createZodDto(z.object({ page: z.coerce.number().int().default(1) })) {}
     @Controller('notes')
@@ -107,7 +111,7 @@ describe.each<[string, any]>([
       description: 'Echoes',
       input: Note,
       output: Note,
-      handler: (note: unknown) => note,
+      execute: (note: unknown) => note,
     });
     const { connect } = await startApp({
       controllers: [Notes],
@@ -125,22 +129,31 @@ describe.each<[string, any]>([
     for (const name of ['create', 'echo']) {
       expect(resultOf(await call(name, { text: 'hi' }))).toEqual({ text: 'hi', pinned: false });
       expect(errorOf(await call(name, { text: 'h' })).status).toBe(400);
-      expect((await call(name, { text: 'hi', pined: true })).structuredContent).toHaveProperty(
-        'notice',
-        expect.stringContaining('pined'),
-      );
+      expect(
+        (await call(name, { text: 'hi', style: { colour: 'red' } })).structuredContent,
+      ).toHaveProperty('notice', expect.stringContaining('colour'));
     }
   });
 
-  it('reports a schema with no JSON form and an illegal name in one boot', async () => {
+  it('reports a schema with no JSON form beside every other problem, in one boot', async () => {
     class WhenDto extends createZodDto(z.object({ at: z.date() })) {}
     @Controller()
     class Items {
       @Post('a') @McpTool({ name: 'not legal!' }) both(@Body() _when: WhenDto) {}
       @Post('b') @McpTool({ name: 'nor this!' }) named() {}
+      @Post('c') @McpTool({ name: 'same' }) sound() {}
+      @Post('d') @McpTool({ name: 'same', titel: 'A' } as any) thrice(@Body() _when: WhenDto) {}
     }
     const { message } = await startApp({ controllers: [Items] }).catch((error) => error);
-    for (const part of ['not legal!', 'nor this!', 'type date']) expect(message).toContain(part);
+    expect(message.split('\n')).toEqual([
+      expect.stringContaining('has 6 problems'),
+      expect.stringMatching(/Items.both .*"not legal!"/),
+      expect.stringMatching(/Items.both .*type date/),
+      expect.stringMatching(/Items.named .*"nor this!"/),
+      expect.stringMatching(/Items.thrice .*`titel` is not an option/),
+      expect.stringMatching(/Items.thrice .*type date/),
+      expect.stringMatching(/Items.thrice .*Items.sound has the name "same" too/),
+    ]);
   });
 });
 

@@ -2,11 +2,12 @@ import type { Type } from '@nestjs/common';
 import { overlay } from '../combine-shapes.js';
 import { objectOf, type Field, type Shape } from '../shape.js';
 import { describeGap } from './describe-gap.js';
+import { afterTransforms } from './after-transforms.js';
 import type { DtoContext, ModelReader } from './dto-context.interface.js';
 import { isHidden } from './hidden-properties.js';
 import { refusalOf } from './presence.js';
 import { shapeOfProperty, type FieldFacts } from './read-property.js';
-import { exposureOf, isTransformed } from './transformer.metadata.js';
+import { exposureOf, transformsOf } from './transformer.metadata.js';
 import { asSerialized } from './value-classes.js';
 
 /**
@@ -20,9 +21,12 @@ export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
     !validators.some(({ type }) => type === 'conditionalValidation') &&
     refusalOf(value, byPipe, context.pipes).applies === 'always';
 
-  const hasTransform = isTransformed(owner, property, context);
+  const transforms = transformsOf(owner, property, context);
+  const hasTransform = transforms.length > 0;
   const declared = shapeOfProperty(facts, hasTransform ? beforeToJson(context) : context);
-  const shape = hasTransform ? asTransformed(declared) : asSerialized(declared, owner, property);
+  const shape = hasTransform
+    ? afterTransforms(declared, property, transforms)
+    : asSerialized(declared, owner, property);
   const isUndocumented = isHidden(facts, context) || swagger?.writeOnly === true;
   return {
     name: exposure.name,
@@ -35,10 +39,6 @@ export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
     hidden: exposure.isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,
   };
 }
-
-/** A transform often sends an object as something else: a role as its name, a `Decimal` as a number. */
-const asTransformed = (declared: Shape): Shape =>
-  (declared.items ?? declared).object ? { description: declared.description } : declared;
 
 /** A context in which a `Decimal` is still an object, as it is to a transform. */
 function beforeToJson(context: DtoContext): DtoContext {

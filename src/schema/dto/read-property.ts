@@ -6,7 +6,7 @@ import { objectOf, ObjectShape, oneOfValues, type Shape } from '../shape.js';
 import { shapeOfInitial, shapeOfType } from './design-type.js';
 import type { ClassReader, DtoContext } from './dto-context.interface.js';
 import { shapeOfSwagger } from './swagger.metadata.js';
-import { isTransformed, type TypeMetadata } from './transformer.metadata.js';
+import { transformsOf, type TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
 import { shapeOfValidators, type Validator } from './validator.metadata.js';
 
@@ -39,7 +39,7 @@ export function nestingOf(
   // class-validator finds rules only on an instance, and class-transformer must know the class.
   const isInstance =
     context.transformer?.findTypeMetadata(owner, property) ||
-    isTransformed(owner, property, context) ||
+    transformsOf(owner, property, context).length > 0 ||
     (context.pipes.some((pipe) => pipe.transformOptions?.enableImplicitConversion) &&
       !['Array', 'Object'].includes(designTypeOf(owner, property)?.name ?? 'Object'));
   if (isInstance) return 'validated';

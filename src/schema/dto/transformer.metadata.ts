@@ -24,6 +24,9 @@ export interface TypeMetadata {
   };
 }
 
+/** class-transformer's `PLAIN_TO_CLASS` and `CLASS_TO_PLAIN`. */
+export const TRANSFORMATION_TYPES = { input: 0, output: 1 };
+
 type ByClass = ReadonlyMap<Type, ReadonlyMap<string | undefined, unknown>>;
 
 export interface TransformerStorage {
@@ -33,6 +36,7 @@ export interface TransformerStorage {
   findTypeMetadata(type: Type, property: string): TypeMetadata | undefined;
   findExposeMetadata(type: Type, property: string): Visibility | undefined;
   findExcludeMetadata(type: Type, property: string): Visibility | undefined;
+  findTransformMetadatas(type: Type, property: string, transformation: number): Transform[];
   getStrategy(type: Type): string;
 }
 
@@ -57,17 +61,18 @@ export function transformedProperties(type: Type, { transformer }: TransformCont
     .filter((property) => typeof property === 'string');
 }
 
-/** Whether a `@Transform()` runs on the property in the context's direction. */
-export function isTransformed(
+export interface Transform extends Visibility {
+  readonly transformFn: (given: object) => unknown;
+}
+
+/** The `@Transform()` uses that run on the property in the context's direction, in their order. */
+export function transformsOf(
   type: Type,
   property: string,
   { transformer, direction }: TransformContext,
-): boolean {
-  return classChain(type).some((at) => {
-    const transforms = transformer?._transformMetadatas.get(at)?.get(property) as
-      Visibility[] | undefined;
-    return transforms?.some((transform) => appliesTo(direction, transform));
-  });
+): Transform[] {
+  const all = transformer?.findTransformMetadatas(type, property, TRANSFORMATION_TYPES[direction]);
+  return all ?? [];
 }
 
 function appliesTo(direction: Direction, metadata: Visibility | undefined): boolean {

@@ -1,0 +1,52 @@
+import { typeOfValue, type JsonType, type Shape } from '../shape.js';
+import { TRANSFORMATION_TYPES, type Transform } from './transformer.metadata.js';
+
+const SAMPLES: Partial<Record<JsonType, unknown>> = {
+  string: '1',
+  number: 1,
+  integer: 1,
+  boolean: true,
+};
+const ISO_DATE_TIME = /^\d{4}-\d\d-\d\dT/;
+
+const isDate = (shape: Shape): boolean => shape.keywords?.format === 'date-time';
+
+/** The declared shape of a result's property, or no shape if its `@Transform()` may send another. */
+export function afterTransforms(
+  declared: Shape,
+  property: string,
+  transforms: readonly Transform[],
+): Shape {
+  const unknown = { description: declared.description };
+  // An object is often sent as something else: a role as its name, a `Decimal` as a number.
+  if ((declared.items ?? declared).object) return unknown;
+  // Most transforms of a plain value keep its type, and only trying one tells `trim()` from `getTime()`.
+  const sample = isDate(declared)
+    ? new Date(0)
+    : (declared.values?.[0] ?? (declared.type && SAMPLES[declared.type]));
+  const sent = sample === undefined ? null : tryOn(sample, property, transforms);
+  return sent === null || fits(sent, declared) ? declared : unknown;
+}
+
+/** What would be sent for the sample, or null where that cannot be told. */
+function tryOn(sample: unknown, key: string, transforms: readonly Transform[]): unknown {
+  const given = { key, obj: { [key]: sample }, type: TRANSFORMATION_TYPES.output, options: {} };
+  try {
+    const result = transforms.reduce(
+      (value, { transformFn }) => transformFn({ ...given, value }),
+      sample,
+    );
+    if (!(result instanceof Promise)) return JSON.parse(JSON.stringify(result));
+    // Its rejection must not end the process.
+    result.catch(() => {});
+    return null;
+  } catch {
+    return null;
+  }
+}
+
+function fits(sent: unknown, shape: Shape): boolean {
+  if (shape.values) return shape.values.includes(sent as never);
+  if (isDate(shape)) return typeof sent === 'string' && ISO_DATE_TIME.test(sent);
+  return shape.type === 'number' ? typeof sent === 'number' : typeOfValue(sent) === shape.type;
+}
