@@ -51,7 +51,7 @@ export function stateOf(pipe: object): PipeState {
   }
 }
 
-/** Whether `ParseDatePipe` uses its `default` without `optional: true`, which Nest 10 and 11 do not. */
+/** Whether `ParseDatePipe` uses its `default` without `optional: true`, which Nest 11 does not. */
 export function appliesDefaultAlone(datePipe: Type<PipeTransform>): boolean {
   try {
     new datePipe({ default: () => new Date() }).transform(undefined, { type: 'query' });

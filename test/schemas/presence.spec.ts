@@ -3,6 +3,7 @@ import { applyDecorators, Body, Query, ValidationPipe } from '@nestjs/common';
 import { ApiBody, ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import * as v from 'class-validator';
+import { nestMajor } from '../support/adapters.js';
 import { bodySignature, signatureOf } from './signatures.js';
 
 /** What the pipe hands on, or `undefined` if it refuses the body. */
@@ -148,7 +149,8 @@ describe('keys that class-transformer removes', () => {
   );
 });
 
-it.each([{}, { optional: true }])(
+// Nest 10 has no such pipe.
+(nestMajor < 11 ? it.skip : it).each([{}, { optional: true }])(
   'ParseDatePipe with a default and %j is required if the pipe refuses a missing date',
   async (options) => {
     const pipe = new nest.ParseDatePipe({ ...options, default: () => new Date() });

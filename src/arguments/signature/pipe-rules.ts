@@ -36,7 +36,7 @@ export interface PipeFacts {
 const uuidVersion = (version = ''): string[] =>
   /^\d$/.test(version) ? [`Version ${version}.`] : [];
 
-// Early Nest 10 has no such pipe, so importing it by name would fail.
+// Nest 10 has no such pipe, so importing it by name would fail.
 const { ParseDatePipe = class {} } = nest as { ParseDatePipe?: Type };
 
 const PARSERS: readonly (readonly [Type, (pipe: PipeState) => Shape])[] = [
