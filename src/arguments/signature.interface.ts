@@ -53,13 +53,13 @@ export interface Signature {
   ): Promise<BoundArguments>;
   /**
    * For a question to the user: exactly the arguments that `bind` sends, in the agent's names, and
-   * sentences on those that the app will then ignore.
+   * sentences on those that the app will then ignore or change.
    */
   show(
     this: void,
     args: Readonly<Record<string, unknown>>,
     caller: BindingCaller,
-  ): { args: Record<string, unknown>; ignored: readonly string[] };
+  ): { args: Record<string, unknown>; misread: readonly string[] };
   /**
    * Where the arguments do not fit `inputSchema`, under the names that the agent knows. Only a
    * `quick` look, which may miss some, is cheap enough for a caller whom no guard has passed.

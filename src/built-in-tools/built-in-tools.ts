@@ -3,6 +3,7 @@ import type { Caller } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { ArgumentError } from '../common/argument.error.js';
 import { isRecord } from '../common/is-record.js';
+import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
 import { Failure } from '../results/failure.js';
@@ -33,6 +34,12 @@ export function toolNamedBy(server: Server, name: string, args: unknown): string
   return isRecord(value) && typeof value.name === 'string' ? value.name : name;
 }
 
+/** To the transport, arguments that came as JSON text were one level deep. */
+function refuseDeepText(sent: unknown, maxDepth: number): void {
+  if (typeof sent !== 'string' || !nestsDeeper(sent, maxDepth - LEVELS_ABOVE_ARGUMENTS)) return;
+  throw new ArgumentError([`"arguments" nests deeper than limits.maxDepth (${maxDepth}).`]);
+}
+
 /** Every `tools/call` starts here. Nothing has run when it returns. */
 export function resolveToolCall(
   server: Server,
@@ -43,6 +50,7 @@ export function resolveToolCall(
   const builtIn = builtInNamed(server, name);
   if (!builtIn) return { call: { kind: 'tool', name, args } };
   try {
+    if (builtIn.callsAnother) refuseDeepText(args.arguments, server.settings.limits.maxDepth);
     return builtIn.resolve(server, caller, args);
   } catch (error) {
     if (!(error instanceof ArgumentError)) throw error;

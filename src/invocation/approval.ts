@@ -53,10 +53,10 @@ export async function checkApproval(
 
 async function questionOf(call: Call<Tool>, show: ShowArguments): Promise<string> {
   const { options, info, signature } = call.entry;
-  const { args: sent, ignored } = signature.show(call.args, bindingCallerOf(call));
+  const { args: sent, misread } = signature.show(call.args, bindingCallerOf(call));
   const args = show(sent);
   // A filter that the app ignores makes the action wider than the question says.
-  const complete = (question: string): string => [question, ...ignored].join(' ');
+  const complete = (question: string): string => [question, ...misread].join(' ');
   if (typeof options.confirm !== 'function') {
     return complete(`Run ${info.title ?? info.name} with ${JSON.stringify(args)}?`);
   }

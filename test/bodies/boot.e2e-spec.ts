@@ -10,6 +10,7 @@ import {
   Query,
   RawBody,
   Req,
+  Res,
   SetMetadata,
   UploadedFile,
   UseInterceptors,
@@ -76,6 +77,30 @@ describe('a boot warning names the option', () => {
       return request.accepts('csv', 'json');
     }
 
+    @Get('r') @McpTool({ name: 'all_headers' }) r(@Headers() all: any) {
+      return all['accept'];
+    }
+    @Get('s') @McpTool({ name: 'picked_header' }) s(
+      @Query('q') _q: string,
+      @Headers() { host, accept }: any,
+    ) {
+      return [host, accept];
+    }
+    @Get('t') @McpTool({ name: 'formats' }) t(@Res() reply: any) {
+      reply.format({ csv: () => reply.send('a') });
+    }
+    @Post('u') @McpTool({ name: 'other_name' }) u(@Req() r: any) {
+      return r.body;
+    }
+    @Post('v') @McpTool({ name: 'picked_body' }) v(@Req() { user, body }: any) {
+      return [user, body];
+    }
+    @Get('w') @McpTool({ name: 'picked_later' }) w(@Req() incoming: any) {
+      const { query } = incoming;
+      const { accept } = incoming.headers;
+      return [query, accept];
+    }
+
     @Post('m')
     @McpTool({ name: 'mended', accept: 'text/csv', headers: ['x-shop'], body: NoteDto })
     @ApiHeader({ name: 'X-Shop', required: true })
@@ -91,7 +116,8 @@ describe('a boot warning names the option', () => {
     n(@User() _user: unknown, @Headers('user-agent') _agent: string) {}
 
     @Post('o') @McpTool({ name: 'reads_other_things' }) o(@Req() request: any) {
-      return [request.user, this.db.query('a'), this.db.body];
+      const { body } = this.db;
+      return [body, request.user, this.db.query('a'), this.db.body];
     }
   }
 
@@ -109,6 +135,13 @@ describe('a boot warning names the option', () => {
   it.each([
     ['accept', '`accept: ['],
     ['negotiates', '`accept: ['],
+    ['all_headers', '`accept: ['],
+    ['picked_header', '`accept: ['],
+    ['formats', '`accept: ['],
+    ['picked_later', '`accept: ['],
+    ['picked_later', 'Describe it with `query`'],
+    ['other_name', 'Describe it with `body`'],
+    ['picked_body', 'Describe it with `body`'],
     ['header', "`headers: ['X-Shop']`"],
     ['class_header', "`headers: ['X-Region']`"],
     ['precondition', "`headers: ['if-match']`"],
@@ -129,7 +162,12 @@ describe('a boot warning names the option', () => {
     ['text', '`consumes`'],
   ])('for %s', (name, fix) => {
     expect(app.tools.get(name)!.signature.warnings).toContainEqual(expect.stringContaining(fix));
-    expect(app.logs.warn.join()).toContain(name);
+  });
+
+  it('in the log, with the tools that it is about', () => {
+    expect(app.logs.warn).toContainEqual(
+      expect.stringMatching(/RoutesController\.a\b.*`accept: \[/),
+    );
   });
 
   it('for no route that has what it needs', async () => {

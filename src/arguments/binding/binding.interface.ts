@@ -3,7 +3,7 @@ import type {
   McpSignatureOptions,
 } from '../../interfaces/tool-options.interface.js';
 import type { PathParameter } from '../../routing/path-template.js';
-import type { JsonType, Shape } from '../../schema/shape.js';
+import type { Field, JsonType, Shape } from '../../schema/shape.js';
 import type { ReservedPath } from './reserved-paths.js';
 
 /** Where in a request an argument goes. */
@@ -42,12 +42,16 @@ export interface QueryFormat {
   readonly style?: McpSignatureOptions['queryStyle'];
   /** For each key that Swagger gives a `style` or `explode`. The tool's `style` wins over it. */
   readonly styles?: ReadonlyMap<string, QueryStyle>;
-  /** The keys whose `false` the app's validation turns into `true`. */
-  readonly alwaysTrue?: ReadonlySet<string>;
   /** The app's parser reads `a[b]=c` as an object. */
   readonly isNested?: boolean;
   /** For each key with a `ParseArrayPipe`, the text at which it splits a lone value. */
   readonly separators?: ReadonlyMap<string, string>;
+}
+
+/** A boolean for which the app's validation turns the text `false` into `true`. */
+export interface AlwaysTrue {
+  readonly place: 'query' | 'body';
+  readonly path: readonly Field[];
 }
 
 /** All that is worked out at boot to turn a tool's arguments into a request. */
@@ -61,6 +65,9 @@ export interface Binding extends Layout {
   readonly body?: JsonType;
   readonly pathParameters: readonly PathParameter[];
   readonly query: QueryFormat;
+  readonly alwaysTrue?: readonly AlwaysTrue[];
+  /** Whether this body travels as a form, where every value is text. */
+  isForm?(this: void, body: unknown): boolean;
   /** A list for a path parameter is joined with commas, as a URI template writes it. */
   readonly joinsPathLists?: boolean;
 }

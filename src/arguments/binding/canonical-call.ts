@@ -6,7 +6,8 @@ import type { Findings } from './findings.js';
 import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './places.js';
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { asCarried, styleOf } from './query-style.js';
+import { asCarried, isTooDeep, MAX_BRACKETS, styleOf } from './query-style.js';
+import { turnedTrue } from './turned-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
 const MAX_NOTICES = 10;
@@ -20,6 +21,8 @@ export interface CanonicalCall {
   readonly findings: Findings;
   /** Sentences on what the agent sent that the handler will not see. */
   readonly notices: readonly string[];
+  /** Those of them on what is sent, and then ignored or changed by the app. */
+  readonly misread: readonly string[];
 }
 
 export function canonicalCall(
@@ -53,11 +56,21 @@ export function canonicalCall(
     } else if (carried !== value) {
       placed.query[name] = carried;
       note('query', name, 'was sent without its null and empty parts, which a URL cannot carry.');
-    } else if ((value === false || value === 'false') && binding.query.alwaysTrue?.has(name)) {
-      note('query', name, 'reached the app as true: it reads any value there as true.');
     }
   }
-  return { values, placed, findings: reader.findings, notices };
+  const changed = [...turnedTrue(placed, binding), ...tooDeep(placed, binding)];
+  const { findings } = reader;
+  const misread = [...findings.stripped, ...changed];
+  return { values, placed, findings, notices: [...notices, ...changed], misread };
+}
+
+function tooDeep({ query }: PlaceValues, binding: Binding): string[] {
+  const name = Object.keys(query).find((one) => isTooDeep(one, query[one], binding.query));
+  if (name === undefined) return [];
+  const path = quoted(argumentName('query', name, binding));
+  return [
+    `${path} nests more than ${MAX_BRACKETS} levels, and most query parsers misread the deeper ones.`,
+  ];
 }
 
 /** The call in the agent's names, with each value as the app will read it. */
@@ -76,6 +89,12 @@ export function showCall({ values, placed }: CanonicalCall, binding: Binding): o
       query[name] = value.split(separator);
     }
   }
-  const sent = gatherFromPlaces(Object.keys(values), { ...placed, query }, binding);
+  const body = binding.isForm?.(placed.body) ? withoutEmptyLists(placed.body) : placed.body;
+  const sent = gatherFromPlaces(Object.keys(values), { ...placed, query, body }, binding);
   return new PublishedForm(sent, binding.root, { asJson }).value as object;
+}
+
+function withoutEmptyLists(form: unknown): object {
+  const fields = Object.entries(form ?? {});
+  return Object.fromEntries(fields.filter(([, one]) => !Array.isArray(one) || one.length > 0));
 }

@@ -44,7 +44,7 @@ export function createBinder(
 
     show(args, caller) {
       const call = canonicalCall(args, binding, caller);
-      return { args: { ...showCall(call, binding) }, ignored: call.findings.stripped };
+      return { args: { ...showCall(call, binding) }, misread: call.misread };
     },
 
     async faultsOf(args, look) {

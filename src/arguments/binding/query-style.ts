@@ -3,6 +3,9 @@ import type { QueryFormat, QueryStyle } from './binding.interface.js';
 /** Express's extended parser makes an object of a longer list, however it is written. */
 const MAX_NESTED_ITEMS = 20;
 
+/** Express's extended parser, and `qs` by default, make one odd key of any further brackets. */
+export const MAX_BRACKETS = 5;
+
 export const isCompound = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
@@ -49,6 +52,14 @@ function withoutBlanks(value: unknown): unknown {
   if (Array.isArray(value)) return parts.filter((part) => part !== undefined);
   const entries = Object.keys(value).map((key, index) => [key, parts[index]]);
   return Object.fromEntries(entries.filter(([, part]) => part !== undefined));
+}
+
+/** Whether the app's parser is likely to lose the value's innermost parts. */
+export function isTooDeep(name: string, value: unknown, format: QueryFormat): boolean {
+  if (!format.isNested || styleOf(name, value, format).kind !== 'brackets') return false;
+  const exceeds = (part: unknown, room: number): boolean =>
+    isCompound(part) && (room <= 0 || Object.values(part).some((one) => exceeds(one, room - 1)));
+  return exceeds(value, MAX_BRACKETS - (name.split('[').length - 1));
 }
 
 /** Why a list may not have reached the app as one: "must be an array" is a riddle to its sender. */

@@ -9,7 +9,7 @@ export function readBack(text: string, maxLevels: number): object | typeof TOO_D
   if (!['[]', '{}'].includes(`${trimmed[0]}${trimmed.at(-1)}`)) return undefined;
   if (nestsDeeper(text, maxLevels)) return TOO_DEEP;
   try {
-    return JSON.parse(text) as object;
+    return JSON.parse(trimmed) as object;
   } catch {
     return undefined;
   }

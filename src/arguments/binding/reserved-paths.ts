@@ -7,10 +7,17 @@ export interface ReservedPath {
   readonly rest: string;
   /** For a `fixed` path, the exact keys of the objects that its value is put in. */
   readonly holders?: ReadonlySet<string> | undefined;
+  /** It has passed a key of a map, whose values share one shape that still declares the field. */
+  readonly isInMap?: boolean;
 }
 
 /** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
 const STEPS = /[^[\].]+/g;
+
+/** Parsers differ on any other key: to `qs`, `[a]x[b]` is `a[b]`. */
+const isWellBracketed = (key: string): boolean => !/^[^[]*\]|\][^[]|\[[^[\]]*(\[|$)/.test(key);
+/** No real key has as many on the way to a reserved field. */
+const MAX_STEPS = 100;
 
 export const stepsOf = (key: string): string[] => key.match(STEPS) ?? [];
 
@@ -38,17 +45,22 @@ export function pathsInside(
   isDeclared: boolean,
 ): readonly ReservedPath[] | undefined {
   let live = paths;
+  let count = 0;
+  let isOdd: boolean | undefined;
   for (const [step] of key.matchAll(STEPS)) {
+    if (++count > MAX_STEPS) return undefined;
+    const mayBeSkipped = count > 1 && (isOdd ??= !isWellBracketed(key));
     const folded = fold(step);
     const isIndex = /^\d+$/.test(step);
     const isPunctuation = !/[\p{L}\p{N}]/u.test(folded);
     const next = new Map<string, ReservedPath>();
     for (const path of live) {
       const rest = after(folded, path.rest);
-      if (rest === '' && !isDeclared) return undefined;
-      if (rest) next.set(rest + !path.holders, { ...path, rest });
+      if (rest === '' && (!isDeclared || path.isInMap)) return undefined;
+      if (rest)
+        next.set(rest + !path.holders, { ...path, rest, isInMap: path.isInMap || !isDeclared });
       // Paths pass through lists, which a query writes as `lines[0][price]`.
-      const isPassed = isPunctuation || (isIndex && path.rest.startsWith('.'));
+      const isPassed = mayBeSkipped || isPunctuation || (isIndex && path.rest.startsWith('.'));
       if (isPassed) next.set(path.rest + !path.holders, path);
     }
     live = [...next.values()];

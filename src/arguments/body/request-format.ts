@@ -1,6 +1,6 @@
 import { requestReadersOf } from '../../nest/request-readers.js';
 import { objectOf } from '../../schema/shape.js';
-import type { Layout, Place } from '../binding/binding.interface.js';
+import type { Binding, Layout, Place } from '../binding/binding.interface.js';
 import { argumentName } from '../binding/places.js';
 import type { Signature } from '../signature.interface.js';
 import { layOutArguments } from '../signature/lay-out-arguments.js';
@@ -10,12 +10,13 @@ import { addAcceptArgument, withAccept } from './accept.js';
 import { readBodyFormat, type BodyFormat } from './body-format.js';
 import { fieldsShape, wholeBodyShape } from './body-shape.js';
 import { warnOfUnsendable } from './unsendable.js';
-import { writeBody } from './write-body.js';
+import { travelsAsForm, writeBody } from './write-body.js';
 
 /** How a route's request differs from one that sends and accepts plain JSON. */
 export interface RequestFormat {
   /** The arguments must be nested by place. */
   readonly needsNesting: boolean;
+  readonly isForm: Binding['isForm'];
   /** Makes `bind` give such a request. */
   adapt(bind: Signature['bind'], layout: Layout): Pick<Signature, 'bind' | 'takesFiles'>;
 }
@@ -37,6 +38,7 @@ export function readRequestFormat(
 
   return {
     needsNesting,
+    isForm: format && ((body) => travelsAsForm(body, format)),
     adapt(bind, layout) {
       const offered = accept && [accept].flat();
       const acceptPath = argumentName('headers', 'accept', layout);

@@ -14,7 +14,7 @@ import { MULTIPART, type BodyFormat } from './body-format.js';
 /** A caller's own are about the MCP request, so they never reach a route. */
 const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
 const READS_ACCEPT =
-  /\.headers\.accept\b|\.accepts\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
+  /\.headers\.accept\b|\.accepts\(|\bres\.format\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
 const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
 
 /** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
@@ -30,12 +30,13 @@ export function warnOfUnsendable(
 
   const { requestCode = '', decoratorCode, contract, takesRawBody } = readers;
   const readerOf = (place: 'body' | 'query'): string | undefined => {
+    if (place === 'query' && readers.isCrudList) return '@Crud()';
     if (contract) return isSchema(contract[place]) ? 'a ts-rest contract' : undefined;
     const read = new RegExp(
       `(?<!this)\\.${place}\\b(?!\\()|\\{[\\w\\s,]*\\b${place}\\b[\\w\\s,]*\\}\\s*=`,
     );
     if (decoratorCode.some((code) => read.test(code))) return 'a custom decorator';
-    return new RegExp(`\\b(req|request)\\.${place}\\b`).test(requestCode) ? '@Req()' : undefined;
+    return new RegExp(`\\breq\\.${place}\\b`).test(requestCode) ? '@Req()' : undefined;
   };
   for (const place of ['query', 'body'] as const) {
     const canHaveIt = place === 'query' || !/^(GET|HEAD)$/.test(route!.method);
@@ -72,7 +73,7 @@ export function warnOfUnsendable(
 const isSchema = (value: unknown): boolean => !!value && typeof value !== 'symbol';
 
 function warnOfHeaders(
-  { headers, requestCode, decoratorCode }: RequestReaders,
+  { headers, requestCode, otherCode, decoratorCode }: RequestReaders,
   context: SignatureContext,
 ): void {
   const { options, handler, warn } = context;
@@ -84,7 +85,7 @@ function warnOfHeaders(
   const needed = [...required, ...headers.filter((name) => PRECONDITIONS.includes(name))];
   const readsAccept =
     [...headers, ...required].some((name) => name.toLowerCase() === 'accept') ||
-    READS_ACCEPT.test([requestCode, ...decoratorCode].join());
+    READS_ACCEPT.test([requestCode, ...otherCode, ...decoratorCode].join());
   if (readsAccept && !options.accept) {
     warn(
       'unsent-accept',

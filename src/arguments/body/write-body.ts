@@ -1,8 +1,9 @@
 import { ArgumentError } from '../../common/argument.error.js';
+import { isRecord } from '../../common/is-record.js';
 import type { BoundArguments } from '../../routing/target.js';
 import { asText, type Refuse } from '../binding/as-text.js';
 import { isRequired, mustBe, quoted, shortList } from '../binding/problem-text.js';
-import type { BodyWriter } from './body-format.js';
+import type { BodyFormat, BodyWriter } from './body-format.js';
 import { encodeMultipart, formFieldsOf } from './encode-form.js';
 import { FileBody } from './file-body.js';
 import { listedFiles, MAX_FILES, readFile, type SentFile } from './read-files.js';
@@ -15,6 +16,11 @@ export const withBytes = (
   body: bytes,
   headers: { ...bound.headers, 'content-type': type },
 });
+
+export function travelsAsForm(body: unknown, format: BodyFormat): boolean {
+  if (!format.isJsonWithoutFiles) return format.kind === 'form' || format.kind === 'multipart';
+  return isRecord(body) && format.files.some(({ name }) => listedFiles(body[name]).length > 0);
+}
 
 /** Writes the body as the route takes it. One that holds files becomes a `FileBody`. */
 export function writeBody(bound: BoundArguments, writer: BodyWriter): BoundArguments {

@@ -12,20 +12,26 @@ const asNullable = (field: Field): Field => ({
 });
 
 /** Lets null through for the body's fields that `nullable` names, or for all its optional ones. */
-export function allowNulls(shapes: PlaceShapes, { options, problems }: SignatureContext): void {
+export function allowNulls(
+  shapes: PlaceShapes,
+  isForm: boolean,
+  { options, problems }: SignatureContext,
+): void {
   const { nullable } = options;
-  const body = shapes.get('body');
+  const body = isForm ? undefined : shapes.get('body');
   if (nullable === true && body) shapes.set('body', withOptionalsNullable(body));
   if (typeof nullable !== 'object') return;
 
   for (const name of nullable) {
-    const own = shapes.get('body');
+    const own = body && shapes.get('body');
     const [match] = own ? findMatches(name, new Map([['body', own]])) : [];
     if (own && match) shapes.set('body', withField(own, match.steps, asNullable));
     else if (findMatches(name, shapes).length === 0) {
       problems.push(noSuchField('nullable', name, shapes));
     } else {
-      problems.push(`\`nullable\` names "${name}", but only a body can carry null. Remove it.`);
+      problems.push(
+        `\`nullable\` names "${name}", but only a ${isForm ? 'JSON ' : ''}body can carry null. Remove it.`,
+      );
     }
   }
 }
@@ -40,7 +46,7 @@ function withOptionalsNullable(body: Shape): Shape {
       return {
         ...object.content,
         fields: copied.map((field) => (field.required ? field : asNullable(field))),
-        rest: rest && (object === body.object ? { ...copy(rest), nullable: true } : copy(rest)),
+        rest: rest && copy(rest),
       };
     };
     const known = copies.get(object) ?? new ObjectShape(read);

@@ -5,6 +5,7 @@ import { createBinder } from '../binding/create-binder.js';
 import { readRequestFormat } from '../body/request-format.js';
 import type { Signature, SignatureSource } from '../signature.interface.js';
 import { allowNulls, warnOfDroppedNulls } from './allow-nulls.js';
+import { findAlwaysTrue } from './always-true.js';
 import { buildOutput } from './build-output.js';
 import { describeArguments } from './describe-arguments.js';
 import { argumentParameters } from './handler.metadata.js';
@@ -38,10 +39,11 @@ export async function buildSignature(
   const shapes = await readPlaces(parameters, context);
   const format = readRequestFormat(shapes, context);
   const custom = await resolveInputJsonSchema(context);
-  allowNulls(shapes, context);
+  const isAlwaysForm = !!format?.isForm?.({});
+  allowNulls(shapes, isAlwaysForm, context);
   describeArguments(shapes, context);
   const reservation = reserveFields(shapes, context);
-  if (!custom) warnOfDroppedNulls(shapes, context);
+  if (!custom && !isAlwaysForm) warnOfDroppedNulls(shapes, context);
   const declared = layOutArguments(
     shapes,
     options.arguments === 'nested' || !!format?.needsNesting,
@@ -64,7 +66,9 @@ export async function buildSignature(
       reserved: reservation.reserved,
       body: shapes.get('body')?.type,
       pathParameters: route?.pathParameters ?? [],
-      query: await readQueryFormat(parameters, shapes, context),
+      query: readQueryFormat(parameters, shapes, context),
+      alwaysTrue: await findAlwaysTrue(parameters, shapes, context),
+      isForm: format?.isForm,
     },
     cache.validatorFor,
   );

@@ -1,5 +1,11 @@
 import { portableName } from '../../schema/argument-names.js';
-import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
+import {
+  allows,
+  objectOf,
+  type Field,
+  type ObjectContent,
+  type Shape,
+} from '../../schema/shape.js';
 import type { Place } from '../binding/binding.interface.js';
 import { stepsOf } from '../binding/reserved-paths.js';
 import type { PlaceShapes } from './read-places.js';
@@ -19,16 +25,23 @@ export interface Match {
 /** The fields of a value. Those of a list are the fields of its elements. */
 export function contentOf(shape: Shape): ObjectContent | undefined {
   if (shape.type === 'array') return contentOf(shape.items ?? {});
-  const canBeObject = !shape.type || shape.type === 'object';
-  return shape.object?.content ?? (canBeObject ? { fields: [], rest: {} } : undefined);
+  if (shape.object) return shape.object.content;
+  if (allows(shape, 'object')) return { fields: [], rest: {} };
+  return allows(shape, 'array') ? contentOf(shape.items ?? {}) : undefined;
 }
 
 export function mapContent(shape: Shape, change: (content: ObjectContent) => ObjectContent): Shape {
   if (shape.type === 'array') return { ...shape, items: mapContent(shape.items ?? {}, change) };
-  const content = contentOf(shape);
+  const content = allows(shape, 'object') && contentOf(shape);
+  // A union of several types stays one.
+  const items = shape.types?.includes('array')
+    ? mapContent(shape.items ?? {}, change)
+    : shape.items;
   const variants = shape.union?.variants.map((variant) => mapContent(variant, change));
   const union = shape.union && variants && { ...shape.union, variants };
-  return content ? { ...shape, ...objectOf(change(content)), union } : shape;
+  if (!content) return { ...shape, items };
+  const { type, object } = objectOf(change(content));
+  return { ...shape, type: shape.types ? undefined : type, object, items, union };
 }
 
 export function spellingsOf({ name, field }: Step): string[] {
@@ -41,9 +54,14 @@ export function findMatches(given: string, shapes: PlaceShapes): Match[] {
   const matches = [...shapes].flatMap(([place, shape]) => {
     const fold = (text: string): string => (place === 'headers' ? text.toLowerCase() : text);
     // A body may have a field that is called `query`.
-    const asWritten = resolve(shape, given, fold);
+    const find = (path: string): Step[] | undefined => {
+      const steps = resolve(shape, path, fold);
+      // To a query parser `a.b` is one key, unless the route declares an `a` that holds a `b`.
+      return place === 'query' && steps && !steps[0]?.field ? [{ name: path }] : steps;
+    };
+    const asWritten = find(given);
     const isDeclared = asWritten?.[0]?.field !== undefined;
-    const inPlace = prefix === place ? resolve(shape, rest, fold) : undefined;
+    const inPlace = prefix === place ? find(rest) : undefined;
     const candidates = !prefix || (isDeclared && !inPlace?.[0]?.field) ? asWritten : inPlace;
     return candidates ? [{ place, steps: candidates }] : [];
   });

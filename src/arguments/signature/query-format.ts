@@ -1,6 +1,10 @@
-import { documentedParameters, type SwaggerOptions } from '../../nest/swagger.js';
+import type { Type } from '@nestjs/common';
+import {
+  documentedParameters,
+  documentedProperties,
+  type SwaggerOptions,
+} from '../../nest/swagger.js';
 import type { QueryFormat, QueryStyle } from '../binding/binding.interface.js';
-import { findAlwaysTrue } from './always-true.js';
 import { ownersOf, type Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
 import type { PlaceShapes } from './read-places.js';
@@ -12,12 +16,12 @@ const SEPARATORS = new Map([
   ['pipeDelimited', '|'],
 ]);
 
-/** How each of a route's query parameters is written, and what the app then makes of it. */
-export async function readQueryFormat(
+/** How each of a route's query parameters is written. */
+export function readQueryFormat(
   parameters: readonly Parameter[],
   shapes: PlaceShapes,
   context: SignatureContext,
-): Promise<QueryFormat> {
+): QueryFormat {
   const own = parameters.filter(({ place }) => place === 'query');
   const separators = new Map<string, string>();
   for (const { key, pipes } of own) {
@@ -26,7 +30,14 @@ export async function readQueryFormat(
   }
 
   const styles = new Map<string, QueryStyle>();
-  for (const options of documentedParameters(ownersOf(context.handler), 'query')) {
+  const documented = documentedParameters(ownersOf(context.handler), 'query');
+  // Swagger makes a parameter of each property of a class that stands for the whole query.
+  const properties = [...own.filter(({ key }) => !key), ...documented.filter(({ name }) => !name)]
+    .flatMap(({ type }) =>
+      typeof type === 'function' ? [...documentedProperties(type as Type)] : [],
+    )
+    .map(([name, options]): SwaggerOptions => ({ ...options, name: options.name ?? name }));
+  for (const options of [...properties, ...documented]) {
     const style = documentedStyle(options);
     if (style) styles.set(String(options.name), style);
   }
@@ -40,8 +51,31 @@ export async function readQueryFormat(
     );
   }
 
-  const alwaysTrue = await findAlwaysTrue(own, shapes.get('query'), context);
-  return { style: options.queryStyle, isNested, separators, styles, alwaysTrue };
+  warnOfUnreadObjects(own, shapes, context);
+  return { style: options.queryStyle, isNested, separators, styles };
+}
+
+/** Apps often name a class in `@ApiQuery()` that stands for the whole query, and not for one key. */
+function warnOfUnreadObjects(
+  own: readonly Parameter[],
+  shapes: PlaceShapes,
+  { options, handler, warn }: SignatureContext,
+): void {
+  const documented = documentedParameters(ownersOf(handler), 'query');
+  const fields = shapes.get('query')?.object?.content.fields ?? [];
+  const takesWhole = own.some(({ key }) => !key) && !options.queryStyle && !options.query;
+  for (const { name, property, shape } of takesWhole ? fields : []) {
+    const isRead = property || own.some(({ key }) => key === name);
+    const isClass = documented.some(
+      (one) => one.name === name && typeof one.type === 'function' && !documentedStyle(one),
+    );
+    if (isRead || !isClass || shape.type !== 'object') continue;
+    warn(
+      'query-object',
+      `@ApiQuery() names the object "${name}", which is sent under that key, and @Query() may never read it. ` +
+        "Add `explode: true` if its fields are keys of their own, or else `style: 'deepObject'`.",
+    );
+  }
 }
 
 /** Only what is spelled out counts: without it, the app's parser is the better guide. */

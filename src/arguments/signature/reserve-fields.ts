@@ -1,6 +1,6 @@
 import type { Field, ObjectContent, Shape } from '../../schema/shape.js';
 import type { Binding, FixedField, Layout } from '../binding/binding.interface.js';
-import { reservedPath, type ReservedPath } from '../binding/reserved-paths.js';
+import { reservedPath, stepsOf, type ReservedPath } from '../binding/reserved-paths.js';
 import {
   contentOf,
   findMatches,
@@ -51,6 +51,7 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
       path: steps.map((step) => ({ name: step.name, isList: step.field?.shape.type === 'array' })),
     }));
     fixed.push({ option: name, value, targets });
+    warnOfDottedKey(matches, context);
     if (matches.length === 0) problems.push(noSuchField('fixed', name, shapes));
     else if (matches.every(({ steps }) => steps.some(({ field }) => field?.hidden === 'dropped'))) {
       problems.push(
@@ -75,13 +76,28 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
           `"${name}" is required, but hidden from the schema. Set it with \`fixed\`.`,
         );
       }
-      return { ...content, reserved: names };
+      // Among arguments, null is dropped unless the shape takes it.
+      const takesNull = options.nullable === true && place === 'body';
+      const rest = content.rest && takesNull ? { ...content.rest, nullable: true } : content.rest;
+      return { ...content, rest, reserved: names };
     };
     // A list of anything stays one, unless its elements must be searched for these names.
     const isFreeList = shape.type === 'array' && !shape.items?.object && here.length === 0;
     if (!isFreeList) shapes.set(place, mapContent(shape, reserve));
   }
   return { fixed, taken, reserved: taken.flatMap(reservedPathsOf) };
+}
+
+/** If the route reads the other spelling, a fixed filter would narrow nothing. */
+function warnOfDottedKey(matches: readonly Match[], { warn }: SignatureContext): void {
+  const [step] = matches.find(({ place }) => place === 'query')?.steps ?? [];
+  if (!step || step.field || !/^[^[]+\./.test(step.name)) return;
+  const [first, ...below] = stepsOf(step.name);
+  warn(
+    'dotted-query-key',
+    `\`fixed\` sends "${step.name}" as one query key, dots and all. If it is a field of an object, ` +
+      `write "${first}[${below.join('][')}]". Or describe the key with \`query\` or @ApiQuery().`,
+  );
 }
 
 /** `inputJsonSchema` must not bring a nested field back: a declared one is the agent's to send. */

@@ -1,0 +1,30 @@
+import { isRecord } from '../../common/is-record.js';
+import type { Field } from '../../schema/shape.js';
+import type { AlwaysTrue, Binding } from './binding.interface.js';
+import { argumentName, type PlaceValues } from './places.js';
+import { quoted } from './problem-text.js';
+import { isCompound, styleOf } from './query-style.js';
+
+/** A sentence for each false of this call that the app's validation turns into true. */
+export function turnedTrue(placed: PlaceValues, binding: Binding): string[] {
+  return (binding.alwaysTrue ?? [])
+    .filter((flag) => holdsFalseText(placed[flag.place], flag.path, isText(flag, placed, binding)))
+    .map(({ place, path: [first, ...below] }) => {
+      const names = [argumentName(place, first!.name, binding), ...below.map(({ name }) => name)];
+      return `The app reads ${quoted(names.join('.'))} as true, though it is sent as false.`;
+    });
+}
+
+function isText({ place, path }: AlwaysTrue, placed: PlaceValues, binding: Binding): boolean {
+  if (place === 'body') return !!binding.isForm?.(placed.body);
+  const { name } = path[0]!;
+  const value = placed.query[name];
+  return !isCompound(value) || styleOf(name, value, binding.query).kind !== 'json';
+}
+
+function holdsFalseText(value: unknown, path: readonly Field[], inText: boolean, at = 0): boolean {
+  if (Array.isArray(value)) return value.some((item) => holdsFalseText(item, path, inText, at));
+  const field = path[at];
+  if (!field) return value === 'false' || (inText && value === false);
+  return isRecord(value) && holdsFalseText(value[field.name], path, inText, at + 1);
+}
