@@ -113,6 +113,38 @@ it.each([
   },
 );
 
+it('scaffolds methods that the compiler cannot see, and comments out the few with no description', () => {
+  const project = projects.module;
+  const root = project.add(
+    'described.js',
+    `${NEST} import { ApiOperation } from '@nestjs/swagger';
+     const Says = () => ApiOperation({ summary: 'Described.' });
+     const Crud = () => ({ prototype }: any) => {
+       prototype.getMany = () => [];
+       for (const one of [Get('many'), Says()]) one(prototype, 'getMany', { value: prototype.getMany });
+     };
+     @Crud() @Controller() export class Notes {
+       @Get('a') @Says() open() {}
+       @Get('b') @Says() private inner() {}
+       @Get('c') silent() {}
+       @Post('users/register') @Says() create() {}
+     }
+     @Controller() export class AuthController { @Post('renew') @Says() renew() {} }
+     @Module({ controllers: [Notes, AuthController] }) export class A {}`,
+  );
+  const declarations = 'export declare class Notes {\n    private inner;\n}';
+  writeFileSync(join(project.folder, 'dist/described.d.ts'), declarations);
+  const { stdout } = run(`scaffold ${root}`);
+  expect(stdout.match(/(?:\/\/ )?routeTool\(\w+, [^,]+/g)!.toSorted()).toEqual([
+    "// routeTool(AuthController, 'renew'",
+    "// routeTool(Notes, 'create'",
+    "// routeTool(Notes, 'silent'",
+    "routeTool(Notes, 'getMany' as never",
+    "routeTool(Notes, 'inner' as never",
+    "routeTool(Notes, 'open'",
+  ]);
+});
+
 it('shows what a rule selects in preview mode, and reviews it', () => {
   const root = projects.module.add('rule.js', rootWith('[routeTools({ include: () => true })]'));
   const [server] = run(`inspect ${root} --json`).json().servers;

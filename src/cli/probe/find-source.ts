@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { Session } from 'node:inspector/promises';
 import { createRequire } from 'node:module';
 import { isAbsolute, sep } from 'node:path';
@@ -8,6 +9,8 @@ export interface ClassSource {
   readonly file: string;
   readonly exportName: string;
   readonly isCommonJs: boolean;
+  /** The private and protected methods of the file's classes. */
+  readonly nonPublic: ReadonlySet<string>;
 }
 
 /** The file in which each class was written. Only the inspector knows that of an ES module's. */
@@ -34,6 +37,13 @@ async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> 
   return Promise.all(files).finally(() => session.disconnect());
 }
 
+/** Only the declarations beside a file tell these, and `nest build` writes them by default. */
+async function nonPublicMethodsOf(file: string): Promise<Set<string>> {
+  const declared = await readFile(file.replace(/\.([cm]?)js$/, '.d.$1ts'), 'utf8').catch(() => '');
+  const matches = declared.matchAll(/^\s*(?:private|protected) (?:async )?([\w$]+)/gm);
+  return new Set(Array.from(matches, ([, name]) => name!));
+}
+
 /** Where each class can be imported from. One that its file does not export is left out. */
 export async function findSources(types: readonly Type[]): Promise<Map<Type, ClassSource>> {
   const sources = new Map<Type, ClassSource>();
@@ -43,7 +53,9 @@ export async function findSources(types: readonly Type[]): Promise<Map<Type, Cla
     const required = createRequire(file).cache[file];
     const exported: object = required?.exports ?? (await import(pathToFileURL(file).href));
     const [exportName] = Object.entries(exported).find(([, value]) => value === types[index]) ?? [];
-    if (exportName) sources.set(types[index]!, { file, exportName, isCommonJs: Boolean(required) });
+    if (!exportName) continue;
+    const nonPublic = await nonPublicMethodsOf(file);
+    sources.set(types[index]!, { file, exportName, isCommonJs: Boolean(required), nonPublic });
   }
   return sources;
 }

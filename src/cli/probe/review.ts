@@ -1,5 +1,5 @@
 import type { Tool } from '../../catalog/catalog.interface.js';
-import { verbAndPath } from '../../catalog/rules/route-defaults.js';
+import { nameOf } from '../../common/name-of.js';
 import { wordsOf } from '../../common/words.js';
 import type { Settings } from '../../options/settings.js';
 import { PathTemplate } from '../../routing/path-template.js';
@@ -12,6 +12,7 @@ const READING_VERB =
 const WRITING_VERB = /^(?:create|add|save|update|set|send|delete|remove|replace|mark|in|out)$/;
 const CREDENTIALS =
   /\b(?:(?:log|sign) ?(?:in|on|up)|authenticate|authori[sz]e|oauth2?|oidc|sso|saml|(?:api|access|secret|ssh) ?keys?|(?:access|refresh)?tokens?|jwt|passwords?|secrets?|credentials?|otp|totp|mfa|2 ?fa|magic ?link|impersonat\w+)\b/;
+const REGISTRATION = /^(?:api )?(?:v\d+ )?(?:users? |accounts? )?register$/;
 const AUTHENTICATION = /\b(?:auth|authentication|sessions?)\b/;
 
 /** The words of a route's path, without its parameters. */
@@ -23,8 +24,8 @@ const literalsOf = ({ target }: Tool): string[][] =>
     .map(wordsOf);
 
 /** The verb and path that `routeTools()` falls back to say nothing of what a tool is for. */
-export const isUndescribed = ({ info, target }: Tool): boolean =>
-  !info.description?.trim() || info.description === verbAndPath(target.route);
+export const isUndescribed = ({ info }: Tool): boolean =>
+  /^(?:[A-Z]+ \/\S*)?$/.test(info.description?.trim() ?? '');
 
 export function isReadLikePost(tool: Tool): boolean {
   if (tool.info.method !== 'POST' || tool.options.readOnlyHint !== undefined) return false;
@@ -36,12 +37,14 @@ export function isReadLikePost(tool: Tool): boolean {
 
 export function handlesCredentials(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
-  const words = [...literalsOf(tool).flat(), '/', ...wordsOf(tool.target.route.methodName)].join(
-    ' ',
-  );
+  const { type, methodName } = tool.target.route;
+  const path = literalsOf(tool).flat().join(' ');
+  const words = `${path} / ${wordsOf(methodName).join(' ')}`;
+  if (CREDENTIALS.test(words)) return true;
   // `GET /auth/me` hands out nothing; `POST /auth/refresh` and `GET /auth/google/callback` do.
   const isAction = tool.info.method === 'POST' || /\b(?:callback|refresh)\b/.test(words);
-  return CREDENTIALS.test(words) || (isAction && AUTHENTICATION.test(words));
+  const area = `${words} / ${wordsOf(nameOf(type)).join(' ')}`;
+  return isAction && (AUTHENTICATION.test(area) || REGISTRATION.test(path));
 }
 
 /** What only a person can decide about a server's tools. */

@@ -1,0 +1,58 @@
+import type { Type } from '@nestjs/common';
+import type { Tool } from '../../catalog/catalog.interface.js';
+import { verbAndPath } from '../../catalog/rules/route-defaults.js';
+import { classChain } from '../../common/class-chain.js';
+import { escapeRegExp } from '../../common/escape-regexp.js';
+import { nameOf } from '../../common/name-of.js';
+import { declarationsOf } from '../../decorators/declaration.js';
+import type { ClassSource } from './find-source.js';
+import { handlesCredentials, isReadLikePost, isUndescribed } from './review.js';
+import { comment, literal } from './source-text.js';
+
+/** What the lines of one controller share. */
+export interface Group {
+  /** The controller's name in the scaffold. */
+  readonly local: string;
+  readonly source: ClassSource | undefined;
+  /** False where most routes have none: commenting those out would leave little or nothing. */
+  readonly needsDescription: boolean;
+}
+
+/** The compiler does not know of a method that a decorator such as `@Crud()` adds. */
+function isWritten(type: Type, methodName: string): boolean {
+  const member = new RegExp(`(?<![\\w$.])${escapeRegExp(methodName)}['"]?\\s*\\(`);
+  return classChain(type).some((one) => member.test(Function.prototype.toString.call(one)));
+}
+
+/** One method's `routeTool()` and its review. `mounts` has a tool for each place that serves it. */
+export function linesOf(mounts: readonly Tool[], group: Group): string[] {
+  const tool = mounts[0]!;
+  const { type, methodName } = tool.target.route;
+  const isDecorated = declarationsOf(type).some(
+    (one) => one.kind === 'tool' && one.methodName === methodName,
+  );
+  const obstacles = [
+    handlesCredentials(tool) &&
+      'it may log in or hand out credentials, which an agent must not get.',
+    isReadLikePost(tool) &&
+      'it looks like a read. If it changes nothing, add `readOnlyHint: true`.',
+    !group.source && `its file does not export ${nameOf(type)}.`,
+  ].filter((obstacle) => obstacle !== false);
+  const isOut = obstacles.length > 0 || (group.needsDescription && isUndescribed(tool));
+
+  const isPublic = isWritten(type, methodName) && !group.source?.nonPublic.has(methodName);
+  const method = literal(methodName) + (isPublic ? '' : ' as never');
+  // One name cannot serve a controller that is mounted in several places.
+  const name = mounts.length === 1 ? `name: ${literal(tool.info.name)}, ` : '';
+  const options = isDecorated ? '' : `, { ${name}description: ${literal(tool.info.description!)} }`;
+  const remarks = [
+    `${verbAndPath(tool.target.route)}.`,
+    isDecorated && 'Its options are in @McpTool().',
+    isUndescribed(tool) && 'Review: say what it is for.',
+  ];
+  return [
+    comment(remarks.filter(Boolean).join(' ')),
+    ...obstacles.map((obstacle) => comment(`Review: ${obstacle}`)),
+    `${isOut ? '// ' : ''}routeTool(${group.local}, ${method}${options}),`,
+  ];
+}
