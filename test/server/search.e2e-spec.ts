@@ -235,7 +235,7 @@ it.each([
   ['write', { name: 'create_invoice', total: 1 }, 'own arguments go in "arguments"'],
   ['search', {}, '"query" is required'],
   ['search', { query: 'x'.repeat(1_001) }, 'at most 1000 characters'],
-  ['search', { query: 'x', limit: 51 }, 'from 1 to 50'],
+  ['search', { query: 'x', limit: 0 }, '1 or more'],
 ] as const)('refuses a %s with bad arguments (%#)', async (tool, args, message) => {
   expect(errorOf(await (await as('admin'))[tool](args)).message).toContain(message);
 });
@@ -256,6 +256,7 @@ it('reads a search as models send it', async () => {
   const { search } = await as('admin');
   const clean = resultOf(await search({ query: 'new invoice', limit: 1 }));
   expect(resultOf(await search({ query: ['new', 'invoice'], limit: '1' }))).toEqual(clean);
+  expect(resultOf(await search({ query: 'invoices', limit: 100 }))).toHaveLength(6);
 });
 
 it('runs a task through call_write_tool, which stays in view of a visibility guard', async () => {

@@ -3,8 +3,8 @@ import type { McpToolEntry } from '../../interfaces/entry.interface.js';
 import type { Server } from '../../invocation/server.interface.js';
 import { DEFAULT_BUDGET } from '../../options/settings.js';
 import type { ToolSuccess } from '../../results/tool-success.js';
-import { SearchIndex } from './search-index.js';
 import { findableTools } from '../findable-tools.js';
+import { SearchIndex } from './search-index.js';
 import { summarise } from './summary.js';
 
 const leftOut = (count: number): string =>

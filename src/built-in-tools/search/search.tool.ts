@@ -1,9 +1,7 @@
-import type { Caller } from '../../authorization/caller.js';
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../../catalog/built-in-names.js';
-import type { Server } from '../../invocation/server.interface.js';
 import type { BuiltInTool } from '../built-in-tool.interface.js';
-import { inputSchemaOf, readArguments, readCount, type Parameter } from '../read-arguments.js';
 import { findableTools } from '../findable-tools.js';
+import { inputSchemaOf, readArguments, readCount, type Parameter } from '../read-arguments.js';
 import { summarise } from './summary.js';
 
 const MAX_QUERY_LENGTH = 1_000;
@@ -28,14 +26,10 @@ const PARAMETERS = {
     schema: {
       type: 'integer',
       minimum: 1,
-      maximum: MAX_LIMIT,
-      description: `The most tools to give; ${DEFAULT_LIMIT} by default.`,
+      description: `The most tools to give; ${DEFAULT_LIMIT} by default, and never over ${MAX_LIMIT}.`,
     },
-    expected: `a whole number from 1 to ${MAX_LIMIT}`,
-    read(sent) {
-      const limit = readCount(sent);
-      return limit && limit <= MAX_LIMIT ? limit : undefined;
-    },
+    expected: 'a whole number, 1 or more',
+    read: (sent) => Math.min(readCount(sent) ?? 0, MAX_LIMIT) || undefined,
   } satisfies Parameter<number>,
 };
 
@@ -61,7 +55,7 @@ export const searchTool: BuiltInTool = {
       },
     };
   },
-  resolve(server: Server, { grant }: Caller, args) {
+  resolve(server, { grant }, args) {
     const { query, limit = DEFAULT_LIMIT } = readArguments(PARAMETERS, args);
     return {
       answer: async () => (await import('./run-search.js')).runSearch(server, grant, query!, limit),

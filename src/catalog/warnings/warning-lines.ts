@@ -1,11 +1,13 @@
 import type { BootWarning, Catalog, SkippedRoute } from '../catalog.interface.js';
 
 const NAMES_SHOWN = 3;
+/** More of these, since nothing else tells that a route is missing. */
+const SKIPPED_SHOWN = 10;
 const SEE_ALL = '`nestjs-mcp inspect` lists them all.';
 
-function someOf(names: readonly string[]): string {
-  const more = names.length - NAMES_SHOWN;
-  return names.slice(0, NAMES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
+function someOf(names: readonly string[], shown = NAMES_SHOWN): string {
+  const more = names.length - shown;
+  return names.slice(0, shown).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
 function lineOf(warnings: readonly BootWarning[]): string {
@@ -23,7 +25,7 @@ function skippedLine(skipped: readonly SkippedRoute[]): string {
   const labels = skipped.map(({ route }) => `${route.type.name}.${route.methodName}`);
   const { reason } = skipped[0]!;
   if (skipped.length === 1) return `routeTools() skipped ${labels[0]}: ${reason}`;
-  return `routeTools() skipped ${skipped.length} routes that cannot be tools: ${someOf(labels)}. Of ${labels[0]}: ${reason} ${SEE_ALL}`;
+  return `routeTools() skipped ${skipped.length} routes that cannot be tools: ${someOf(labels, SKIPPED_SHOWN)}. Of ${labels[0]}: ${reason} ${SEE_ALL}`;
 }
 
 /** What the boot logs of a catalog: one line for each kind of warning, so that each gets read. */
