@@ -2,10 +2,15 @@ import { isRecord } from '../common/is-record.js';
 
 const MAX_TEXT_LENGTH = 500;
 const MAX_REASONS = 10;
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 6;
 /** Where filters and validation libraries put the reason, when it is not the body's `message`. */
-const REASON_KEYS = ['message', 'msg', 'detail', 'error_description', 'reason', 'constraints'];
-const LIST_KEYS = ['errors', 'issues', 'violations', 'error', 'title'];
+const REASON_KEYS = [
+  ...['message', 'msg', 'detail', 'error_description', 'reason', 'constraints'],
+  ...['errorMessage', 'error_message', 'messages', 'errors', 'fieldErrors', 'formErrors'],
+  ...['issues', 'violations', 'children', 'response', 'details', 'error', 'description', 'title'],
+];
+/** The keys under these are the names of fields. */
+const BY_FIELD_KEYS = ['errors', 'fieldErrors', 'constraints'];
 
 /** The app's own words for an error, rather than a bare status phrase such as "Bad Request". */
 export function messageOf(body: unknown, statusPhrase: string): string {
@@ -33,14 +38,14 @@ function reasonsIn(body: unknown, phrase: string, depth: number, isByField = fal
   }
   if (depth > MAX_DEPTH) return [];
   const inner = (value: unknown, key = ''): string[] =>
-    reasonsIn(value, phrase, depth + 1, key === 'errors' || key === 'constraints');
+    reasonsIn(value, phrase, depth + 1, BY_FIELD_KEYS.includes(key));
   if (Array.isArray(body)) return body.slice(0, MAX_REASONS).flatMap((item) => inner(item));
   if (!isRecord(body)) return [];
 
-  const named = [...REASON_KEYS, ...LIST_KEYS].map((key) => inner(body[key], key));
+  const named = REASON_KEYS.map((key) => inner(body[key], key));
   const found = named.find((reasons) => reasons.length > 0);
   // `{ errors: { email: 'is taken', title: 'is missing' } }`
-  if (!isByField || (found && 'message' in body)) return found ?? [];
+  if (!isByField || (found && ('message' in body || 'fieldErrors' in body))) return found ?? [];
   return Object.entries(body)
     .slice(0, MAX_REASONS)
     .flatMap(([field, value]) => inner(value).map((reason) => `${field}: ${reason}`));

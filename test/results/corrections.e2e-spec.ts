@@ -111,6 +111,11 @@ describe('a download', () => {
     ]);
   });
 
+  it.each(['binary/octet-stream', 'application/force-download'])('is text as %s', async (type) => {
+    const args = { hex: hex('Hello'), type, as: 'attachment; filename=talk.srt' };
+    expect(textOf(await run(budgeted, 'file', args))).toBe('Hello');
+  });
+
   it.each([
     ['a b.zip', '504b'],
     ['latin.csv', 'e9ff'],
@@ -139,6 +144,10 @@ it.each([
   [{ errors: [{ title: 'Conflict', detail: 'Name is taken' }] }, 'Name is taken'],
   [{ errors: { name: ['is taken'], title: 'is missing' } }, 'name: is taken; title: is missing'],
   [{ error: 'Conflict', message: [{ message: 'Name is taken' }] }, 'Name is taken'],
+  [{ path: '/', response: { message: ['Too long'], error: 'Conflict' } }, 'Too long'],
+  [{ success: false, errorMessage: 'Name is taken' }, 'Name is taken'],
+  [{ errors: { formErrors: [], fieldErrors: { name: ['is taken'] } } }, 'name: is taken'],
+  [{ message: [{ children: [{ constraints: { min: 'Too low' } }] }] }, 'min: Too low'],
   [{ message: 'Not now', errors: ['Name is taken'] }, 'Not now'],
   [{ errors: [{ id: 1 }] }, 'Conflict'],
 ])('reads the reason from %j', async (body, message) => {
