@@ -1,4 +1,4 @@
-import { BadRequestException, Controller, Get, Header, Post, Query } from '@nestjs/common';
+import { BadRequestException, Body, Controller, Get, Header, Post, Query } from '@nestjs/common';
 import { defineTool, McpCtx, McpResult, McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
 import { adapters } from '../support/adapters.js';
@@ -68,6 +68,9 @@ class MenuController {
   import() {
     return page;
   }
+  @Post('menu')
+  @McpTool({ name: 'upload', consumes: 'application/pdf', resultBudget: 200 })
+  upload(@Body() _file: Buffer) {}
   @Post('fail')
   @McpTool({ name: 'fail' })
   fail() {
@@ -166,6 +169,11 @@ describe.each([
     expect(lengthOf(result)).toBeLessThanOrEqual(10_000);
     expect(errorOf(result)).toMatchObject({ status: 400, details: { statusCode: 400 } });
     expect(noticeOf(result)).toMatch(/^Shortened to fit: error\./);
+  });
+
+  it('never cuts the URL that a file must be sent to', async () => {
+    const [{ url }] = errorOf(await run('upload', { body: { name: 'a.pdf' } })).details.uploads;
+    expect((await fetch(url, { method: 'PUT', body: 'PDF' })).ok).toBe(true);
   });
 
   it("follows a tool's own option, and leaves an app view's tool whole", async () => {

@@ -75,6 +75,23 @@ describe('shortening', () => {
     expect([text, next!.offset]).toEqual(['[]', 1]);
   });
 
+  it('pages the rows of `[rows, total]`, and keeps the total', () => {
+    const { value, notice, next } = fit([items, 300], { offset: 7 });
+    const end = 7 + value[0].length;
+    expect([value, next!.offset]).toEqual([[items.slice(7, end), 300], end]);
+    expect(notice).toContain(`element 0 shows ${end - 7} of 300 elements`);
+    expect(fit([items, 300], { find: 'item 299', fields: ['id'] }).text).toBe('[[{"id":299}],300]');
+    expect(fit([items, 300], { fields: ['nmae'] }).notice).toContain('the fields id, name');
+  });
+
+  it('keeps the many fields of a record around its long list', () => {
+    const fields = Object.fromEntries(times(45, (at) => [`field_number_${at}`, `value ${at}`]));
+    const wide = { ...fields, items, total: 300 };
+    const { value, next } = fit(wide, {}, 2000);
+    expect(value).toEqual({ ...wide, items: items.slice(0, next!.offset) });
+    expect(fit(wide, { find: 'item 299' }, 2000).value).toEqual({ ...wide, items: [items[299]] });
+  });
+
   it('takes any depth', () => {
     const json = '['.repeat(50_000) + ']'.repeat(50_000);
     for (const selection of [{}, { fields: ['a'] }, { find: 'a' }, { at: '0.0.0' }])
@@ -93,6 +110,36 @@ describe('shortening', () => {
 });
 
 describe('selecting', () => {
+  it('finds the one row of a table that has a stray quote', () => {
+    const csv = 'id,name\n1,5" nails\n2,"a ""b""\nc"\n3,2" screws\n4,glue\n';
+    const found = ['nails', 'b', 'glue'].map((find) => fitText(csv, true, frame({ find }, 500)));
+    expect(found.map(({ text }) => text)).toEqual(['1,5" nails\n', '2,"a ""b""\nc"\n', '4,glue\n']);
+  });
+
+  it('means the same list whichever `fields` make it shorter than another', () => {
+    const tags = times(400, (at) => `tag number ${at}`);
+    const select = (more: object) =>
+      fit({ items, tags }, { fields: ['items.id', 'tags'], ...more }, 20_000).value;
+    expect(select({ find: 'item 299' })).toEqual({ items: [{ id: 299 }], tags });
+    expect(select({ offset: 299 })).toEqual({ items: [{ id: 299 }], tags });
+    expect(select({ fields: ['tags'], find: '399' })).toEqual({ tags: [tags[399]] });
+  });
+
+  it('points to the other list or text that a selection may mean', () => {
+    const data = { items, closed: [{ name: 'Zed' }], body: 'word '.repeat(300) };
+    expect(fit({ data }, { find: 'zed' }, 4000).notice).toContain('mean data.closed, give that');
+    expect(() => fit({ data }, { offset: 900 })).toThrow(
+      'If you mean data.body, give that as "at".',
+    );
+  });
+
+  it('names a wrong field though some of the lists on its way are empty', () => {
+    const value = [{ labels: [] }, { labels: [{ name: 'bug' }] }];
+    expect(fit(value, { fields: ['labels.nmae'] }).notice).toBe(
+      'No field matches "labels.nmae". labels is a list of 1 element with the fields name.',
+    );
+  });
+
   it.each([['items.id'], ['items[].id'], ['items[*].id'], ['$.items.*.id'], [' items.id ']])(
     'reads the field %j',
     (field) => {
@@ -168,6 +215,8 @@ describe('selecting', () => {
       { fields: ['total', 'items.nmae'] },
       '"items.nmae". items is a list of 300 elements with the fields id, name',
     ],
+    [{ fields: ['items[0].id'] }, '"fields" takes no position in a list: leave out the 0'],
+    [{ fields: ['total'], find: 'item 7' }, '"fields" keeps nothing of items, so "find" and'],
     [{ fields: ['name'] }, 'No field matches "name". Paths start at the root: items.name.'],
   ])('has a notice for %j', (selection, notice) => {
     expect(fit(page, selection, 4000).notice).toContain(notice);

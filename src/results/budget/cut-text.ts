@@ -30,13 +30,22 @@ export function startAsJson(text: string, room: number): string {
   return text.slice(0, characterStart(text, end));
 }
 
+const BEFORE_FIELD = /^[,;|\t\n]?$/;
+
 /** Each line, with its line break. In CSV, a break within quotes ends no line. */
 export function* linesOf(text: string, isCsv: boolean): Generator<string, void> {
   let start = 0;
   let isQuoted = false;
+  let closedAt = -1;
   for (const { 0: mark, index } of text.matchAll(isCsv ? /["\n]/g : /\n/g)) {
-    if (mark === '"') isQuoted = !isQuoted;
-    else if (!isQuoted) yield text.slice(start, (start = index + 1));
+    if (mark === '\n') {
+      if (!isQuoted) yield text.slice(start, (start = index + 1));
+    } else if (isQuoted) {
+      [isQuoted, closedAt] = [false, index];
+    } else {
+      // A quote opens a field or doubles the one before it. Any other is text, as in 5" nails.
+      isQuoted = closedAt === index - 1 || BEFORE_FIELD.test(text.charAt(index - 1));
+    }
   }
   if (start < text.length) yield text.slice(start);
 }
@@ -48,7 +57,7 @@ export function startAsLines(text: string, room: number, isCsv: boolean): string
   for (const line of linesOf(text.slice(0, room + 1), isCsv)) {
     if (end + line.length <= room) end += line.length;
   }
-  // A stray quote, as in 5" nails, must not hide every line's end.
+  // A quote that is never closed must not hide every line's end.
   end ||= text.slice(0, room).lastIndexOf('\n') + 1;
   return text.slice(0, end || characterStart(text, room));
 }

@@ -17,6 +17,7 @@ export const writePath = (path: Path): string | Path =>
 
 export function nameOfPath(path: Path): string {
   if (path.length === 0) return 'the result';
+  if (path.length === 1 && typeof path[0] === 'number') return `element ${path[0]}`;
   const written = writePath(path);
   return typeof written === 'string' ? written : JSON.stringify(written);
 }
@@ -26,12 +27,19 @@ export function listNames(names: readonly string[]): string {
   return [...shown, ...(names.length > MAX_NAMES ? ['…'] : [])].join(', ');
 }
 
+/** The first few. */
+export function* sampleOf(parts: Iterable<JsonPart>): Generator<JsonPart, void> {
+  let sampled = 0;
+  for (const part of parts) {
+    if (sampled++ === SAMPLE_SIZE) return;
+    yield part;
+  }
+}
+
 /** The keys of these objects. It stops at one more than `listNames` shows. */
 export function keysOf(parts: Iterable<JsonPart>): string[] {
   const keys = new Set<string>();
-  let sampled = 0;
-  for (const part of parts) {
-    if (sampled++ === SAMPLE_SIZE) break;
+  for (const part of sampleOf(parts)) {
     if (part.kind !== 'object') continue;
     for (const { key } of part.children()) if (keys.add(key).size > MAX_NAMES) return [...keys];
   }

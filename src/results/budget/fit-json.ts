@@ -6,9 +6,10 @@ import { partAt } from './follow-path.js';
 import { readJson, type JsonPart, type Path } from './json-part.js';
 import { isMap, mainListOf } from './main-list.js';
 import { fieldsBelow } from './pick-fields.js';
-import { pathInAnswer, selectJson, type View } from './select-json.js';
+import { selectJson } from './select-json.js';
 import type { Selection } from './selection.interface.js';
 import { shortenJson, type Cut, type Shortened } from './shorten-json.js';
+import { pathInAnswer, type View } from './view.js';
 import { MAX_TOLD_CUTS } from './write-notice.js';
 
 /** Selects from valid JSON text, and shortens what is left. The result is compact. */
@@ -89,9 +90,10 @@ function restOfList(
 }
 
 /** The selection that reads on where something other than the list was cut. */
-function restOfCut({ part, path, kept }: Cut, view: View, frame: Frame): Selection | undefined {
+function restOfCut({ path, kept }: Cut, view: View, frame: Frame): Selection | undefined {
   if (path.length === 0) return undefined;
-  const takesOffset = kept > 0 && mainListOf(part, frame.budget, true).part === part;
+  const original = partAt(view.answer, pathInAnswer(view, path))!;
+  const takesOffset = kept > 0 && mainListOf(original, frame.budget, true).part === original;
   return { ...into(path, view, frame.selection.fields), ...(takesOffset && { offset: kept }) };
 }
 

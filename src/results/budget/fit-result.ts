@@ -13,6 +13,8 @@ import type { Sequel } from './write-notice.js';
 const NO_SEQUEL = { ending: '' };
 
 export function fitFailure(failure: Failure, budget: number): Failure {
+  // Its signed URLs are the only way to send a file, and a part of one is no use.
+  if (failure.error.status === 428 && failure.error.code === 'upload_required') return failure;
   const frame = { budget, selection: {}, sequel: NO_SEQUEL, notices: [] };
   const { text, notice } = fitJson(JSON.stringify(failure.body), frame);
   return failure.shortened(JSON.parse(text), notice);
@@ -101,7 +103,9 @@ const withTextOf = (block: ContentBlock, text: string): ContentBlock =>
 /** Several texts are read as one, in the place of the first. */
 function withText(result: ToolSuccess, frame: Frame): ToolSuccess {
   const texts = result.blocks.filter((block) => textOfBlock(block) !== undefined);
-  const fitted = fitText(texts.map(textOfBlock).join('\n'), result.isTable ?? false, frame);
+  const budget = frame.budget - (result.json?.text.length ?? 0);
+  const whole = texts.map(textOfBlock).join('\n');
+  const fitted = fitText(whole, result.isTable ?? false, { ...frame, budget });
   const blocks = result.blocks.flatMap((block) => {
     if (block === texts[0]) return [withTextOf(block, fitted.text)];
     return texts.includes(block) ? [] : [block];

@@ -1,11 +1,8 @@
-import { describePart, keysOf, listNames, nameOfPath, quoted } from './describe-part.js';
-import { childOf, stepsOf } from './follow-path.js';
+import { stepsOf } from './follow-path.js';
 import { readJson, type JsonPart, type Path } from './json-part.js';
-import type { Located } from './main-list.js';
 
 /** Lists within lists that go deeper are kept as they are. */
 const MAX_DEPTH = 200;
-const MAX_EXPLAINED = 3;
 
 /** One of `fields`, of which `done` steps have been taken. */
 interface Walk {
@@ -16,17 +13,36 @@ interface Walk {
 interface Field {
   readonly written: string;
   readonly steps: readonly string[];
-  /** Whether it found a value, or an empty list that might have held one. */
-  isMatched: boolean;
+  isFound: boolean;
+  /** The most steps after which it came to an object, and to an empty list; or -1. */
+  stepsToObject: number;
+  stepsToEmptyList: number;
 }
 
 const startWalks = (fields: readonly string[]): Walk[] =>
   fields.map((written) => ({
-    field: { written, steps: stepsOf(written), isMatched: false },
+    field: {
+      written,
+      steps: stepsOf(written),
+      isFound: false,
+      stepsToObject: -1,
+      stepsToEmptyList: -1,
+    },
     done: 0,
   }));
 
 const isAtEnd = ({ field, done }: Walk): boolean => done === field.steps.length;
+
+/** An empty list might have held the field, unless another list's elements show that it has not. */
+const isUnmatched = ({ field }: Walk): boolean =>
+  !field.isFound && field.stepsToEmptyList <= field.stepsToObject;
+
+function record({ field, done }: Walk, { kind, count }: JsonPart): void {
+  if (done === field.steps.length) field.isFound = true;
+  else if (kind === 'object') field.stepsToObject = Math.max(field.stepsToObject, done);
+  else if (kind === 'list' && count === 0)
+    field.stepsToEmptyList = Math.max(field.stepsToEmptyList, done);
+}
 
 /** The walks that go on into a member, or with no key into a list's element. `*` is any of them. */
 function stepInto(walks: readonly Walk[], key: string | undefined): Walk[] {
@@ -49,7 +65,7 @@ export function pickFields(
 ): { part: JsonPart; unmatched: string[] } {
   const walks = startWalks(fields);
   const text = pick(root, walks, 0);
-  const unmatched = walks.filter(({ field }) => !field.isMatched).map(({ field }) => field.written);
+  const unmatched = walks.filter(isUnmatched).map(({ field }) => field.written);
   // Rather than a thousand empty objects.
   const isEmpty = root.isContainer && unmatched.length === fields.length;
   return { part: readJson(isEmpty ? root.wrap([]) : text), unmatched };
@@ -58,11 +74,11 @@ export function pickFields(
 function pick(part: JsonPart, walks: readonly Walk[], depth: number): string {
   let isWhole = depth > MAX_DEPTH || !part.isContainer;
   for (const walk of walks) {
-    if (isAtEnd(walk) || (part.kind === 'list' && part.count === 0)) walk.field.isMatched = true;
+    record(walk, part);
     isWhole ||= isAtEnd(walk);
   }
   // Beside `owner`, `owner.name` is still followed, to learn whether it matches.
-  const open = isWhole ? walks.filter(({ field }) => !field.isMatched) : walks;
+  const open = isWhole ? walks.filter(({ field }) => !field.isFound) : walks;
   if (open.length === 0 || depth > MAX_DEPTH) return part.text;
 
   const items: string[] = [];
@@ -89,30 +105,3 @@ export function fieldsBelow(fields: readonly string[], path: Path): string[] | u
 
 /** The leading `$.` is needed only where the first key would be misread without it. */
 const plainly = (path: string): string => (/^\$\.\w/.test(path) ? path.slice(2) : path);
-
-/** Names the paths that matched nothing, and says what is where they went astray. */
-export function explainUnmatched(
-  unmatched: readonly string[],
-  root: JsonPart,
-  list: Located,
-): string {
-  const places = new Set(unmatched.slice(0, MAX_EXPLAINED).map((one) => lastPlaceOf(one, root)));
-  const inList = list.part.kind === 'list' ? [] : ['*'];
-  const meant = keysOf(list.part.children()).find((key) => unmatched.includes(key));
-  const hint = meant && `Paths start at the root: ${[...list.path, ...inList, meant].join('.')}.`;
-  const named = `No field matches ${listNames(unmatched.map(quoted))}.`;
-  return [named, ...(hint ? [hint] : []), ...places].join(' ');
-}
-
-function lastPlaceOf(field: string, root: JsonPart): string {
-  const path: string[] = [];
-  let part = root;
-  for (const step of stepsOf(field).filter((one) => one !== '*')) {
-    const [first] = part.children();
-    const child = childOf(part.kind === 'list' && first?.kind === 'object' ? first : part, step);
-    if (!child) break;
-    path.push(step);
-    part = child;
-  }
-  return `${path.length > 0 ? nameOfPath(path) : 'The result'} is ${describePart(part)}.`;
-}

@@ -1,6 +1,6 @@
 import { startAsJson } from './cut-text.js';
 import type { JsonPart, Path } from './json-part.js';
-import { isMap, smallSize, type Located } from './main-list.js';
+import { hasElements, smallSize, type Located } from './main-list.js';
 
 /** Deeper lists and objects that do not fit are emptied, which bounds the work. */
 const MAX_DEPTH = 48;
@@ -66,7 +66,7 @@ class Shortener {
   }
 
   private hasElements(part: JsonPart): boolean {
-    return part.kind === 'list' || part.start === this.pagedStart || isMap(part, this.budget);
+    return part.start === this.pagedStart || hasElements(part, this.budget);
   }
 
   /** The whole elements that fit; or, so that there is something to see, a shortened first one. */
@@ -110,7 +110,8 @@ class Shortener {
       const member = members[at]!;
       reserved -= needs[at]!;
       const share = Math.min(Math.floor(left / (members.length - served)), left - reserved);
-      const text = this.fit(member, Math.max(share, needs[at]!), [...path, member.key]);
+      const key = part.kind === 'list' ? at : member.key;
+      const text = this.fit(member, Math.max(share, needs[at]!), [...path, key]);
       items[at] = member.label + text;
       left -= text.length;
     });

@@ -22,6 +22,7 @@ export interface Account {
   readonly more: Selection | undefined;
 }
 
+/** The first word of every such notice. The parity check knows a shortened result by it. */
 export const SHORTENED = 'Shortened';
 export const MAX_TOLD_CUTS = 3;
 
