@@ -64,6 +64,13 @@ describe.each<[string, any]>([
     expect(properties.tree.properties.children.items.description).toMatch(/same fields/);
   });
 
+  it('refuses one that builds itself anew without end', async () => {
+    const tree = (): any => z.object({ child: z.lazy(() => tree()).optional() });
+    expect(await problemsOf(inputSignature(tree()))).toEqual([
+      expect.stringContaining('never ends'),
+    ]);
+  });
+
   it('names a value that JSON cannot hold, unless it is preprocessed', async () => {
     expect(await problemsOf(inputSignature(z.object({ a: z.object({ at: z.date() }) })))).toEqual([
       expect.stringContaining('JSON cannot hold a value of the type date'),

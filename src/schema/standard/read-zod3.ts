@@ -18,7 +18,7 @@ const DATE_TIME: Shape = { type: 'string', keywords: { format: 'date-time' } };
 const NOT_JSON = /^Zod(BigInt|Date|Function|Map|NaN|Set|Symbol)$/;
 const NO_VALUE = /^Zod(Never|Null|Undefined|Void)$/;
 /** A `z.lazy()` that builds a new schema each time it is called has no end. */
-const MAX_OBJECTS = 5000;
+const MAX_FIELDS = 20_000;
 
 const isNotJson = (def: Zod3Definition): boolean => NOT_JSON.test(def.typeName) && !def.coerce;
 const isNull = ({ typeName, value }: Zod3Definition): boolean =>
@@ -29,9 +29,10 @@ export function readZod3(schema: Zod3Schema, direction: Direction): Shape {
   const reader = new Zod3Reader(direction);
   const shape = reader.read(schema);
   // Reading every object now finds a field with no JSON form before the schema is written.
-  for (const object of reader.objects) {
-    if (reader.objects.length > MAX_OBJECTS) throw new Error('a z.lazy() in it never ends');
-    void object.content;
+  let fields = 0;
+  for (const { content } of reader.objects) {
+    fields += content.fields.length;
+    if (fields > MAX_FIELDS) throw new Error('a z.lazy() in it never ends');
   }
   return shape;
 }
