@@ -5,9 +5,26 @@ const MAX_REASONS = 10;
 const MAX_DEPTH = 6;
 /** Where filters and validation libraries put the reason, when it is not the body's `message`. */
 const REASON_KEYS = [
-  ...['message', 'msg', 'detail', 'error_description', 'reason', 'constraints'],
-  ...['errorMessage', 'error_message', 'messages', 'errors', 'fieldErrors', 'formErrors'],
-  ...['issues', 'violations', 'children', 'response', 'details', 'error', 'description', 'title'],
+  'message',
+  'msg',
+  'detail',
+  'error_description',
+  'reason',
+  'constraints',
+  'errorMessage',
+  'error_message',
+  'messages',
+  'errors',
+  'fieldErrors',
+  'formErrors',
+  'issues',
+  'violations',
+  'children',
+  'response',
+  'details',
+  'error',
+  'description',
+  'title',
 ];
 /** The keys under these are the names of fields. */
 const BY_FIELD_KEYS = ['errors', 'fieldErrors', 'constraints'];
