@@ -4,10 +4,12 @@ import {
   type McpHttpHandler,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
+import { isRecord } from '../common/is-record.js';
 import { Outbox } from '../common/outbox.js';
 import { Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import type { Server } from '../invocation/server.interface.js';
+import { dialectOf } from '../schema/host-dialects.js';
 import { inCallersTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { authInfoOf, callerOfAuthInfo, callerOfContext } from './auth-info.js';
 import { DirectPath } from './direct-path.js';
@@ -46,6 +48,9 @@ export class HttpProtocol {
     }
     // The SDK records the spans, so a traced request goes through it.
     if (isTelemetryOn()) return inCallersTrace(caller.headers, () => this.serveBySdk(caller, body));
+    // The direct path has the list of tools in one form only.
+    if (isRecord(body) && body.method === 'tools/list' && dialectOf(caller.headers['user-agent']))
+      return this.serveBySdk(caller, body);
     return this.direct?.serve(caller, body) ?? this.serveBySdk(caller, body);
   }
 

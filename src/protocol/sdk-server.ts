@@ -20,6 +20,7 @@ import type { Server } from '../invocation/server.interface.js';
 import type { TaskOffer } from '../invocation/task-hooks.interface.js';
 import type { Settings } from '../options/settings.js';
 import { toCallToolResult } from '../results/tool-success.js';
+import { dialectOf, inDialect } from '../schema/host-dialects.js';
 import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
 import { SdkConversation } from './conversation.js';
@@ -130,10 +131,14 @@ export function createSdkServer(
       mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
     }
     sdk.setRequestHandler('tools/list', async (_, context) => {
-      const { grant } = callerOf(context);
+      const { grant, headers } = callerOf(context);
       const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
+      const tools = [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)];
+      const client = lasting ? sdk.getClientVersion()?.name : undefined;
+      const dialect = dialectOf(client) ?? dialectOf(headers['user-agent']);
+      if (!dialect) return { tools };
       return {
-        tools: [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)],
+        tools: tools.map((one) => ({ ...one, inputSchema: inDialect(one.inputSchema, dialect) })),
       };
     });
     sdk.setRequestHandler('tools/call', async ({ params }, context) => {

@@ -6,6 +6,9 @@ export type Audience = 'input' | 'output' | 'check';
 
 type Node = Record<string, unknown>;
 
+/** In arguments, only this says that null is allowed. */
+export const NULL_NOTE = 'Send null to clear it.';
+
 /** Validators of JSON Schema refuse `Köln` in these, and those of apps do not. */
 const ASCII_FORMATS = new Set(['uri', 'uri-reference', 'email', 'hostname']);
 
@@ -45,7 +48,7 @@ export function writeKeywords(shape: Shape, audience: Audience, extraNotes: stri
     notes.push(describeValues(values, shape.labels));
   } else if (shape.types) notes.push(`Either ${shape.types.join(' or ')}.`);
 
-  if (shape.nullable && audience === 'input') notes.push('Send null to clear it.');
+  if (shape.nullable && audience === 'input') notes.push(NULL_NOTE);
   if (audience !== 'input') {
     const types = type ? [type] : shape.types;
     if (types && (shape.nullable || !type)) node.type = shape.nullable ? [...types, 'null'] : types;
@@ -104,7 +107,7 @@ function makeInclusive(node: Node): void {
   if (Number.isFinite(maximum)) node.maximum = maximum;
 }
 
-function describeValues(values: readonly unknown[], labels: Shape['labels']): string {
+export function describeValues(values: readonly unknown[], labels?: Shape['labels']): string {
   const words = values.map((value) => {
     const label = typeof value === 'number' && labels?.get(value);
     return JSON.stringify(value) + (label ? ` (${label})` : '');
@@ -112,7 +115,7 @@ function describeValues(values: readonly unknown[], labels: Shape['labels']): st
   return words.length === 1 ? `Must be ${words[0]}.` : `One of: ${words.join(', ')}.`;
 }
 
-function describe(description: string | undefined, notes: string[]): string | undefined {
+export function describe(description: string | undefined, notes: string[]): string | undefined {
   if (notes.length === 0) return description;
   const opening = description?.trim().replace(/(?<![.!?:])$/, '.');
   return [...(description ? [opening] : []), ...new Set(notes)].join(' ');
