@@ -22,16 +22,23 @@ export function newerNode() {
   if (major >= MIN_NODE) return path;
   const found = !named ? 'is not set' : major ? `is Node ${major}` : 'names nothing that runs';
   throw new Error(
-    `The official MCP tools need Node ${MIN_NODE} or later. This is Node ${process.versions.node}, and CONFORMANCE_NODE ${found}. Run a newer Node, or set CONFORMANCE_NODE to the path of its executable.`,
+    `The official MCP tools and the hosts need Node ${MIN_NODE} or later. This is Node ${process.versions.node}, and CONFORMANCE_NODE ${found}. Run a newer Node, or set CONFORMANCE_NODE to the path of its executable.`,
   );
 }
 
-function install(env) {
-  const lock = readFileSync(join(FOLDER, 'package-lock.json'), 'utf8');
-  const installed = join(FOLDER, 'node_modules/.installed-lock');
+/** npm and the tools start `node` by name. */
+export const withNode = (node) => ({
+  ...process.env,
+  PATH: dirname(node) + delimiter + process.env.PATH,
+});
+
+/** Installs the package in `folder`, unless its lock file is as it was at the last install. */
+export function install(folder, env) {
+  const lock = readFileSync(join(folder, 'package-lock.json'), 'utf8');
+  const installed = join(folder, 'node_modules/.installed-lock');
   if (existsSync(installed) && readFileSync(installed, 'utf8') === lock) return;
   execFileSync('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
-    cwd: FOLDER,
+    cwd: folder,
     env,
     stdio: ['ignore', 'ignore', 'inherit'],
   });
@@ -44,8 +51,7 @@ function install(env) {
  */
 export function newerTool(bin) {
   const command = newerNode();
-  // npm and the tools start `node` by name.
-  const env = { ...process.env, PATH: dirname(command) + delimiter + process.env.PATH };
-  install(env);
+  const env = withNode(command);
+  install(FOLDER, env);
   return { command, args: [join(FOLDER, 'node_modules/.bin', bin)], env };
 }

@@ -57,7 +57,8 @@ export class IssuesController {
 
   @Post('projects/:projectId/issues')
   @Roles(['admin', 'member'])
-  @McpTool({ name: 'create_issue', description: 'Report an issue.', destructiveHint: false })
+  @McpTool({
+    name: 'create_issue', description: 'Report an issue.', destructiveHint: false, nullable: false })
   create(
     @Param('projectId', ParseIntPipe) projectId: number,
     @Body() dto: CreateIssueDto,

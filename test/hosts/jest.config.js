@@ -1,0 +1,9 @@
+import main from '../../jest.config.js';
+
+export default {
+  ...main.projects.find(({ displayName }) => displayName === 'nest12'),
+  displayName: 'hosts',
+  rootDir: '../..',
+  testMatch: ['<rootDir>/test/hosts/*.host-spec.ts'],
+  verbose: true,
+};
