@@ -17,14 +17,17 @@ const descriptionOf = (node: unknown): string | undefined =>
  * Gemini CLI checks arguments itself, so it would refuse the null that clears a field. It takes
  * OpenAPI's `nullable`, which other hosts refuse.
  */
-const forGemini: Dialect = (node) => (descriptionOf(node)?.includes(NULL_NOTE) ? orNull(node) : node);
+const forGemini: Dialect = (node) =>
+  descriptionOf(node)?.includes(NULL_NOTE) ? orNull(node) : node;
 
 function orNull({ enum: values, ...node }: Node): Node {
   return {
     // An `enum` would have to list null, and may list only strings.
     ...withNotes(node, Array.isArray(values) ? [describeValues(values)] : []),
     ...(node.type !== undefined && { nullable: true }),
-    ...(Array.isArray(node.anyOf) && { anyOf: node.anyOf.map((one) => (isRecord(one) ? orNull(one) : one)) }),
+    ...(Array.isArray(node.anyOf) && {
+      anyOf: node.anyOf.map((one) => (isRecord(one) ? orNull(one) : one)),
+    }),
   };
 }
 

@@ -7,7 +7,11 @@ export const claudeCode: Host = {
   program: '@anthropic-ai/claude-code/cli-wrapper.cjs',
   launch({ model, url, token }) {
     const tracker = { type: 'http', url, headers: { Authorization: `Bearer ${token}` } };
-    const servers = ['--strict-mcp-config', '--mcp-config', JSON.stringify({ mcpServers: { tracker } })];
+    const servers = [
+      '--strict-mcp-config',
+      '--mcp-config',
+      JSON.stringify({ mcpServers: { tracker } }),
+    ];
     return {
       args: ['-p', 'Use the tracker.', ...servers, '--allowedTools', 'mcp__tracker'],
       env: {
@@ -48,7 +52,14 @@ export const claudeCode: Host = {
           { type: 'text', text: '' },
           { type: 'text_delta', text: 'Done.' },
         ];
-    const message = { id, type: 'message', role: 'assistant', model: 'scripted', content: [], usage };
+    const message = {
+      id,
+      type: 'message',
+      role: 'assistant',
+      model: 'scripted',
+      content: [],
+      usage,
+    };
     return [
       { type: 'message_start', message },
       { type: 'content_block_start', index: 0, content_block: block },

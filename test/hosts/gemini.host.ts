@@ -13,7 +13,12 @@ export const gemini: Host = {
         security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
         privacy: { usageStatisticsEnabled: false },
         mcpServers: {
-          tracker: { type: 'http', url, headers: { Authorization: `Bearer ${token}` }, trust: true },
+          tracker: {
+            type: 'http',
+            url,
+            headers: { Authorization: `Bearer ${token}` },
+            trust: true,
+          },
         },
       }),
     },

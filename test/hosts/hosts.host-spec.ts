@@ -85,7 +85,10 @@ describe.each([claudeCode, codex, gemini])('$name', (host) => {
       shortTitle: call('create_issue', { projectId: 2, title: 'x' }),
       unknownArgument: call('get_issue', { id: 1, colour: 'red' }),
       otherTenant: call('get_issue', { id: 6 }),
-      noticed: call('call_read_tool', { ...call('get_issue', { id: 1 }), fields: ['id', 'colour'] }),
+      noticed: call('call_read_tool', {
+        ...call('get_issue', { id: 1 }),
+        fields: ['id', 'colour'],
+      }),
       long: call('export_issues', { projectId: 4, accept: 'application/json' }),
       rest: continuation,
     };
@@ -101,7 +104,9 @@ describe.each([claudeCode, codex, gemini])('$name', (host) => {
     });
 
     it("a call's result, in JSON or CSV", async () => {
-      expect(successIn(shown.results.read).result).toEqual(await plain.read('get_issue', { id: 1 }));
+      expect(successIn(shown.results.read).result).toEqual(
+        await plain.read('get_issue', { id: 1 }),
+      );
       expect(shown.results.table).toContain(
         'id,title,status,priority,assigneeId\n1,Checkout rejects postcodes with a space,open,high,\n',
       );

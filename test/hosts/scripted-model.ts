@@ -17,7 +17,8 @@ export async function startModel(host: Host, steps: Step[]) {
 
   function takeTurn(request: string) {
     const shown = host.read(JSON.parse(request));
-    if (turns.push({ ...shown, request }) > 2 * (steps.length + 1)) throw new Error('The host is in a loop.');
+    if (turns.push({ ...shown, request }) > 2 * (steps.length + 1))
+      throw new Error('The host is in a loop.');
     const step = steps[shown.results.length];
     const call = typeof step === 'function' ? step(shown.results.at(-1)!) : step;
     return host.answer(call, `turn_${turns.length}`);
@@ -28,7 +29,9 @@ export async function startModel(host: Host, steps: Step[]) {
     if (!path!.startsWith('/') || !host.turnPath.test(path!)) return response.writeHead(404).end();
     try {
       const events = takeTurn(await text(request));
-      response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.map(asSse).join(''));
+      response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .end(events.map(asSse).join(''));
     } catch (error) {
       errors.push(error);
       // Hosts try again after a 5xx.

@@ -126,7 +126,7 @@ describeWithChromium('the issue board, in Chromium', () => {
       column,
       click: (name: string) => shown.view.getByRole('button', { name, exact: true }).click(),
       alert: () => shown.view.getByRole('alert').innerText(),
-      async titlesIn(name: string) {
+      titlesIn: async (name: string) => {
         await column(name).waitFor();
         return column(name).locator('h3').allInnerTexts();
       },

@@ -58,7 +58,11 @@ export class IssuesController {
   @Post('projects/:projectId/issues')
   @Roles(['admin', 'member'])
   @McpTool({
-    name: 'create_issue', description: 'Report an issue.', destructiveHint: false, nullable: false })
+    name: 'create_issue',
+    description: 'Report an issue.',
+    destructiveHint: false,
+    nullable: false,
+  })
   create(
     @Param('projectId', ParseIntPipe) projectId: number,
     @Body() dto: CreateIssueDto,
