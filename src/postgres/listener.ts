@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { Logger } from '@nestjs/common';
-import { within } from './within.js';
+import { answerWithin } from './answer-within.js';
 
 const RETRY_MS = 1000;
 const HEARTBEAT_MS = 5000;
@@ -38,15 +38,15 @@ export class Listener {
     const { connection } = this;
     this.connection = undefined;
     clearTimeout(this.timer);
-    if (connection) await within(this.options.timeoutMs, connection.end()).catch(() => {});
+    if (connection) await answerWithin(this.options.timeoutMs, connection.end()).catch(() => {});
   }
 
   // Repeated as a heartbeat: a silent listener would never learn that its server has vanished.
   private async listen(connection: Connection, connected?: Promise<unknown>): Promise<void> {
     const { channel, timeoutMs } = this.options;
     try {
-      if (connected) await within(timeoutMs, connected);
-      await within(timeoutMs, connection.query(`LISTEN "${channel}"`));
+      if (connected) await answerWithin(timeoutMs, connected);
+      await answerWithin(timeoutMs, connection.query(`LISTEN "${channel}"`));
     } catch (error) {
       return this.retry(connection, error as Error);
     }

@@ -1,7 +1,7 @@
 import type { EventEmitter } from 'node:events';
+import { answerWithin } from './answer-within.js';
 import type { Driver } from './driver.interface.js';
 import { Listener, type Connection } from './listener.js';
-import { within } from './within.js';
 
 /** The part of a `Pool` of `pg` that tells it from a single client. */
 export interface PoolLike {
@@ -23,13 +23,13 @@ export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
     // Not `pool.query()`, which would still send a statement that we have given up on.
     async query<Row>(text: string, values?: unknown[]) {
       const waiting = pool.connect();
-      const client = await within(timeoutMs, waiting).catch((error: unknown) => {
+      const client = await answerWithin(timeoutMs, waiting).catch((error: unknown) => {
         waiting.then((late) => late.release(), ignore);
         throw error;
       });
       client.on('error', ignore);
       try {
-        const { rows } = await within(timeoutMs, client.query(text, values));
+        const { rows } = await answerWithin(timeoutMs, client.query(text, values));
         client.off('error', ignore).release();
         return rows as Row[];
       } catch (error) {

@@ -25,7 +25,7 @@ export class Table {
     this.name = plainName.replace(/\w+/g, '"$&"');
   }
 
-  prepare(): Promise<unknown> {
+  private prepare(): Promise<unknown> {
     return (this.prepared ??= this.driver
       .query(migration(this.name, this.plainName.split('.').at(-1)!))
       .catch((error: unknown) => {
