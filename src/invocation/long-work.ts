@@ -1,3 +1,4 @@
+import { isListed, READ_TOOL } from '../catalog/built-in-names.js';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { jobOf } from '../catalog/jobs.js';
 import { isRecord } from '../common/is-record.js';
@@ -42,23 +43,36 @@ export function withJobNotice(call: Call<Tool>, result: ToolSuccess): ToolSucces
   call.conversation?.task?.onResult?.(result, args);
   if (!job) return result;
   const given = args ? ` with ${JSON.stringify(args)}` : '';
+  // A host offers its model only the tools that are listed.
+  const through = isListed(statusToolOf(call, job), call.server.settings)
+    ? ''
+    : ` through ${READ_TOOL}`;
   return withNotices(result, [
-    `This only started a job: do not start it again. Call ${job.status}${given} to learn how it ends.`,
+    `This only started a job: do not start it again. Call ${job.status}${given}${through} to learn how it ends.`,
   ]);
 }
 
+const statusToolOf = ({ server }: Call, job: McpJobOptions): Tool =>
+  server.catalog.tools.get(job.status)!;
+
 // The job has started, so a fault here must not cost the agent the result.
 function jobArguments(
-  { entry, server }: Call<Tool>,
+  call: Call<Tool>,
   job: McpJobOptions,
   result: ToolSuccess,
 ): Arguments | undefined {
   try {
     const args: unknown = job.arguments(valueOf(result));
-    if (isRecord(args) && !(args instanceof Promise)) return JSON.parse(JSON.stringify(args));
-    throw new TypeError('`task.arguments` must return an object.');
+    if (!isRecord(args) || args instanceof Promise)
+      throw new TypeError('`task.arguments` must return an object.');
+    // Every poll would fail, and the task would have taken the place of the job's first result.
+    const required = (statusToolOf(call, job).info.inputSchema.required ?? []) as string[];
+    const missing = required.find((name) => args[name] === undefined);
+    if (missing)
+      throw new TypeError(`\`task.arguments\` gave no "${missing}", which ${job.status} needs.`);
+    return JSON.parse(JSON.stringify(args));
   } catch (error) {
-    report(error, entry, server.settings);
+    report(error, call.entry, call.server.settings);
     return undefined;
   }
 }

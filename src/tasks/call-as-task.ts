@@ -1,6 +1,6 @@
 import { isInputRequiredResult, ProtocolError } from '@modelcontextprotocol/server';
 import { HttpException } from '@nestjs/common';
-import { identityOf, type Caller } from '../authorization/caller.js';
+import { identityOf, ownerOf, type Caller } from '../authorization/caller.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { jobOf } from '../catalog/jobs.js';
 import { logError } from '../common/log-error.js';
@@ -15,7 +15,7 @@ import type { ToolAnswer } from './run-tool.interface.js';
 import type { Runner } from './runner.js';
 import type { RunningTask } from './running-task.js';
 import type { TaskRecords } from './task-records.js';
-import { failed, type Ending, type Task } from './task.js';
+import { failed, type Ending, type Task, type TaskHolder } from './task.js';
 
 const UNAVAILABLE = Failure.of(
   503,
@@ -81,8 +81,12 @@ export class CallAsTask implements TaskOffer {
     await checkNamed(this.server, caller.grant, status);
     if (!entryNamed(this.server, caller.grant, status)) return undefined;
     return this.records
-      .create(identityOf(caller, this.server.settings), tool.info.name, { job })
+      .create(this.holderOf(caller), tool.info.name, { job })
       .catch((error: unknown) => void logError('A task could not be stored', error));
+  }
+
+  private holderOf(caller: Caller): TaskHolder {
+    return { owner: identityOf(caller, this.server.settings), account: ownerOf(caller) };
   }
 
   private background(tool: Tool, caller: Caller): Background {
@@ -103,7 +107,7 @@ export class CallAsTask implements TaskOffer {
       ? undefined
       : await this.runner
           .start({
-            owner: identityOf(caller, this.server.settings),
+            holder: this.holderOf(caller),
             tool: info.name,
             runsForMs: options.timeoutMs ?? BACKGROUND_TIMEOUT_MS,
             weight: caller.weight ?? 0,

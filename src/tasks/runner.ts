@@ -6,7 +6,7 @@ import type { Server } from '../invocation/server.interface.js';
 import { Failure } from '../results/failure.js';
 import { RunningTask } from './running-task.js';
 import type { TaskRecords } from './task-records.js';
-import type { Ending, Task } from './task.js';
+import type { Ending, Task, TaskHolder } from './task.js';
 
 /** How long the store gets to record the tasks that a shutdown cut off. */
 const RECORD_MS = 2000;
@@ -22,13 +22,13 @@ const NO_MEMORY = Failure.of(
 );
 
 interface Slot {
-  readonly owner: string;
+  readonly account: string;
   readonly weight: number;
   readonly freed: Promise<unknown>;
 }
 
 export interface TaskStart {
-  readonly owner: string;
+  readonly holder: TaskHolder;
   readonly tool: string;
   readonly runsForMs: number;
   /** About how many bytes of the heap its request takes. */
@@ -78,7 +78,8 @@ export class Runner {
 
   async start(start: TaskStart): Promise<RunningTask | Failure> {
     const { maxTasks, maxTasksPerSubject } = this.server.settings.limits;
-    const own = [...this.slots].filter(({ owner }) => owner === start.owner);
+    const { account } = start.holder;
+    const own = [...this.slots].filter((slot) => slot.account === account);
     if (this.isClosing) return CLOSING;
     if (own.length >= maxTasksPerSubject) return this.tooMany('maxTasksPerSubject');
     if (this.slots.size >= maxTasks) return this.tooMany('maxTasks');
@@ -87,7 +88,7 @@ export class Runner {
 
     const started = this.store(start);
     const slot: Slot = {
-      owner: start.owner,
+      account,
       weight: start.weight,
       freed: started
         .then((one) => (one instanceof RunningTask ? this.hold(one) : undefined))
@@ -106,11 +107,13 @@ export class Runner {
     await this.unsubscribe?.();
   }
 
-  private async store({ owner, tool, ...start }: TaskStart): Promise<RunningTask | Failure> {
+  private async store({ holder, tool, ...start }: TaskStart): Promise<RunningTask | Failure> {
     const { records } = this;
-    if ((await records.countLeases(owner)) >= this.server.settings.limits.maxTasksPerSubject)
+    if (
+      (await records.countLeases(holder.account)) >= this.server.settings.limits.maxTasksPerSubject
+    )
       return this.tooMany('maxTasksPerSubject');
-    const task = await records.create(owner, tool, start);
+    const task = await records.create(holder, tool, start);
     if (!task) return this.tooMany('maxTaskBytes');
     await records.renewLease(task, { updatedAt: task.updatedAt });
     return new RunningTask(task, records, start.cancellation, start.ending);

@@ -4,7 +4,7 @@ import type { McpRecords } from '../interfaces/records.interface.js';
 import type { Settings } from '../options/settings.js';
 import { SealedRecords } from '../store/sealed-records.js';
 import { createTaskId } from './task-id.js';
-import type { Activity, Ending, Task } from './task.js';
+import type { Activity, Ending, Task, TaskHolder } from './task.js';
 
 // During a rolling deploy, replicas of two releases read each other's tasks.
 const FORMAT_VERSION = 1;
@@ -30,17 +30,17 @@ export class TaskRecords {
 
   /** `undefined` when the tasks that are kept fill `maxTaskBytes`. */
   async create(
-    owner: string,
+    { owner, account }: TaskHolder,
     tool: string,
     { runsForMs = 0, job }: { runsForMs?: number; job?: Task['job'] },
   ): Promise<Task | undefined> {
     const { maxTaskBytes, taskTtlMs } = this.limits;
     const bytes = TASK_BYTES + JSON.stringify(job ?? '').length;
-    if ((await this.countBytes(owner, bytes)) > maxTaskBytes * CALLERS_SHARE) return undefined;
+    if ((await this.countBytes(account, bytes)) > maxTaskBytes * CALLERS_SHARE) return undefined;
     if ((await this.countBytes('all', bytes)) > maxTaskBytes) return undefined;
     const now = Date.now();
     const times = { createdAt: now, updatedAt: now, expiresAt: now + runsForMs + taskTtlMs };
-    return this.write({ id: createTaskId(tool), owner, ...times, job });
+    return this.write({ id: createTaskId(tool), owner, account, ...times, job });
   }
 
   read({ owner, id }: Pick<Task, 'owner' | 'id'>): Promise<Task | undefined> {
@@ -58,21 +58,21 @@ export class TaskRecords {
       await sleep(RIVAL.everyMs);
     }
     const bytes = Buffer.byteLength(JSON.stringify(ending));
-    await Promise.all([this.countBytes(task.owner, bytes), this.countBytes('all', bytes)]);
+    await Promise.all([this.countBytes(task.account, bytes), this.countBytes('all', bytes)]);
     const now = Date.now();
     return this.write({ ...task, ending, updatedAt: now, expiresAt: now + this.limits.taskTtlMs });
   }
 
-  renewLease({ owner, id }: Task, activity: Activity): Promise<void> {
-    return this.sealed.set(`leases:${owner}`, id, activity, LEASE_MS);
+  renewLease({ account, id }: Task, activity: Activity): Promise<void> {
+    return this.sealed.set(`leases:${account}`, id, activity, LEASE_MS);
   }
 
-  readLease({ owner, id }: Task): Promise<Activity | undefined> {
-    return this.sealed.get(`leases:${owner}`, id);
+  readLease({ account, id }: Task): Promise<Activity | undefined> {
+    return this.sealed.get(`leases:${account}`, id);
   }
 
-  countLeases(owner: string): Promise<number> {
-    return this.sealed.count(`leases:${owner}`);
+  countLeases(account: string): Promise<number> {
+    return this.sealed.count(`leases:${account}`);
   }
 
   /**
@@ -100,9 +100,9 @@ export class TaskRecords {
   }
 
   /** Removes what only a running task needs. */
-  async release({ owner, id }: Task): Promise<void> {
+  async release({ account, id }: Task): Promise<void> {
     await Promise.all([
-      this.sealed.take(`leases:${owner}`, id),
+      this.sealed.take(`leases:${account}`, id),
       this.sealed.clear(`answers:${id}`),
     ]);
   }

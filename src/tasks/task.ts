@@ -17,6 +17,8 @@ export interface Task {
   readonly id: string;
   /** Its caller's identity. */
   readonly owner: string;
+  /** Whose share of the limits it takes. An anonymous caller can make up any number of identities. */
+  readonly account: string;
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly expiresAt: number;
@@ -24,6 +26,8 @@ export interface Task {
   readonly job?: { readonly arguments: Arguments; readonly notices: readonly string[] | undefined };
   readonly ending?: Ending;
 }
+
+export type TaskHolder = Pick<Task, 'owner' | 'account'>;
 
 /** What a task that has not ended is doing. */
 export interface Activity {

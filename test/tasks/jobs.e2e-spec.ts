@@ -48,6 +48,12 @@ class ExportsController {
     return null;
   }
 
+  @Post('wrapped')
+  @McpTool({ name: 'export_in_envelope', task })
+  startInEnvelope() {
+    return { data: this.start() };
+  }
+
   @Get(':id')
   @McpTool({ name: 'get_export' })
   get(@Param('id') id: string, @Headers() headers: Record<string, string>) {
@@ -145,6 +151,11 @@ describe("a job on the app's own queue", () => {
       result: { id: 'job-0' },
       notice: expect.stringContaining('Call get_export with {"id":"job-0"}'),
     });
+  });
+
+  it('gives the first result, and logs why, when `arguments` misses the id', async () => {
+    expect(resultOf(await ada.answer('export_in_envelope'))).toEqual({ data: { id: 'job-0' } });
+    expect(server.logs.error.join()).toContain('gave no "id", which get_export needs');
   });
 
   it('gives the first result wherever a job that has started cannot be a task', async () => {

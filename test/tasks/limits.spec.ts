@@ -178,6 +178,15 @@ it('keeps anonymous callers apart, and stores nothing that can be read', async (
   expect(written.flat().join()).not.toMatch(/secret/);
 });
 
+it("caps an anonymous caller's tasks by address, whatever credentials it makes up", async () => {
+  const { a, b } = await replicas({ limits: { maxTasksPerSubject: 1 } });
+  const withCookie = ({ url }: typeof a, cookie: string) =>
+    connectWithTasks(url, { 'x-user': 'anonymous', cookie });
+  await (await withCookie(a, 'n=1')).start('build', { name: 'a' });
+  for (const replica of [a, b])
+    expect(errorOf(await (await withCookie(replica, 'n=2')).answer('quick')).status).toBe(429);
+});
+
 it('outlasts limits.timeoutMs, and keeps its result for taskTtlMs from its end', async () => {
   const { ada } = await start({ limits: { timeoutMs: 1, taskTtlMs: 2 * HOUR } });
   const id = await ada.start('build', { name: 'a' });

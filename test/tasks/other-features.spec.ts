@@ -129,7 +129,9 @@ describe('tasks beside other features', () => {
   it("keeps a job's notice within the budget for a client without tasks", async () => {
     const result: any = await (await server.connect()).callTool({ name: 'export_rows' });
     expect(lengthOf(result)).toBeLessThanOrEqual(BUDGET);
-    expect(result.structuredContent.notice).toContain('Call get_job with {"id":"499"}');
+    expect(result.structuredContent.notice).toContain(
+      'Call get_job with {"id":"499"} through call_read_tool',
+    );
   });
 
   it('takes an upload through call_write_tool, and keeps the fields that were asked for', async () => {

@@ -2,8 +2,7 @@ import type { FileBody } from '../../arguments/body/file-body.js';
 import type { SentFile } from '../../arguments/body/read-files.js';
 import { withBytes } from '../../arguments/body/write-body.js';
 import { quoted } from '../../arguments/binding/problem-text.js';
-import { identityOf } from '../../authorization/caller.js';
-import { ANONYMOUS } from '../../authorization/grant.js';
+import { identityOf, ownerOf } from '../../authorization/caller.js';
 import { resourceOf } from '../../authorization/oauth.js';
 import { ArgumentError } from '../../common/argument.error.js';
 import { logError } from '../../common/log-error.js';
@@ -68,17 +67,15 @@ function checkUploads({ caller }: Call, outside: readonly SentFile[]): void {
   if (problems.length > 0) throw new ArgumentError(problems);
 }
 
-const ownerOf = ({ server, caller, entry }: Call): string =>
+const holderOf = ({ server, caller, entry }: Call): string =>
   JSON.stringify([identityOf(caller, server.settings), entry.info.name]);
 
 function askForUploads(call: Call, files: readonly SentFile[]): Failure {
   const { settings, uploads: store } = call.server;
-  const { grant, request } = call.caller;
-  const { subject } = grant.authorization;
-  const account = subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`;
-  const base = uploadsUnder(resourceOf(settings, request));
+  const account = ownerOf(call.caller);
+  const base = uploadsUnder(resourceOf(settings, call.caller.request));
   const uploads = files.map(({ name }) => {
-    const { token, upload } = store!.tickets.issue(ownerOf(call), account);
+    const { token, upload } = store!.tickets.issue(holderOf(call), account);
     return { name, url: base + token, upload };
   });
   const message =
@@ -99,7 +96,7 @@ async function takeUploads(
   const absent: string[] = [];
   try {
     for (const { upload, path } of files) {
-      const file = await uploads.take(uploads.tickets.slotOf(ownerOf(call), upload!));
+      const file = await uploads.take(uploads.tickets.slotOf(holderOf(call), upload!));
       if (file) taken.set(upload!, file);
       else absent.push(quoted(path));
     }
