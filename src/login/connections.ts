@@ -60,10 +60,8 @@ export class Connections {
   /** One item for each client, however often the user has allowed it. The oldest comes first. */
   async agentsOf(subject: string): Promise<McpConnectedAgent[]> {
     const agents = new Map<string, McpConnectedAgent>();
-    for (const { clientId, clientName, scopes, createdAt, hasTokens } of await this.allOf(
-      subject,
-    )) {
-      if (!hasTokens) continue;
+    const connected = (await this.allOf(subject)).filter(({ hasTokens }) => hasTokens);
+    for (const { clientId, clientName, scopes, createdAt } of connected) {
       const earlier = agents.get(clientId);
       agents.set(clientId, {
         id: hashOf(clientId),

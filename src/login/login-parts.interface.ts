@@ -2,9 +2,9 @@ import type { Resolver } from '../nest/providers.js';
 import type { LoginSettings } from '../options/login-options.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 import type { Connections } from './connections.js';
-import type { RateLimits } from './limits.js';
 import type { McpLogin } from './login.js';
 import type { PageWriter } from './pages/page-writer.js';
+import type { RateLimits } from './rate-limits.js';
 
 /** What the endpoints and the pages of one server's login share. */
 export interface LoginParts {

@@ -13,7 +13,6 @@ import { SealedRecords } from '../store/sealed-records.js';
 import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import { credentialsOf } from './app-answers.js';
 import { Connections } from './connections.js';
-import { RateLimits } from './limits.js';
 import type { LoginParts } from './login-parts.interface.js';
 import { CHECK_TOKEN, type LoginContext, type McpLogin } from './login.js';
 import { createProvider } from './oauth/create-provider.js';
@@ -21,6 +20,7 @@ import { mountEndpoints } from './oauth/mount-endpoints.js';
 import { PageWriter } from './pages/page-writer.js';
 import { SignInPages } from './pages/sign-in-pages.js';
 import { PAGES } from './paths.js';
+import { RateLimits } from './rate-limits.js';
 
 // Anything else, such as an API key that a subclass admits, costs no look-up in the store.
 const ACCESS_TOKEN = /^[\w-]{43}$/;

@@ -1,13 +1,23 @@
-import { ForbiddenException } from '@nestjs/common';
+import { ForbiddenException, ServiceUnavailableException } from '@nestjs/common';
 import { getMcpCall } from '../dispatch/dispatch.js';
 import type { McpConnectedAgent, McpUser } from '../interfaces/login.interface.js';
 import { checkUser } from '../login/app-answers.js';
 import type { LoginServer } from '../login/login-server.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
+import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import type { McpServerChoice } from './registry.js';
 import type { ServerHost } from './server-host.js';
 
-/** Lets the app's own routes sign a user in to an agent, and manage a user's connected agents. */
+/** Nest would answer any other error with 500. */
+function rethrowOutageAs503(error: unknown): never {
+  if (!(error instanceof StoreUnavailableError)) throw error;
+  throw new ServiceUnavailableException(error.message, { cause: error.cause });
+}
+
+/**
+ * Lets the app's own routes sign a user in to an agent, and manage a user's connected agents. Each
+ * method throws a 503 while the store is down.
+ */
 export class McpLoginService {
   /** @internal */
   constructor(private readonly host: ServerHost) {}
@@ -25,16 +35,16 @@ export class McpLoginService {
     // The agent could otherwise give itself every scope, with no user at the consent page.
     if (getMcpCall(request)) throw new ForbiddenException('An agent cannot sign its user in.');
     const checked = checkUser(user, 'the caller of McpLoginService.signIn()');
-    return this.loginOf(choice).signInPages.continueAs(returnTo, checked);
+    return this.loginOf(choice).signInPages.continueAs(returnTo, checked).catch(rethrowOutageAs503);
   }
 
   async list(subject: string, choice?: McpServerChoice): Promise<McpConnectedAgent[]> {
-    return this.loginOf(choice).connections.agentsOf(subject);
+    return this.loginOf(choice).connections.agentsOf(subject).catch(rethrowOutageAs503);
   }
 
   /** Ends one of the user's agents, or all of them. It gives false when there was none to end. */
   async revoke(subject: string, id?: string, choice?: McpServerChoice): Promise<boolean> {
-    return this.loginOf(choice).connections.endAgents(subject, id);
+    return this.loginOf(choice).connections.endAgents(subject, id).catch(rethrowOutageAs503);
   }
 
   private loginOf({ server = DEFAULT_SERVER }: McpServerChoice = {}): LoginServer {

@@ -18,12 +18,17 @@ export interface PageVisit {
   readonly form: URLSearchParams;
 }
 
+/** A parser makes an object of `a[toString]=1`, and that would throw on being turned into text. */
+const textFieldsOf = (parsed: unknown): [string, string][] =>
+  Object.entries(isRecord(parsed) ? parsed : {}).filter(
+    (field): field is [string, string] => typeof field[1] === 'string',
+  );
+
 /** `parsed` is what the app's own parser made of it. A form that is too large gives nothing. */
 export function readForm(stream: Readable, parsed?: unknown): Promise<URLSearchParams | undefined> {
   if (stream.readableEnded) {
     const isText = typeof parsed === 'string' || Buffer.isBuffer(parsed);
-    const fields = isText ? parsed.toString() : isRecord(parsed) ? parsed : {};
-    const form = new URLSearchParams(fields as string | Record<string, string>);
+    const form = new URLSearchParams(isText ? parsed.toString() : textFieldsOf(parsed));
     return Promise.resolve(form.toString().length > MAX_FORM_BYTES ? undefined : form);
   }
   return new Promise((resolve) => {

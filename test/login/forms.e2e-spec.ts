@@ -67,6 +67,12 @@ describe.each(adapters)('on $name', (adapter) => {
       expect(site.logs).toEqual({ warn: [], error: [] });
     });
 
+    it('takes a field that the app parses into an object as absent', async () => {
+      const { browser, page } = await site.begin();
+      const answer = await browser.submit(page, { 'username[toString]': 'ada', password: 'x' });
+      expect(answer.text).toContain('The username or password is wrong.');
+    });
+
     it('leaves every other path to the app', async () => {
       for (const path of ['/authorize', '/mcp/oauth/other', '/.well-known/openid-configuration'])
         expect((await send(site.origin + path)).text).toBe('the front end');

@@ -84,6 +84,7 @@ describe('redirect URIs', () => {
     ['https://agent.example/cb', 'https://agent.example/cb', 'agent.example'],
     ['http://localhost/cb', 'http://localhost:50123/cb', 'localhost:50123'],
     ['http://127.0.0.1:1/cb', 'http://127.0.0.1:2/cb', '127.0.0.1:2'],
+    ['http://[::1]/cb', 'http://[::1]:2/cb', '[::1]:2'],
     ['cursor://ide/cb', 'cursor://ide/cb', 'cursor://ide'],
   ])('with %s returns to %s, and names the host', async (registered, redirect_uri, host) => {
     const { client_id } = (await site.register({ redirect_uris: [registered] })).json;
@@ -91,6 +92,13 @@ describe('redirect URIs', () => {
     expect(consent.text).toContain(`Returns to${host}`);
     expect(consent.text.includes('a program on this device')).toBe(host !== 'agent.example');
     expect(back.href.split('?')[0]).toBe(redirect_uri);
+  });
+
+  it('takes a client that has both a site and a loopback address', async () => {
+    const redirect_uris = ['https://editor.example/redirect', 'http://127.0.0.1/'];
+    const { client_id } = (await site.register({ redirect_uris, application_type: 'web' })).json;
+    for (const redirect_uri of [redirect_uris[0], 'http://127.0.0.1:33418/'])
+      expect(await site.whoIs(await site.signIn({ client_id, redirect_uri }))).toBe('ada');
   });
 
   it('shows an error page for any other, and is no open redirector', async () => {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { accountOf, addressOf } from '../../src/login/limits.js';
+import { accountOf, addressOf } from '../../src/login/rate-limits.js';
 import { adapters } from '../support/adapters.js';
 import { FormBrowser, hiddenFieldsOf } from '../support/form-browser.js';
 import { DAY, MINUTE, passTime, startLogin, type Site } from './support.js';
@@ -82,10 +82,10 @@ describe('the forms', () => {
   });
 
   it("cut a client's name short, and drop what would reorder the page", async () => {
-    const { client_id } = (await site.register({ client_name: `a\u202e\n${'b'.repeat(500)}` }))
+    const { client_id } = (await site.register({ client_name: `a\u202e\n${'🙂'.repeat(500)}` }))
       .json;
     expect((await site.allow({ client_id })).consent.text).toContain(
-      `Allow a ${'b'.repeat(78)}… to`,
+      `Allow a ${'🙂'.repeat(78)}… to`,
     );
   });
 });
@@ -122,6 +122,10 @@ it("shows the app's own pages with `render`, under our headers", async () => {
     /ancestors 'none'.*script-src 'self'/,
   );
   expect((await site.begin({ client_id: 'nobody' })).page.text).toContain('Our own error');
+
+  render.mockReturnValue({ type: 'html' });
+  expect((await site.allow()).code).toEqual(expect.any(String));
+  expect(site.logs.error[0]).toContain('`login.render` failed');
 });
 
 it('shows a failure of `verify` as an error page, and logs it without the password', async () => {
@@ -214,7 +218,8 @@ describe('limits', () => {
     const unused = (await site.register()).json.client_id;
     const used = (await site.signIn()).client_id;
     passTime(DAY + MINUTE);
-    expect((await site.begin({ client_id: unused })).page.status).toBe(400);
+    const { page } = await site.begin({ client_id: unused });
+    expect([page.status, page.text]).toEqual([400, expect.stringContaining('add it again')]);
     expect((await site.begin({ client_id: used })).page.status).toBe(200);
   });
 

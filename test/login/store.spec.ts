@@ -91,7 +91,13 @@ describe('when the store is down', () => {
       await browser.submit(page, { username: 'ada', password: PASSWORD }),
     ];
     expect(answers.map(({ status }) => status)).toEqual([503, 503, 503, 503, 503]);
-    await expect(site.app.get(McpLoginService).revoke('ada')).rejects.toThrow('unavailable');
+    const service = site.app.get(McpLoginService);
+    for (const use of [
+      () => service.list('ada'),
+      () => service.revoke('ada'),
+      () => service.signIn({}, page.url.href, { subject: 'ada' }),
+    ])
+      await expect(use()).rejects.toMatchObject({ status: 503 });
     expect(site.logs.error.join()).toContain('Connection refused');
   });
 

@@ -4,15 +4,15 @@ import { logError } from '../../common/log-error.js';
 import type { LoginSettings } from '../../options/login-options.js';
 import { deriveKey } from '../../store/keys.js';
 import { credentialsOf } from '../app-answers.js';
-import { addressOf, LIMITS } from '../limits.js';
+import { LIMITS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { PAGES, ROUTES } from '../paths.js';
 import { clientMetadataRules } from './client-metadata.js';
 import { describeClient } from './describe-client.js';
 import {
   answerFailures,
-  ipOf,
   keepFromStrangers,
+  limitByAddress,
   RateLimitError,
   sendErrorPage,
 } from './failures.js';
@@ -20,7 +20,7 @@ import { finishTokenRequests } from './finish-token-requests.js';
 import { SESSION_COOKIE, shapeRequests } from './shape-requests.js';
 import { createStorage } from './storage.js';
 
-export type Oidc = typeof import('oidc-provider');
+type Oidc = typeof import('oidc-provider');
 
 const secondsOf = (ms: number): number => Math.round(ms / 1000);
 const canonical = (url: string): string => new URL(url).href.replace(/\/$/, '');
@@ -101,8 +101,8 @@ function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configur
       enabled: true,
       ack: 'draft-03',
       async allowFetch(context) {
-        if (await rates.allows('fetchesFromAddress', addressOf(ipOf(context!)))) return true;
-        throw new RateLimitError();
+        await limitByAddress(context!, rates, 'fetchesFromAddress');
+        return true;
       },
     },
     resourceIndicators: {

@@ -8,7 +8,8 @@ const MAX_NAME = 80;
 function nameOf({ clientName = '' }: Client): string {
   const visible = clientName.replace(/\s+/g, ' ').replace(/\p{C}|(?<=\p{M}{3})\p{M}/gu, '');
   const name = visible.trim() || 'An unnamed application';
-  return name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name;
+  const characters = Array.from(name);
+  return characters.length > MAX_NAME ? `${characters.slice(0, MAX_NAME).join('')}…` : name;
 }
 
 export function describeClient(client: Client, redirectUri: string): McpLoginClient {

@@ -4,19 +4,28 @@ import { isRecord } from '../../common/is-record.js';
 import { logError } from '../../common/log-error.js';
 import type { EarlyRequest } from '../../platforms/platform.interface.js';
 import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
-import { RATE_WINDOW_MS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { MESSAGES, type PageWriter } from '../pages/page-writer.js';
 import { ROUTES } from '../paths.js';
+import { addressOf, RATE_WINDOW_MS, type Rate, type RateLimits } from '../rate-limits.js';
 
 /** Runs around oidc-provider's own routes. `context.oidc` is set once one of them has begun. */
 export type Middleware = (context: KoaContextWithOIDC, next: () => Promise<void>) => Promise<void>;
 
 export class RateLimitError extends Error {}
 
-export const ipOf = ({ req }: KoaContextWithOIDC): string | undefined => (req as EarlyRequest).ip;
+/** Counts a request against its address, and throws `RateLimitError` past the limit. */
+export async function limitByAddress(
+  { req }: KoaContextWithOIDC,
+  rates: RateLimits,
+  rate: Rate,
+): Promise<void> {
+  if (!(await rates.allows(rate, addressOf((req as EarlyRequest).ip)))) throw new RateLimitError();
+}
 
+// oidc-provider's own descriptions. It gives both errors the code `invalid_client`.
 const FETCH_FAILED = 'client_id metadata document fetch failed';
+const UNKNOWN_CLIENT = 'client is invalid';
 
 /**
  * Answers 429 and 503 with `temporarily_unavailable`. After the `server_error` or `invalid_client`
@@ -74,13 +83,16 @@ export function sendErrorPage(
   error: string,
   description: string | undefined,
 ): Promise<void> {
-  const message =
-    context.oidc.route === 'resume'
-      ? MESSAGES.expired
-      : `The application that sent you here made a request that cannot be used: ${description ?? error}.`;
   // oidc-provider has set 303 for an error that it meant to send on.
   context.status = Math.max(context.status, 400);
-  return sendPage(context, pages, message);
+  return sendPage(context, pages, messageOf(context, description ?? error));
+}
+
+function messageOf({ oidc }: KoaContextWithOIDC, reason: string): string {
+  if (oidc.route === 'resume') return MESSAGES.expired;
+  // A host goes on using the client ID that it has saved, so trying again would not help.
+  if (reason === UNKNOWN_CLIENT) return MESSAGES.unknownClient;
+  return `The application that sent you here made a request that cannot be used: ${reason}.`;
 }
 
 async function sendPage(

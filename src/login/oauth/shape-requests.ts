@@ -1,9 +1,8 @@
 import type { KoaContextWithOIDC } from 'oidc-provider';
 import type { LoginSettings } from '../../options/login-options.js';
-import { addressOf } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { DISCOVERY, ROUTES } from '../paths.js';
-import { ipOf, RateLimitError, type Middleware } from './failures.js';
+import { limitByAddress, type Middleware } from './failures.js';
 import { BASE_SCOPE } from './storage.js';
 
 export const SESSION_COOKIE = 'mcp_no_session';
@@ -15,11 +14,12 @@ export function shapeRequests({ settings, rates }: LoginParts): Middleware {
   const base = new URL(settings.issuer).pathname;
   return async (context, next) => {
     const route = context.path.slice(base.length);
-    const rate =
-      (route === ROUTES.authorization && 'authorizationsFromAddress') ||
-      (route === ROUTES.registration && 'registrationsFromAddress');
-    if (rate && !(await rates.allows(rate, addressOf(ipOf(context))))) throw new RateLimitError();
-    if (route === ROUTES.authorization) settleScopes(context, settings);
+    if (route === ROUTES.registration)
+      await limitByAddress(context, rates, 'registrationsFromAddress');
+    if (route === ROUTES.authorization) {
+      await limitByAddress(context, rates, 'authorizationsFromAddress');
+      settleScopes(context, settings);
+    }
 
     await next();
 

@@ -1,8 +1,8 @@
 import type { McpSignIn, McpUser } from '../../interfaces/login.interface.js';
 import type { McpRequest } from '../../interfaces/request.interface.js';
 import { checkUser, unlessRefused } from '../app-answers.js';
-import { accountOf, addressOf, type RateLimits } from '../limits.js';
 import type { McpLogin } from '../login.js';
+import { accountOf, addressOf, type RateLimits } from '../rate-limits.js';
 
 /** Runs the app's `verify` within the limits on wrong passwords. */
 export async function checkPassword(

@@ -8,6 +8,8 @@ export const MESSAGES = {
   tooMany: 'There have been too many attempts. Try again in 15 minutes.',
   expired:
     'This sign-in has expired, or it began in another browser. Go back to the application, and connect again.',
+  unknownClient:
+    'This application is not registered here, or its registration has expired. Remove this server from the application, and add it again.',
   forged: 'This form did not come from this site. Go back to the application, and connect again.',
   unavailable: 'Signing in is not possible right now. Try again later.',
   failed: 'Something went wrong on our side. Try again later.',
@@ -58,8 +60,11 @@ export class PageWriter {
   }
 
   private async appsHtml(page: McpLoginPage, ours: string): Promise<string | undefined> {
+    if (!this.render) return undefined;
     try {
-      return await this.render?.(page, ours);
+      const html: unknown = await this.render(page, ours);
+      if (html === undefined || typeof html === 'string') return html;
+      throw new TypeError('It must give HTML as a string.');
     } catch (error) {
       logError('`login.render` failed', error);
       return undefined;
