@@ -6,10 +6,21 @@ import { tsc } from './tsc.js';
 
 const OUT = `.cache/docs-${process.pid}`;
 const EXAMPLE = /(?:<!-- prelude\n((?:(?!-->)[^])*)-->\s*)?^```ts\n([^]*?)^```/gm;
-const LINK = /\]\((?!https?:|#)([^)#]+)[^)]*\)/g;
+const LINK = /(?:\]\(|<img src=")(?!https?:)([^)#"]*)(?:#([^)]*))?[)"]/g;
+const HEADING = /^#+ (.*)/gm;
+
+/** A heading's anchor, as GitHub makes it. */
+const anchorOf = (heading) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-');
+
+const hasAnchor = (file, anchor) =>
+  [...readFileSync(file, 'utf8').matchAll(HEADING)].some(([, text]) => anchorOf(text) === anchor);
 
 const named = process.argv.slice(2);
-const all = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs').map((name) => `docs/${name}`)];
+const all = [...readdirSync('.'), ...readdirSync('docs').map((name) => `docs/${name}`)];
 const pages = named.length > 0 ? named : all.filter((name) => name.endsWith('.md'));
 
 mkdirSync(OUT, { recursive: true });
@@ -21,9 +32,10 @@ for (const page of pages) {
     writeFileSync(`${OUT}/${page.replace(/\W/g, '-')}-${line}.ts`, `${prelude}${code}export {};\n`);
     examples++;
   }
-  for (const [, target] of text.matchAll(LINK)) {
-    if (existsSync(join(dirname(page), target))) continue;
-    console.error(`${page}: broken link to ${target}`);
+  for (const [, target, anchor] of text.matchAll(LINK)) {
+    const file = target ? join(dirname(page), target) : page;
+    if (existsSync(file) && (!anchor || hasAnchor(file, anchor))) continue;
+    console.error(`${page}: broken link to ${target}${anchor ? `#${anchor}` : ''}`);
     process.exitCode = 1;
   }
 }

@@ -1,5 +1,8 @@
-/** The source of an app with ten routes and three DTOs for each resource; two routes are tools. */
-function largeApp(resources) {
+/**
+ * The source of an app with ten routes and three DTOs for each resource; two routes are tools.
+ * `imports` is the source of what the root module imports beside the resources.
+ */
+function largeApp(resources, imports = 'McpModule.forRoot({ allowUnauthenticated: true })') {
   const numbers = Array.from({ length: resources }, (_, index) => index);
   const resource = (n) => `
     class Create${n} {
@@ -35,7 +38,7 @@ function largeApp(resources) {
     class Address { @IsString() city: string; }
     ${numbers.map(resource).join('\n')}
     @Module({
-      imports: [McpModule.forRoot({ allowUnauthenticated: true }), ${numbers.map((n) => `Feature${n}`).join()}],
+      imports: [${imports}, ${numbers.map((n) => `Feature${n}`).join()}],
     })
     export class AppModule {}`;
 }
