@@ -22,7 +22,7 @@ const ACCOUNTS = `
     }
   }
   export class RolesGuard { canActivate(context) { return requestOf(context).user.id === 'admin'; } }
-  @Controller('auth') class AuthController { @Post('login') login() {} }
+  @Controller('auth') class AuthController { @Post() signUp() {} @Post('login') login() {} }
   @Controller('invoices') @UseGuards(JwtAuthGuard, RolesGuard) class InvoicesController {
     @Post(':id/refund') refundToTheOriginalMeansOfPayment(@Param('id') id: string) { return { refunded: id }; }
     @Get() findAll() { return Array.from({ length: 5000 }, (_, id) => ({ id })); }
@@ -83,7 +83,7 @@ it('takes under 15 lines to a reviewed catalog', () => {
 
   const snapshot = readFileSync(join(project.folder, 'mcp.snapshot.json'), 'utf8');
   expect(snapshot).toContain('POST /things29/:id/archive');
-  expect(snapshot).not.toContain('/auth/login');
+  expect(snapshot).not.toContain('POST /auth');
 });
 
 describe('the server', () => {
@@ -93,7 +93,7 @@ describe('the server', () => {
   beforeAll(() => (seen = JSON.parse(node(project.add('agent.js', AGENT)))));
 
   it("lets an agent find and call what its role allows, within a result's budget", () => {
-    expect(seen.listed).toEqual(['call_read_tool', 'call_write_tool', 'search_tools']);
+    expect(seen.listed).toEqual(['search_tools', 'call_read_tool', 'call_write_tool']);
     expect(seen.hits[0]).toBe(REFUND);
     expect(seen.membersHits).not.toContain(REFUND);
     expect(seen.refund).toEqual({ result: { refunded: '7' } });
@@ -104,9 +104,8 @@ describe('the server', () => {
     expect(seen.warnings).toEqual([expect.stringMatching(/skipped 60 routes/)]);
 
     const unsearched = addApp('unsearched.js', code.replace('search: true,', ''));
-    const { warnings } = JSON.parse(run(`inspect ${unsearched} --json`)).servers[0];
-    expect(warnings).toEqual(
-      expect.arrayContaining([LONG_NAME, MANY_TOOLS].map((text) => expect.stringMatching(text))),
-    );
+    const report = run(`inspect ${unsearched}`);
+    expect(report).toMatch(LONG_NAME);
+    expect(report).toMatch(MANY_TOOLS);
   });
 });
