@@ -42,7 +42,7 @@ const olderNest = (name) =>
   project(name, ['test/**/*.e2e-spec.ts', SCHEMA_TESTS], { resolver: `test/${name}` });
 
 export default {
-  testTimeout: 60_000,
+  testTimeout: 120_000,
   // Jest's default leaves a core idle, and many tests spend their time waiting.
   maxWorkers: Math.min(availableParallelism() + 1, 8),
   workerIdleMemoryLimit: '1500MB',

@@ -27,8 +27,10 @@ const BUILDS = {
 
 export function guardPeers() {
   for (const [folder, { emitted, guard }] of Object.entries(BUILDS)) {
-    const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.js'));
-    for (const file of names.map((name) => `${folder}/${name}`)) {
+    const names = readdirSync(folder, { recursive: true, encoding: 'utf8' });
+    for (const file of names
+      .filter((name) => name.endsWith('.js'))
+      .map((name) => `${folder}/${name}`)) {
       const code = readFileSync(file, 'utf8').replace(emitted, (call, path) =>
         isOptionalPeer(path) ? `(async () => { ${guard(path)} })()` : call,
       );

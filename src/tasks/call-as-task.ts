@@ -82,7 +82,10 @@ export class CallAsTask implements TaskOffer {
     if (!entryNamed(this.server, caller.grant, status)) return undefined;
     return this.records
       .create(this.holderOf(caller), tool.info.name, { job })
-      .catch((error: unknown) => void logError('A task could not be stored', error));
+      .catch((error: unknown) => {
+        logError('A task could not be stored', error);
+        return undefined;
+      });
   }
 
   private holderOf(caller: Caller): TaskHolder {

@@ -37,7 +37,23 @@ export interface Activity {
 }
 
 /** A task as the protocol has it. */
-export type TaskView = ReturnType<typeof viewOf>;
+export type TaskView = {
+  readonly taskId: string;
+  readonly createdAt: string;
+  readonly lastUpdatedAt: string;
+  readonly ttlMs: number;
+  readonly pollIntervalMs: number;
+  readonly statusMessage?: string | undefined;
+} & (
+  | Ending
+  | { readonly status: 'working' }
+  | { readonly status: 'input_required'; readonly inputRequests: Record<string, InputRequest> }
+);
+
+type InputRequest = {
+  readonly method: 'elicitation/create';
+  readonly params: ElicitRequestFormParams;
+};
 
 export const failed = (message: string, code = INTERNAL_ERROR, data?: unknown): Ending => ({
   status: 'failed',
@@ -54,7 +70,7 @@ export const CANCELLED: Ending = {
 const pollIntervalOf = (ageMs: number): number =>
   Math.round(Math.min(Math.max(ageMs / 10, 500), 5000));
 
-export function viewOf(task: Task, activity: Activity = task) {
+export function viewOf(task: Task, activity: Activity = task): TaskView {
   const { updatedAt, statusMessage, questions = {} } = activity;
   const common = {
     taskId: task.id,
@@ -67,7 +83,7 @@ export function viewOf(task: Task, activity: Activity = task) {
   const requests = Object.entries(questions).map(
     ([key, params]) => [key, { method: 'elicitation/create' as const, params }] as const,
   );
-  if (requests.length === 0) return { ...common, statusMessage, status: 'working' as const };
+  if (requests.length === 0) return { ...common, statusMessage, status: 'working' };
   const inputRequests = Object.fromEntries(requests);
-  return { ...common, statusMessage, status: 'input_required' as const, inputRequests };
+  return { ...common, statusMessage, status: 'input_required', inputRequests };
 }

@@ -147,7 +147,7 @@ function compile(reports: string[]) {
     types: ['node'],
   };
   const host = ts.createCompilerHost(options);
-  const read = host.getSourceFile;
+  const read = host.getSourceFile.bind(host);
   host.getSourceFile = (file, version) => {
     const code = reports[files.indexOf(file)]?.split(/^```.*$/m)[1];
     // Without the last line, a declaration file exports all that it declares.

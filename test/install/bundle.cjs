@@ -4,19 +4,19 @@ const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const { createRequire } = require('node:module');
-const { join, resolve } = require('node:path');
+const nodePath = require('node:path');
 const { promisify } = require('node:util');
 
-const requireInApp = createRequire(resolve('package.json'));
+const requireInApp = createRequire(nodePath.resolve('package.json'));
 const isModule = requireInApp('./package.json').type === 'module';
 const library = requireInApp('nestjs-mcp-controllers/package.json');
 
 /** Nest imports packages that an app may lack, and its users must leave those out. Ours need no help. */
 function isMissingForNest(request, folder) {
   if (!folder.includes('/node_modules/@nestjs/') || request.startsWith('.')) return false;
-  const paths = createRequire(join(folder, 'index.js')).resolve.paths(request);
+  const paths = createRequire(nodePath.join(folder, 'index.js')).resolve.paths(request);
   const [name] = /^(@[^/]+\/)?[^/]+/.exec(request);
-  return paths !== null && !paths.some((path) => fs.existsSync(join(path, name)));
+  return paths !== null && !paths.some((path) => fs.existsSync(nodePath.join(path, name)));
 }
 
 function writeEntry() {
@@ -29,7 +29,7 @@ function writeEntry() {
       : `globalThis.entry${index} = require('${name}');`;
   const main = isModule ? `import './main.js';` : `require('./main.js');`;
   fs.writeFileSync('dist/entry.js', [main, ...names.map(keep)].join('\n'));
-  return resolve('dist/entry.js');
+  return nodePath.resolve('dist/entry.js');
 }
 
 async function withWebpack(entry, folder) {
@@ -49,7 +49,7 @@ async function withWebpack(entry, folder) {
 const withEsbuild = (mainFields) => (entry, folder) =>
   requireInApp('esbuild').build({
     entryPoints: [entry],
-    outfile: join(folder, 'main.js'),
+    outfile: nodePath.join(folder, 'main.js'),
     bundle: true,
     platform: 'node',
     keepNames: true,
@@ -75,7 +75,7 @@ const BUNDLERS = {
 
 async function main() {
   const entry = writeEntry();
-  const catalogIn = (folder) => fs.readFileSync(join(folder, 'catalog.json'), 'utf8');
+  const catalogIn = (folder) => fs.readFileSync(nodePath.join(folder, 'catalog.json'), 'utf8');
   for (const [name, bundle] of Object.entries(BUNDLERS)) {
     const folder = `${process.cwd()}-${name}`;
     console.log(name);

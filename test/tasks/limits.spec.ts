@@ -74,7 +74,8 @@ describe('two replicas', () => {
     const { a, b, linkA, linkB } = await replicas();
     const id = await a.ada.start('build', { name: 'a' });
     const [writing, rivalRead] = [gate(), gate()];
-    const [{ set }, { get }] = [linkA.records!, linkB.records!];
+    const set = linkA.records!.set.bind(linkA.records);
+    const get = linkB.records!.get.bind(linkB.records);
     linkA.records!.set = async (...args) => {
       writing.open();
       await rivalRead.opened;

@@ -70,7 +70,7 @@ class RowsController {
       state: (job: { rows: typeof rows }) => (job.rows.length === 500 ? 'completed' : 'working'),
     },
   })
-  export(@Body() _: object) {
+  export(@Body() _body: object) {
     return rows;
   }
 

@@ -13,7 +13,7 @@ import { z } from 'zod';
 
 export interface Run {
   context: McpContext;
-  finish(value: unknown): void;
+  finish: (value: unknown) => void;
   fail(error: unknown): void;
 }
 

@@ -1,24 +1,11 @@
 import { COLOURS } from './plan.js';
 
 const AWKWARD = [
-  ...['', ' ', ' padded ', '.', '..', 'null', 'true', 'false', '007', '1e3', '9007199254740993'],
-  ...['a,b', 'a;b', 'a|b', 'a b', 'a+b', 'a&b=c', '50%', '%2F', '%zz', 'a/b', 'a\\b', '../x', '?#'],
-  ...[
-    '[1]',
-    '{"a":1}',
-    '[',
-    'a[b]',
-    '"',
-    "'",
-    '<b>',
-    'line\nbreak',
-    '\t',
-    '\0',
-    '\u2028',
-    '\ufeff',
-  ],
-  ...['naïve', '日本語', '😀', 'e\u0301', 'constructor', '__proto__', '$&', 'x'.repeat(120)],
-];
+  ['', ' ', ' padded ', '.', '..', 'null', 'true', 'false', '007', '1e3', '9007199254740993'],
+  ['a,b', 'a;b', 'a|b', 'a b', 'a+b', 'a&b=c', '50%', '%2F', '%zz', 'a/b', 'a\\b', '../x', '?#'],
+  ['[1]', '{"a":1}', '[', 'a[b]', '"', "'", '<b>', 'line\nbreak', '\t', '\0', '\u2028', '\ufeff'],
+  ['naïve', '日本語', '😀', 'e\u0301', 'constructor', '__proto__', '$&', 'x'.repeat(120)],
+].flat();
 const KEYS = ['a', 'b c', 'ü', '0', '7', 'a.b', '$gt', 'toString', 'constructor', 'length'];
 const NUMBERS = [0, -1, 0.1, -2.5e-7, 1e15, Number.MAX_SAFE_INTEGER, 123456789.125];
 
