@@ -32,10 +32,10 @@ const MAX_ITEMS = 101;
 /** The longest wanted key, with every letter written as an escape. */
 const MAX_KEY_BYTES = 130;
 /** An outline stays in the heap for as long as the authorizer takes, whoever sent it. */
-const MAX_CHARACTERS = 256 * 1024;
+const MAX_BYTES = 256 * 1024;
 const TOO_LONG = new Refusal(
   413,
-  `The ids, methods, names and URIs of a request may have at most ${MAX_CHARACTERS} characters together.`,
+  `The ids, methods, names and URIs of a request may have at most ${MAX_BYTES} bytes together.`,
 );
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
@@ -46,13 +46,13 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
  */
 export function outlineOf(bytes: Buffer): unknown {
   const start = skipSpace(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
-  const outline = read(
-    bytes,
-    start,
-    bytes.length,
-    bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE,
-  );
-  return JSON.stringify([outline]).length > MAX_CHARACTERS ? TOO_LONG : outline;
+  try {
+    const outline = read(bytes, start, bytes.length, bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE);
+    return Buffer.byteLength(JSON.stringify([outline])) > MAX_BYTES ? TOO_LONG : outline;
+  } catch (error) {
+    if (error === TOO_LONG) return error;
+    throw error;
+  }
 }
 
 function read(bytes: Buffer, from: number, end: number, wanted: Wanted): unknown {
@@ -62,6 +62,8 @@ function read(bytes: Buffer, from: number, end: number, wanted: Wanted): unknown
   if (bytes[start] === OPEN_OBJECT)
     return wanted === true || isList ? null : readObject(bytes, start, wanted as never);
 
+  // Decoding megabytes only to refuse them would cost many times what reading them did.
+  if (wanted === true && end - start > MAX_BYTES && bytes[start] === QUOTE) throw TOO_LONG;
   const value = scalarAt(bytes, start, end);
   if (wanted === true || typeof value !== 'string') return value;
   // Hosts send objects as JSON text.
