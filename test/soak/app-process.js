@@ -35,6 +35,11 @@ export async function startApp(source, { args = [], flags = [] } = {}) {
       app.send('stats');
       return (await once(app, 'message'))[0];
     },
+    /** Has the app write a heap snapshot, and gives its path. */
+    async snapshot() {
+      app.send('snapshot');
+      return (await once(app, 'message'))[0];
+    },
     /** Has the app call `app.close()`, and tells whether its process then ends by itself. */
     close(withinMs) {
       app.off('exit', onEarlyExit).disconnect();

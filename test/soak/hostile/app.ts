@@ -3,6 +3,7 @@ import 'reflect-metadata';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { writeHeapSnapshot } from 'node:v8';
 import {
   Body,
   Controller,
@@ -187,7 +188,9 @@ async function main() {
   app.getHttpServer().keepAliveTimeout = 0;
   await app.listen(0, '127.0.0.1');
 
-  process.on('message', async () => {
+  process.on('message', async (message) => {
+    if (message === 'snapshot')
+      return process.send!(writeHeapSnapshot(`.cache/soak-${process.argv[2]}.heapsnapshot`));
     for (let round = 0; round < 3; round++) await sleep(200).then(() => gc!());
     const { heapUsed: heap, arrayBuffers: buffers } = process.memoryUsage();
     const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApp } from '../app-process.js';
 import { Caller } from '../caller.js';
-import { megabytes, noGrowth, none, report } from '../report.js';
+import { isGrowth, megabytes, noGrowth, none, report } from '../report.js';
 import { FLOODS, KINDS } from './kinds.js';
 import { ORDINARY, ORDINARY_WHEN_CALM } from './ordinary.js';
 import { atOnce, inLanes, register } from './requests.js';
@@ -11,7 +11,8 @@ const ADAPTERS = ['express', 'fastify'];
 const HEAP_MB = 256;
 const KINDS_AT_ONCE = 3;
 const ORDINARY_CALLERS = 3;
-const PAUSE_MS = 50;
+const PAUSE_MS = 200;
+const REREADINGS = 5;
 /** Under `limits.shutdownMs`, which an exchange that was never freed would use up. */
 const CLOSE_MS = 8000;
 
@@ -28,7 +29,17 @@ function shuffled(items, seed) {
   return items.toSorted((one, other) => rankOf(one) - rankOf(other));
 }
 
-async function soak(adapter, { rounds, seed, only }) {
+/** In a short run the adapters share the bursts out, so that each gets every kind at one scale. */
+function burstsOf(kinds, scales, adapter, { only, short, seed }) {
+  const names = Object.keys(kinds).filter((name) => name.includes(only));
+  const isOwn = (turn) => !short || ADAPTERS[(turn + seed) % ADAPTERS.length] === adapter;
+  return names.flatMap((name, index) =>
+    scales.filter((_, at) => isOwn(index + at)).map((scale) => [name, scale]),
+  );
+}
+
+async function soak(adapter, options) {
+  const { rounds, seed } = options;
   const app = await startApp('test/soak/hostile/app.ts', {
     args: [adapter],
     flags: [`--max-old-space-size=${HEAP_MB}`],
@@ -66,14 +77,13 @@ async function soak(adapter, { rounds, seed, only }) {
   }
 
   async function round(number) {
-    const chosen = (kinds) => Object.keys(kinds).filter((name) => name.includes(only));
-    const kinds = chosen(KINDS).flatMap((name) => [1, 10].map((scale) => [name, scale]));
-    const deck = shuffled(kinds, `${seed}:${number}`);
+    const floods = burstsOf(FLOODS, [1], adapter, options);
+    const deck = shuffled(burstsOf(KINDS, [1, 10], adapter, options), `${seed}:${number}`);
     let isOver = false;
     const beside = atOnce(callers.length, async (index) => {
       while (!isOver) await callEach(callers[index], ORDINARY).then(() => sleep(PAUSE_MS));
     });
-    for (const name of chosen(FLOODS)) await send([name, 1]);
+    for (const flood of floods) await send(flood);
     await inLanes(deck.length, KINDS_AT_ONCE, (index) => send(deck[index]));
     isOver = true;
     await beside;
@@ -92,6 +102,13 @@ async function soak(adapter, { rounds, seed, only }) {
   let last;
   for (let number = 1; number <= rounds; number++) last = await round(number);
   const seconds = Math.round((performance.now() - started) / 1000);
+
+  // The app may still be closing the last burst's connections.
+  for (let count = 0; count < REREADINGS && isGrowth(last.heap - warm.heap); count++) {
+    last = await app.stats();
+    console.log(`${adapter}, read again: heap ${megabytes(last.heap)}`);
+  }
+  if (isGrowth(last.heap - warm.heap)) console.log(`${adapter}: see ${await app.snapshot()}`);
 
   for (const caller of callers) caller.close();
   const closed = await app.close(CLOSE_MS);
