@@ -8,7 +8,7 @@ import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { answerAheadOf, internalOf } from './fastify-first-answers.js';
 import type { FirstAnswers } from './first-answers.js';
-import { addLazyBody } from './lazy-body.js';
+import { addLazyBody, hideBodyFromValidation } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import {
   isAt,
@@ -126,7 +126,7 @@ export class FastifyPlatform implements Platform {
       };
       const withSlash = path === '/' || this.routerOptions.ignoreTrailingSlash ? [] : [`${path}/`];
       for (const url of [path, ...withSlash])
-        scope.route({ method: [...METHODS], url, onRequest, handler });
+        scope.route({ method: [...METHODS], url, onRequest, handler, ...hideBodyFromValidation() });
     });
   }
 

@@ -2,9 +2,11 @@ import { Refusal } from '../common/refusal.js';
 import type { JsonBody } from './endpoint.interface.js';
 
 const UNPARSED = Symbol('unparsed body');
+const HIDDEN = Symbol('hidden body');
 
 interface Request {
   [UNPARSED]: JsonBody;
+  [HIDDEN]?: boolean;
   body?: unknown;
 }
 
@@ -15,6 +17,7 @@ const LAZY: PropertyDescriptor & ThisType<Request> = {
   configurable: true,
   enumerable: true,
   get() {
+    if (this[HIDDEN]) return undefined;
     const value = this[UNPARSED].parse();
     return settle(this, value instanceof Refusal ? undefined : value);
   },
@@ -31,4 +34,25 @@ const LAZY: PropertyDescriptor & ThisType<Request> = {
 export function addLazyBody(request: object, body: JsonBody): void {
   (request as Request)[UNPARSED] = body;
   Object.defineProperty(request, 'body', LAZY);
+}
+
+/**
+ * Route options that hide the body from Fastify's validation, which before 5.12 reads it even with
+ * no schema. That step is synchronous: it starts after the route's own `preValidation` hook, and
+ * checks the query after the body.
+ */
+export function hideBodyFromValidation(): object {
+  let current: Request | undefined;
+  return {
+    preValidation(request: Request, _reply: unknown, done: () => void): void {
+      (current = request)[HIDDEN] = true;
+      done();
+    },
+    schema: { querystring: { type: 'object' }, hide: true },
+    validatorCompiler: () => (): boolean => {
+      if (current) current[HIDDEN] = false;
+      current = undefined;
+      return true;
+    },
+  };
 }

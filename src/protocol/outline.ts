@@ -47,7 +47,12 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 export function outlineOf(bytes: Buffer): unknown {
   const start = skipSpace(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
   try {
-    const outline = read(bytes, start, bytes.length, bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE);
+    const outline = read(
+      bytes,
+      start,
+      bytes.length,
+      bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE,
+    );
     return Buffer.byteLength(JSON.stringify([outline])) > MAX_BYTES ? TOO_LONG : outline;
   } catch (error) {
     if (error === TOO_LONG) return error;

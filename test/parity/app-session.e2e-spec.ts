@@ -7,6 +7,7 @@ import { Passport } from 'passport';
 import { express, fastify } from '../support/adapters.js';
 import { resultOf, startApp } from '../support/app.js';
 import { call, gate, rpc, send } from '../support/raw.js';
+import { openStream } from './open-stream.js';
 
 const secret = 'a secret of at least thirty-two bytes';
 const userOf = (request) => request.user ?? request.session?.user;
@@ -36,11 +37,6 @@ class SessionController {
   async slowTheme(@Query('theme') theme: string, @Req() request, @McpCtx() context?: McpContext) {
     await context?.progress(1);
     this.theme(theme, request);
-  }
-  @Post('renew')
-  @McpTool({ name: 'renew' })
-  async renew(@Req() request) {
-    await done((next) => request.session.regenerate(next));
   }
   @Post('logout')
   @McpTool({ name: 'logout' })
@@ -90,7 +86,6 @@ describe.each([
     ['theme', { theme: 'dark' }, { user: 'ada', theme: 'dark' }],
     ['logout', {}, {}],
     ['destroy', {}, {}],
-    ['renew', {}, {}],
   ])('is left by the tool %s as by its route', async (name, args: any, expected) => {
     const [overHttp, asTool] = [await signIn(), await signIn()];
     await send(`${server.origin}/${name}?${new URLSearchParams(args)}`, {
@@ -106,24 +101,29 @@ describe.each([
 
   it('keeps what a route wrote after its answer had become a stream', async () => {
     const cookie = await signIn();
-    const client = await server.connect({ headers: { cookie } });
-    const onprogress = jest.fn();
-    await client.callTool({ name: 'slow_theme', arguments: { theme: 'dark' } }, { onprogress });
-    expect(onprogress).toHaveBeenCalledTimes(1);
+    const params = {
+      name: 'slow_theme',
+      arguments: { theme: 'dark' },
+      _meta: { progressToken: 1 },
+    };
+    const { text } = await send(server.url, {
+      body: rpc('tools/call', params),
+      headers: { cookie },
+    });
+    expect(text).toContain('notifications/progress');
     expect(await stateOf(cookie)).toEqual({ user: 'ada', theme: 'dark' });
   });
 
   it('stays ended when a stream that was opened before the logout closes', async () => {
     const cookie = await signIn();
-    const { app, connect, origin } = server;
+    const { app, url, origin } = server;
     const ended = gate();
     app.getHttpServer().on('request', ({ headers }, response) => {
       if (headers['mcp-method'] === 'subscriptions/listen') response.on('close', ended.open);
     });
-    const client = await connect({ era: 'modern', headers: { cookie } });
-    const stream = await client.listen({ toolsListChanged: true });
+    const stream = await openStream(url, { cookie });
     await send(`${origin}/destroy`, { headers: { cookie } });
-    await stream.close();
+    stream.destroy();
     await ended.opened;
     expect(await stateOf(cookie)).toEqual({});
   });

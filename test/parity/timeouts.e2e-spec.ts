@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { Controller, Get } from '@nestjs/common';
 import { McpRegistry, McpTool } from 'nestjs-mcp-controllers';
 import { adapters } from '../support/adapters.js';
 import { errorOf, startApp } from '../support/app.js';
-import { call, gate, send } from '../support/raw.js';
+import { call, send } from '../support/raw.js';
+import { openStream } from './open-stream.js';
 
 @Controller()
 class SlowController {
@@ -60,14 +62,12 @@ describe.each(adapters)('a timeout that middleware sets on every response, on $n
     const server = await startApp({ adapter, controllers: [SlowController], setup });
     // The first request loads the SDK.
     await send(server.url, { body: call('unknown') });
-    const client = await server.connect({ era: 'modern' });
-    const changed = gate<unknown>();
-    client.setNotificationHandler('notifications/tools/list_changed', changed.open);
-    await client.listen({ toolsListChanged: true });
+    const stream = await openStream(server.url);
 
     expect((await send(server.url, { body: call('answered') })).status).toBe(408);
     server.app.get(McpRegistry).notifyToolsChanged();
-    await changed.opened;
+    expect(String(await once(stream, 'data'))).toContain('list_changed');
+    stream.destroy();
     expect([tooLate, server.logs.error]).toEqual([[], []]);
   });
 });
