@@ -59,7 +59,8 @@ export class Endpoint implements MountableEndpoint {
   }
 
   async answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply> {
-    const { envelope = request.method === 'POST' ? NOT_JSON : undefined } = exchange;
+    // Fastify also reads the empty body of a DELETE that has a Content-Type.
+    const envelope = request.method === 'POST' ? (exchange.envelope ?? NOT_JSON) : undefined;
     let body: unknown;
     try {
       // Middleware that rewrites URLs could bring a tool's own request here.

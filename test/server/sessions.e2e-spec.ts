@@ -63,6 +63,17 @@ describe.each(adapters)('MCP sessions on $name', (adapter) => {
     expect((await server.use(id)).status).toBe(404);
   });
 
+  it('end at a DELETE that has a Content-Type and no body', async () => {
+    const id = await server.open();
+    const headers = {
+      authorization: 'ada',
+      'mcp-session-id': id,
+      'content-type': 'application/json',
+    };
+    expect((await send(server.url, { method: 'DELETE', headers })).status).toBe(200);
+    expect((await server.use(id)).status).toBe(404);
+  });
+
   it('judge each request by its own token', async () => {
     const id = await server.open('ada:admin');
     expect(resultOf((await server.use(id, { body: call('admin') })).json.result)).toEqual({});

@@ -113,7 +113,7 @@ export const KINDS = {
     expect(opened, /^200/);
     const extensions = { a: { list: emptyObjects(40_000 * scale) } };
     expect(await initialize(caller, { extensions })(), /^413 .*keeps at most/);
-    await inLanes(opened.length, 3, (index) => endSession(caller, opened[index]));
+    expect(await inLanes(opened.length, 3, (index) => endSession(caller, opened[index])), /^200/);
   },
 
   async 'a progress loop for clients that do not read'(newCaller, scale) {
@@ -276,6 +276,7 @@ export const FLOODS = {
     });
     expect(opened, /^200/);
     const ends = await inLanes(1300, 10, (index) => endSession(callerAt(index), opened[index]));
+    expect(ends, /^(200|404)/);
     assert.ok(countOf(ends, /^200/) <= 1000, 'Over 1,000 MCP sessions were open');
   },
 };
