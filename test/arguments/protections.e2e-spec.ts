@@ -91,6 +91,12 @@ class OrdersController {
     return body;
   }
 
+  @Post('notes/:meta')
+  @Tool({ fixed: { 'meta.cover': 'mine' } })
+  note(@Param('meta') meta: string, @Body() body: OrderDto) {
+    return [meta, body];
+  }
+
   @Post('open')
   @Tool({ omit: ['meta.cover'] })
   open(@Body() body: object) {
@@ -163,6 +169,13 @@ beforeAll(async () => {
 });
 
 describe('omit and fixed', () => {
+  it('leave JSON text alone in a path parameter that is named as the holder of a fixed field', async () => {
+    expect(await tools.result('note', { params: { meta: '[1]' }, body: {} })).toEqual([
+      '[1]',
+      { meta: { cover: 'mine' } },
+    ]);
+  });
+
   it.each([
     { filter: { tenant: 'theirs' } },
     { filter: '{"tenant":"theirs"}' },

@@ -11,7 +11,7 @@ import {
 import { Findings } from './findings.js';
 import { mustBe, quoted } from './problem-text.js';
 import { readBack, TOO_DEEP } from './read-back.js';
-import { awaitsFixed, pathsInside, type ReservedPath } from './reserved-paths.js';
+import { awaitsFixed, pathsInside, withoutHolders, type ReservedPath } from './reserved-paths.js';
 
 type Paths = readonly ReservedPath[];
 
@@ -61,8 +61,8 @@ export class ArgumentReader {
     if (!value) return text;
     const isMeant = !mayBeText || awaitsFixed(paths);
     if (isMeant && allows(shape, typeOfValue(value))) return value;
-    // The text stays, but the app may parse it.
-    if (paths.length > 0) this.read(value, UNKNOWN, paths);
+    // The text stays, so no fixed value goes into it. But the app may parse it.
+    if (paths.length > 0) this.read(value, UNKNOWN, paths.map(withoutHolders));
     return text;
   }
 

@@ -35,6 +35,12 @@ export function reservedPath(keys: readonly string[], holders?: ReadonlySet<stri
 export const awaitsFixed = (paths: readonly ReservedPath[]): boolean =>
   paths.some(({ rest, holders }) => holders && rest.startsWith('.'));
 
+/** The path as one that is only kept from the agent. */
+export const withoutHolders = (path: ReservedPath): ReservedPath => ({
+  ...path,
+  holders: undefined,
+});
+
 /**
  * Follows the paths through a key. It gives those that go on inside the key's value, or `undefined`
  * where the key is not the agent's to send. A field that the app declares is never mistaken for another.

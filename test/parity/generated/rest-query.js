@@ -1,6 +1,8 @@
 // Writes a query by the tables in docs/arguments.md, with none of the library's code.
 
 const isCompound = (value) => typeof value === 'object' && value !== null;
+const isBlank = (value) =>
+  value === null || (isCompound(value) && Object.values(value).every(isBlank));
 const SEPARATORS = { form: ',', pipeDelimited: '|', spaceDelimited: ' ' };
 
 /** `expected` learns of what the manual says a URL loses, or a tool refuses. */
@@ -20,10 +22,13 @@ export function restQuery(values, { query, options }, isNested, expected) {
   };
   const bracket = (key, value) => {
     if (value !== null && !isCompound(value)) return add(key, value);
-    const entries = Object.entries(value ?? {});
-    if (entries.length === 0) expected.notice = true;
-    const isPlainList = Array.isArray(value) && !value.some(isCompound);
-    for (const [step, inner] of entries) bracket(`${key}[${isPlainList ? '' : step}]`, inner);
+    const kept = Object.entries(value ?? {}).filter(([, inner]) => !isBlank(inner));
+    if (isBlank(value) || kept.length < Object.keys(value).length) expected.notice = true;
+    const isPlainList = !kept.some(([, inner]) => isCompound(inner));
+    for (const [index, [name, inner]] of kept.entries()) {
+      const step = !Array.isArray(value) ? name : isPlainList ? '' : index;
+      bracket(`${key}[${step}]`, inner);
+    }
   };
 
   for (const [name, value] of Object.entries(values)) {
