@@ -81,6 +81,13 @@ describe.each<[string, any]>([
     expect(properties.at).toEqual({ type: 'string', format: 'date-time' });
   });
 
+  it('leaves out an optional field that JSON cannot hold', async () => {
+    const { properties } = await inputSignature(
+      z.object({ text: z.string(), at: z.date().nullish(), tags: z.set(z.string()).optional() }),
+    );
+    expect(Object.keys(properties)).toEqual(['text']);
+  });
+
   it('describes a result', async () => {
     const { checkOutput } = await outputSignature(
       z.object({ at: z.date(), n: z.string().transform(Number) }),

@@ -134,11 +134,13 @@ class Zod3Reader {
   }
 
   private readFields(def: Zod3Definition, read: (schema: Zod3Schema) => Shape): ObjectContent {
-    const fields = Object.entries(def.shape()).map(([name, schema]) => ({
-      name,
-      shape: read(schema),
-      required: !isOptionalInZod3(schema, this.direction),
-    }));
+    const fields = Object.entries(def.shape())
+      .filter(([, schema]) => this.direction === 'output' || !canOnlyBeLeftOut(schema))
+      .map(([name, schema]) => ({
+        name,
+        shape: read(schema),
+        required: !isOptionalInZod3(schema, this.direction),
+      }));
     if (def.catchall._def.typeName !== 'ZodNever') return { fields, rest: read(def.catchall) };
     if (def.unknownKeys === 'passthrough') return { fields, rest: {} };
     return { fields, strict: def.unknownKeys === 'strict', strips: def.unknownKeys === 'strip' };
@@ -151,6 +153,13 @@ class Zod3Reader {
     const shape = unite((sendable.length > 0 ? sendable : real).map(read));
     return members.some(({ _def: def }) => isNull(def)) ? { ...shape, nullable: true } : shape;
   }
+}
+
+/** No request can fill a field such as `z.date().optional()`, and the route works without it. */
+function canOnlyBeLeftOut(schema: Zod3Schema): boolean {
+  let { _def: def } = schema;
+  while (def.innerType) def = def.innerType._def;
+  return isNotJson(def) && isOptionalInZod3(schema, 'input');
 }
 
 /** In Zod 3, a record whose keys are an enum need not have all of them. */
