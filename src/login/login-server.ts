@@ -1,13 +1,12 @@
 import type { Provider } from 'oidc-provider';
 import type { McpAuthorizer } from '../authorization/authorizer.js';
 import { AuthorizationUnavailableError, bearerTokenOf } from '../authorization/ready-made.js';
-import { loadPeer } from '../common/load-peer.js';
 import type { McpDecision } from '../interfaces/authorization.interface.js';
 import type { McpRecords } from '../interfaces/records.interface.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Resolver } from '../nest/providers.js';
 import { loginPathOf, type LoginSettings } from '../options/login-options.js';
-import type { Settings } from '../options/settings.js';
+import { DEFAULT_NAME, type Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { SealedRecords } from '../store/sealed-records.js';
 import { StoreUnavailableError } from '../store/store-unavailable.error.js';
@@ -16,6 +15,7 @@ import { Connections } from './connections.js';
 import type { LoginParts } from './login-parts.interface.js';
 import { CHECK_TOKEN, type LoginContext, type McpLogin } from './login.js';
 import { createProvider } from './oauth/create-provider.js';
+import { loadOidc, OFF_UNDER_JEST } from './oauth/load-oidc.js';
 import { mountEndpoints } from './oauth/mount-endpoints.js';
 import { PageWriter } from './pages/page-writer.js';
 import { SignInPages } from './pages/sign-in-pages.js';
@@ -28,16 +28,20 @@ const ACCESS_TOKEN = /^[\w-]{43}$/;
 /** The OAuth authorization server of one MCP server. */
 export class LoginServer {
   readonly connections: Connections;
-  readonly signInPages: SignInPages;
   /** The messages of a batch are authorized one by one, and `credentials` runs once. */
   private readonly decisions = new WeakMap<McpRequest, Promise<McpDecision>>();
 
   private constructor(
     private readonly parts: LoginParts,
-    private readonly provider: Provider,
+    /** Without it, the login serves nothing and takes no token. */
+    private readonly provider: Provider | undefined,
   ) {
     this.connections = parts.connections;
-    this.signInPages = new SignInPages(parts, provider);
+  }
+
+  get signInPages(): SignInPages {
+    if (!this.provider) throw new Error(OFF_UNDER_JEST);
+    return new SignInPages(this.parts, this.provider);
   }
 
   static async create(
@@ -46,7 +50,9 @@ export class LoginServer {
     store: McpRecords,
     loginFor: Resolver<McpLogin>,
   ): Promise<LoginServer> {
-    const oidc = await loadPeer('oidc-provider', 'McpLogin', () => import('oidc-provider'));
+    const oidc = await loadOidc();
+    // The default name would tell a user nothing of whose password the form asks for.
+    const shownName = title || (name === DEFAULT_NAME ? new URL(settings.resource).host : name);
     const records = new SealedRecords(store, settings.secret, `login:${id}`);
     const parts = {
       settings,
@@ -54,15 +60,17 @@ export class LoginServer {
       records,
       connections: new Connections(records),
       rates: new RateLimits(records),
-      pages: new PageWriter(title || name, settings.render),
+      pages: new PageWriter(shownName, settings.render),
     };
-    return new LoginServer(parts, createProvider(oidc, parts));
+    return new LoginServer(parts, oidc && createProvider(oidc, parts));
   }
 
   mount(platform: Platform, endpointPath: string): void {
+    if (!this.provider) return;
+    const { signInPages } = this;
     const base = loginPathOf(endpointPath);
     mountEndpoints(platform, base, this.provider, this.parts.settings);
-    platform.mountPage(`${base}${PAGES}/:id`, (visit) => this.signInPages.answer(visit));
+    platform.mountPage(`${base}${PAGES}/:id`, (visit) => signInPages.answer(visit));
   }
 
   /** The app's login, whose `super.authorize()` finds this server's tokens through its context. */
@@ -89,7 +97,7 @@ export class LoginServer {
 
   private async decide(request: McpRequest, login: McpLogin): Promise<McpDecision> {
     const value = bearerTokenOf(request) ?? '';
-    const token = ACCESS_TOKEN.test(value) && (await this.provider.AccessToken.find(value));
+    const token = ACCESS_TOKEN.test(value) && (await this.provider?.AccessToken.find(value));
     if (!token || token.isExpired || token.aud !== this.parts.settings.resource) return false;
     const connection = await this.connections.find(token.grantId);
     const credentials = connection && (await credentialsOf(login, connection.user));

@@ -25,11 +25,12 @@ import { loginRule, loginProblems, resolveLogin, type LoginSettings } from './lo
 import type { McpLimits, McpServerOptions } from './server-options.interface.js';
 
 export const DEFAULT_SERVER = 'default';
+export const DEFAULT_NAME = 'nest-api';
 /** What `resultBudget: true` stands for. */
 export const DEFAULT_BUDGET = 10_000;
 
 const DEFAULTS = {
-  name: 'nest-api',
+  name: DEFAULT_NAME,
   version: '1.0.0',
   path: '/mcp',
   enabled: true,

@@ -12,6 +12,17 @@ describe('the forms', () => {
   let site: Site;
   beforeAll(async () => void (site = await startLogin()));
 
+  it("name the app by its title or name, or else by its URL's host", async () => {
+    const named = await startLogin({ mcp: { title: undefined, name: 'acme-api' } });
+    const unnamed = await startLogin({ mcp: { title: undefined } });
+    const brandOf = async ({ begin }: Site) => /"brand">(.*?)</.exec((await begin()).page.html)![1];
+    expect(await Promise.all([site, named, unnamed].map(brandOf))).toEqual([
+      'Acme Notes',
+      'acme-api',
+      new URL(unnamed.url).host,
+    ]);
+  });
+
   it('give one message, whether or not the account exists', async () => {
     const { browser, page } = await site.begin();
     const known = await browser.submit(page, { username: 'max', password: 'wrong' });

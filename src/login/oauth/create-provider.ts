@@ -17,10 +17,9 @@ import {
   sendErrorPage,
 } from './failures.js';
 import { finishTokenRequests } from './finish-token-requests.js';
+import type { Oidc } from './load-oidc.js';
 import { SESSION_COOKIE, shapeRequests } from './shape-requests.js';
 import { createStorage } from './storage.js';
-
-type Oidc = typeof import('oidc-provider');
 
 const secondsOf = (ms: number): number => Math.round(ms / 1000);
 const canonical = (url: string): string => new URL(url).href.replace(/\/$/, '');
