@@ -2,7 +2,7 @@ import { defined } from '../common/defined.js';
 import { isLoopback } from '../common/is-loopback.js';
 import { isRecord } from '../common/is-record.js';
 import type { McpLoginOptions } from '../interfaces/login.interface.js';
-import { callback, either, listOf, rule, scope, secret, text, type Rule } from './check-options.js';
+import { callback, either, listOf, objectOf, rule, scope, secret, text, type Rule } from './check-options.js';
 import type { McpOAuthOptions, McpServerOptions } from './server-options.interface.js';
 
 const HOUR_MS = 3_600_000;
@@ -50,13 +50,7 @@ const KEYS: Record<keyof McpLoginOptions, Rule> = {
   refreshTokenTtlMs: lifetime,
 };
 
-export const loginRule: Rule = {
-  ...rule(
-    'an object with `secret`, of at least 32 bytes',
-    (value) => isRecord(value) && value.secret !== undefined,
-  ),
-  keys: KEYS,
-};
+export const loginRule: Rule = objectOf(KEYS);
 
 /** What is wrong between a well-formed `login` and the server's other options. */
 export function loginProblems({ login, publicUrl, oauth }: McpServerOptions): string[] {
@@ -64,6 +58,8 @@ export function loginProblems({ login, publicUrl, oauth }: McpServerOptions): st
   const { scopes = {}, defaultScopes = [] } = login;
   const url = publicUrl === undefined ? undefined : new URL(publicUrl);
   return [
+    login.secret === undefined &&
+      '`login.secret` is not set. Make one with `openssl rand -hex 32`. If it comes from the environment, set that variable.',
     !url && "`login` needs `publicUrl`, to which its tokens are bound. Set the endpoint's URL.",
     url?.protocol === 'http:' &&
       !isLoopback(url.hostname) &&

@@ -159,6 +159,15 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     expect(started.logs.warn).toEqual([]);
   });
 
+  it("gives with an upload URL the lower of the route's size limit and the server's", async () => {
+    const client = await started.connect();
+    const messageOf = async (name: string, args: Record<string, unknown>) =>
+      errorOf(await client.callTool({ name, arguments: args })).message;
+    const file = { name: 'a.png' };
+    expect(await messageOf('checked', { avatar: file })).toContain('at most 99 bytes');
+    expect(await messageOf('any', { files: [file] })).toContain('at most 10485760 bytes');
+  });
+
   it('answers as HTTP does, refusals included', async () => {
     const big = Buffer.concat([PNG, PNG]);
     await checkHttpParity(started.app, [

@@ -211,6 +211,8 @@ describe('selecting', () => {
 
   it.each([
     [{ find: 'nobody' }, 'No element of items holds "nobody". It is a list of 300 elements with'],
+    [{ find: 'name:item' }, '"find" is no query: give one value'],
+    [{ find: '7 item' }, '"find" is no query: give one value'],
     [
       { fields: ['total', 'items.nmae'] },
       '"items.nmae". items is a list of 300 elements with the fields id, name',

@@ -23,6 +23,12 @@ export class FileBody {
     return !!this.writer.format.hasInterceptor;
   }
 
+  /** The most bytes that the route's own pipe is known to take for this file. */
+  maxBytesOf({ field }: SentFile): number {
+    const { maxSize = Infinity } = this.writer.format.files.find(({ name }) => name === field) ?? {};
+    return maxSize - 1;
+  }
+
   async write(
     bytesOf: (upload: string) => Uint8Array,
   ): Promise<{ type: string; bytes: Uint8Array; files: FormFile[] }> {

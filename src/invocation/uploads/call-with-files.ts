@@ -36,7 +36,7 @@ export async function callWithFiles<Result>(
   // Nobody should upload a file for a call that cannot be made.
   call.entry.target.urlFor(bound.params, bound.query);
   const missing = outside.filter(({ upload }) => !upload);
-  if (missing.length > 0) return askForUploads(call, missing);
+  if (missing.length > 0) return askForUploads(call, body, missing);
 
   const taken = new Map<string, StoredFile>();
   let isUsedUp = false;
@@ -70,7 +70,7 @@ function checkUploads({ caller }: Call, outside: readonly SentFile[]): void {
 const holderOf = ({ server, caller, entry }: Call): string =>
   JSON.stringify([identityOf(caller, server.settings), entry.info.name]);
 
-function askForUploads(call: Call, files: readonly SentFile[]): Failure {
+function askForUploads(call: Call, body: FileBody, files: readonly SentFile[]): Failure {
   const { settings, uploads: store } = call.server;
   const account = ownerOf(call.caller);
   const base = uploadsUnder(resourceOf(settings, call.caller.request));
@@ -78,10 +78,11 @@ function askForUploads(call: Call, files: readonly SentFile[]): Failure {
     const { token, upload } = store!.tickets.issue(holderOf(call), account);
     return { name, url: base + token, upload };
   });
+  const routeLimit = Math.max(...files.map((file) => body.maxBytesOf(file)));
   const message =
     `${NOT_RUN} PUT each file's bytes to its url, as with \`curl -T <file> <url>\`, then repeat the call ` +
-    `with { name, upload } for that file. A url needs no credentials, takes one file of at most ` +
-    `${settings.limits.maxBinaryBytes} bytes, and expires in ${Math.ceil(settings.confirmation.ttlMs / 1000)} s.`;
+    `with { name, upload } for that file. A url needs no credentials, is for one file of at most ` +
+    `${Math.min(routeLimit, settings.limits.maxBinaryBytes)} bytes, and expires in ${Math.ceil(settings.confirmation.ttlMs / 1000)} s.`;
   return new Failure({
     error: { status: 428, message, code: 'upload_required', details: { uploads } },
   });

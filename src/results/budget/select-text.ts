@@ -22,8 +22,12 @@ export function matcherOf(find: string): (text: string) => boolean {
   return (text) => fold(text).includes(wanted);
 }
 
+/** As "status:late" or "late Oslo", whose empty answer would pass for "there is none". */
+const LIKE_A_QUERY = /[\s,:=<>|*]/;
+
 export const noMatch = (what: string, find: string, description: string): string =>
-  `No ${what} holds ${quoted(find)}. It is ${description}. Only this answer was searched, and not the tool's other pages.`;
+  `No ${what} holds ${quoted(find)}. It is ${description}. Only this answer was searched, and not the tool's other pages.` +
+  (LIKE_A_QUERY.test(find.trim()) ? ' "find" is no query: give one value, with no field name.' : '');
 
 export interface SelectedText {
   readonly text: string;
