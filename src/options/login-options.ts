@@ -2,7 +2,17 @@ import { defined } from '../common/defined.js';
 import { isLoopback } from '../common/is-loopback.js';
 import { isRecord } from '../common/is-record.js';
 import type { McpLoginOptions } from '../interfaces/login.interface.js';
-import { callback, either, listOf, objectOf, rule, scope, secret, text, type Rule } from './check-options.js';
+import {
+  callback,
+  either,
+  listOf,
+  objectOf,
+  rule,
+  scope,
+  secret,
+  text,
+  type Rule,
+} from './check-options.js';
 import type { McpOAuthOptions, McpServerOptions } from './server-options.interface.js';
 
 const HOUR_MS = 3_600_000;

@@ -25,7 +25,9 @@ describe('a login whose oidc-provider cannot be loaded', () => {
     const { app, origin, url, logs } = await start();
     expect(logs.warn).toContainEqual(expect.stringContaining('Jest cannot load oidc-provider'));
     const own = bearer(app.get(Accounts).tokenFor('ada')!);
-    expect(await (await fetch(`${origin}/notes/me`, { headers: own })).json()).toEqual({ id: 'ada' });
+    expect(await (await fetch(`${origin}/notes/me`, { headers: own })).json()).toEqual({
+      id: 'ada',
+    });
 
     for (const headers of [own, bearer('a'.repeat(43))])
       expect((await call(url, 'whoami', headers)).status).toBe(401);

@@ -25,7 +25,8 @@ export class FileBody {
 
   /** The most bytes that the route's own pipe is known to take for this file. */
   maxBytesOf({ field }: SentFile): number {
-    const { maxSize = Infinity } = this.writer.format.files.find(({ name }) => name === field) ?? {};
+    const { maxSize = Infinity } =
+      this.writer.format.files.find(({ name }) => name === field) ?? {};
     return maxSize - 1;
   }
 

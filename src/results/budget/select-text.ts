@@ -27,7 +27,9 @@ const LIKE_A_QUERY = /[\s,:=<>|*]/;
 
 export const noMatch = (what: string, find: string, description: string): string =>
   `No ${what} holds ${quoted(find)}. It is ${description}. Only this answer was searched, and not the tool's other pages.` +
-  (LIKE_A_QUERY.test(find.trim()) ? ' "find" is no query: give one value, with no field name.' : '');
+  (LIKE_A_QUERY.test(find.trim())
+    ? ' "find" is no query: give one value, with no field name.'
+    : '');
 
 export interface SelectedText {
   readonly text: string;
