@@ -7,8 +7,8 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, search, context, shorten, boot, instructions;
-                     and overhead, which a full run leaves out
+  --only <list>      call, large, list, search, context, shorten, boot;
+                     and instructions and overhead, which a full run leaves out
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools
   --eras <list>      modern (${REVISIONS.modern}), legacy (${REVISIONS.legacy})
@@ -23,8 +23,8 @@ export const USAGE = `npm run bench -- [options]     Lists are separated by comm
   --dist <folder>    the build to measure (dist)
   --baseline <folder>  another build, to compare with in the same rounds
   --cpu-prof         profile one case of the scenario in --only
-  --write            after a full run, rewrite bench/figures.md, docs/performance.md and its chart
-  --from <file>      report a saved run and measure nothing`;
+  --write            rewrite the figures in bench/README.md and docs/performance.md, and the chart
+  --from <file>      report a saved run and measure nothing; repeat it to join runs`;
 
 const oneOf = (choices) => (value, name) => {
   if (choices.includes(value)) return value;
@@ -53,9 +53,10 @@ export function readOptions() {
   const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { type }]));
   const { values } = parseArgs({
     options: {
-      ...typed('string', [...Object.keys(CHOICES), 'dist', 'baseline', 'from', 'data']),
+      ...typed('string', [...Object.keys(CHOICES), 'dist', 'baseline', 'data']),
       ...typed('boolean', ['control', 'cpu-prof', 'write', 'help']),
       node: { type: 'string', multiple: true },
+      from: { type: 'string', multiple: true },
     },
   });
   const chosen = Object.keys(CHOICES).filter((name) => name in values);

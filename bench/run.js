@@ -29,27 +29,43 @@ function prepare(options) {
 }
 
 async function measure(options) {
-  const runs = [];
-  for (const onNode of prepare(options)) {
+  const { isFull, only, rounds, route } = options;
+  const nodes = prepare(options);
+  const results = { format: FORMAT, ...describeEnvironment(), isFull, rounds, route, runs: [] };
+  const file = join(OUTPUT, `${isFull ? 'full' : (only?.join('-') ?? 'partial')}.json`);
+  mkdirSync(OUTPUT, { recursive: true });
+  for (const onNode of nodes) {
     const { version } = onNode.node;
     const cases = [];
-    for (const scenario of options.only ?? FULL_RUN) {
+    results.runs.push({ version, cases });
+    for (const scenario of only ?? FULL_RUN) {
       for (const adapter of options.adapters ?? MEASURES[scenario].adapters) {
         const start = performance.now();
         cases.push(...(await MEASURES[scenario].measure(scenario, adapter, onNode)));
+        // A scenario that fails must not cost the ones before it.
+        writeFileSync(file, JSON.stringify(results));
         const seconds = Math.round((performance.now() - start) / 1000);
         console.error(`Node ${version}, ${scenario}, ${adapter}: ${seconds} s`);
       }
     }
-    runs.push({ version, cases });
   }
-  const { isFull, rounds, route } = options;
-  const results = { format: FORMAT, ...describeEnvironment(), isFull, rounds, route, runs };
-  const file = join(OUTPUT, isFull ? 'full.json' : 'partial.json');
-  mkdirSync(OUTPUT, { recursive: true });
-  writeFileSync(file, JSON.stringify(results));
   console.error(`Samples are in ${file}`);
   return results;
+}
+
+function readRun(file) {
+  const results = readJson(file);
+  if (results.format !== FORMAT) throw new Error(`${file} is not a run of this benchmark.`);
+  return results;
+}
+
+/** Adds the second's cases to the first's, for each of the first's Nodes. */
+function joinRuns(first, second) {
+  const runs = first.runs.map(({ version, cases }) => {
+    const added = second.runs.find((run) => run.version === version)?.cases ?? [];
+    return { version, cases: [...cases, ...added] };
+  });
+  return { ...first, runs };
 }
 
 async function main(options) {
@@ -60,15 +76,14 @@ async function main(options) {
     }
     return;
   }
-  const results = options.from ? readJson(options.from) : await measure(options);
-  if (results.format !== FORMAT) throw new Error(`${options.from} is not a run of this benchmark.`);
+  const results = options.from ? options.from.map(readRun).reduce(joinRuns) : await measure(options);
   console.log(`\n${results.hardware}. The ${results.route} route is called.`);
   for (const table of results.runs.flatMap(tablesOf)) {
     console.log(`\n${table.title}\n${textTable(table)}`);
   }
   if (!options.write) return;
   if (!results.isFull) throw new Error('--write needs a full run.');
-  writeDocs(results, join(ROOT, 'docs'));
+  await writeDocs(results, ROOT);
 }
 
 try {

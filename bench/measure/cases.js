@@ -6,7 +6,7 @@ export const SCENARIOS = {
   call: {
     sides: ['rest', 'ours', 'ahead', 'peer'],
     sizes: [10, BASE_SIZE, 1000],
-    warmUp: { requests: 25_000, ms: 20_000 },
+    warmUp: { requests: 20_000, ms: 8000 },
   },
   large: {
     sides: ['rest', 'ours', 'peer'],
@@ -16,7 +16,7 @@ export const SCENARIOS = {
   list: {
     sides: ['ours', 'filtered', 'peer'],
     sizes: [BASE_SIZE, 1000],
-    warmUp: { requests: 8000, ms: 4000 },
+    warmUp: { requests: 8000, ms: 2500 },
   },
   search: {
     sides: ['searchList', 'search', 'guardedList'],

@@ -10,10 +10,14 @@ import { startRestTraffic } from './rest-traffic.js';
 const WARM_UP = 15_000;
 const WINDOWS = 5;
 const REQUESTS = 700;
-/** V8 would time its compiling and collecting by the clock and by other threads, which valgrind slows. */
+/**
+ * V8 would time its compiling and collecting by the clock and by other threads, which valgrind slows.
+ * A full collection costs as much as 300 requests, so the heap has room to do without one.
+ */
 const STEADY = [
   '--single-threaded',
   '--no-memory-reducer',
+  '--initial-old-space-size=1024',
   '--min-semi-space-size=16',
   '--max-semi-space-size=16',
 ];

@@ -8,7 +8,7 @@ import { startRestTraffic } from './rest-traffic.js';
 import { startServer } from './server-process.js';
 import { median } from './statistics.js';
 
-export const WINDOW_MS = 500;
+const WINDOW_MS = 300;
 const WARM_UP_PASSES = 4;
 const OVERHEAD = { pairs: 8, rounds: 14, windowMs: 100 };
 
@@ -132,6 +132,6 @@ export const MEASURES = {
   context: { measure: measureByScript, adapters: ['express'], isAlone: true },
   shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
   boot: { measure: measureBoot, adapters: ['express'] },
-  instructions: { measure: measureInstructions, adapters: ['express'], isAlone: true },
+  instructions: { measure: measureInstructions, adapters: ['express'], isAlone: true, isOnRequest: true },
   overhead: { measure: measureOverhead, adapters: ['express'], isOnRequest: true },
 };

@@ -1,6 +1,6 @@
 import { REVISIONS } from '../measure/requests.js';
 import { summarise } from '../measure/statistics.js';
-import { targetRows } from './targets.js';
+import { comparisonsOf } from './targets.js';
 
 const TITLES = {
   call: 'tools/call, small result',
@@ -77,6 +77,7 @@ const COLUMNS = {
 /** One Node's tables, the targets last. */
 export function tablesOf(run) {
   const figures = Object.entries(COLUMNS).map(([scenario, columns]) => ({
+    scenario,
     title: `Node ${run.version}: ${TITLES[scenario]}`,
     head: columns.map(([title]) => title),
     rows: run.cases
@@ -85,11 +86,12 @@ export function tablesOf(run) {
   }));
   const own = run.cases
     .filter(({ table }) => table)
-    .map(({ table }) => ({ ...table, title: `Node ${run.version}: ${table.title}` }));
+    .map(({ scenario, table }) => ({ ...table, scenario, title: `Node ${run.version}: ${table.title}` }));
   const targets = {
+    scenario: 'targets',
     title: `Node ${run.version}: targets`,
     head: ['Server CPU on Express', 'Target', 'Figure', 'Spread', 'Result'],
-    rows: targetRows(run),
+    rows: comparisonsOf(run).map((one) => [one.label, one.target, one.figure, one.spread, one.verdict]),
   };
   return [...figures, ...own, targets].filter(({ rows }) => rows.length > 0);
 }

@@ -103,8 +103,8 @@ function verdictOf({ ok }, { median, low, high }) {
   return `${ok(median) ? 'met' : 'missed'}${ok(low) === ok(high) ? '' : ', within the spread'}`;
 }
 
-/** The rows whose cases the run holds. */
-export function targetRows({ version, cases }) {
+/** The comparisons whose cases the run holds. */
+export function comparisonsOf({ version, cases }) {
   const isControl = cases.some(({ control }) => control);
   return rowsOf(parseInt(version), isControl).flatMap(({ label, of, figure, format, target }) => {
     const found = of.map((wanted) => findCase(cases, { ...wanted, adapter: 'express' }));
@@ -115,6 +115,6 @@ export function targetRows({ version, cases }) {
     const summary = summarise(rounds.map((round) => figure(...round)));
     const spread = `${format(summary.low)} to ${format(summary.high)}`;
     const verdict = target ? verdictOf(target, summary) : '';
-    return [[label, target?.text ?? '', format(summary.median), spread, verdict]];
+    return [{ label, target: target?.text ?? '', figure: format(summary.median), spread, verdict }];
   });
 }

@@ -83,7 +83,7 @@ for (const { job, name, selection, answer } of JOBS) {
 }
 await Promise.all([without.stop(), budgeted.stop()]);
 
-const head = ['Job', 'Without', 'A plain call, then call_read_tool', 'call_read_tool at once'];
+const head = ['Job', 'No budget', 'A call, then `call_read_tool`', '`call_read_tool` at once'];
 console.log(
   JSON.stringify({ title: 'characters read, without and with resultBudget', head, rows }),
 );
