@@ -76,7 +76,9 @@ async function main(options) {
     }
     return;
   }
-  const results = options.from ? options.from.map(readRun).reduce(joinRuns) : await measure(options);
+  const results = options.from
+    ? options.from.map(readRun).reduce(joinRuns)
+    : await measure(options);
   console.log(`\n${results.hardware}. The ${results.route} route is called.`);
   for (const table of results.runs.flatMap(tablesOf)) {
     console.log(`\n${table.title}\n${textTable(table)}`);

@@ -132,6 +132,11 @@ export const MEASURES = {
   context: { measure: measureByScript, adapters: ['express'], isAlone: true },
   shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
   boot: { measure: measureBoot, adapters: ['express'] },
-  instructions: { measure: measureInstructions, adapters: ['express'], isAlone: true, isOnRequest: true },
+  instructions: {
+    measure: measureInstructions,
+    adapters: ['express'],
+    isAlone: true,
+    isOnRequest: true,
+  },
   overhead: { measure: measureOverhead, adapters: ['express'], isOnRequest: true },
 };

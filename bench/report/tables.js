@@ -86,12 +86,22 @@ export function tablesOf(run) {
   }));
   const own = run.cases
     .filter(({ table }) => table)
-    .map(({ scenario, table }) => ({ ...table, scenario, title: `Node ${run.version}: ${table.title}` }));
+    .map(({ scenario, table }) => ({
+      ...table,
+      scenario,
+      title: `Node ${run.version}: ${table.title}`,
+    }));
   const targets = {
     scenario: 'targets',
     title: `Node ${run.version}: targets`,
     head: ['Server CPU on Express', 'Target', 'Figure', 'Spread', 'Result'],
-    rows: comparisonsOf(run).map((one) => [one.label, one.target, one.figure, one.spread, one.verdict]),
+    rows: comparisonsOf(run).map((one) => [
+      one.label,
+      one.target,
+      one.figure,
+      one.spread,
+      one.verdict,
+    ]),
   };
   return [...figures, ...own, targets].filter(({ rows }) => rows.length > 0);
 }

@@ -36,7 +36,8 @@ function headlineTable(runs) {
 }
 
 function listSizes({ cases }) {
-  const bytesOf = (scenario, side) => number(findCase(cases, { scenario, side, tools: 1000 }).bytes);
+  const bytesOf = (scenario, side) =>
+    number(findCase(cases, { scenario, side, tools: 1000 }).bytes);
   return `With 1,000 tools, \`tools/list\` is ${bytesOf('list', 'ours')} bytes, and ${bytesOf('search', 'searchList')} with \`search: true\`.`;
 }
 
