@@ -1,14 +1,8 @@
 // JSON is cut as text, and never parsed and written again, so numbers keep their digits and keys
 // their order. Every function here takes text that is known to be valid.
+import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE } from '../../common/json-bytes.js';
 
 const SPACE = 0x20;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const OPEN_LIST = 0x5b;
-const CLOSE_LIST = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 /** Up to here a loop is faster than calling `indexOf`. */
 const SHORT_STRING = 24;
 /** The end of a longer string is looked for only once. */
