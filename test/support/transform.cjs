@@ -2,10 +2,10 @@
 // cache, and a compiler is loaded only when a file is not in it.
 const { createHash } = require('node:crypto');
 const { readFileSync } = require('node:fs');
-const { basename } = require('node:path');
+const path = require('node:path');
 
 const VERSIONS = ['typescript', '@swc/core'].map((name) => require(`${name}/package.json`).version);
-const SETUP = createHash('sha1').update(readFileSync(__filename)).update(`${VERSIONS}`).digest();
+const SETUP = createHash('sha1').update(readFileSync(__filename)).update(VERSIONS.join()).digest();
 
 function withTsc(source, fileName) {
   const { outputText, sourceMapText } = require('typescript').transpileModule(source, {
@@ -43,11 +43,11 @@ function withSwc(source, filename) {
 const COMPILERS = { tsc: withTsc, swc: withSwc };
 
 exports.createTransformer = ({ compiler }) => ({
-  getCacheKey: (source, path, { instrument }) =>
+  getCacheKey: (source, file, { instrument }) =>
     createHash('sha1')
       .update(SETUP)
-      .update(`${compiler} ${instrument} ${basename(path)} `)
+      .update(`${compiler} ${instrument} ${path.basename(file)} `)
       .update(source)
       .digest('hex'),
-  process: (source, path) => COMPILERS[compiler](source, basename(path)),
+  process: (source, file) => COMPILERS[compiler](source, path.basename(file)),
 });

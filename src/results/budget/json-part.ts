@@ -1,6 +1,14 @@
 // JSON is cut as text, and never parsed and written again, so numbers keep their digits and keys
 // their order. Every function here takes text that is known to be valid.
-import { BACKSLASH, CLOSE_LIST, CLOSE_OBJECT, COMMA, OPEN_LIST, OPEN_OBJECT, QUOTE } from '../../common/json-bytes.js';
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from '../../common/json-bytes.js';
 
 const SPACE = 0x20;
 /** Up to here a loop is faster than calling `indexOf`. */
