@@ -155,18 +155,24 @@ function indexOf(text: string): Index | undefined {
   return { text, ends, commas, followers, stringEnds, strings: new Map() };
 }
 
+/** Moves the characters up within one copy, which is faster to read than the text itself. */
 function compact(text: string): string {
-  const units = new Uint16Array(text.length);
-  let length = 0;
-  let isInString = false;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code <= SPACE && !isInString) continue;
-    units[length++] = code;
-    if (code === BACKSLASH) units[length++] = text.charCodeAt(++at);
-    else if (code === QUOTE) isInString = !isInString;
+  const copy = Buffer.from(text, 'utf16le');
+  const units = new Uint16Array(copy.buffer, copy.byteOffset, text.length);
+  const end = units.length;
+  let kept = 0;
+  for (let at = 0; at < end;) {
+    const first = units[at++]!;
+    if (first <= SPACE) continue;
+    units[kept++] = first;
+    if (first !== QUOTE) continue;
+    while (at < end) {
+      const code = (units[kept++] = units[at++]!);
+      if (code === QUOTE) break;
+      if (code === BACKSLASH) units[kept++] = units[at++]!;
+    }
   }
-  return Buffer.from(units.buffer, 0, 2 * length).toString('utf16le');
+  return copy.toString('utf16le', 0, 2 * kept);
 }
 
 const decode = (quoted: string): string =>
