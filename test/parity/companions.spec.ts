@@ -66,16 +66,14 @@ describe.each(platforms)('nestjs-paginate on $name', ({ adapter, setup }) => {
   let server: Awaited<ReturnType<typeof start>>;
   beforeAll(async () => {
     await database.initialize();
-    await database
-      .getRepository(Cat)
-      .save(
-        ['Milo', 'Luna', 'Simba', 'Nala'].map((name, index) => ({
-          id: index + 1,
-          name,
-          age: index + 2,
-          home: index % 2 ? 'Oslo' : 'Rome',
-        })),
-      );
+    await database.getRepository(Cat).save(
+      ['Milo', 'Luna', 'Simba', 'Nala'].map((name, index) => ({
+        id: index + 1,
+        name,
+        age: index + 2,
+        home: index % 2 ? 'Oslo' : 'Rome',
+      })),
+    );
     server = await start({ adapter, setup, controllers: [CatsController] });
   });
   afterAll(() => database.destroy());
