@@ -18,11 +18,28 @@ const esmOnly = [
 
 const SCHEMA_TESTS = 'test/schemas/**/*spec.ts';
 
-const project = (name, testMatch, { compiler = 'tsc', resolver = 'test/support' } = {}) => ({
+/** They compile or start whole programs, or run for long. `npm test` is quick without them. */
+const SLOW_TESTS = [
+  'test/{api,cli,sample,stdio}/*.spec.ts',
+  'test/client/{official-servers,own-server-stdio,stdio-faults}.spec.ts',
+  'test/login/browser.spec.ts',
+  'test/properties/direct-path.e2e-spec.ts',
+  'test/tasks/processes.spec.ts',
+  'test/testing/vitest.spec.ts',
+];
+
+const project = (
+  name,
+  testMatch,
+  { compiler = 'tsc', resolver = 'test/support', except = [] } = {},
+) => ({
   displayName: name,
   // Names the cache's folder, which is otherwise one for each checkout.
   id: `nestjs-mcp-controllers-${name}`,
-  testMatch: testMatch.map((pattern) => `<rootDir>/${pattern}`),
+  testMatch: [
+    ...testMatch.map((pattern) => `<rootDir>/${pattern}`),
+    ...except.map((pattern) => `!**/${pattern}`),
+  ],
   roots: ['<rootDir>/src', '<rootDir>/test'],
   transform: { '\\.ts$': compileWith(compiler), '\\.m?js$': compileWith('swc') },
   // Jest runs in CommonJS mode, so the ESM-only packages are compiled too.
@@ -47,7 +64,10 @@ export default {
   maxWorkers: Math.min(availableParallelism() + 1, 8),
   workerIdleMemoryLimit: '1500MB',
   projects: [
-    project('nest12', ['src/**/*.spec.ts', 'test/**/*.spec.ts', 'test/**/*.e2e-spec.ts']),
+    project('nest12', ['src/**/*.spec.ts', 'test/**/*.spec.ts', 'test/**/*.e2e-spec.ts'], {
+      except: SLOW_TESTS,
+    }),
+    project('nest12-slow', SLOW_TESTS),
     olderNest('nest11'),
     olderNest('nest10'),
     // SWC emits other design-time types than tsc does.
