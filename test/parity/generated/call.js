@@ -74,7 +74,8 @@ class Filler {
 
   object(holder) {
     const { dice, expected, part } = this;
-    const [rest, sent] = [{}, {}];
+    // What `fixed` adds comes after the agent's own keys.
+    const [rest, sent, added] = [{}, {}, {}];
     for (const field of holder.fields) {
       if (field.isReserved) continue;
       const name = dice.chance(0.8) ? publishedName(field.name) : field.name;
@@ -82,7 +83,7 @@ class Filler {
         [rest[field.name], sent[name]] = this.value(field);
         continue;
       }
-      if (field.holdsFixed && !field.isList) rest[field.name] = { [part.reserved.name]: TENANT };
+      if (field.holdsFixed && !field.isList) added[field.name] = { [part.reserved.name]: TENANT };
       if (field.holdsFixed || !dice.chance(0.15)) continue;
       sent[name] = null;
       const clearsAll = this.place === 'body' && this.route.options.nullable && !field.isRequired;
@@ -96,7 +97,7 @@ class Filler {
       if (holder === part) expected.refusal = 'an unknown argument';
       else expected.mayNotice = true;
     }
-    return this.withReserved(holder, [rest, sent]);
+    return this.withReserved(holder, [{ ...rest, ...added }, sent]);
   }
 
   withReserved(holder, [rest, sent]) {

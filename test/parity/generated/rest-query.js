@@ -3,6 +3,15 @@
 const isCompound = (value) => typeof value === 'object' && value !== null;
 const isBlank = (value) =>
   value === null || (isCompound(value) && Object.values(value).every(isBlank));
+const hasBlanks = (value) =>
+  isBlank(value) || (isCompound(value) && Object.values(value).some(hasBlanks));
+function withoutBlanks(value) {
+  if (!isCompound(value)) return value;
+  const kept = Object.entries(value)
+    .filter(([, inner]) => !isBlank(inner))
+    .map(([key, inner]) => [key, withoutBlanks(inner)]);
+  return Array.isArray(value) ? kept.map(([, inner]) => inner) : Object.fromEntries(kept);
+}
 const SEPARATORS = { form: ',', pipeDelimited: '|', spaceDelimited: ' ' };
 
 /** `expected` learns of what the manual says a URL loses, or a tool refuses. */
@@ -21,17 +30,19 @@ export function restQuery(values, { query, options }, isNested, expected) {
     add(key, parts.join(separator));
   };
   const bracket = (key, value) => {
-    if (value !== null && !isCompound(value)) return add(key, value);
-    const kept = Object.entries(value ?? {}).filter(([, inner]) => !isBlank(inner));
-    if (isBlank(value) || kept.length < Object.keys(value).length) expected.notice = true;
-    const isPlainList = !kept.some(([, inner]) => isCompound(inner));
-    for (const [index, [name, inner]] of kept.entries()) {
-      const step = !Array.isArray(value) ? name : isPlainList ? '' : index;
-      bracket(`${key}[${step}]`, inner);
-    }
+    if (!isCompound(value)) return add(key, value);
+    const isPlainList = Array.isArray(value) && !Object.values(value).some(isCompound);
+    for (const [step, inner] of Object.entries(value))
+      bracket(`${key}[${isPlainList ? '' : step}]`, inner);
+  };
+  // What is left without the blanks is written as if it had been sent so.
+  const inBrackets = (name, value) => {
+    if (!hasBlanks(value)) return bracket(name, value);
+    expected.notice = true;
+    if (!isBlank(value)) write(name, withoutBlanks(value));
   };
 
-  for (const [name, value] of Object.entries(values)) {
+  function write(name, value) {
     const { style, separator } = query.fields.find((field) => field.name === name) ?? {};
     const own = options.queryStyle;
     const documented = own ? undefined : style;
@@ -40,7 +51,7 @@ export function restQuery(values, { query, options }, isNested, expected) {
 
     if (!isCompound(value)) add(name, value);
     else if (own === 'json') add(name, JSON.stringify(value));
-    else if (documented?.style === 'deepObject') bracket(name, value);
+    else if (documented?.style === 'deepObject') inBrackets(name, value);
     else if (isList && value.length === 0) expected.notice = true;
     else if (own === 'comma' && isPlainList) join(name, value, ',');
     else if (documented && !documented.explode && isPlainList) {
@@ -48,11 +59,13 @@ export function restQuery(values, { query, options }, isNested, expected) {
     } else if (isNested && separator && value.length > 20) join(name, value, separator);
     else if (documented && isPlainList && (!isNested || value.length > 1)) {
       for (const item of value) add(name, item);
-    } else if (own === 'brackets' || isNested) bracket(name, value);
+    } else if (own === 'brackets' || isNested) inBrackets(name, value);
     else if (isPlainList) {
       if (separator && value.length === 1) checkSplit(value, separator);
       for (const item of value) add(name, item);
     } else add(name, JSON.stringify(value));
   }
+
+  for (const [name, value] of Object.entries(values)) write(name, value);
   return pairs.toString();
 }
