@@ -65,7 +65,11 @@ export async function startApp({
     (lines: string[]) =>
     (...parts: unknown[]) =>
       lines.push(parts.map(String).join(' '));
-  const logger = { log() {}, warn: record(logs.warn), error: record(logs.error) };
+  const warn = (...parts: unknown[]) => {
+    // Nest 10 warns whenever hashing a module takes 10 ms, as any may on a busy machine.
+    if (!/ms to serialize/.test(String(parts[0]))) record(logs.warn)(...parts);
+  };
+  const logger = { log() {}, warn, error: record(logs.error) };
 
   const imports = [...(metadata.imports ?? [])];
   if (mcp) imports.push(McpModule.forRoot({ allowUnauthenticated: !mcp.authorizer, ...mcp }));
