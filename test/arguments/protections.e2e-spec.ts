@@ -97,6 +97,12 @@ class OrdersController {
     return [meta, body];
   }
 
+  @Post('elsewhere')
+  @Tool({ query: z.object({ meta: z.array(z.string()) }), fixed: { 'meta.cover': 'mine' } })
+  elsewhere(@Query() query: object, @Body() body: OrderDto) {
+    return [query, body];
+  }
+
   @Post('open')
   @Tool({ omit: ['meta.cover'] })
   open(@Body() body: object) {
@@ -169,6 +175,13 @@ beforeAll(async () => {
 });
 
 describe('omit and fixed', () => {
+  it('ask for room for a fixed field only in its own place', async () => {
+    expect(await tools.result('elsewhere', { query: { meta: 'a' }, body: {} })).toEqual([
+      { meta: 'a' },
+      { meta: { cover: 'mine' } },
+    ]);
+  });
+
   it('leave JSON text alone in a path parameter that is named as the holder of a fixed field', async () => {
     expect(await tools.result('note', { params: { meta: '[1]' }, body: {} })).toEqual([
       '[1]',

@@ -47,7 +47,8 @@ async function boot(metadata: ModuleMetadata) {
 const bootWith = async (servers: any, providers: any[] = []) =>
   boot({ imports: [McpClientModule.forRoot({ servers })], providers });
 // Nest 10 warns whenever hashing a module takes 10 ms, as any may on a busy machine.
-const warnings = () => logs.filter((line) => line.startsWith('warn') && !/ms to serialize/.test(line));
+const warnings = () =>
+  logs.filter((line) => line.startsWith('warn') && !/ms to serialize/.test(line));
 const missing = { command: 'no-such-command-anywhere' };
 
 describe('injection', () => {

@@ -32,6 +32,7 @@ export class ArgumentReader {
   constructor(
     private readonly reserved: Paths,
     private readonly maxDepth: number,
+    private readonly isNestedByPlace = false,
   ) {}
 
   read(sent: unknown, shape: Shape, paths = NO_PATHS): unknown {
@@ -96,6 +97,13 @@ export class ArgumentReader {
     return result;
   }
 
+  /** A fixed value needs room only in its own place, whatever the names in the others. */
+  private reservedHere(): Paths {
+    if (!this.isNestedByPlace) return this.reserved;
+    const [place] = this.findings.steps;
+    return this.reserved.map((path) => (path.place === place ? path : withoutHolders(path)));
+  }
+
   private readObject(
     sent: Record<string, unknown>,
     object: ObjectShape | undefined,
@@ -103,7 +111,7 @@ export class ArgumentReader {
   ): Record<string, unknown> {
     const { findings } = this;
     const content = object?.content;
-    const paths = content?.reserved?.size ? this.reserved : inherited;
+    const paths = content?.reserved?.size ? this.reservedHere() : inherited;
     const result: Record<string, unknown> = {};
     let isChanged = false;
     let unknown: string[] | undefined;

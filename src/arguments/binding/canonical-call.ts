@@ -31,7 +31,7 @@ export function canonicalCall(
   caller: BindingCaller,
 ): CanonicalCall {
   const maxDepth = caller.limits?.maxDepth ?? DEFAULT_MAX_DEPTH;
-  const reader = new ArgumentReader(binding.reserved ?? [], maxDepth);
+  const reader = new ArgumentReader(binding.reserved ?? [], maxDepth, !binding.flat);
   const values = reader.read(args ?? {}, binding.root) as Record<string, unknown>;
   const placed = sortIntoPlaces(values, binding);
   const notices = [...reader.findings.notices];

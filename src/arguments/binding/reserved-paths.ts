@@ -7,6 +7,8 @@ export interface ReservedPath {
   readonly rest: string;
   /** For a `fixed` path, the exact keys of the objects that its value is put in. */
   readonly holders?: ReadonlySet<string> | undefined;
+  /** The part of the request that it is a path in. Its name is refused in the others too. */
+  readonly place?: string;
   /** It has passed a key of a map, whose values share one shape that still declares the field. */
   readonly isInMap?: boolean;
 }

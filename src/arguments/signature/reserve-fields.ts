@@ -145,10 +145,13 @@ function spelledPaths(steps: readonly Step[]): string[][] {
   );
 }
 
-function reservedPathsOf({ steps, isFixed }: Taken): ReservedPath[] {
+function reservedPathsOf({ place, steps, isFixed }: Taken): ReservedPath[] {
   // `filter[tenant]` is one key, and yet a nested parser puts its value in `filter`.
   const keys = steps.flatMap(({ name }) => [name, ...name.split(/[[\].]/)]);
   const holders = isFixed ? new Set(keys) : undefined;
-  const paths = spelledPaths(steps).map((spelled) => reservedPath(spelled, holders));
+  const paths = spelledPaths(steps).map((spelled) => ({
+    ...reservedPath(spelled, holders),
+    place,
+  }));
   return [...new Map(paths.map((path) => [path.rest, path])).values()];
 }
