@@ -1,4 +1,5 @@
 // Writes a query by the tables in docs/arguments.md, with none of the library's code.
+import { TENANT } from './plan.js';
 
 const isCompound = (value) => typeof value === 'object' && value !== null;
 const isBlank = (value) =>
@@ -12,6 +13,11 @@ function withoutBlanks(value) {
     .map(([key, inner]) => [key, withoutBlanks(inner)]);
   return Array.isArray(value) ? kept.map(([, inner]) => inner) : Object.fromEntries(kept);
 }
+/** An element in which the agent sent nothing is left out before `fixed` could fill it. */
+const emptiedIfOnlyFixed = (item) =>
+  isCompound(item) && Object.values(item).every((one) => one === TENANT || isBlank(one))
+    ? {}
+    : item;
 const SEPARATORS = { form: ',', pipeDelimited: '|', spaceDelimited: ' ' };
 
 /** `expected` learns of what the manual says a URL loses, or a tool refuses. */
@@ -36,7 +42,8 @@ export function restQuery(values, { query, options }, isNested, expected) {
       bracket(`${key}[${isPlainList ? '' : step}]`, inner);
   };
   // What is left without the blanks is written as if it had been sent so.
-  const inBrackets = (name, value) => {
+  const inBrackets = (name, given) => {
+    const value = Array.isArray(given) ? given.map(emptiedIfOnlyFixed) : given;
     if (!hasBlanks(value)) return bracket(name, value);
     expected.notice = true;
     if (!isBlank(value)) write(name, withoutBlanks(value));
