@@ -16,8 +16,6 @@ export type Resolution =
 /** A tool that the library adds to a server. It is no entry of the catalog. */
 export interface BuiltInTool {
   readonly name: string;
-  /** Whether a call of it is a call of the tool that its `name` argument names. */
-  readonly callsAnother: boolean;
   /** `undefined` leaves it out of this caller's list. `grant.check` has run for every tool. */
   listingFor(server: Server, grant: Grant): ToolListing | undefined;
   /** It runs nothing of the app's, and throws an `ArgumentError` for what the agent can mend. */

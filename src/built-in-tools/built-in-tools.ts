@@ -2,7 +2,6 @@ import type { Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { ArgumentError } from '../common/argument.error.js';
-import { isRecord } from '../common/is-record.js';
 import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
@@ -10,7 +9,7 @@ import { Failure } from '../results/failure.js';
 import type { BuiltInTool, Resolution } from './built-in-tool.interface.js';
 import { callReadTool } from './call-read.tool.js';
 import { callWriteTool } from './call-write.tool.js';
-import { fromText } from './read-arguments.js';
+import { callsAnother } from './named-tool.js';
 import { searchTool } from './search/search.tool.js';
 
 /** The catalog says which of them a server has. */
@@ -23,16 +22,6 @@ export const builtInListings = (server: Server, grant: Grant): ToolListing[] =>
   BUILT_IN_TOOLS.filter(({ name }) => server.catalog.builtIns.has(name)).flatMap(
     (tool) => tool.listingFor(server, grant) ?? [],
   );
-
-/**
- * The tool that a `tools/call` is about, for the authorizer, the rate limit and scopes. `args` may
- * be anything, since nothing has checked the message yet.
- */
-export function toolNamedBy(server: Server, name: string, args: unknown): string {
-  if (!builtInNamed(server, name)?.callsAnother) return name;
-  const value = fromText(args);
-  return isRecord(value) && typeof value.name === 'string' ? value.name : name;
-}
 
 /** To the transport, arguments that came as JSON text were one level deep. */
 function refuseDeepText(sent: unknown, maxDepth: number): void {
@@ -50,7 +39,7 @@ export function resolveToolCall(
   const builtIn = builtInNamed(server, name);
   if (!builtIn) return { call: { kind: 'tool', name, args } };
   try {
-    if (builtIn.callsAnother) refuseDeepText(args.arguments, server.settings.limits.maxDepth);
+    if (callsAnother(name)) refuseDeepText(args.arguments, server.settings.limits.maxDepth);
     return builtIn.resolve(server, caller, args);
   } catch (error) {
     if (!(error instanceof ArgumentError)) throw error;

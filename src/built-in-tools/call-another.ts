@@ -7,7 +7,8 @@ import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { ReadCall } from '../results/budget/selection.interface.js';
 import type { Resolution } from './built-in-tool.interface.js';
-import { fromText, readObject, type Parameter } from './read-arguments.js';
+import { fromText } from './from-text.js';
+import { readObject, type Parameter } from './read-arguments.js';
 import { unknownTool } from './unknown-tool.js';
 
 const MAX_FIELDS = 100;

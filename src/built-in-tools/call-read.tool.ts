@@ -3,13 +3,8 @@ import type { Path } from '../results/budget/json-part.js';
 import type { BuiltInTool } from './built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
 import { findableTools, withOpenWorldOf } from './findable-tools.js';
-import {
-  fromText,
-  inputSchemaOf,
-  readArguments,
-  readCount,
-  type Parameter,
-} from './read-arguments.js';
+import { fromText } from './from-text.js';
+import { inputSchemaOf, readArguments, readCount, type Parameter } from './read-arguments.js';
 
 const MAX_FIND_LENGTH = 200;
 const MAX_PATH_LENGTH = 10_000;
@@ -75,7 +70,6 @@ const SEARCH_LISTING = {
 
 export const callReadTool: BuiltInTool = {
   name: READ_TOOL,
-  callsAnother: true,
   listingFor({ settings, catalog }, grant) {
     const listing = settings.search ? SEARCH_LISTING : LISTING;
     const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);

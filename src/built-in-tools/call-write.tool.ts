@@ -18,7 +18,6 @@ const LISTING = {
 
 export const callWriteTool: BuiltInTool = {
   name: WRITE_TOOL,
-  callsAnother: true,
   listingFor({ catalog }, grant) {
     const writing = findableTools(catalog, grant).filter(({ info }) => !info.readOnlyHint);
     return writing.length > 0 ? withOpenWorldOf(writing, LISTING) : undefined;

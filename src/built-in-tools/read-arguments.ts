@@ -3,6 +3,7 @@ import { ArgumentError } from '../common/argument.error.js';
 import { isRecord } from '../common/is-record.js';
 import type { Arguments } from '../invocation/call.js';
 import { clip } from '../results/budget/cut-text.js';
+import { fromText } from './from-text.js';
 
 /** One argument of a built-in tool. */
 export interface Parameter<Value> {
@@ -29,16 +30,6 @@ export const inputSchemaOf = (parameters: Parameters): ToolListing['inputSchema'
   ),
   required: Object.keys(parameters).filter((name) => parameters[name]!.isRequired),
 });
-
-/** Hosts send objects and lists as JSON text. Any other value is left as it is. */
-export function fromText(sent: unknown): unknown {
-  if (typeof sent !== 'string' || !/^\s*[[{]/.test(sent)) return sent;
-  try {
-    return JSON.parse(sent);
-  } catch {
-    return sent;
-  }
-}
 
 /** Models send these for an argument that they do not mean to set. */
 const isUnset = (sent: unknown): boolean => sent === undefined || sent === null || sent === '';

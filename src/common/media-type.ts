@@ -9,14 +9,18 @@ const MEDIA_TYPE = /^[\w!#$&*^.+-]+\/[\w!#$&*^.+-]+(?: *; *[\w.+-]+=(?:[\w.+-]+|
 
 export const isMediaType = (text: string): boolean => text.length <= 255 && MEDIA_TYPE.test(text);
 
-export const isJson = (contentType: string): boolean => JSON_TYPE.test(contentType);
+/** What the adapters send with nearly every result, which then needs no parsing. */
+const USUAL_TYPE = 'application/json; charset=utf-8';
+
+export const isJson = (contentType: string): boolean =>
+  contentType === USUAL_TYPE || JSON_TYPE.test(contentType);
 
 /** JSON or text. A body with no content type counts as text. */
 export const isTextual = (contentType: string): boolean =>
   isJson(contentType) || TEXT_TYPE.test(contentType);
 
 const charsetOf = (contentType: string): string | undefined =>
-  /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
+  contentType === USUAL_TYPE ? 'utf-8' : /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
 
 function canDecode(charset = 'utf-8'): boolean {
   try {

@@ -48,21 +48,7 @@ export function createSyntheticRequest(
   response.assignSocket(socket as unknown as Socket);
   // Once a header has been set, those given to writeHead() can be read back too.
   response.setHeader('x', '').removeHeader('x');
-  tapBody(response, listener);
-
-  let ended = false;
-  const end = (finished: boolean): void => {
-    if (ended) return;
-    ended = true;
-    listener.end(finished, response);
-    if (finished) request.resume();
-    else request.destroy();
-    // Not from within its last write, for which it would make an error that nobody reads.
-    process.nextTick(() => socket.destroy());
-  };
-  response.on('finish', () => end(true));
-  socket.on('close', () => end(false));
-  socket.on('error', () => end(false));
+  report(request, response, listener);
   return { request, response };
 }
 
@@ -78,8 +64,17 @@ function setHeaders(request: IncomingMessage, headers: IncomingHttpHeaders): voi
   request.headersDistinct = distinct;
 }
 
-// Own properties, since adapters replace the prototype. Middleware that wraps them comes first.
-function tapBody(response: ServerResponse, listener: ResponseListener): void {
+/**
+ * Tells the listener of the response's body and its end, and then lets go of it. An app may keep a
+ * request for long, and Nest 12 keeps each until a full garbage collection: it must not keep the
+ * MCP request and the result too.
+ */
+function report(
+  request: IncomingMessage,
+  response: ServerResponse,
+  listener: ResponseListener | undefined,
+): void {
+  const { socket } = request;
   const tap = <Result>(method: 'write' | 'end') =>
     function (this: ServerResponse, ...args: unknown[]): Result {
       const [chunk, encoding] = args;
@@ -87,12 +82,27 @@ function tapBody(response: ServerResponse, listener: ResponseListener): void {
       const result: Result = Object.getPrototypeOf(this)[method].apply(this, args);
       if (!open || !chunk || typeof chunk === 'function') return result;
       const isEncoded = typeof chunk === 'string' && typeof encoding === 'string';
-      listener.data(
+      listener?.data(
         isEncoded ? Buffer.from(chunk, encoding as BufferEncoding) : (chunk as string),
         this,
       );
       return result;
     };
+  // Own properties, since adapters replace the prototype. Middleware that wraps them comes first.
   response.write = tap('write');
   response.end = tap('end');
+
+  const end = (finished: boolean): void => {
+    const told = listener;
+    if (!told) return;
+    listener = undefined;
+    told.end(finished, response);
+    if (finished) request.resume();
+    else request.destroy();
+    // Not from within its last write, for which it would make an error that nobody reads.
+    process.nextTick(() => socket.destroy());
+  };
+  const breakOff = (): void => end(false);
+  response.on('finish', () => end(true));
+  socket.on('close', breakOff).on('error', breakOff);
 }

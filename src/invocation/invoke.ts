@@ -1,5 +1,4 @@
 import type { PromptMessage } from '@modelcontextprotocol/server';
-import { FileBody } from '../arguments/body/file-body.js';
 import type { Caller } from '../authorization/caller.js';
 import { findResource } from '../authorization/find-resource.js';
 import type { Entry, Resource, Tool } from '../catalog/catalog.interface.js';
@@ -20,8 +19,6 @@ import { bindCall } from './bind-call.js';
 import { Asking, type Arguments, type Call, type Conversation } from './call.js';
 import { checkTaskSupport, timeoutOf, withJobNotice } from './long-work.js';
 import type { Server } from './server.interface.js';
-import { callWithFiles } from './uploads/call-with-files.js';
-import { noticeOfDroppedFiles } from './uploads/dropped-files.js';
 
 interface Results {
   tool: ToolSuccess;
@@ -100,9 +97,11 @@ async function run(
   } = call;
   const bound = await bindCall(call);
   if (bound instanceof Failure) return bound;
-  const files = bound.body instanceof FileBody ? bound.body : undefined;
-  const response = await (files
-    ? callWithFiles(call, bound, files, runIfApproved)
+  const takesFiles = isTool(call) && call.entry.signature.takesFiles;
+  const uploads = takesFiles ? await import('./uploads/call-with-files.js') : undefined;
+  const files = uploads?.filesOf(bound);
+  const response = await (uploads && files
+    ? uploads.callWithFiles(call, bound, files, runIfApproved)
     : runIfApproved(call, bound));
   if (response instanceof Asking) return response;
   if (response instanceof Failure)
@@ -110,7 +109,7 @@ async function run(
   if (isTool(call)) {
     const result = await toolResultOf(response, call.entry, settings);
     if (result instanceof Failure) return result;
-    const dropped = files ? noticeOfDroppedFiles(files, response.dispatch) : [];
+    const dropped = files?.noticesOfDropped(response.dispatch.request) ?? [];
     const all = [...(bound.notices ?? []), ...dropped, ...notices];
     return withJobNotice(call, withNotices(result, all));
   }

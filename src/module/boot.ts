@@ -119,7 +119,7 @@ export async function bootServers(
       dispatcher,
       providers,
       store,
-      uploads: prepareUploads(catalog, store, settings, problems),
+      uploads: await prepareUploads(catalog, store, settings, problems),
       changes: new ChangeFeed(settings.id, store),
       events,
     };

@@ -1,12 +1,10 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
-import { dispatchOf } from '../dispatch/dispatch.js';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import type { LoginServer } from '../login/login-server.js';
-import { addStepBeforeHandlers } from '../nest/before-handler.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
@@ -17,8 +15,8 @@ import { McpEvents } from '../telemetry/events.js';
 import { serveAheadOfApp } from '../transport/ahead-of-app.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
-import { UploadEndpoint } from '../transport/upload-endpoint.js';
 import { bootServers, type Registration } from './boot.js';
+import { watchHandlersIfTasks } from './prepare-tasks.js';
 
 /** Holds the app's MCP servers, from their registration until the app closes. */
 @Injectable()
@@ -55,7 +53,6 @@ export class ServerHost {
     if (others.length === 0) {
       this.config.addGlobalGuard(pinGuard);
       stampPrivateRoutes(this.modules);
-      addStepBeforeHandlers((request) => dispatchOf(request)?.client?.beforeHandler);
     }
     const servesMetadata = settings.oauth && !others.some((other) => other.settings.oauth);
     onAdapter(this.adapterHost, (adapter) => {
@@ -70,6 +67,10 @@ export class ServerHost {
     if (!this.routes) {
       this.routes = new RouteTable(this.modules, this.config, this.platform);
       this.routes.routes.forEach(markHandler);
+      watchHandlersIfTasks(
+        this.modules,
+        this.enabled().map(({ settings }) => settings),
+      );
     }
     return this.routes;
   }
@@ -100,7 +101,10 @@ export class ServerHost {
       platform.mount(endpoint);
       if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
       server.login?.mount(platform, server.settings.path);
-      if (server.uploads) new UploadEndpoint(server.uploads, server.settings).mount(platform);
+      if (server.uploads) {
+        const { UploadEndpoint } = await import('../transport/upload-endpoint.js');
+        new UploadEndpoint(server.uploads, server.settings).mount(platform);
+      }
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,
       );

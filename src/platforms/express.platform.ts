@@ -58,6 +58,13 @@ function stopHiddenClasses<T extends object>(object: T, ownKey: keyof T): void {
 }
 const COPIES_HIDDEN_CLASSES = parseInt(process.versions.v8) < 13;
 
+/** For a request that we answer. The app's own are left as they are. */
+function makeCheapToExtend(request: IncomingMessage, response: ServerResponse): void {
+  if (!COPIES_HIDDEN_CLASSES) return;
+  stopHiddenClasses(request, 'complete');
+  stopHiddenClasses(response, 'sendDate');
+}
+
 export class ExpressPlatform extends MiddlewarePlatform {
   private get express(): Express {
     return this.adapter.getInstance();
@@ -92,14 +99,18 @@ export class ExpressPlatform extends MiddlewarePlatform {
     };
   }
 
+  override answerFirst(...[matches, answer]: Parameters<MiddlewarePlatform['answerFirst']>): void {
+    super.answerFirst(matches, (request, response) => {
+      makeCheapToExtend(request, response);
+      answer(request, response);
+    });
+  }
+
   protected override receive(
     ...args: Parameters<MiddlewarePlatform['receive']>
   ): Promise<Exchange> {
     const [, request, response] = args;
-    if (COPIES_HIDDEN_CLASSES) {
-      stopHiddenClasses(request, 'complete');
-      stopHiddenClasses(response, 'sendDate');
-    }
+    makeCheapToExtend(request, response);
     return super.receive(...args);
   }
 

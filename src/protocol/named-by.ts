@@ -1,5 +1,5 @@
 import type { Named } from '../authorization/authorize.js';
-import { toolNamedBy } from '../built-in-tools/built-in-tools.js';
+import { toolNamedBy } from '../built-in-tools/named-tool.js';
 import { isRecord } from '../common/is-record.js';
 import type { Server } from '../invocation/server.interface.js';
 import { toolsOfTask } from '../tasks/task-id.js';

@@ -15,11 +15,13 @@ export const roomToQuote = (json: Buffer): number => json.length * 2 + 2;
 export function quoteJson(json: Buffer, target: Buffer, start: number): number {
   let end = start;
   target[end++] = QUOTE;
-  for (let at = 0; at < json.length; at++) {
-    const byte = json[at]!;
-    const escape = ESCAPES[byte]!;
-    if (escape !== 0) target[end++] = BACKSLASH;
-    target[end++] = escape || byte;
+  for (let at = 0, { length } = json; at < length; at++) {
+    let byte = json[at]!;
+    if ((byte <= QUOTE || byte === BACKSLASH) && ESCAPES[byte] !== 0) {
+      target[end++] = BACKSLASH;
+      byte = ESCAPES[byte]!;
+    }
+    target[end++] = byte;
   }
   target[end++] = QUOTE;
   return end;

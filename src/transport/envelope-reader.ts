@@ -19,6 +19,11 @@ const MALFORMED = new Refusal(400, 'Parse error: the request is not valid JSON i
 /** Bytes of heap: for each byte, as it is decoded, parsed and sent on; for an object; for an item. */
 const WEIGHTS = { byte: 6, container: 128, item: 32 };
 
+/** By byte: 1 for those that the scan looks at. */
+const IS_STRUCTURE = new Uint8Array(256);
+for (const byte of [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT])
+  IS_STRUCTURE[byte] = 1;
+
 function parse(bytes: Buffer): unknown {
   try {
     return JSON.parse(UTF_8.decode(bytes));
@@ -65,7 +70,8 @@ export class EnvelopeReader {
   private scan(chunk: Buffer): Refusal | undefined {
     const { maxDepth, maxBatch } = this.limits;
     for (let index = 0; index < chunk.length; index++) {
-      const byte = chunk[index];
+      const byte = chunk[index]!;
+      if (IS_STRUCTURE[byte] === 0 && !this.escaped) continue;
       // Inside strings too, since arguments may come as JSON text.
       if (byte === OPEN_OBJECT || byte === OPEN_LIST) this.weight += WEIGHTS.container;
       else if (byte === COMMA) this.weight += WEIGHTS.item;

@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import { ArgumentError } from '../../common/argument.error.js';
+import { isRecord } from '../../common/is-record.js';
 import { essenceOf } from '../../common/media-type.js';
 import { childPath, quoted } from '../binding/problem-text.js';
 import type { BodyWriter } from './body-format.js';
@@ -18,9 +19,16 @@ export class FileBody {
     readonly files: readonly SentFile[],
   ) {}
 
-  /** One of Nest's interceptors parses it, and leaves the files that it keeps on the request. */
-  get isIntercepted(): boolean {
-    return !!this.writer.format.hasInterceptor;
+  /** An interceptor's `fileFilter` may drop a file and let the adapter's request go on without it. */
+  noticesOfDropped(request: object | undefined): string[] {
+    if (!this.writer.format.hasInterceptor || !request) return [];
+    const { file, files } = request as { file?: unknown; files?: unknown };
+    const kept = [file, isRecord(files) ? Object.values(files) : files].flat(2).filter(Boolean);
+    const sent = this.files.length;
+    if (kept.length >= sent) return [];
+    return [
+      `The app dropped ${sent - kept.length} of ${sent} files, perhaps for their type, and ran without them.`,
+    ];
   }
 
   /** The most bytes that the route's own pipe is known to take for this file. */

@@ -10,7 +10,6 @@ import { addAcceptArgument, withAccept } from './accept.js';
 import { readBodyFormat, type BodyFormat } from './body-format.js';
 import { fieldsShape, wholeBodyShape } from './body-shape.js';
 import { warnOfUnsendable } from './unsendable.js';
-import { travelsAsForm, writeBody } from './write-body.js';
 
 /** How a route's request differs from one that sends and accepts plain JSON. */
 export interface RequestFormat {
@@ -22,10 +21,10 @@ export interface RequestFormat {
 }
 
 /** Puts the arguments for the route's body, files and `Accept` into `shapes`. */
-export function readRequestFormat(
+export async function readRequestFormat(
   shapes: PlaceShapes,
   context: SignatureContext,
-): RequestFormat | undefined {
+): Promise<RequestFormat | undefined> {
   const { options, route, handler, flatForms } = context;
   if (!route || !handler) return undefined;
   const readers = requestReadersOf(handler.type, handler.methodName);
@@ -36,6 +35,7 @@ export function readRequestFormat(
   warnOfUnsendable(shapes, format, readers, context);
   if (!format && !accept) return undefined;
 
+  const { travelsAsForm, writeBody } = await import('./write-body.js');
   return {
     needsNesting,
     isForm: format && ((body) => travelsAsForm(body, format)),

@@ -37,7 +37,7 @@ export async function buildSignature(
 
   const parameters = argumentParameters(source);
   const shapes = await readPlaces(parameters, context);
-  const format = readRequestFormat(shapes, context);
+  const format = await readRequestFormat(shapes, context);
   const custom = await resolveInputJsonSchema(context);
   const isAlwaysForm = !!format?.isForm?.({});
   allowNulls(shapes, isAlwaysForm, context);

@@ -35,7 +35,6 @@ const PARAMETERS = {
 
 export const searchTool: BuiltInTool = {
   name: SEARCH_TOOL,
-  callsAnother: false,
   listingFor({ catalog }, grant) {
     const tools = findableTools(catalog, grant);
     const canWrite = tools.some(({ info }) => !info.readOnlyHint);

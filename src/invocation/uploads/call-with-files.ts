@@ -1,4 +1,4 @@
-import type { FileBody } from '../../arguments/body/file-body.js';
+import { FileBody } from '../../arguments/body/file-body.js';
 import type { SentFile } from '../../arguments/body/read-files.js';
 import { withBytes } from '../../arguments/body/write-body.js';
 import { quoted } from '../../arguments/binding/problem-text.js';
@@ -15,6 +15,9 @@ import type { StoredFile } from './upload-store.js';
 import { uploadsUnder } from './upload-tickets.js';
 
 const UNAVAILABLE = `Uploads cannot be read right now. ${NOT_RUN} Try again later.`;
+
+export const filesOf = ({ body }: BoundArguments): FileBody | undefined =>
+  body instanceof FileBody ? body : undefined;
 
 /**
  * Writes a body that holds files, and runs the call with it. Uploaded files are used up by a
