@@ -10,7 +10,9 @@ const uiOf = (meta: Meta): Record<string, unknown> => (isRecord(meta?.ui) ? meta
 
 /** What names the tool's view: the current key, then the older one where it differs. */
 export const viewUrisOf = (meta: Meta): unknown[] =>
-  [...new Set([uiOf(meta).resourceUri, meta?.[OLDER_KEY]])].filter((uri) => uri !== undefined);
+  meta
+    ? [...new Set([uiOf(meta).resourceUri, meta[OLDER_KEY]])].filter((uri) => uri !== undefined)
+    : [];
 
 /** A host may read either key, so the one that is missing is written too. */
 export function withBothViewKeys(meta: Meta): Meta {

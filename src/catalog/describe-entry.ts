@@ -53,11 +53,11 @@ export function describeEntry<Options extends Located['options'], Details extend
     getMetadata: metadataReader(type, methodName),
   };
   return {
-    ...located,
     info: deepFreeze(info),
     position: -1,
     usesContext: usesContext(type, methodName),
     twins: [],
+    ...located,
   };
 }
 

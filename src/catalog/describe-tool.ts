@@ -78,7 +78,7 @@ export async function describeTool(
     // A job's task ends with another tool's result, which clients would hold against this schema.
     ...defined({ outputSchema: jobOf(located.options) ? undefined : signature.outputSchema }),
   };
-  const entry = describeEntry(located, { ...hints, ...schemas }, signature.description);
+  const entry = describeEntry(located, Object.assign({}, hints, schemas), signature.description);
   const { name, title, description } = entry.info;
   const listing = {
     name,
@@ -89,9 +89,9 @@ export async function describeTool(
     _meta: withBothViewKeys(located.options.meta),
   };
   return {
-    ...entry,
     signature,
     listing: listing as ToolListing,
     handler: await handlerOf(located, signature, app),
+    ...entry,
   };
 }

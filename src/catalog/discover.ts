@@ -107,7 +107,7 @@ export class Discovery {
 
   private candidate(type: Type, declaration: Declaration): Candidate {
     const label = `${type?.name}.${declaration.methodName}`;
-    return { ...declaration, type, label, owner: this.owners.get(type) };
+    return { type, label, owner: this.owners.get(type), ...declaration };
   }
 
   /** Takes the place of the same method's decorator, whose options it overrides. */

@@ -59,6 +59,7 @@ export class EntryBuilder {
 
 /** Reports a tool's bad options and sets them aside, so that the same boot finds its other problems. */
 function withoutBadOptions(tool: Candidate, problems: string[]): Candidate {
+  if (checkOptions(tool.options, OPTION_RULES.tool).length === 0) return tool;
   const kept = Object.entries(tool.options).filter(([key, value]) => {
     const found = SHAPING_OPTIONS.has(key) ? [] : checkOptions({ [key]: value }, OPTION_RULES.tool);
     problems.push(...found);

@@ -25,8 +25,9 @@ export interface RequestReaders {
 export function requestReadersOf(type: Type, methodName: string): RequestReaders {
   const method: () => unknown = type.prototype[methodName];
   const recorded: Recorded = Reflect.getMetadata(ROUTE_ARGS_METADATA, type, methodName) ?? {};
+  const ids = Object.keys(recorded);
   const ofKind = (kind: RouteParamtypes): Recorded[string][] =>
-    Object.entries(recorded).flatMap(([id, one]) => (id.startsWith(`${kind}:`) ? one : []));
+    ids.filter((id) => id.startsWith(`${kind}:`)).map((id) => recorded[id]!);
   const codeOf = (kind: RouteParamtypes, name: string): string[] =>
     ofKind(kind).flatMap(({ index, data }) => (data ? [] : codeWithParameter(method, index, name)));
   const contractKey = Reflect.getMetadataKeys(method).find(

@@ -93,7 +93,7 @@ function createPaths(
     globalPrefix: prefix && withSlash(prefix),
     versioningOptions: config.getVersioning(),
   };
-  return new RoutePathFactory(config).create({ ...metadata, ...app }, method);
+  return new RoutePathFactory(config).create(Object.assign(app, metadata), method);
 }
 
 /** Whether the app asked Nest 12 to mount its more specific routes first. */

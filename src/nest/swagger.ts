@@ -74,11 +74,14 @@ export function modelNameOf(model: Type): string {
   return uses.at(-1)?.name ?? model.name;
 }
 
-/** The `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()` uses, by OpenAPI's `in`. */
-export function documentedParameters(owners: readonly object[], place: string): SwaggerOptions[] {
-  return owners
-    .flatMap((owner): SwaggerOptions[] => Reflect.getMetadata('swagger/apiParameters', owner) ?? [])
-    .filter((one) => one.in === place);
+/** The `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` and `@ApiHeader()` uses, by OpenAPI's `in`. */
+export function documentedParameters(
+  owners: readonly object[],
+): (place: string) => SwaggerOptions[] {
+  const all: SwaggerOptions[] = [];
+  for (const owner of owners)
+    all.push(...(Reflect.getMetadata('swagger/apiParameters', owner) ?? []));
+  return (place) => all.filter((one) => one.in === place);
 }
 
 /** From `@ApiOperation()`, or from the doc comment that Swagger's CLI plugin recorded. */
@@ -89,6 +92,7 @@ export function documentedDescription(type: Type, methodName: string): string | 
   const commented = classChain(type)
     .map((one) => pluginMetadataOf(one)[methodName])
     .findLast(Boolean);
+  if (!decorated && !commented) return undefined;
   const parts = ['summary', 'description'].map((key) => decorated?.[key] || commented?.[key]);
   return (
     [...new Set(parts.filter((part) => typeof part === 'string' && part))].join('\n\n') || undefined

@@ -21,7 +21,7 @@ export function overlay(base: Shape, top: Shape): Shape {
     types: top.type ? undefined : (top.types ?? kept.types),
     keywords:
       top.keywords && kept.keywords
-        ? { ...kept.keywords, ...top.keywords }
+        ? Object.assign({}, kept.keywords, top.keywords)
         : (top.keywords ?? kept.keywords),
     values: top.values ?? kept.values,
     labels: top.labels ?? kept.labels,
@@ -37,7 +37,7 @@ export function overlay(base: Shape, top: Shape): Shape {
 
 /** A shape for the values that fit both. */
 export function intersect(a: Shape, b: Shape): Shape {
-  const keywords = { ...a.keywords, ...b.keywords };
+  const keywords: Record<string, unknown> = Object.assign({}, a.keywords, b.keywords);
   const notes = [...(a.notes ?? []), ...(b.notes ?? [])];
   for (const [key, value] of Object.entries(a.keywords ?? {})) {
     const other = (keywords[key] ??= value);

@@ -126,7 +126,7 @@ export function oneOfValues(values: readonly unknown[]): Shape {
   const real = [...new Set(values)].filter((value) => typeOfValue(value));
   if (real.length === 0) return {};
   const types = distinctTypes(real.map(typeOfValue));
-  return { ...(types.length === 1 ? { type: types[0] } : { types }), values: real };
+  return types.length === 1 ? { type: types[0], values: real } : { types, values: real };
 }
 
 /** The members of a TypeScript enum, without the reverse mapping of its numbers. */
@@ -138,5 +138,5 @@ export function oneOfEnum(source: object): Shape {
   );
   const members = entries.filter(([key]) => !reversed.has(key));
   const labels = new Map(members.toReversed().map(([key, value]) => [value, key]));
-  return { ...oneOfValues(members.map(([, value]) => value)), labels };
+  return { labels, ...oneOfValues(members.map(([, value]) => value)) };
 }

@@ -82,6 +82,7 @@ export function readBodyFormat(
     };
   }
 
+  if (documented.length === 0) return undefined;
   // A route that documents a form gets JSON as well, as Nest parses both into the same body.
   if (documented.some(admitsJson) || kinds.includes('form') || kinds.includes('multipart'))
     return undefined;

@@ -1,11 +1,6 @@
 import type { Type } from '@nestjs/common';
-import { parametersOf } from '../../nest/handler-parameters.js';
 import type { RequestReaders } from '../../nest/request-readers.js';
-import {
-  documentedParameters,
-  documentedProperties,
-  type SwaggerOptions,
-} from '../../nest/swagger.js';
+import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
 import { fileRulesOf, interceptedFilesOf, type FileRules } from '../../nest/uploads.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import type { Field, Shape } from '../../schema/shape.js';
@@ -41,12 +36,11 @@ export function findFileFields(
   { requestCode }: RequestReaders,
   context: SignatureContext,
 ): FoundFiles {
-  const { options, handler, problems } = context;
-  const parameters = parametersOf(handler!.type, handler!.methodName);
-  const parameter = parameters.find(({ kind }) => kind === 'file' || kind === 'files');
+  const { options, handler, handlerParameters, problems } = context;
+  const parameter = handlerParameters.find(({ kind }) => kind === 'file' || kind === 'files');
   const intercepted = interceptedFilesOf(ownersOf(handler));
   const signs = { isTakenByParameter: !!parameter, hasInterceptor: !!intercepted };
-  if (!parameter && !intercepted && !isMultipart && !options.files) return { ...signs, fields: [] };
+  if (!parameter && !intercepted && !isMultipart && !options.files) return { fields: [], ...signs };
 
   const documented = documentedFiles(context);
   const takesSeveral = parameter?.kind === 'files' || READS_SEVERAL.test(requestCode ?? '');
@@ -90,16 +84,17 @@ export function findFileFields(
       description: field?.shape.description,
     };
   });
-  return { ...signs, fields };
+  return { fields, ...signs };
 }
 
 /** The fields that Swagger calls binary, in `@ApiBody()` or in the DTO of `@Body()`. */
-function documentedFiles({ handler, reader }: SignatureContext): Map<string, Field> {
+function documentedFiles(context: SignatureContext): Map<string, Field> {
+  const { handler, handlerParameters, documentedIn, reader } = context;
   const owners = ownersOf(handler);
-  const dtos = parametersOf(handler!.type, handler!.methodName)
+  const dtos = handlerParameters
     .filter(({ kind, key }) => kind === 'body' && !key)
     .map(({ type }) => ({ type }));
-  const fields = [...dtos, ...documentedParameters(owners, 'body')].flatMap((body) => {
+  const fields = [...dtos, ...documentedIn('body')].flatMap((body) => {
     const { object } = shapeOfSwagger(body, reader.classReader('input'), owners);
     const all = object?.content.fields ?? [];
     return all.filter(({ name, shape }) => isBinary(shape) || hasTypeFile(body, name));

@@ -3,8 +3,6 @@ import {
   documentedMediaTypes,
   type RequestReaders,
 } from '../../nest/request-readers.js';
-import { parametersOf } from '../../nest/handler-parameters.js';
-import { documentedParameters } from '../../nest/swagger.js';
 import { ownersOf } from '../signature/handler.metadata.js';
 import type { PlaceShapes } from '../signature/read-places.js';
 import { whyNoArgument } from '../signature/refused-options.js';
@@ -16,6 +14,13 @@ const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
 const READS_ACCEPT =
   /\.headers\.accept\b|\.accepts\(|\bres\.format\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
 const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
+const readsOf = (place: string): { inDecorator: RegExp; inHandler: RegExp } => ({
+  inDecorator: new RegExp(
+    `(?<!this)\\.${place}\\b(?!\\()|\\{[\\w\\s,]*\\b${place}\\b[\\w\\s,]*\\}\\s*=`,
+  ),
+  inHandler: new RegExp(`\\breq\\.${place}\\b`),
+});
+const READS = { query: readsOf('query'), body: readsOf('body') };
 
 /** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
 export function warnOfUnsendable(
@@ -32,11 +37,9 @@ export function warnOfUnsendable(
   const readerOf = (place: 'body' | 'query'): string | undefined => {
     if (place === 'query' && readers.isCrudList) return '@Crud()';
     if (contract) return isSchema(contract[place]) ? 'a ts-rest contract' : undefined;
-    const read = new RegExp(
-      `(?<!this)\\.${place}\\b(?!\\()|\\{[\\w\\s,]*\\b${place}\\b[\\w\\s,]*\\}\\s*=`,
-    );
-    if (decoratorCode.some((code) => read.test(code))) return 'a custom decorator';
-    return new RegExp(`\\breq\\.${place}\\b`).test(requestCode) ? '@Req()' : undefined;
+    const { inDecorator, inHandler } = READS[place];
+    if (decoratorCode.some((code) => inDecorator.test(code))) return 'a custom decorator';
+    return inHandler.test(requestCode) ? '@Req()' : undefined;
   };
   for (const place of ['query', 'body'] as const) {
     const canHaveIt = place === 'query' || !/^(GET|HEAD)$/.test(route!.method);
@@ -49,15 +52,16 @@ export function warnOfUnsendable(
   }
 
   const code = [requestCode, ...decoratorCode].join();
-  const isMultipart = documentedMediaTypes(ownersOf(handler).slice(1)).includes(MULTIPART);
-  const readsUpload = READS_UPLOAD.test(code) || (isMultipart && !shapes.has('body'));
+  const readsUpload =
+    READS_UPLOAD.test(code) ||
+    (!shapes.has('body') && documentedMediaTypes(ownersOf(handler).slice(1)).includes(MULTIPART));
   if (readsUpload && !format?.files.length && !options.consumes) {
     warn(
       'unsent-file',
       "it reads an upload from the request, and the tool has no argument for it. Name the form field, as in `files: ['file']`.",
     );
   }
-  const takesBuffer = parametersOf(handler!.type, handler!.methodName).some(
+  const takesBuffer = context.handlerParameters.some(
     ({ kind, key, type }) => kind === 'body' && !key && type === Buffer,
   );
   const readsRaw = takesRawBody || /\.rawBody\b/.test(code);
@@ -77,10 +81,7 @@ function warnOfHeaders(
   context: SignatureContext,
 ): void {
   const { options, handler, warn } = context;
-  const documented = [
-    ...classHeadersOf(handler!.type),
-    ...documentedParameters(ownersOf(handler), 'header'),
-  ];
+  const documented = [...classHeadersOf(handler!.type), ...context.documentedIn('header')];
   const required = documented.flatMap((one) => (one.required ? String(one.name) : []));
   const needed = [...required, ...headers.filter((name) => PRECONDITIONS.includes(name))];
   const readsAccept =

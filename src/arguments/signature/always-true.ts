@@ -23,8 +23,9 @@ export async function findAlwaysTrue(
 ): Promise<AlwaysTrue[]> {
   const found: AlwaysTrue[] = [];
   for (const { place, key, type, pipes } of parameters) {
+    if (place === 'params') continue;
     const { source = type, validation } = readPipes(pipes.filter(passesOnConverted));
-    if (place === 'params' || typeof source !== 'function' || validation.length === 0) continue;
+    if (typeof source !== 'function' || validation.length === 0) continue;
     const options = validation[0]?.transformOptions as
       { enableImplicitConversion?: boolean } | undefined;
     // A keyed parameter is the field of that name, and its class describes what is below it.

@@ -1,5 +1,6 @@
 import { ConfigurationError } from '../../common/configuration.error.js';
-import { documentedDescription } from '../../nest/swagger.js';
+import { parametersOf } from '../../nest/handler-parameters.js';
+import { documentedDescription, documentedParameters } from '../../nest/swagger.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { createBinder } from '../binding/create-binder.js';
 import { readRequestFormat } from '../body/request-format.js';
@@ -8,7 +9,7 @@ import { allowNulls, warnOfDroppedNulls } from './allow-nulls.js';
 import { findAlwaysTrue } from './always-true.js';
 import { buildOutput } from './build-output.js';
 import { describeArguments } from './describe-arguments.js';
-import { argumentParameters } from './handler.metadata.js';
+import { argumentParameters, ownersOf } from './handler.metadata.js';
 import { adoptInputJsonSchema, resolveInputJsonSchema } from './input-json-schema.js';
 import { layOutArguments } from './lay-out-arguments.js';
 import { readQueryFormat } from './query-format.js';
@@ -33,9 +34,17 @@ export async function buildSignature(
   const reader = await cache.reader();
   const warningKinds = new Map<string, string>();
   const warn = (kind: string, text: string): void => void warningKinds.set(text, kind);
-  const context: SignatureContext = { ...source, cache, reader, problems, warn };
+  const context: SignatureContext = {
+    cache,
+    reader,
+    handlerParameters: handler ? parametersOf(handler.type, handler.methodName) : [],
+    documentedIn: documentedParameters(ownersOf(handler)),
+    problems,
+    warn,
+    ...source,
+  };
 
-  const parameters = argumentParameters(source);
+  const parameters = argumentParameters(context);
   const shapes = await readPlaces(parameters, context);
   const format = await readRequestFormat(shapes, context);
   const custom = await resolveInputJsonSchema(context);
@@ -60,7 +69,6 @@ export async function buildSignature(
 
   const binder = createBinder(
     {
-      ...layout,
       standalone: route ? undefined : declared.root,
       fixed: reservation.fixed,
       reserved: reservation.reserved,
@@ -69,6 +77,7 @@ export async function buildSignature(
       query: readQueryFormat(parameters, shapes, context),
       alwaysTrue: await findAlwaysTrue(parameters, shapes, context),
       isForm: format?.isForm,
+      ...layout,
     },
     cache.validatorFor,
   );

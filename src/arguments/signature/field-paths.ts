@@ -41,7 +41,7 @@ export function mapContent(shape: Shape, change: (content: ObjectContent) => Obj
   const union = shape.union && variants && { ...shape.union, variants };
   if (!content) return { ...shape, items };
   const { type, object } = objectOf(change(content));
-  return { ...shape, type: shape.types ? undefined : type, object, items, union };
+  return Object.assign({}, shape, { type: shape.types ? undefined : type, object, items, union });
 }
 
 export function spellingsOf({ name, field }: Step): string[] {

@@ -1,8 +1,9 @@
-import { parametersOf, type HandlerParameter } from '../../nest/handler-parameters.js';
+import type { HandlerParameter } from '../../nest/handler-parameters.js';
 import { pipesOf, serializerOptionsOf } from '../../nest/metadata.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import type { Place } from '../binding/binding.interface.js';
 import type { SignatureSource } from '../signature.interface.js';
+import type { SignatureContext } from './signature-context.js';
 
 type Method = SignatureSource['handler'];
 
@@ -27,19 +28,18 @@ export function ownersOf(handler: Method): object[] {
 
 /** The pipes that every parameter of the handler passes. */
 export function sharedPipes({ handler, globalPipes }: SignatureSource): object[] {
-  return [...globalPipes, ...ownersOf(handler).flatMap(pipesOf)];
+  return globalPipes.concat(...ownersOf(handler).map(pipesOf));
 }
 
 /** The parameters that a call's arguments reach. */
-export function argumentParameters(source: SignatureSource): Parameter[] {
-  if (!source.handler) return [];
-  const shared = sharedPipes(source);
-  return parametersOf(source.handler.type, source.handler.methodName).flatMap(
-    ({ kind, pipes, ...rest }) =>
-      kind === 'params' || kind === 'query' || kind === 'body'
-        ? { ...rest, place: kind, pipes: [...shared, ...pipes] }
-        : [],
-  );
+export function argumentParameters(context: SignatureContext): Parameter[] {
+  const shared = sharedPipes(context);
+  const parameters: Parameter[] = [];
+  for (const { kind: place, key, type, schema, pipes } of context.handlerParameters) {
+    if (place === 'params' || place === 'query' || place === 'body')
+      parameters.push({ place, key, type, schema, pipes: shared.concat(pipes) });
+  }
+  return parameters;
 }
 
 /** Nest 12's `@SerializeOptions({ schema })`, from the method or else its class. */

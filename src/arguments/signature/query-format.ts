@@ -1,11 +1,7 @@
 import type { Type } from '@nestjs/common';
-import {
-  documentedParameters,
-  documentedProperties,
-  type SwaggerOptions,
-} from '../../nest/swagger.js';
+import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
 import type { QueryFormat, QueryStyle } from '../binding/binding.interface.js';
-import { ownersOf, type Parameter } from './handler.metadata.js';
+import type { Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
@@ -23,6 +19,10 @@ export function readQueryFormat(
   context: SignatureContext,
 ): QueryFormat {
   const own = parameters.filter(({ place }) => place === 'query');
+  const documented = context.documentedIn('query');
+  const { nestedQueries: isNested, options } = context;
+  if (own.length === 0 && documented.length === 0) return { style: options.queryStyle, isNested };
+
   const separators = new Map<string, string>();
   for (const { key, pipes } of own) {
     const separator = key && readPipes(pipes).separator;
@@ -30,7 +30,6 @@ export function readQueryFormat(
   }
 
   const styles = new Map<string, QueryStyle>();
-  const documented = documentedParameters(ownersOf(context.handler), 'query');
   // Swagger makes a parameter of each property of a class that stands for the whole query.
   const properties = [...own.filter(({ key }) => !key), ...documented.filter(({ name }) => !name)]
     .flatMap(({ type }) =>
@@ -41,7 +40,6 @@ export function readQueryFormat(
     const style = documentedStyle(options);
     if (style) styles.set(String(options.name), style);
   }
-  const { nestedQueries: isNested, options } = context;
   for (const [name, { kind }] of isNested || options.queryStyle ? [] : styles) {
     if (kind !== 'brackets' || !own.some(({ key }) => key === name)) continue;
     context.warn(
@@ -59,9 +57,9 @@ export function readQueryFormat(
 function warnOfUnreadObjects(
   own: readonly Parameter[],
   shapes: PlaceShapes,
-  { options, handler, warn }: SignatureContext,
+  { options, documentedIn, warn }: SignatureContext,
 ): void {
-  const documented = documentedParameters(ownersOf(handler), 'query');
+  const documented = documentedIn('query');
   const fields = shapes.get('query')?.object?.content.fields ?? [];
   const takesWhole = own.some(({ key }) => !key) && !options.queryStyle && !options.query;
   for (const { name, property, shape } of takesWhole ? fields : []) {

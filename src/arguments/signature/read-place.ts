@@ -1,6 +1,6 @@
 import { standardSchemaOf } from '../../interfaces/schema.interface.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
-import { documentedParameters, type SwaggerOptions } from '../../nest/swagger.js';
+import type { SwaggerOptions } from '../../nest/swagger.js';
 import { intersect, overlay } from '../../schema/combine-shapes.js';
 import { shapeOfInitial } from '../../schema/dto/design-type.js';
 import { causeOfGap } from '../../schema/dto/describe-gap.js';
@@ -22,7 +22,7 @@ export async function readPlace(
   context: SignatureContext,
 ): Promise<Shape | undefined> {
   const own = parameters.filter((parameter) => parameter.place === place);
-  const documented = documentedParameters(ownersOf(context.handler), SWAGGER_PLACES[place]);
+  const documented = context.documentedIn(SWAGGER_PLACES[place]);
   const isGiven = context.options[context.route ? place : 'input'];
   if (own.length === 0 && documented.length === 0 && !isGiven) return undefined;
   const whole = await readWhole(place, own, documented, context);
@@ -55,16 +55,16 @@ export async function readPlace(
   }
   if (!whole && !rest && fields.size === 0) return undefined;
 
-  const unknown: Partial<ObjectContent> = {
+  const unknown = (): Partial<ObjectContent> => ({
     rest: {},
     warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, own, context),
-  };
-  const joined = objectOf({
+  });
+  const { type, object } = objectOf({
     rest,
-    ...(whole && (content ?? unknown)),
+    ...(whole && (content ?? unknown())),
     fields: [...fields.values()],
   });
-  return { ...joined, description: whole?.description, union: whole?.union };
+  return { type, object, description: whole?.description, union: whole?.union };
 }
 
 async function readWhole(

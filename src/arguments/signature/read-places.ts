@@ -1,9 +1,8 @@
-import { documentedParameters } from '../../nest/swagger.js';
 import { overlay } from '../../schema/combine-shapes.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import { objectOf, type Field, type Shape } from '../../schema/shape.js';
 import type { Place } from '../binding/binding.interface.js';
-import { ownersOf, type Parameter } from './handler.metadata.js';
+import type { Parameter } from './handler.metadata.js';
 import { readPlace } from './read-place.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -30,7 +29,8 @@ export async function readPlaces(
 /** Text has no null. */
 function asText(field: Field): Field {
   const { shape } = field;
-  return { ...field, textual: true, shape: shape.nullable ? { ...shape, nullable: false } : shape };
+  const text = shape.nullable ? { ...shape, nullable: false } : shape;
+  return Object.assign({}, field, { textual: true, shape: text });
 }
 
 /** The path decides which parameters there are; the handler only adds their types. */
@@ -64,9 +64,9 @@ function queryShape(declared: Shape | undefined, context: SignatureContext): Sha
   return objectOf({ ...content, fields: content.fields.map(asText) });
 }
 
-function headersShape({ options, handler, reader }: SignatureContext): Shape | undefined {
+function headersShape({ options, documentedIn, reader }: SignatureContext): Shape | undefined {
   if (!options.headers?.length) return undefined;
-  const documented = documentedParameters(ownersOf(handler), 'header');
+  const documented = documentedIn('header');
   const fields = options.headers.map((name) => {
     const swagger = documented.find((one) => String(one.name).toLowerCase() === name.toLowerCase());
     const described = shapeOfSwagger(swagger ?? {}, reader.classReader('input'), []);

@@ -79,7 +79,7 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
       // Among arguments, null is dropped unless the shape takes it.
       const takesNull = options.nullable === true && place === 'body';
       const rest = content.rest && takesNull ? { ...content.rest, nullable: true } : content.rest;
-      return { ...content, rest, reserved: names };
+      return Object.assign({}, content, { rest, reserved: names });
     };
     // A list of anything stays one, unless its elements must be searched for these names.
     const isFreeList = shape.type === 'array' && !shape.items?.object && here.length === 0;

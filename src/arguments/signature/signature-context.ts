@@ -1,4 +1,6 @@
 import type { Type } from '@nestjs/common';
+import type { HandlerParameter } from '../../nest/handler-parameters.js';
+import type { SwaggerOptions } from '../../nest/swagger.js';
 import { createValidatorFactory } from '../../schema/json/json-validator.js';
 import { ShapeReader } from '../../schema/shape-reader.js';
 import type { SignatureSource } from '../signature.interface.js';
@@ -27,6 +29,10 @@ export function createSignatureCache(
 export interface SignatureContext extends SignatureSource {
   readonly cache: SignatureCache;
   readonly reader: ShapeReader;
+  /** All the decorated parameters of the handler. */
+  readonly handlerParameters: readonly HandlerParameter[];
+  /** What Swagger's decorators say of one place, by OpenAPI's `in`. */
+  documentedIn(this: void, place: string): SwaggerOptions[];
   readonly problems: string[];
   /** `kind` is a short code that warnings with the same fix share, such as `schema-gap`. */
   warn(this: void, kind: string, text: string): void;

@@ -14,17 +14,19 @@ export function refusalOf(
   byPipe: readonly (readonly Validator[])[],
   pipes: readonly ValidationSettings[],
 ): Verdict {
-  const verdicts = pipes.flatMap((settings, index) => {
+  const verdicts: Verdict[] = [];
+  pipes.forEach((settings, index) => {
     const validators = byPipe[index] ?? [];
-    if (validators.some(isOptionalRule)) return [];
+    if (validators.some(isOptionalRule)) return;
     const shared = validators
       .filter(({ type }) => type === 'conditionalValidation')
       .map(({ constraints }) => constraints?.[0] as Condition);
-    return validators
-      .filter((validator) => failsOn(value, validator, settings))
-      .map(({ validateIf, propertyName }) =>
-        verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value),
-      );
+    for (const validator of validators) {
+      if (!failsOn(value, validator, settings)) continue;
+      const { validateIf, propertyName } = validator;
+      verdicts.push(verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value));
+      if (verdicts.at(-1)!.applies === 'always') return;
+    }
   });
   const first = (applies: Verdict['applies']) => verdicts.find((one) => one.applies === applies);
   return first('always') ?? first('sometimes') ?? NEVER;

@@ -31,7 +31,7 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
       owner,
       property,
       byPipe,
-      validators: [...new Set(byPipe.flat())],
+      validators: byPipe.length === 1 ? byPipe[0]! : [...new Set(byPipe.flat())],
       isValidated: validated.has(property),
       swagger: documented.get(property),
       initial,

@@ -45,7 +45,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
   const shape = shapeOfProperty(facts, context);
   // What apps call `@IsNullable()`: the field must be sent, and may be null.
   const isNullAllowed =
-    needsValue && ifNull.applies === 'never' && byPipe.flat().some(isConditional);
+    needsValue && ifNull.applies === 'never' && facts.validators.some(isConditional);
   return {
     name: exposure.name,
     property,

@@ -51,14 +51,12 @@ export interface TransformContext {
 export function transformedProperties(type: Type, { transformer }: TransformContext): string[] {
   if (!transformer) return [];
   const { _typeMetadatas, _exposeMetadatas, _transformMetadatas } = transformer;
-  return classChain(type)
-    .flatMap((at) => [
-      _typeMetadatas.get(at),
-      _exposeMetadatas.get(at),
-      _transformMetadatas.get(at),
-    ])
-    .flatMap((properties) => [...(properties?.keys() ?? [])])
-    .filter((property) => typeof property === 'string');
+  const properties: (string | undefined)[] = [];
+  for (const at of classChain(type)) {
+    for (const byClass of [_typeMetadatas, _exposeMetadatas, _transformMetadatas])
+      properties.push(...(byClass.get(at)?.keys() ?? []));
+  }
+  return properties.filter((property) => typeof property === 'string');
 }
 
 export interface Transform extends Visibility {
@@ -108,11 +106,11 @@ export function exposureOf(type: Type, property: string, context: TransformConte
   const isInVersion =
     version === undefined || (version >= (since || -Infinity) && version < (until || Infinity));
   const name = (isExposed || !isInput ? expose?.options?.name : undefined) ?? property;
-  const prefixes = context.pipes.flatMap((pipe) => pipe.transformOptions?.excludePrefixes ?? []);
+  const hasPrefix = (prefix: string): boolean => (isInput ? name : property).startsWith(prefix);
   return {
     name,
     isDropped:
-      prefixes.some((prefix) => (isInput ? name : property).startsWith(prefix)) ||
+      context.pipes.some((pipe) => pipe.transformOptions?.excludePrefixes?.some(hasPrefix)) ||
       !isInVersion ||
       appliesTo(context.direction, storage?.findExcludeMetadata(type, property)) ||
       (!!needsExpose && !isExposed) ||

@@ -19,7 +19,8 @@ type Options = Readonly<Record<string, unknown>> | undefined;
 const json = (value: unknown): string =>
   typeof value === 'bigint' ? String(value) : JSON.stringify(value);
 const listed = (values: readonly unknown[]): string => values.map(json).join(', ');
-const said = (note: string, shape: RuleShape = {}): RuleShape => ({ ...shape, notes: [note] });
+const said = (note: string, shape: RuleShape = {}): RuleShape =>
+  Object.assign({}, shape, { notes: [note] });
 const text = (keywords?: Options): RuleShape => ({ type: 'string', keywords });
 const list = (keywords?: Options): RuleShape => ({ type: 'array', keywords });
 const bounded = (keywords: Options): RuleShape => ({ implies: 'number', keywords });
@@ -27,7 +28,7 @@ const dateTime = (): RuleShape => text({ format: 'date-time' });
 
 function allowing(values: readonly unknown[]): RuleShape {
   const passes = { passesUndefined: values.includes(undefined), passesNull: values.includes(null) };
-  return { ...oneOfValues(values), ...passes };
+  return Object.assign(passes, oneOfValues(values));
 }
 
 /** Null and a missing value go unmentioned, since `required` and the type say that already. */

@@ -60,11 +60,12 @@ const checksValue = ({ type }: Validator): boolean =>
 
 /** What these validators together say of one value. */
 export function shapeOfValidators(validators: readonly Validator[]): RuleShape {
+  if (validators.length === 0) return {};
   // Decorators are recorded from the bottom up.
   const rules = validators.filter(checksValue).map(ruleOf).reverse();
   if (rules.length <= 1) return rules[0] ?? {};
   const implies = rules.find((rule) => rule.implies)?.implies;
-  return implies ? { ...rules.reduce(intersect), implies } : rules.reduce(intersect);
+  return Object.assign(rules.reduce(intersect), implies && { implies });
 }
 
 /** Whether a validator, if its conditions let it run, refuses a value that is missing, or null. */

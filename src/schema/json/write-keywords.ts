@@ -64,6 +64,7 @@ export function writeKeywords(shape: Shape, audience: Audience, extraNotes: stri
 /** Models copy defaults and examples, so only those of the right type are kept. */
 function writeSamples(shape: Shape): Node {
   const { default: fallback, examples } = shape.keywords ?? {};
+  if (fallback === undefined && examples === undefined) return {};
   const fitting = (samples: unknown[]): unknown[] =>
     samples.map(toJson).filter((sample) => {
       const type = typeOfValue(sample);
