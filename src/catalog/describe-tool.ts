@@ -3,7 +3,6 @@ import { createInputValidator } from '../arguments/input-validator.js';
 import type { Signature } from '../arguments/signature.interface.js';
 import { buildSignature } from '../arguments/signature/build-signature.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
-import { defined } from '../common/defined.js';
 import { routeHandler, uploadHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
@@ -19,13 +18,14 @@ export function hintsOf({ options, target }: Located<McpToolOptions>): {
   idempotentHint: boolean;
   openWorldHint?: boolean;
 } {
+  const { openWorldHint } = options;
   const isSafe = target.method === 'GET' || target.method === 'HEAD';
   const readOnlyHint = options.readOnlyHint ?? (isSafe && options.destructiveHint !== true);
   return {
     readOnlyHint,
     destructiveHint: options.destructiveHint ?? !readOnlyHint,
     idempotentHint: options.idempotentHint ?? (isSafe || ['PUT', 'DELETE'].includes(target.method)),
-    ...defined({ openWorldHint: options.openWorldHint }),
+    ...(openWorldHint !== undefined && { openWorldHint }),
   };
 }
 
@@ -73,11 +73,9 @@ export async function describeTool(
 ): Promise<Tool> {
   const signature = await signatureOf(located, app, cache);
   const hints = hintsOf(located);
-  const schemas = {
-    inputSchema: signature.inputSchema,
-    // A job's task ends with another tool's result, which clients would hold against this schema.
-    ...defined({ outputSchema: jobOf(located.options) ? undefined : signature.outputSchema }),
-  };
+  // A job's task ends with another tool's result, which clients would hold against this schema.
+  const outputSchema = jobOf(located.options) ? undefined : signature.outputSchema;
+  const schemas = { inputSchema: signature.inputSchema, ...(outputSchema && { outputSchema }) };
   const entry = describeEntry(located, Object.assign({}, hints, schemas), signature.description);
   const { name, title, description } = entry.info;
   const listing = {

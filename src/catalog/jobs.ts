@@ -13,8 +13,9 @@ type Tools = Pick<Catalog, 'tools' | 'withheld'>;
 export function checkJobs(catalog: Tools): BootProblem[] {
   return [...catalog.tools.values()].flatMap((tool) => {
     const job = jobOf(tool.options);
+    if (!job) return [];
     return (['status', 'cancel'] as const).flatMap((role) => {
-      const name = job?.[role];
+      const name = job[role];
       const fault = name === undefined ? undefined : faultOf(role, name, catalog);
       return fault ? cannotExpose(tool, `\`task.${role}\` names "${name}", ${fault}`) : [];
     });

@@ -63,10 +63,13 @@ const isVariable = (node: Token | Tree): node is Variable =>
   typeof node === 'object' && !Array.isArray(node);
 
 function parametersOf(tree: Tree, optional: boolean): PathParameter[] {
-  return tree.flatMap((node) => {
-    if (Array.isArray(node)) return parametersOf(node, true);
-    return isVariable(node) ? { name: node.name, wildcard: node.wildcard, optional } : [];
-  });
+  const parameters: PathParameter[] = [];
+  for (const node of tree) {
+    if (Array.isArray(node)) parameters.push(...parametersOf(node, true));
+    else if (isVariable(node))
+      parameters.push({ name: node.name, wildcard: node.wildcard, optional });
+  }
+  return parameters;
 }
 
 /** One way to write a path, as segments. */

@@ -17,7 +17,8 @@ interface Rule {
 
 const RULES: readonly Rule[] = [
   {
-    isBrokenBy: (node) => ['$ref', '$defs', 'definitions', '$schema'].some((key) => key in node),
+    isBrokenBy: (node) =>
+      '$ref' in node || '$defs' in node || 'definitions' in node || '$schema' in node,
     finding: 'has $ref, $defs or $schema, which some hosts cannot read. Write it inline.',
   },
   {
@@ -83,6 +84,11 @@ const RULES: readonly Rule[] = [
   },
 ];
 
+const RULES_FOR = {
+  input: RULES.filter(({ only }) => only !== 'output'),
+  output: RULES.filter(({ only }) => only !== 'input'),
+};
+
 /** Where a schema would be refused or damaged by a known MCP host: a clause and a fix for each. */
 export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'): string[] {
   const findings: string[] = [];
@@ -94,18 +100,18 @@ export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'):
     );
   }
 
-  const rules = RULES.filter(({ only = kind }) => only === kind);
   const visit = (node: unknown, path: string): void => {
     if (!isRecord(node)) return;
-    for (const { finding } of rules.filter((rule) => rule.isBrokenBy(node))) {
-      findings.push(`the ${kind} schema${path && `, at "${path}",`} ${finding}`);
+    for (const { isBrokenBy, finding } of RULES_FOR[kind]) {
+      if (isBrokenBy(node))
+        findings.push(`the ${kind} schema${path && `, at "${path}",`} ${finding}`);
     }
     const inside = (key: string): string => (path ? `${path}.${key}` : key);
     for (const map of [node.properties, node.$defs]) {
       if (isRecord(map)) for (const key of Object.keys(map)) visit(map[key], inside(key));
     }
-    visit(node.items, `${path}[]`);
-    visit(node.additionalProperties, inside('*'));
+    if (node.items) visit(node.items, `${path}[]`);
+    if (node.additionalProperties) visit(node.additionalProperties, inside('*'));
     for (const member of membersOf(node, COMBINATORS)) visit(member, path);
   };
   visit(schema, '');

@@ -60,9 +60,9 @@ const PARSERS: readonly (readonly [Type, (pipe: PipeState) => Shape])[] = [
 export function readPipes(pipes: readonly object[]): PipeFacts {
   const facts: PipeFacts = { shape: {}, validation: [] };
   for (const pipe of pipes) {
-    const is = (type: Type): boolean =>
-      pipe === type || (typeof pipe === 'function' ? pipe.prototype : pipe) instanceof type;
-    const parser = PARSERS.find(([type]) => is(type))?.[1];
+    const instance: unknown = typeof pipe === 'function' ? pipe.prototype : pipe;
+    const is = (type: Type): boolean => pipe === type || instance instanceof type;
+    const parser = is(ValidationPipe) ? undefined : PARSERS.find(([type]) => is(type))?.[1];
 
     if (parser) {
       const state = stateOf(pipe);

@@ -136,14 +136,13 @@ async function readKeyed(
 
   const hasRequiredFields = declared.object?.content.fields.some((field) => field.required);
   const enforced = standard ? !acceptsUndefined(standard) : hasRequiredFields || undefined;
-  return {
-    ...known,
+  return Object.assign({}, known, {
     // What a pipe drops from another parameter's object, this parameter still gets.
     hidden: known?.hidden === 'dropped' ? undefined : known?.hidden,
     name,
     shape,
     required: facts.required ?? enforced ?? known?.required ?? false,
-  };
+  });
 }
 
 async function read(

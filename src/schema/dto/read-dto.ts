@@ -18,7 +18,8 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
   );
   const documented = documentedProperties(owner);
   const decorated = [...validated, ...documented.keys(), ...transformedProperties(owner, context)];
-  const [first, second] = [instantiate(owner), instantiate(owner)];
+  const first = instantiate(owner);
+  const second = first.size > 0 ? instantiate(owner) : first;
   const declared = [...first.keys()].filter((key) => typeof first.get(key) !== 'function');
 
   const readField = context.direction === 'input' ? readInputField : readOutputField;

@@ -20,6 +20,7 @@ export function writeKeywords(shape: Shape, audience: Audience, extraNotes: stri
 
   for (const key of type ? KEYWORDS[type] : []) {
     const value = keywords[key];
+    if (value === undefined) continue;
     const isText = key === 'format' || key === 'pattern';
     if (isText ? typeof value === 'string' : value === true || isRealBound(value))
       node[key] = value;
