@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { BASE_SIZE, withBaseline } from './cases.js';
 import { startRestTraffic } from './rest-traffic.js';
 
-const WARM_UP = 15_000;
+const WARM_UP = 30_000;
 const WINDOWS = 5;
 const REQUESTS = 700;
 /**
