@@ -48,7 +48,7 @@ export function createSyntheticRequest(
   response.assignSocket(socket as unknown as Socket);
   // Once a header has been set, those given to writeHead() can be read back too.
   response.setHeader('x', '').removeHeader('x');
-  report(request, response, listener);
+  tapResponse(request, response, listener);
   return { request, response };
 }
 
@@ -66,10 +66,10 @@ function setHeaders(request: IncomingMessage, headers: IncomingHttpHeaders): voi
 
 /**
  * Tells the listener of the response's body and its end, and then lets go of it. An app may keep a
- * request for long, and Nest 12 keeps each until a full garbage collection: it must not keep the
- * MCP request and the result too.
+ * request for long, and Nest 12 keeps each until a full garbage collection. Through the listener,
+ * that would also keep the response's bytes and whoever waited for them.
  */
-function report(
+function tapResponse(
   request: IncomingMessage,
   response: ServerResponse,
   listener: ResponseListener | undefined,

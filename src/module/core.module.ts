@@ -27,7 +27,7 @@ export class McpCoreModule implements NestModule, OnModuleInit {
   // Just before Nest mounts its routes: prefix and versioning are final, and no hook has yet
   // replaced a handler.
   configure(): void {
-    this.host.readRoutes();
+    this.host.prepareRoutes();
   }
 
   onModuleInit(): Promise<void> {

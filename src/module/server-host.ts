@@ -62,21 +62,21 @@ export class ServerHost {
     return settings.id;
   }
 
-  readRoutes(): RouteTable | undefined {
-    if (this.enabled().length === 0) return undefined;
+  /** Readies the app's handlers for calls. It runs before Nest mounts its routes, and at the start. */
+  prepareRoutes(): RouteTable | undefined {
+    const servers = this.enabled().map(({ settings }) => settings);
+    if (servers.length === 0) return undefined;
+    // Each time, since a provider may have been loaded lazily in between.
+    watchHandlersIfTasks(this.modules, servers);
     if (!this.routes) {
       this.routes = new RouteTable(this.modules, this.config, this.platform);
       this.routes.routes.forEach(markHandler);
-      watchHandlersIfTasks(
-        this.modules,
-        this.enabled().map(({ settings }) => settings),
-      );
     }
     return this.routes;
   }
 
   async start(): Promise<void> {
-    const routes = this.readRoutes();
+    const routes = this.prepareRoutes();
     if (!routes) return;
 
     const { modules, config, platform, events } = this;

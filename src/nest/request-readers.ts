@@ -30,7 +30,7 @@ export function requestReadersOf(type: Type, methodName: string): RequestReaders
     ids.filter((id) => id.startsWith(`${kind}:`)).map((id) => recorded[id]!);
   const codeOf = (kind: RouteParamtypes, name: string): string[] =>
     ofKind(kind).flatMap(({ index, data }) => (data ? [] : codeWithParameter(method, index, name)));
-  const contractKey = Reflect.getOwnMetadataKeys(method).find(
+  const contractKey = Reflect.getMetadataKeys(method).find(
     (key) => typeof key === 'symbol' && key.description === 'ts-rest-app-route',
   );
   const contract = contractKey && Reflect.getMetadata(contractKey, method);

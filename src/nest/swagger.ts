@@ -74,10 +74,8 @@ export function modelNameOf(model: Type): string {
   return uses.at(-1)?.name ?? model.name;
 }
 
-/** The `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` and `@ApiHeader()` uses, by OpenAPI's `in`. */
-export function documentedParameters(
-  owners: readonly object[],
-): (place: string) => SwaggerOptions[] {
+/** Looks up the `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()` uses by OpenAPI's `in`. */
+export function parameterLookUpOf(owners: readonly object[]): (place: string) => SwaggerOptions[] {
   const all: SwaggerOptions[] = [];
   for (const owner of owners)
     all.push(...(Reflect.getMetadata('swagger/apiParameters', owner) ?? []));

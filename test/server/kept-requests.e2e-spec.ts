@@ -23,7 +23,7 @@ class AuditController {
 }
 
 describe.each(adapters)("an app on $name that keeps a route's request", (adapter) => {
-  it('does not keep the MCP request too', async () => {
+  it('does not keep the MCP request of a plain call too', async () => {
     const name = 'answers';
     let mcpRequest: WeakRef<object> | undefined;
     const authorize = ({ request }) => {

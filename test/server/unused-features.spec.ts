@@ -36,7 +36,8 @@ describe("Nest's routes get a step before their handlers", () => {
   /** The step is added once in a process, so each app has its own copy of Nest. */
   async function hasStep(where: string) {
     jest.resetModules();
-    const { Controller, Get, Injectable } = await import('@nestjs/common');
+    const { Controller, Get, Global, Inject, Injectable, Module } = await import('@nestjs/common');
+    const { LazyModuleLoader } = await import('@nestjs/core');
     const { Test } = await import('@nestjs/testing');
     const { McpModule, McpTool, ...mcp } = await import('nestjs-mcp-controllers');
     const { hasStepBeforeHandlers } = await import('../../src/nest/before-handler.js');
@@ -52,6 +53,20 @@ describe("Nest's routes get a step before their handlers", () => {
     class Exports {
       @McpTool(taskOn('a provider')) run() {}
     }
+    @Injectable()
+    class Archive {
+      @McpTool(taskOn('a lazy provider')) pack() {}
+    }
+    @Module({ providers: [Archive] })
+    class ArchiveModule {}
+    @Global()
+    @Module({})
+    class EarlyModule {
+      @Inject(LazyModuleLoader) loader!: any;
+      async onModuleInit() {
+        await this.loader.load(() => ArchiveModule);
+      }
+    }
     const tools = [
       mcp.routeTool(Reports, 'listed', taskOn('routeTool()')),
       mcp.defineTool({ name: 'defined', execute: () => 1, ...taskOn('defineTool()') }),
@@ -61,7 +76,7 @@ describe("Nest's routes get a step before their handlers", () => {
       }),
     ];
     const module = await Test.createTestingModule({
-      imports: [McpModule.forRoot({ allowUnauthenticated: true, tools })],
+      imports: [EarlyModule, McpModule.forRoot({ allowUnauthenticated: true, tools })],
       controllers: [Reports],
       providers: [Exports],
     }).compile();
@@ -69,10 +84,14 @@ describe("Nest's routes get a step before their handlers", () => {
     return hasStepBeforeHandlers();
   }
 
-  it.each(['a route', 'a provider', 'routeTool()', 'defineTool()', 'routeTools()'])(
-    'for a `task` on %s',
-    async (where) => expect(await hasStep(where)).toBe(true),
-  );
+  it.each([
+    'a route',
+    'a provider',
+    'a lazy provider',
+    'routeTool()',
+    'defineTool()',
+    'routeTools()',
+  ])('for a `task` on %s', async (where) => expect(await hasStep(where)).toBe(true));
 
   it('only for a `task`', async () => expect(await hasStep('nothing')).toBe(false));
 });

@@ -19,7 +19,10 @@ export class FileBody {
     readonly files: readonly SentFile[],
   ) {}
 
-  /** An interceptor's `fileFilter` may drop a file and let the adapter's request go on without it. */
+  /**
+   * An interceptor's `fileFilter` may drop a file and let the request go on without it. `request` is
+   * the adapter's, on which the interceptor leaves the files that it kept.
+   */
   noticesOfDropped(request: object | undefined): string[] {
     if (!this.writer.format.hasInterceptor || !request) return [];
     const { file, files } = request as { file?: unknown; files?: unknown };

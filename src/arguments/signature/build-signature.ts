@@ -1,6 +1,6 @@
 import { ConfigurationError } from '../../common/configuration.error.js';
 import { parametersOf } from '../../nest/handler-parameters.js';
-import { documentedDescription, documentedParameters } from '../../nest/swagger.js';
+import { documentedDescription, parameterLookUpOf } from '../../nest/swagger.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { createBinder } from '../binding/create-binder.js';
 import { readRequestFormat } from '../body/request-format.js';
@@ -38,7 +38,7 @@ export async function buildSignature(
     cache,
     reader,
     handlerParameters: handler ? parametersOf(handler.type, handler.methodName) : [],
-    documentedIn: documentedParameters(ownersOf(handler)),
+    documentedIn: parameterLookUpOf(ownersOf(handler)),
     problems,
     warn,
     ...source,

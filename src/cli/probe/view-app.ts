@@ -33,6 +33,7 @@ export function viewApp({ source, app, platform }: LoadedApp): AppView {
   }
   const config = isRunning ? ownConfig : withPipeClasses(ownConfig);
   const Table = source === 'module' ? UnrankedRouteTable : RouteTable;
-  const routes = (isRunning && findHost(app)?.readRoutes()) || new Table(modules, config, platform);
+  const routes =
+    (isRunning && findHost(app)?.prepareRoutes()) || new Table(modules, config, platform);
   return { modules, config, routes, nestedQueries: platform?.parsesNestedQueries() ?? false };
 }
