@@ -49,6 +49,10 @@ describe('a boot warning names the option', () => {
   // What @TsRestHandler() records. Its package does not install beside Nest 12.
   const Contract = (appRoute: object) =>
     SetMetadata(Symbol('ts-rest-app-route'), { appRoute, routeKey: null });
+  // Replaces the method with one that inherits its metadata.
+  const Wrapped: MethodDecorator = (_prototype, _name, descriptor: PropertyDescriptor) => {
+    descriptor.value = Object.setPrototypeOf(function wrapper() {}, descriptor.value);
+  };
 
   @Controller()
   class RoutesController {
@@ -60,6 +64,7 @@ describe('a boot warning names the option', () => {
     @Post('d') @McpTool({ name: 'decorator' }) d(@Payload() _body: unknown) {}
     @Get('e') @McpTool({ name: 'paging' }) e(@Paging() _query: unknown) {}
     @Post('f') @McpTool({ name: 'contract' }) @Contract({ body: {} }) f() {}
+    @Post('wrapped') @McpTool({ name: 'wrapped' }) @Wrapped @Contract({ body: {} }) wrapped() {}
     @Post('g') @McpTool({ name: 'request' }) g(@Req() req: any) {
       return req.body;
     }
@@ -154,6 +159,7 @@ describe('a boot warning names the option', () => {
       'contract',
       'a ts-rest contract, and the tool has no argument for it. Describe it with `body`',
     ],
+    ['wrapped', 'a ts-rest contract'],
     ['request', '@Req(), and the tool has no argument for it. Describe it with `body`'],
     ['upload', '`files: ['],
     ['form', '`files: ['],
