@@ -16,7 +16,7 @@ import { lacksRecords, recordsOf } from '../store/records-of.js';
 const NO_STEP =
   'this version of Nest does not show when a handler starts, which `task` needs. Upgrade nestjs-mcp-controllers, or remove `task`.';
 
-/** A decorator's use, a definition or a listed class. A rule's `options` has not run yet. */
+/** For a decorator's use or an item of `tools`. A rule's `options` has yet to run, so it counts. */
 function mayBeTask(tool: object): boolean {
   const { options, rule } = tool as Partial<RuleDefinition> & { options?: McpToolOptions };
   return Boolean(options?.task || rule?.options);

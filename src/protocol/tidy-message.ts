@@ -1,18 +1,10 @@
 import { findResource } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
+import { fromText } from '../built-in-tools/from-text.js';
 import { isRecord } from '../common/is-record.js';
 import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
 import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
 import type { Server } from '../invocation/server.interface.js';
-
-function parseObject(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : text;
-  } catch {
-    return text;
-  }
-}
 
 /** Readies an admitted message for the SDK, in place. Gives the refusal of one that is too deep. */
 export function tidyMessage(
@@ -31,7 +23,8 @@ export function tidyMessage(
         const reason = `The arguments nest deeper than limits.maxDepth (${maxDepth}).`;
         return new Refusal(400, reason, { code: INVALID_REQUEST });
       }
-      params.arguments = parseObject(params.arguments);
+      const value = fromText(params.arguments);
+      if (isRecord(value)) params.arguments = value;
     }
   }
   // The SDK would send notifications for any URI. A hidden one is dropped, as an unknown one is.

@@ -14,22 +14,22 @@ export function refusalOf(
   byPipe: readonly (readonly Validator[])[],
   pipes: readonly ValidationSettings[],
 ): Verdict {
-  const verdicts: Verdict[] = [];
-  pipes.forEach((settings, index) => {
+  let sometimes: Verdict | undefined;
+  for (const [index, settings] of pipes.entries()) {
     const validators = byPipe[index] ?? [];
-    if (validators.some(isOptionalRule)) return;
+    if (validators.some(isOptionalRule)) continue;
     const shared = validators
       .filter(({ type }) => type === 'conditionalValidation')
       .map(({ constraints }) => constraints?.[0] as Condition);
     for (const validator of validators) {
       if (!failsOn(value, validator, settings)) continue;
       const { validateIf, propertyName } = validator;
-      verdicts.push(verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value));
-      if (verdicts.at(-1)!.applies === 'always') return;
+      const verdict = verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value);
+      if (verdict.applies === 'always') return verdict;
+      if (verdict.applies === 'sometimes') sometimes ??= verdict;
     }
-  });
-  const first = (applies: Verdict['applies']) => verdicts.find((one) => one.applies === applies);
-  return first('always') ?? first('sometimes') ?? NEVER;
+  }
+  return sometimes ?? NEVER;
 }
 
 export const isConditional = ({ type, validateIf }: Validator): boolean =>
