@@ -3,6 +3,7 @@ import { ArgumentError } from '../common/argument.error.js';
 import { logError } from '../common/log-error.js';
 import { Failure } from '../results/failure.js';
 import type { BoundArguments } from '../routing/target.js';
+import { claimOnce } from '../store/claim-once.js';
 import { bindingCallerOf, inTime } from './bind-call.js';
 import type { Asking, Call } from './call.js';
 
@@ -39,7 +40,7 @@ export async function checkApproval(
   try {
     // A refusal uses the approval up too, so that it cannot be sent again with another answer.
     const key = `${settings.id}:approval:${approval.nonce}`;
-    isFirstUse = await store.claim(key, settings.confirmation.ttlMs, approval.issuedAt);
+    isFirstUse = await claimOnce(store, key, settings.confirmation.ttlMs, approval.issuedAt);
   } catch (error) {
     logError('The store could not record an approval', error);
     return Failure.of(503, 'approval_unavailable', UNAVAILABLE);

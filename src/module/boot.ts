@@ -22,6 +22,7 @@ import { resolveSettings, type Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
+import { createRateLimiter } from '../store/rate-limiter.js';
 import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
 import { mountHandler } from './mount-handlers.js';
@@ -114,7 +115,7 @@ export async function bootServers(
       catalog,
       authorize: createAuthorize(settings, catalog, login?.authorizerFor ?? authorizer),
       screenFor,
-      rateLimiter: settings.rateLimit && (await store.createRateLimiter(settings.rateLimit)),
+      rateLimiter: settings.rateLimit && (await createRateLimiter(store, settings.rateLimit)),
       login,
       dispatcher,
       providers,

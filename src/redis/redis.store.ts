@@ -4,7 +4,7 @@ import { isRecord } from '../common/is-record.js';
 import { loadPeer } from '../common/load-peer.js';
 import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 import { checkOptions, count, rule, text } from '../options/check-options.js';
-import { createRateLimiter } from '../store/rate-limiter.js';
+import { adaptRateLimiter } from '../store/rate-limiter.js';
 import { Subscribers } from '../store/subscribers.js';
 import { claimIn, markClaims } from './claims.js';
 import { failFast, Link } from './link.js';
@@ -74,7 +74,7 @@ class RedisStore implements McpStore {
 
   async createRateLimiter(limit: McpRateLimit): Promise<McpRateLimiter> {
     const { commands } = await this.links();
-    return createRateLimiter(
+    return adaptRateLimiter(
       limit,
       (library, options) =>
         new library.RateLimiterRedis({

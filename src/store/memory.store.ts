@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 import { MemoryRecords } from './memory.records.js';
-import { createRateLimiter } from './rate-limiter.js';
+import { adaptRateLimiter } from './rate-limiter.js';
 
 /** The store of an app that runs as one process. */
 export class MemoryStore implements McpStore {
@@ -24,7 +24,7 @@ export class MemoryStore implements McpStore {
   }
 
   createRateLimiter(limit: McpRateLimit): Promise<McpRateLimiter> {
-    return createRateLimiter(limit, (library, options) => new library.RateLimiterMemory(options));
+    return adaptRateLimiter(limit, (library, options) => new library.RateLimiterMemory(options));
   }
 
   async publish(message: string): Promise<void> {

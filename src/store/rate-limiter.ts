@@ -1,11 +1,11 @@
 import type { IRateLimiterOptions, RateLimiterAbstract } from 'rate-limiter-flexible';
 import { loadPeer } from '../common/load-peer.js';
-import type { McpRateLimit, McpRateLimiter } from '../interfaces/store.interface.js';
+import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
 
 type Library = typeof import('rate-limiter-flexible');
 
 /** Fits one of rate-limiter-flexible's limiters to the store's interface. */
-export async function createRateLimiter(
+export async function adaptRateLimiter(
   { limit, windowMs }: McpRateLimit,
   create: (library: Library, options: IRateLimiterOptions) => RateLimiterAbstract,
 ): Promise<McpRateLimiter> {
@@ -26,3 +26,6 @@ export async function createRateLimiter(
       ),
   };
 }
+
+export const createRateLimiter = (store: McpStore, limit: McpRateLimit): Promise<McpRateLimiter> =>
+  store.createRateLimiter(limit);
