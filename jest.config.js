@@ -24,6 +24,7 @@ const SLOW_TESTS = [
   'test/client/{official-servers,own-server-stdio,stdio-faults}.spec.ts',
   'test/login/browser.spec.ts',
   'test/properties/direct-path.e2e-spec.ts',
+  'test/stored/snapshots.spec.ts',
   'test/tasks/processes.spec.ts',
   'test/testing/vitest.spec.ts',
 ];
@@ -53,6 +54,7 @@ const project = (
   },
   resolver: `<rootDir>/${resolver}/resolver.cjs`,
   setupFiles: ['reflect-metadata'],
+  runtime: '<rootDir>/test/support/runtime.cjs',
 });
 
 const olderNest = (name) =>

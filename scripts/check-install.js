@@ -63,7 +63,7 @@ function commit() {
   return `git+${pathToFileURL(repository).href}`;
 }
 
-function scaffold(folder, { source, data, manifest, compilerOptions }) {
+function scaffold(folder, { source, manifest, compilerOptions }) {
   const write = (file, text) => writeFileSync(join(folder, file), text);
   mkdirSync(join(folder, 'src'), { recursive: true });
   write('package.json', JSON.stringify({ private: true, ...manifest }));
@@ -77,7 +77,6 @@ function scaffold(folder, { source, data, manifest, compilerOptions }) {
     const adapted = manifest.type === 'module' ? code : code.replace(/(from '\..*)\.js'/g, "$1'");
     write(`src/${file.replace('app.check.', 'app.spec.')}`, adapted);
   }
-  if (data) cpSync(data, join(folder, 'data'), { recursive: true });
 }
 
 function check(folder, app, source) {

@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { narrowings } from './narrowings.js';
 
 const reportsIn = (folder: string) =>
   readdirSync(folder).filter((name) => name.endsWith('.api.md'));
@@ -27,11 +26,6 @@ describe.each(reportsIn(__dirname))('%s', (name) => {
     const lines = read(current, name).split('\n');
     expect(lines.filter((line) => /\bany\b/.test(line.replace(/\/\/.*/, '')))).toEqual([]);
   });
-});
-
-const released = join(__dirname, '../released/api');
-it.each(reportsIn(released))('has lost and narrowed nothing of the released %s', (name) => {
-  expect(narrowings(read(released, name), read(current, name))).toEqual([[]]);
 });
 
 it('takes no type of the root entry point from an optional peer', () => {

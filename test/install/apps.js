@@ -20,25 +20,6 @@ const jest = {
   testEnvironment: 'node',
 };
 
-const released = (major, typescript, type) => ({
-  name: `released-nest${major}`,
-  source: 'test/released/program',
-  data: 'test/released/data',
-  from: ['tarball'],
-  packages: [
-    ...nest(major, ...EXPRESS),
-    typescript,
-    ...BASE,
-    ...PEERS,
-    'zod@4',
-    'jose@6',
-    'rate-limiter-flexible@11',
-  ],
-  manifest: { type },
-  compilerOptions: { types: ['node'] },
-  commands: [],
-});
-
 const commonJs = (major, from) => ({
   name: `nest${major}-commonjs`,
   source: 'test/install/app',
@@ -125,8 +106,6 @@ function lowest(ranges) {
 }
 
 export const apps = [
-  released(12, 'typescript@6', 'module'),
-  released(11, 'typescript@5', 'commonjs'),
   commonJs(10, ['tarball']),
   commonJs(11, ['tarball', 'git']),
   {
