@@ -3,9 +3,11 @@ const ROWS = [
   ['cli', 'testing'],
   ['client', 'redis', 'postgres'],
   ['module'],
-  ['transport', 'login'],
+  // Features. Only `module/` names them, and none imports another.
+  ['approval', 'budget', 'files', 'login', 'tasks'],
+  ['transport'],
   ['protocol'],
-  ['built-in-tools', 'tasks'],
+  ['built-in-tools'],
   ['invocation'],
   ['authorization', 'results'],
   ['catalog'],
@@ -15,7 +17,7 @@ const ROWS = [
   ['schema', 'store', 'telemetry'],
   ['nest'],
   ['options'],
-  ['interfaces'],
+  ['interfaces', 'json'],
   ['common'],
 ];
 

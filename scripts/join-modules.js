@@ -1,6 +1,7 @@
 // Node takes over half a millisecond to find and load each file, and a boot would load 260. This
 // joins the compiler's output into a few. Nothing is minified, and what loads on use still does.
-import { isAbsolute } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { dirname, isAbsolute, relative } from 'node:path';
 import { rollup } from 'rollup';
 
 const LIBRARY = ['index', 'client/index', 'postgres/index', 'redis/index', 'testing/index'];
@@ -15,11 +16,54 @@ const BUILDS = {
   },
 };
 
+const { peerDependenciesMeta } = JSON.parse(readFileSync('package.json', 'utf8'));
+const isOptionalPeer = (path) =>
+  Object.keys(peerDependenciesMeta).some((peer) => `${path}/`.startsWith(`${peer}/`));
+
+/** Hands Rollup the compiler's source maps, so that those of the build lead to the TypeScript. */
+const compilerMaps = {
+  name: 'compiler-maps',
+  load: (file) => ({ code: readFileSync(file, 'utf8'), map: readFileSync(`${file}.map`, 'utf8') }),
+};
+
+/**
+ * Puts the import of an optional peer inside `try`. webpack and esbuild then bundle a peer that is
+ * installed, and do not fail on one that is absent.
+ */
+const optionalPeers = {
+  name: 'optional-peers',
+  renderDynamicImport({ format, targetModuleId: path }) {
+    if (!isOptionalPeer(path)) return null;
+    if (format === 'es') {
+      return {
+        left: '(async () => { try { return await import(',
+        right: '); } catch (error) { throw error; } })()',
+      };
+    }
+    // Jest can only require. A peer that Node cannot require is imported after all, through a
+    // variable, which no bundler follows.
+    return {
+      left: '(async () => { try { return require(',
+      right:
+        "); } catch (error) { if (error.code !== 'ERR_REQUIRE_ESM') throw error; " +
+        `const path = '${path}'; return import(/* webpackIgnore: true */ path); } })()`,
+    };
+  },
+};
+
+/** A chunk is named after the file that is loaded on use, or else after the folders of its code. */
+function nameChunk({ isDynamicEntry, moduleIds, name }, from) {
+  if (isDynamicEntry || moduleIds.length === 1) return name;
+  const folders = new Set(moduleIds.map((file) => relative(from, dirname(file)).split(/[/\\]/)[0]));
+  return folders.size > 4 ? 'core' : [...folders].sort().join('-');
+}
+
 export async function joinModules(from, to) {
   for (const [name, { entries, output }] of Object.entries(BUILDS)) {
     const bundle = await rollup({
       input: Object.fromEntries(entries.map((entry) => [entry, `${from}/${entry}.js`])),
       external: (path, importer) => Boolean(importer) && !path.startsWith('.') && !isAbsolute(path),
+      plugins: [compilerMaps, optionalPeers],
       // The code that is shipped is the code that is tested.
       treeshake: false,
       onwarn(warning) {
@@ -30,7 +74,8 @@ export async function joinModules(from, to) {
     await bundle.write({
       ...output,
       dir: `${to}/${name}`,
-      chunkFileNames: 'chunks/[name].js',
+      chunkFileNames: (chunk) => `chunks/${nameChunk(chunk, from)}.js`,
+      sourcemap: true,
       generatedCode: 'es2015',
       hoistTransitiveImports: false,
       minifyInternalExports: false,

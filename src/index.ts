@@ -56,11 +56,11 @@ export type {
 } from './interfaces/login.interface.js';
 export type { McpJobOptions, McpJobState } from './interfaces/job.interface.js';
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
-export type { McpRecords } from './interfaces/records.interface.js';
+
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
 export type { McpRoute, McpRouteRule } from './interfaces/route-rule.interface.js';
 export type { McpJsonSchema, McpOutputSchema, McpSchema } from './interfaces/schema.interface.js';
-export type { McpRateLimit, McpRateLimiter, McpStore } from './interfaces/store.interface.js';
+export type { McpRateLimit, McpRecords, McpStore } from './interfaces/store.interface.js';
 export type {
   McpFixedValue,
   McpSignatureOptions,
@@ -72,6 +72,7 @@ export { McpModule } from './module/mcp.module.js';
 export type {
   McpModuleAsyncOptions,
   McpModuleOptions,
+  McpOptionsFactory,
   McpStaticOptions,
 } from './module/module-options.interface.js';
 export { McpRegistry, type McpServerChoice } from './module/registry.js';

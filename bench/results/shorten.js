@@ -4,7 +4,7 @@ import { number } from '../report/tables.js';
 import { issue, issues, tree } from './records.js';
 
 // The package does not export it, so this is the module as the last build compiled it.
-const { fitJson } = await import('../../.cache/modules/results/budget/fit-json.js');
+const { fitJson } = await import('../../.cache/modules/budget/fit-json.js');
 
 const WARM_UP = 5;
 const ROUNDS = 15;

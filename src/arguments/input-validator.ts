@@ -1,8 +1,7 @@
 import { BadRequestException, ValidationPipe, type Type } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { defined } from '../common/defined.js';
-import { isRecord } from '../common/is-record.js';
+import { defined, isRecord } from '../common/objects.js';
 import { standardSchemaOf, type McpSchema } from '../interfaces/schema.interface.js';
 import { parametersOf } from '../nest/handler-parameters.js';
 import { pipesOf } from '../nest/metadata.js';

@@ -43,7 +43,7 @@ export interface Signature {
   /** The kind of each warning. The boot logs one line for each kind. */
   readonly warningKinds: ReadonlyMap<string, string>;
   /**
-   * Rejects with an `ArgumentError` for what the agent can mend. Any other error, such as a
+   * Rejects with a `Failure` for what the agent can mend. Any other error, such as a
    * `fixed` function that gives `undefined`, is unexpected.
    */
   bind(

@@ -1,4 +1,3 @@
-import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Cancellation } from '../common/cancellation.js';
 import { mayHoldCredential } from '../common/header-names.js';
@@ -7,6 +6,7 @@ import type { BatchAllowance } from '../dispatch/batch-allowance.js';
 import type { Peer } from '../dispatch/synthetic-socket.js';
 import type { McpRequest, McpTransport } from '../interfaces/request.interface.js';
 import type { Settings } from '../options/settings.js';
+import { sign } from '../store/keys.js';
 import type { Named } from './authorize.js';
 import { ANONYMOUS, type Grant } from './grant.js';
 
@@ -50,5 +50,5 @@ export function identityOf({ grant, headers }: Caller, { confirmation }: Setting
     .filter(mayHoldCredential)
     .sort()
     .map((name) => [name, headers[name]]);
-  return `credentials:${createHmac('sha256', confirmation.secret).update(JSON.stringify(credentials)).digest('base64url')}`;
+  return `credentials:${sign(confirmation.secret, JSON.stringify(credentials))}`;
 }

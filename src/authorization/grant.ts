@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Catalog, Entry } from '../catalog/catalog.interface.js';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
 import { readDecisionHeaders } from './decision-headers.js';
 

@@ -1,7 +1,7 @@
 import { Logger, type CanActivate, type Type } from '@nestjs/common';
+import { nameOf } from '../common/classes.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { isRecord } from '../common/is-record.js';
-import { nameOf } from '../common/name-of.js';
+import { isRecord } from '../common/objects.js';
 import type {
   Authorizer,
   McpAuthorizationContext,

@@ -37,7 +37,10 @@ export function resourceOf(
 /** RFC 9728 puts the well-known name between the origin and the resource's path. */
 export const metadataPathOf = (path: string): string => WELL_KNOWN + path.replace(/\/$/, '');
 
-export function metadataOf(settings: Settings, request: AddressedRequest): object | undefined {
+export function buildResourceMetadata(
+  settings: Settings,
+  request: AddressedRequest,
+): object | undefined {
   const { oauth } = settings;
   if (!oauth || !('authorizationServers' in oauth) || !oauth.authorizationServers) return undefined;
   return {

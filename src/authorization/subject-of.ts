@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import { ANONYMOUS } from './grant.js';
 
 const ID_KEYS = ['sub', 'id', 'userId', '_id'];

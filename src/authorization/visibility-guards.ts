@@ -1,8 +1,8 @@
 import { HttpException } from '@nestjs/common';
 import type { AppView, Catalog, Entry } from '../catalog/catalog.interface.js';
+import { nameOf } from '../common/classes.js';
 import { logError } from '../common/log-error.js';
 import { TIMED_OUT, within } from '../common/within.js';
-import { nameOf } from '../common/name-of.js';
 import { createCoverage, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
 import { runGuard } from '../nest/guards.js';
 import type { Providers } from '../nest/providers.js';

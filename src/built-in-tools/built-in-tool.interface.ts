@@ -1,23 +1,22 @@
 import type { Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
-import type { Refusal } from '../common/refusal.js';
+import type { Failure } from '../common/failure.js';
 import type { Arguments } from '../invocation/call.js';
 import type { CallRequest } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { Failure } from '../results/failure.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 
 /** What a `tools/call` comes to: a call for `invoke`, or the way to a built-in tool's own answer. */
 export type Resolution =
   | { readonly call: CallRequest<'tool'> & { readonly args: Arguments } }
-  | { readonly answer: () => Promise<ToolSuccess | Failure | Refusal> };
+  | { readonly answer: () => Promise<ToolSuccess | Failure> };
 
 /** A tool that the library adds to a server. It is no entry of the catalog. */
 export interface BuiltInTool {
   readonly name: string;
   /** `undefined` leaves it out of this caller's list. `grant.check` has run for every tool. */
   listingFor(server: Server, grant: Grant): ToolListing | undefined;
-  /** It runs nothing of the app's, and throws an `ArgumentError` for what the agent can mend. */
+  /** It runs nothing of the app's, and throws a `Failure` for what the agent can mend. */
   resolve(server: Server, caller: Caller, args: Arguments): Resolution;
 }

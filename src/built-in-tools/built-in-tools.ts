@@ -1,11 +1,10 @@
 import type { Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
-import { ArgumentError } from '../common/argument.error.js';
-import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
+import { Failure } from '../common/failure.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
-import { Failure } from '../results/failure.js';
+import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
 import type { BuiltInTool, Resolution } from './built-in-tool.interface.js';
 import { callReadTool } from './call-read.tool.js';
 import { callWriteTool } from './call-write.tool.js';
@@ -26,7 +25,7 @@ export const builtInListings = (server: Server, grant: Grant): ToolListing[] =>
 /** To the transport, arguments that came as JSON text were one level deep. */
 function refuseDeepText(sent: unknown, maxDepth: number): void {
   if (typeof sent !== 'string' || !nestsDeeper(sent, maxDepth - LEVELS_ABOVE_ARGUMENTS)) return;
-  throw new ArgumentError([`"arguments" nests deeper than limits.maxDepth (${maxDepth}).`]);
+  throw Failure.invalidArguments([`"arguments" nests deeper than limits.maxDepth (${maxDepth}).`]);
 }
 
 /** Every `tools/call` starts here. Nothing has run when it returns. */
@@ -42,7 +41,7 @@ export function resolveToolCall(
     if (callsAnother(name)) refuseDeepText(args.arguments, server.settings.limits.maxDepth);
     return builtIn.resolve(server, caller, args);
   } catch (error) {
-    if (!(error instanceof ArgumentError)) throw error;
-    return { answer: async () => Failure.of(400, 'invalid_arguments', error.message) };
+    if (!(error instanceof Failure)) throw error;
+    return { answer: async () => error };
   }
 }

@@ -1,14 +1,13 @@
 import type { Caller } from '../authorization/caller.js';
 import { isForModel } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
-import { ArgumentError } from '../common/argument.error.js';
-import { isDeeper } from '../common/is-deeper.js';
+import { Failure } from '../common/failure.js';
+import { isDeeper } from '../common/objects.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { ReadCall } from '../results/budget/selection.interface.js';
+import type { ReadCall } from '../results/selection.interface.js';
 import type { Resolution } from './built-in-tool.interface.js';
-import { fromText } from './from-text.js';
-import { readObject, type Parameter } from './read-arguments.js';
+import { fromText, readObject, type BuiltInParameter } from './read-arguments.js';
 import { unknownTool } from './unknown-tool.js';
 
 const MAX_FIELDS = 100;
@@ -26,12 +25,12 @@ export const CALL_PARAMETERS = {
     isRequired: true,
     expected: "a tool's name",
     read: (sent) => (typeof sent === 'string' ? sent : undefined),
-  } satisfies Parameter<string>,
+  } satisfies BuiltInParameter<string>,
   arguments: {
     schema: { type: 'object', additionalProperties: true, description: 'Its arguments.' },
     expected: 'an object',
     read: readObject,
-  } satisfies Parameter<Arguments>,
+  } satisfies BuiltInParameter<Arguments>,
   fields: {
     schema: {
       type: 'array',
@@ -46,7 +45,7 @@ export const CALL_PARAMETERS = {
         return undefined;
       return list.filter((field) => field.trim() !== '');
     },
-  } satisfies Parameter<string[]>,
+  } satisfies BuiltInParameter<string[]>,
 };
 
 /** Makes the named tool's own call. `objectTo` says why a visible tool cannot be called this way. */
@@ -57,14 +56,16 @@ export function callAnother(
   objectTo: (tool: Tool) => string | undefined,
 ): Resolution {
   if (catalog.builtIns.has(name))
-    throw new ArgumentError([`${name} is a built-in tool. Call it by its own name.`]);
+    throw Failure.invalidArguments([`${name} is a built-in tool. Call it by its own name.`]);
   const tool = grant.find(catalog.tools, name);
   if (!tool || !isForModel(tool)) return { answer: () => unknownTool(catalog, grant, name) };
   const objection = objectTo(tool);
-  if (objection) throw new ArgumentError([objection]);
+  if (objection) throw Failure.invalidArguments([objection]);
   // They may have come as JSON text, whose depth the endpoint could not see.
   const { maxDepth } = settings.limits;
   if (isDeeper(args, maxDepth))
-    throw new ArgumentError([`"arguments" is nested deeper than limits.maxDepth (${maxDepth}).`]);
+    throw Failure.invalidArguments([
+      `"arguments" is nested deeper than limits.maxDepth (${maxDepth}).`,
+    ]);
   return { call: { kind: 'tool', name, args, selection } };
 }

@@ -1,10 +1,15 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
-import type { Path } from '../results/budget/json-part.js';
+import type { Path } from '../common/dotted-path.js';
 import type { BuiltInTool } from './built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
 import { findableTools, withOpenWorldOf } from './findable-tools.js';
-import { fromText } from './from-text.js';
-import { inputSchemaOf, readArguments, readCount, type Parameter } from './read-arguments.js';
+import {
+  fromText,
+  inputSchemaOf,
+  readArguments,
+  readCount,
+  type BuiltInParameter,
+} from './read-arguments.js';
 
 const MAX_FIND_LENGTH = 200;
 const MAX_PATH_LENGTH = 10_000;
@@ -25,7 +30,7 @@ const PARAMETERS = {
       const text = isKey(sent) || typeof sent === 'boolean' ? String(sent) : undefined;
       return text && text.length <= MAX_FIND_LENGTH ? text : undefined;
     },
-  } satisfies Parameter<string>,
+  } satisfies BuiltInParameter<string>,
   at: {
     schema: {
       description:
@@ -37,7 +42,7 @@ const PARAMETERS = {
       const isPath = typeof value === 'string' || (Array.isArray(value) && value.every(isKey));
       return isPath && value.length <= MAX_PATH_LENGTH ? value : undefined;
     },
-  } satisfies Parameter<string | Path>,
+  } satisfies BuiltInParameter<string | Path>,
   offset: {
     schema: {
       type: 'integer',
@@ -46,7 +51,7 @@ const PARAMETERS = {
     },
     expected: 'a whole number, 0 or more',
     read: readCount,
-  } satisfies Parameter<number>,
+  } satisfies BuiltInParameter<number>,
 };
 
 const LISTING = {

@@ -1,7 +1,7 @@
 import { READ_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { Server } from '../invocation/server.interface.js';
-import { fromText } from './from-text.js';
+import { fromText } from './read-arguments.js';
 
 /** Whether a call of this built-in tool is a call of the tool that its `name` argument names. */
 export const callsAnother = (name: string): boolean => name === READ_TOOL || name === WRITE_TOOL;

@@ -1,12 +1,11 @@
 import type { Tool as ToolListing } from '@modelcontextprotocol/server';
-import { ArgumentError } from '../common/argument.error.js';
-import { isRecord } from '../common/is-record.js';
+import { Failure } from '../common/failure.js';
+import { isRecord } from '../common/objects.js';
+import { clip } from '../common/text.js';
 import type { Arguments } from '../invocation/call.js';
-import { clip } from '../results/budget/cut-text.js';
-import { fromText } from './from-text.js';
 
 /** One argument of a built-in tool. */
-export interface Parameter<Value> {
+export interface BuiltInParameter<Value> {
   readonly schema: object;
   readonly isRequired?: boolean;
   /** Completes "It must be ...". */
@@ -15,7 +14,7 @@ export interface Parameter<Value> {
   read(sent: unknown): Value | undefined;
 }
 
-type Parameters = Readonly<Record<string, Parameter<unknown>>>;
+type Parameters = Readonly<Record<string, BuiltInParameter<unknown>>>;
 export type ValuesOf<P extends Parameters> = {
   [Name in keyof P]?: ReturnType<P[Name]['read']>;
 };
@@ -34,7 +33,7 @@ export const inputSchemaOf = (parameters: Parameters): ToolListing['inputSchema'
 /** Models send these for an argument that they do not mean to set. */
 const isUnset = (sent: unknown): boolean => sent === undefined || sent === null || sent === '';
 
-/** Throws an `ArgumentError` that names every problem. `hint` follows an unknown argument. */
+/** Throws a `Failure` that names every problem. `hint` follows an unknown argument. */
 export function readArguments<P extends Parameters>(
   parameters: P,
   args: Arguments,
@@ -56,7 +55,7 @@ export function readArguments<P extends Parameters>(
     const valid = Object.keys(parameters).join(', ');
     problems.push(`Unknown: ${named.join(', ')}. The arguments are ${valid}. ${hint}`.trim());
   }
-  if (problems.length > 0) throw new ArgumentError(problems);
+  if (problems.length > 0) throw Failure.invalidArguments(problems);
   return values as ValuesOf<P>;
 }
 
@@ -69,4 +68,14 @@ export function readCount(sent: unknown): number | undefined {
 export function readObject(sent: unknown): Arguments | undefined {
   const value = fromText(sent);
   return isRecord(value) ? value : undefined;
+}
+
+/** Hosts send objects and lists as JSON text. Any other value is left as it is. */
+export function fromText(sent: unknown): unknown {
+  if (typeof sent !== 'string' || !/^\s*[[{]/.test(sent)) return sent;
+  try {
+    return JSON.parse(sent);
+  } catch {
+    return sent;
+  }
 }

@@ -1,8 +1,8 @@
 import type { Grant } from '../authorization/grant.js';
 import { isForModel, SEARCH_TOOL } from '../catalog/built-in-names.js';
 import type { Catalog } from '../catalog/catalog.interface.js';
-import { Refusal } from '../common/refusal.js';
-import { wordsOf } from '../common/words.js';
+import { Failure } from '../common/failure.js';
+import { wordsOf } from '../common/text.js';
 import { notFound } from '../invocation/invoke.js';
 
 const MAX_SUGGESTIONS = 3;
@@ -39,12 +39,12 @@ async function similarTools(catalog: Catalog, grant: Grant, name: string): Promi
 }
 
 /** The answer to a name that is wrong or hidden, which the caller cannot tell apart. */
-export async function unknownTool(catalog: Catalog, grant: Grant, name: string): Promise<Refusal> {
-  const { status, message, code } = notFound('tool', name);
+export async function unknownTool(catalog: Catalog, grant: Grant, name: string): Promise<Failure> {
+  const { status, message, refusal } = notFound('tool', name);
   const similar = await similarTools(catalog, grant, name);
   const advice = [
     ...(similar.length > 0 ? [`Did you mean ${similar.join(', ')}?`] : []),
     ...(catalog.builtIns.has(SEARCH_TOOL) ? [`Use ${SEARCH_TOOL} to find a tool.`] : []),
   ].join(' ');
-  return new Refusal(status, advice ? `${message}. ${advice}` : message, { code });
+  return Failure.refusal(status, advice ? `${message}. ${advice}` : message, refusal);
 }

@@ -1,5 +1,5 @@
 // What a tool's `meta` means to the MCP Apps extension, which shows a resource as the tool's view.
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { McpEntryOptions } from '../interfaces/entry-options.interface.js';
 
 type Meta = McpEntryOptions['meta'];

@@ -2,6 +2,7 @@ import type { Prompt as PromptListing, Tool as ToolListing } from '@modelcontext
 import type { InjectionToken } from '@nestjs/common';
 import type { ApplicationConfig, ModulesContainer } from '@nestjs/core';
 import type { Signature } from '../arguments/signature.interface.js';
+import type { BootProblem } from '../common/configuration.error.js';
 import type { Handler } from '../dispatch/dispatch.js';
 import type {
   EntryKind,
@@ -18,6 +19,7 @@ import type {
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { ProviderRecord } from '../nest/container.js';
 import type { Route } from '../nest/routes.js';
+import type { Settings } from '../options/settings.js';
 import type { RouteTable } from '../routing/route-table.js';
 import type { Target } from '../routing/target.js';
 import type { UriTemplate } from './uri-template.js';
@@ -66,8 +68,6 @@ export interface Entry<Info extends McpEntry = McpEntry, Options = McpEntryOptio
 export interface Tool extends Entry<McpToolEntry, McpToolOptions> {
   readonly signature: Signature;
   readonly listing: ToolListing;
-  /** Set with the one warning about it. */
-  hasGivenLongResult?: boolean;
 }
 
 export interface Resource extends Entry<McpResourceEntry, McpResourceOptions> {
@@ -114,3 +114,12 @@ export interface Catalog {
   readonly skipped: readonly SkippedRoute[];
   readonly warnings: readonly BootWarning[];
 }
+
+/** A catalog that has yet to get its warnings. */
+export type CheckedCatalog = Omit<Catalog, 'warnings'>;
+
+/** A feature's own checks of the options that belong to it. */
+export type FeatureCheck = (
+  catalog: CheckedCatalog,
+  settings: Settings,
+) => { problems?: BootProblem[]; warnings?: BootWarning[] };

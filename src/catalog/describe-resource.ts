@@ -2,7 +2,7 @@ import type { Binding } from '../arguments/binding/binding.interface.js';
 import { createBinder } from '../arguments/binding/create-binder.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { defined } from '../common/defined.js';
+import { defined } from '../common/objects.js';
 import { routeHandler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
 import type { McpResourceOptions } from '../interfaces/entry-options.interface.js';

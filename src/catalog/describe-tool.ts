@@ -5,12 +5,13 @@ import { buildSignature } from '../arguments/signature/build-signature.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { routeHandler, uploadHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
+import { jobOf } from '../interfaces/job.interface.js';
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
 import { withBothViewKeys } from './app-views.js';
 import type { AppView, Located, Tool } from './catalog.interface.js';
 import { describeEntry } from './describe-entry.js';
-import { jobOf } from './jobs.js';
+import { defaultTitle, verbAndPath } from './rules/route-defaults.js';
 
 export function hintsOf({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
@@ -76,7 +77,20 @@ export async function describeTool(
   // A job's task ends with another tool's result, which clients would hold against this schema.
   const outputSchema = jobOf(located.options) ? undefined : signature.outputSchema;
   const schemas = { inputSchema: signature.inputSchema, ...(outputSchema && { outputSchema }) };
-  const entry = describeEntry(located, Object.assign({}, hints, schemas), signature.description);
+  const { options, target, standalone } = located;
+  const titled = {
+    title:
+      options.title ??
+      defaultTitle(
+        target.route,
+        options.name ?? (standalone ? target.route.methodName : undefined),
+      ),
+  };
+  const entry = describeEntry(
+    located,
+    Object.assign(titled, hints, schemas),
+    signature.description ?? (standalone ? undefined : verbAndPath(target.route)),
+  );
   const { name, title, description } = entry.info;
   const listing = {
     name,

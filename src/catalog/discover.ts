@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import type { BootProblem } from '../common/configuration.error.js';
-import { defined } from '../common/defined.js';
+import { defined } from '../common/objects.js';
 import { declarationsOf, type Declaration } from '../decorators/declaration.js';
 import type { FunctionDefinition, RouteDefinition } from '../decorators/definitions.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
@@ -23,7 +23,7 @@ export interface Candidate extends Declaration {
 }
 
 const MAKERS = { tool: 'defineTool', resource: 'defineResource', prompt: 'definePrompt' };
-export const KINDS = ['tool', 'resource', 'prompt'] as const;
+export const ENTRY_KINDS = ['tool', 'resource', 'prompt'] as const;
 
 export const cannotExpose = (
   { label, kind }: Pick<Candidate, 'label' | 'kind'>,
@@ -58,7 +58,7 @@ export class Discovery {
     const candidates = settings.discover ? this.decorated.filter(belongs) : [];
     const definitions: (RouteDefinition | FunctionDefinition)[] = [];
 
-    for (const kind of KINDS) {
+    for (const kind of ENTRY_KINDS) {
       for (const item of new Set<object>(settings[`${kind}s`])) {
         if (typeof item !== 'function') {
           if (!('rule' in item)) definitions.push(item as RouteDefinition);

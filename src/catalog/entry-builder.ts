@@ -1,6 +1,6 @@
 import { createSignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { controllersOf } from '../nest/modules.js';
+import { controllersOf } from '../nest/container.js';
 import { checkOptions } from '../options/check-options.js';
 import { OPTION_RULES } from '../options/entry-rules.js';
 import type { AppView, Entry, Located } from './catalog.interface.js';
@@ -26,7 +26,7 @@ const SHAPING_OPTIONS = new Set([
 
 /** Makes entries of candidates, for all the servers of one boot. */
 export class EntryBuilder {
-  private readonly cache = createSignatureCache(() => controllersOf(this.app.modules.values()));
+  private readonly cache = createSignatureCache(() => controllersOf(this.app.modules));
   private privateId = 0;
 
   constructor(readonly app: AppView) {}

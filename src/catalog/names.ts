@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { wordsOf } from '../common/words.js';
+import { wordsOf } from '../common/text.js';
 import { PathTemplate } from '../routing/path-template.js';
 import type { Located } from './catalog.interface.js';
 

@@ -2,11 +2,10 @@ import { attempt, type BootProblem } from '../common/configuration.error.js';
 import type { ProviderRecord } from '../nest/container.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { assemble, checkUnbuiltNames } from './assemble.js';
-import type { AppView, Catalog, Entry } from './catalog.interface.js';
+import type { AppView, Catalog, CheckedCatalog, Entry, FeatureCheck } from './catalog.interface.js';
 import { checkAccess, checkServerIds, checkServers, emptyServer } from './check-servers.js';
 import { cannotExpose, Discovery, type Candidate } from './discover.js';
 import { EntryBuilder } from './entry-builder.js';
-import { checkJobs } from './jobs.js';
 import { RuleTools } from './rules/rule-tools.js';
 import { findWarnings } from './warnings/find-warnings.js';
 
@@ -23,7 +22,11 @@ export interface BootPlan {
 }
 
 /** What the app's servers expose, and all that is wrong with them. The boot and the command share it. */
-export async function planBoot(app: AppView, servers: readonly PlannedServer[]): Promise<BootPlan> {
+export async function planBoot(
+  app: AppView,
+  servers: readonly PlannedServer[],
+  featureChecks: readonly FeatureCheck[] = [],
+): Promise<BootPlan> {
   const discovery = new Discovery(app.modules);
   const builder = new EntryBuilder(app);
   const all = servers.map(({ settings }) => settings);
@@ -33,7 +36,13 @@ export async function planBoot(app: AppView, servers: readonly PlannedServer[]):
   for (const { settings } of enabled) app.routes.addEndpoint(settings.path);
 
   for (const { settings, authorizers } of enabled) {
-    catalogs.set(settings.id, await planCatalog(settings, discovery, builder, problems));
+    const catalog = await planCatalog(settings, discovery, builder, problems);
+    const warnings = findWarnings(catalog, settings);
+    for (const found of featureChecks.map((check) => check(catalog, settings))) {
+      problems.push(...(found.problems ?? []));
+      warnings.push(...(found.warnings ?? []));
+    }
+    catalogs.set(settings.id, { ...catalog, warnings });
     problems.push(...checkAccess(settings, authorizers));
   }
   return { catalogs, problems };
@@ -44,7 +53,7 @@ async function planCatalog(
   discovery: Discovery,
   builder: EntryBuilder,
   problems: BootProblem[],
-): Promise<Catalog> {
+): Promise<CheckedCatalog> {
   const candidates = discovery.candidatesFor(settings, problems);
   const problemsBefore = problems.length;
   const rules = new RuleTools(settings, builder, problems);
@@ -63,13 +72,13 @@ async function planCatalog(
   entries.push(...(await rules.build(tools.map(({ info }) => info.name))));
 
   const catalog = { ...assemble(entries, settings, problems), skipped: rules.skipped };
-  problems.push(...checkUnbuiltNames(unbuilt, entries), ...checkJobs(catalog));
+  problems.push(...checkUnbuiltNames(unbuilt, entries));
   if (catalog.entries.length === 0 && problems.length === problemsBefore) {
     problems.push(
       serverProblem(settings.id, 'empty-server', emptyServer(settings, entries.length)),
     );
   }
-  return { ...catalog, warnings: findWarnings(catalog, settings) };
+  return catalog;
 }
 
 function withoutRepeats(candidates: readonly Candidate[], problems: BootProblem[]): Candidate[] {

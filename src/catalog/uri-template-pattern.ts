@@ -1,4 +1,3 @@
-import { escapeRegExp } from '../common/escape-regexp.js';
 import {
   anyNumber,
   capture,
@@ -7,6 +6,7 @@ import {
   unit,
   type Pattern,
 } from '../common/linear-pattern.js';
+import { escapeRegExp } from '../common/text.js';
 
 export interface Variable {
   readonly name: string;
@@ -26,7 +26,7 @@ export interface Expression {
 }
 
 /** One way to divide a URI among the variables, where RFC 6570 allows several. */
-export interface Reading {
+export interface MatchMode {
   /** Values hold only the characters that an expansion leaves unencoded. People type others too. */
   readonly isEncoded: boolean;
   /** Each value is not empty, and ends at the first character of what follows it. */
@@ -54,7 +54,7 @@ const literal = (text: string): Pattern<never> =>
 export function compilePattern(
   start: string,
   expressions: readonly Expression[],
-  reading: Reading,
+  reading: MatchMode,
 ): Pattern<Expression> {
   return [
     ...literal(start),
@@ -70,7 +70,7 @@ export function compilePattern(
 /** Pairs in any order. Which names they have, and how often, is checked once the URI has matched. */
 function queryPattern(
   expression: Expression,
-  { isEncoded, isPlain }: Reading,
+  { isEncoded, isPlain }: MatchMode,
 ): Pattern<Expression> {
   const names = expression.variables.map(({ name }) => escapeRegExp(name)).join('|');
   const pair = [...unit(`(?:${names})=`), ...anyNumber(characterExcept(RESERVED), !isPlain)];
@@ -83,7 +83,7 @@ function queryPattern(
 function valuesPattern(
   expression: Expression,
   next: Expression | undefined,
-  reading: Reading,
+  reading: MatchMode,
 ): Pattern<Expression> {
   const { operator, variables, isPastPath } = expression;
   const character = characterExcept(excludedFrom(expression, next, reading));
@@ -116,7 +116,7 @@ function valuesPattern(
 function excludedFrom(
   { operator, variables, textAfter, isPastPath }: Expression,
   next: Expression | undefined,
-  { isEncoded, isPlain }: Reading,
+  { isEncoded, isPlain }: MatchMode,
 ): string {
   const own = operator === '.' || operator === ';' ? operator : variables.length > 1 ? ',' : '';
   const following = next ? (textAfter[0] ?? next.operator.replace('&', '')) : '';

@@ -4,7 +4,7 @@ import {
   compilePattern,
   isQuery,
   type Expression,
-  type Reading,
+  type MatchMode,
   type Variable,
 } from './uri-template-pattern.js';
 
@@ -15,7 +15,7 @@ const EXPRESSION = /^([+#./;?&]?)((?:\w[\w.]*(?:\*|:\d+)?(?:,(?=\w)|$))+)$/;
 const DOT_SEGMENT = /(?:^|[/\\])\.{1,2}(?:[/\\]|$)/;
 
 /** The first that fits gives the values. The last fits whatever another does. */
-const READINGS: readonly Reading[] = [
+const READINGS: readonly MatchMode[] = [
   { isEncoded: true, isPlain: true },
   { isEncoded: true, isPlain: false },
   { isEncoded: false, isPlain: true },

@@ -13,7 +13,7 @@ export interface Command {
   readonly envFiles: readonly string[];
 }
 
-export interface Outcome {
+export interface CommandResult {
   readonly exitCode: number;
   readonly text: string;
   readonly json: object;

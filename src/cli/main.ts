@@ -1,14 +1,14 @@
 #!/usr/bin/env node
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { CommandError, EXIT, type Outcome } from './command.js';
+import { CommandError, EXIT, type CommandResult } from './command.js';
 import { HELP } from './help.js';
 import { inspect } from './inspect/inspect.command.js';
 import { parseCommand } from './parse-command.js';
 import { readReport } from './read-report.js';
 import { snapshot } from './snapshot/snapshot.command.js';
 
-async function run(args: string[]): Promise<Outcome> {
+async function run(args: string[]): Promise<CommandResult> {
   const command = parseCommand(args);
   if (command === 'help') return { exitCode: EXIT.ok, text: HELP, json: { help: HELP } };
   if (command === 'version') {

@@ -8,6 +8,7 @@ export type {
   McpClientModuleAsyncOptions,
   McpClientModuleOptions,
   McpClientOptions,
+  McpClientOptionsFactory,
   McpHttpServerOptions,
   McpStdioServerOptions,
 } from './options.interface.js';

@@ -1,5 +1,6 @@
 import { Inject, Module, type DynamicModule } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
+import { asyncOptionsProviders } from '../common/async-options.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { getMcpClientToken } from './inject-mcp-client.decorator.js';
 import { CLIENT_OPTIONS, McpClients } from './mcp-clients.service.js';
@@ -24,7 +25,7 @@ export class McpClientModule {
 
   static forRootAsync(options: McpClientModuleAsyncOptions): DynamicModule {
     checkAsyncOptions(options);
-    const { names = [], imports = [], inject, useFactory } = options;
+    const { names = [], imports = [] } = options;
     const exports = [
       McpClients,
       ...names.map((name) => ({
@@ -37,7 +38,10 @@ export class McpClientModule {
       module: McpClientModule,
       global: true,
       imports,
-      providers: [{ provide: CLIENT_OPTIONS, inject, useFactory }, ...exports],
+      providers: [
+        ...asyncOptionsProviders(CLIENT_OPTIONS, options, 'createMcpClientOptions'),
+        ...exports,
+      ],
       exports,
     };
   }

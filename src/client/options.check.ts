@@ -1,4 +1,6 @@
-import { defined } from '../common/defined.js';
+import { checkAsyncSource } from '../common/async-options.js';
+import { ConfigurationError } from '../common/configuration.error.js';
+import { defined, isRecord } from '../common/objects.js';
 import {
   callback,
   checkOptions,
@@ -12,8 +14,6 @@ import {
   text,
   type Rules,
 } from '../options/check-options.js';
-import { ConfigurationError } from '../common/configuration.error.js';
-import { isRecord } from '../common/is-record.js';
 import { headerProblems } from './transports/headers.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string';
@@ -121,16 +121,18 @@ export function checkModuleOptions(options: unknown): void {
 
 export function checkAsyncOptions(options: unknown): void {
   const given = isRecord(options) ? options : {};
-  const problems = checkOptions(
-    { ...given, useFactory: given.useFactory ?? null },
-    {
-      names: listOf(text),
-      imports: list,
-      inject: list,
-      useFactory: callback,
-    },
+  const problems = checkOptions(given, {
+    names: listOf(text),
+    imports: list,
+    inject: list,
+    useFactory: callback,
+    useClass: callback,
+    useExisting: callback,
+  });
+  const source = checkAsyncSource(given, 'createMcpClientOptions');
+  refuse(
+    about('Cannot use McpClientModule.forRootAsync()', source ? [source, ...problems] : problems),
   );
-  refuse(about('Cannot use McpClientModule.forRootAsync()', problems));
 }
 
 export function checkCallOptions(server: string, options: object): void {

@@ -6,7 +6,8 @@ import type {
   Implementation,
   OAuthClientProvider,
 } from '@modelcontextprotocol/client';
-import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
+import type { ModuleMetadata } from '@nestjs/common';
+import type { AsyncOptionsSource } from '../common/async-options.js';
 
 interface CommonOptions {
   /**
@@ -74,10 +75,15 @@ export interface McpClientModuleOptions {
   >;
 }
 
+/** A class for `useClass` or `useExisting`. */
+export interface McpClientOptionsFactory {
+  createMcpClientOptions(): McpClientModuleOptions | Promise<McpClientModuleOptions>;
+}
+
 export interface McpClientModuleAsyncOptions
   extends
     Pick<ModuleMetadata, 'imports'>,
-    Pick<FactoryProvider<McpClientModuleOptions>, 'useFactory' | 'inject'> {
+    AsyncOptionsSource<McpClientModuleOptions, McpClientOptionsFactory> {
   /** The servers for `@InjectMcpClient()`: Nest must know its tokens before the factory runs. */
   names?: readonly string[];
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 
 const JSON_TYPE = /^\s*application\/(?:[^;\s]+\+)?json\s*(?:;|$)/i;
 const TEXT_TYPE =
-  /^\s*(?:text\/|application\/(?:[^;\s]+\+)?(?:xml|yaml|x-yaml|x-ndjson|jsonl|javascript|graphql|x-www-form-urlencoded)\s*(?:;|$)|$)/i;
+  /^\s*(?:text\/|application\/(?:[^;\s]+\+)?(?:x-)?(?:xml|yaml|toml|sql|tex|subrip|ndjson|jsonl|javascript|graphql|www-form-urlencoded)\s*(?:;|$)|$)/i;
 
 // Its parameters hold nothing that could end a header.
 const MEDIA_TYPE = /^[\w!#$&*^.+-]+\/[\w!#$&*^.+-]+(?: *; *[\w.+-]+=(?:[\w.+-]+|"[ !#-[\]-~]*"))*$/;
@@ -22,20 +22,6 @@ export const isTextual = (contentType: string): boolean =>
 const charsetOf = (contentType: string): string | undefined =>
   contentType === USUAL_TYPE ? 'utf-8' : /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
 
-function canDecode(charset = 'utf-8'): boolean {
-  try {
-    return charset === 'utf-8' || Boolean(new TextDecoder(charset));
-  } catch {
-    return false;
-  }
-}
-
-/** Bytes are text only if a content type says so, in a charset that Node knows. */
-export function isText(body: string | Uint8Array, contentType: string): boolean {
-  if (!isTextual(contentType)) return false;
-  return typeof body === 'string' || (contentType !== '' && canDecode(charsetOf(contentType)));
-}
-
 /** The type and subtype, without parameters. */
 export const essenceOf = (contentType: string): string =>
   contentType.split(';')[0]!.trim().toLowerCase();
@@ -44,21 +30,24 @@ export const essenceOf = (contentType: string): string =>
 export const typeOfBytes = (contentType: string): string =>
   isTextual(contentType) ? contentType.trim() : essenceOf(contentType);
 
-const UTF_8 = new TextDecoder();
-/** The first byte of a byte order mark, which decoding drops. */
-const MARK_START = 0xef;
+/** Whether the bytes are UTF-8, and the content type does not say otherwise. */
+export const isUtf8Body = (body: Buffer, contentType: string): boolean =>
+  (charsetOf(contentType) ?? 'utf-8') === 'utf-8' && isUtf8(body);
 
-function decoderFor(contentType: string): typeof UTF_8 {
-  const charset = charsetOf(contentType) ?? 'utf-8';
-  return charset === 'utf-8' ? UTF_8 : new TextDecoder(charset);
+/** The text in the declared charset, or else in UTF-8. `undefined` if the bytes are not that. */
+export function decodeText(body: string | Buffer, contentType: string): string | undefined {
+  if (typeof body === 'string') return body;
+  try {
+    const decoder = new TextDecoder(charsetOf(contentType), { fatal: true });
+    // Without `stream`, Node 20 reads windows-1252 as Latin-1, and so loses the euro sign.
+    const text = decoder.decode(body, { stream: true }) + decoder.decode();
+    // Text has no NUL, but UTF-16 that is read as UTF-8 is full of them.
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    return undefined;
+  }
 }
 
-export const textOf = (body: string | Buffer, contentType: string): string =>
-  typeof body === 'string' ? body : decoderFor(contentType).decode(body);
-
-/** `textOf` in UTF-8, which most bodies are already. */
-export function utf8Of(body: string | Buffer, contentType: string): Buffer {
-  if (typeof body === 'string') return Buffer.from(body);
-  const isSame = decoderFor(contentType) === UTF_8 && body[0] !== MARK_START && isUtf8(body);
-  return isSame ? body : Buffer.from(textOf(body, contentType));
-}
+/** Whether a body is meant as text. Bytes are only if a content type says so. */
+export const claimsText = (body: string | Uint8Array, contentType: string): boolean =>
+  isTextual(contentType) && (typeof body === 'string' || contentType !== '');

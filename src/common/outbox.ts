@@ -8,9 +8,8 @@ const BEHIND_BYTES = 64 * 1024;
 const MAX_PROGRESS_BYTES = 2 ** 20;
 const MAX_UNSENT_BYTES = 4 * 2 ** 20;
 
-const METHOD = /^(?:event: message\ndata: )?\{(?:"jsonrpc":"2\.0",)?"method":"([^"]*)"/;
 const CHANGE = /\/(?:list_changed|updated)$/;
-const ANSWER = /^(?:event: message\ndata: )?[[{]/;
+
 /** A smaller answer counts as a notification does, since nothing else limits refusals. */
 const SMALL_ANSWER_BYTES = 1024;
 
@@ -35,23 +34,26 @@ export class Outbox extends Readable {
     return !this.isFinished && this.readableLength >= BEHIND_BYTES;
   }
 
-  /** Takes one whole message: an event, or a line. */
-  send(message: Buffer): void {
+  /**
+   * Takes one whole event or line. `readMessage` gives the JSON-RPC message in it, if there is one,
+   * and is called only while the client is behind.
+   */
+  send(bytes: Buffer, readMessage?: () => object | undefined): void {
     if (this.isFinished) return;
-    if (!this.isBehind) return void this.push(message);
+    if (!this.isBehind) return void this.push(bytes);
 
-    const head = message.toString('latin1', 0, 120);
-    const method = METHOD.exec(head)?.[1];
+    const message = readMessage?.();
+    const method = message && 'method' in message ? String(message.method) : undefined;
     if (method === 'notifications/progress' && this.excess > MAX_PROGRESS_BYTES) return;
-    const change = method && CHANGE.test(method) ? message.toString() : undefined;
+    const change = method && CHANGE.test(method) ? bytes.toString() : undefined;
     if (change && this.heldChanges.has(change)) return;
 
-    const isResult = !method && ANSWER.test(head) && message.length > SMALL_ANSWER_BYTES;
+    const isResult = message && !method && bytes.length > SMALL_ANSWER_BYTES;
     const unsent = this.readableLength + this.heldBytes;
-    if (!isResult) this.excess = Math.min(this.excess, unsent) + message.length;
+    if (!isResult) this.excess = Math.min(this.excess, unsent) + bytes.length;
     if (this.excess > MAX_UNSENT_BYTES) this.hangUp();
     else if (change) this.hold(change);
-    else this.push(message);
+    else this.push(bytes);
   }
 
   /** Resolves once the client is no longer behind, nothing more can be sent, or `signal` aborts. */

@@ -1,5 +1,6 @@
-import type { Readable } from 'node:stream';
-import type { Refusal } from './refusal.js';
+import type { ServerResponse } from 'node:http';
+import { pipeline, Readable } from 'node:stream';
+import type { Failure } from './failure.js';
 
 /** An HTTP response, for whichever adapter to send. */
 export interface Reply {
@@ -25,6 +26,24 @@ export function jsonReply(
   };
 }
 
-export function refusalReply(refusal: Refusal, request?: unknown): Reply {
-  return jsonReply(refusal.status, JSON.stringify(refusal.answer(request)), refusal.headers);
+export function refusalReply(failure: Failure, request?: unknown): Reply {
+  const json = JSON.stringify(failure.toRpcResponse(request));
+  return jsonReply(failure.status, json, failure.refusal?.headers);
+}
+
+/** Writes a reply to Node's own response. */
+export function sendReply(response: ServerResponse, { status, headers, body }: Reply): void {
+  const isStream = body instanceof Readable;
+  // Middleware, such as a timeout, may have answered in the meantime.
+  if (response.headersSent) {
+    if (isStream) body.destroy();
+    return;
+  }
+  // A serverless host's stand-in does not see the headers given to writeHead(), and its write()
+  // returns nothing, which only a piped stream does not take for back-pressure.
+  response.statusCode = status;
+  for (const name in headers) response.setHeader(name, headers[name]!);
+  // It fails only when the client has gone, or is being hung up on.
+  if (isStream) pipeline(body, response, () => {});
+  else response.end(body);
 }

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeader, ServerResponse } from 'node:http';
 import { abortError } from '../common/cancellation.js';
-import { isText } from '../common/media-type.js';
+import { claimsText } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
 import type { Dispatch } from './dispatch.js';
 import type { ResponseListener } from './synthetic-request.js';
@@ -14,7 +14,7 @@ const contentTypeOf = (response: ServerResponse): string =>
 export function collectResponse(
   dispatch: Dispatch,
   limits: Settings['limits'],
-  settle: (outcome: Outcome, abort?: Error) => void,
+  settle: (outcome: DispatchOutcome, abort?: Error) => void,
 ): ResponseListener {
   const chunks: Chunk[] = [];
   let bytes = 0;
@@ -23,7 +23,7 @@ export function collectResponse(
     data(chunk, response) {
       if (isOversized) return;
       const size = Buffer.byteLength(chunk);
-      const own = isText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
+      const own = claimsText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
       const isOverOwn = bytes + size > limits[own];
       if (isOverOwn || dispatch.batch?.take(size) === false) {
         isOversized = true;
@@ -93,4 +93,4 @@ export type Interruption = { readonly dispatch: Dispatch } & (
     }
 );
 
-export type Outcome = AppResponse | Interruption;
+export type DispatchOutcome = AppResponse | Interruption;

@@ -9,8 +9,6 @@ import type { BatchAllowance } from './batch-allowance.js';
 export interface HandlerClient extends ContextSource {
   /** Whether a handler's value is a question for the user, made with the SDK. */
   isQuestion(value: unknown): boolean;
-  /** Set for a call that becomes a task as its handler is entered. */
-  readonly beforeHandler: (() => Promise<void>) | undefined;
 }
 
 /** @internal The in-process request that serves one call, and what has been seen of it. */
@@ -21,6 +19,8 @@ export interface Dispatch {
   readonly args: Readonly<Record<string, unknown>>;
   readonly bound: BoundArguments;
   readonly client: HandlerClient | undefined;
+  /** Runs after the route's guards and pipes. When it rejects, the handler is not entered. */
+  readonly beforeHandler: (() => Promise<void>) | undefined;
   readonly batch: BatchAllowance | undefined;
   /** How far the request came: to its own handler's guards, past them, or to another handler. */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';

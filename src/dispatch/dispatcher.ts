@@ -10,7 +10,7 @@ import type { Settings } from '../options/settings.js';
 import type { MessageClasses } from '../platforms/platform.interface.js';
 import type { RouteTable } from '../routing/route-table.js';
 import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
-import { collectResponse, type Outcome } from './collect-response.js';
+import { collectResponse, type DispatchOutcome } from './collect-response.js';
 import type { Dispatch } from './dispatch.js';
 import { askForVersion, exchangeCredentials, forwardHeaders } from './forward-headers.js';
 import {
@@ -22,7 +22,10 @@ import {
 import { SyntheticSocket, type Peer } from './synthetic-socket.js';
 
 /** What a call asks of the dispatcher. */
-export interface DispatchOptions extends Pick<Dispatch, 'handler' | 'args' | 'bound' | 'client'> {
+export interface DispatchOptions extends Pick<
+  Dispatch,
+  'handler' | 'args' | 'bound' | 'client' | 'beforeHandler'
+> {
   readonly name: string;
   readonly timeoutMs: number;
   readonly authorization: McpAuthorization;
@@ -64,8 +67,8 @@ export class Dispatcher {
     private readonly classes: MessageClasses = NODE_CLASSES,
   ) {}
 
-  /** Rejects only with an `ArgumentError`, before anything runs. */
-  async dispatch(options: DispatchOptions, settings: Settings): Promise<Outcome> {
+  /** Rejects only with a `Failure`, before anything runs. */
+  async dispatch(options: DispatchOptions, settings: Settings): Promise<DispatchOutcome> {
     const { handler, bound, sender } = options;
     const { target } = handler;
     const url = target.urlFor(bound.params, bound.query);
@@ -111,11 +114,21 @@ export class Dispatcher {
   }
 
   private run(
-    { name, authorization, handler, args, bound, client, timeoutMs, sender }: DispatchOptions,
+    {
+      name,
+      authorization,
+      handler,
+      args,
+      bound,
+      client,
+      beforeHandler,
+      timeoutMs,
+      sender,
+    }: DispatchOptions,
     parts: RequestParts,
     { limits }: Settings,
     inTrace: ((run: () => void) => void) | undefined,
-  ): Promise<Outcome> {
+  ): Promise<DispatchOutcome> {
     const cancellation = new Cancellation();
     const call = new PublicCall(name, authorization, cancellation);
     const dispatch: Dispatch = {
@@ -124,6 +137,7 @@ export class Dispatcher {
       args,
       bound,
       client,
+      beforeHandler,
       batch: sender.batch,
       stage: 'sent',
     };
@@ -131,7 +145,7 @@ export class Dispatcher {
     return new Promise((resolve) => {
       let socket: SyntheticSocket | undefined;
       let settled = false;
-      const settle = (outcome: Outcome, abort?: Error): void => {
+      const settle = (outcome: DispatchOutcome, abort?: Error): void => {
         if (settled) return;
         settled = true;
         stopTimer(timer);

@@ -11,3 +11,7 @@ export interface McpJobOptions {
   /** The tool that cancels the job. */
   cancel?: string;
 }
+
+/** @internal The `task` option of a tool that starts a job on the app's own queue. */
+export const jobOf = ({ task }: { task?: unknown }): McpJobOptions | undefined =>
+  typeof task === 'object' ? (task as McpJobOptions) : undefined;

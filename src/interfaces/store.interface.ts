@@ -1,29 +1,39 @@
-import type { McpRecords } from './records.interface.js';
-
 export interface McpRateLimit {
   /** Requests in one window. */
   limit: number;
   windowMs: number;
 }
 
-export interface McpRateLimiter {
-  /** Counts requests. Gives 0 when they are allowed, or else the milliseconds to wait. */
-  consume(key: string, requests: number): Promise<number>;
+/**
+ * Bytes and counters that expire. A method rejects when the store cannot answer. Every `ttlMs` is a
+ * positive integer, and may be as long as years.
+ */
+export interface McpRecords {
+  get(group: string, key: string): Promise<Uint8Array | undefined>;
+  /** Replaces the record and its expiry. */
+  set(group: string, key: string, bytes: Uint8Array, ttlMs: number): Promise<void>;
+  /** The keys of the group's records that have not expired, in any order. */
+  list(group: string): Promise<string[]>;
+  /** Gets and deletes in one step, so that only one caller gets the record. */
+  take(group: string, key: string): Promise<Uint8Array | undefined>;
+  /**
+   * Adds an integer, which may be negative, in one step and gives the new total. A counter starts
+   * at 0 and expires `ttlMs` after the call that created it.
+   */
+  add(counter: string, amount: number, ttlMs: number): Promise<number>;
 }
 
-/** What the replicas of an app share. Keys and messages hold the server's id. */
+/** What the replicas of an app share. Approvals, rate limits, uploads, logins and tasks build on it. */
 export interface McpStore {
-  /**
-   * Gives true to the first caller with this key and false to all others, for `ttlMs`. It must
-   * reject when it cannot know, as when it may have lost keys since `issuedAt`: the time, in epoch
-   * milliseconds, before which nobody could have claimed this key.
-   */
-  claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean>;
-  createRateLimiter(options: McpRateLimit): Promise<McpRateLimiter>;
+  readonly records: McpRecords;
   /** Sends a message to the subscribers on every replica, this one included. */
   publish(message: string): Promise<void>;
   /** Gives the function that ends the subscription, which is called when the app closes. */
   subscribe(listener: (message: string) => void): Promise<() => void | Promise<void>>;
-  /** Uploads, logins and tasks need it, and stop the boot without it. */
-  readonly records?: McpRecords;
+  /**
+   * Only for a store that can lose its latest writes and keep older ones, as Redis does when it
+   * restarts from a snapshot. Gives true to the first caller with this key, and false to all others
+   * for `ttlMs`. It must reject if it may have lost a key since `issuedAt`, in epoch milliseconds.
+   */
+  claim?(key: string, ttlMs: number, issuedAt: number): Promise<boolean>;
 }

@@ -48,8 +48,11 @@ export interface McpSignatureOptions {
   consumes?: string;
   /** The route's `Accept`. A list adds the optional argument `accept`, whose default is the first. */
   accept?: string | readonly string[];
-  /** The names of the file fields, where neither the interceptor nor Swagger tells them. */
-  files?: readonly string[];
+  /**
+   * The form's file fields, where neither an Express interceptor nor Swagger tells them. With
+   * `maxCount` above 1, a field takes a list.
+   */
+  files?: readonly (string | { name: string; maxCount: number })[];
   /** Describes and validates the arguments of a tool that has no route. */
   input?: McpSchema;
   /** Published in place of the generated input schema. It never changes what is validated. */

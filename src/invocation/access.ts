@@ -4,13 +4,16 @@ import { findResource, findTemplate } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
 import type { Entry } from '../catalog/catalog.interface.js';
-import { logError } from '../common/log-error.js';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Server } from './server.interface.js';
 
 /** Runs the `visibilityGuards` of what a message names, which stays hidden until they have run. */
-export function checkNamed({ catalog }: Server, grant: Grant, named: Named): Promise<void> {
+export function checkNamed(
+  { catalog }: Pick<Server, 'catalog'>,
+  grant: Grant,
+  named: Named,
+): Promise<void> {
   const { tool, prompt, resource } = named;
   if (resource === undefined) {
     const entry = tool === undefined ? catalog.prompts.get(prompt!) : catalog.tools.get(tool);
@@ -37,10 +40,10 @@ export function checkScopes(
   { settings }: Server,
   { grant, request }: Caller,
   entry: Entry | undefined,
-): Refusal | undefined {
+): Failure | undefined {
   if (!entry || grant.hasScopesFor(entry)) return undefined;
   const { scopes } = entry.info;
-  return new Refusal(403, `insufficient_scope: this needs ${scopes.join(' ')}`, {
+  return Failure.refusal(403, `insufficient_scope: this needs ${scopes.join(' ')}`, {
     headers: { 'www-authenticate': challengeOf(settings, request, scopes) },
   });
 }
@@ -50,29 +53,23 @@ export function countMessages(
   server: Server,
   caller: Caller,
   messages: number,
-): Promise<Refusal | undefined> {
+): Promise<Failure | undefined> {
   return throttle(server, ownerOf(caller), messages);
 }
 
 /** Counts a refused request against its address. */
-export const countRefusal = (server: Server, request: McpRequest): Promise<Refusal | undefined> =>
+export const countRefusal = (server: Server, request: McpRequest): Promise<Failure | undefined> =>
   throttle(server, `refused:${request.ip}`, 1);
 
 async function throttle(
   { rateLimiter, settings }: Server,
   key: string,
   requests: number,
-): Promise<Refusal | undefined> {
-  let waitMs: number | undefined;
-  try {
-    waitMs = await rateLimiter?.consume(`${settings.id}:${key}`, requests);
-  } catch (error) {
-    logError('The rate limiter failed', error);
-    return new Refusal(503, 'The rate limit cannot be checked right now. Try again later.');
-  }
+): Promise<Failure | undefined> {
+  const waitMs = await rateLimiter?.consume(`${settings.id}:${key}`, requests);
   if (!waitMs) return undefined;
   const seconds = Math.ceil(waitMs / 1000);
-  return new Refusal(429, `Too many requests for \`rateLimit\`. Try again in ${seconds} s.`, {
+  return Failure.refusal(429, `Too many requests for \`rateLimit\`. Try again in ${seconds} s.`, {
     headers: { 'retry-after': String(seconds) },
   });
 }

@@ -2,8 +2,8 @@ import type { Denial, Named } from '../authorization/authorize.js';
 import type { Caller, Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
+import { Failure, INTERNAL_ERROR } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
 import { TIMED_OUT, within } from '../common/within.js';
 import { BatchAllowance } from '../dispatch/batch-allowance.js';
 import { watchAppSession } from '../platforms/app-session.js';
@@ -11,7 +11,7 @@ import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from
 import type { Server } from './server.interface.js';
 
 const MAX_SUBSCRIPTIONS = 100;
-const MIXED = new Refusal(
+const MIXED = Failure.refusal(
   403,
   'The items of this request are authorized differently. Send them one by one.',
 );
@@ -31,13 +31,13 @@ export async function admit(
   server: Server,
   sender: Sender,
   messages: readonly Named[][],
-): Promise<Caller | Refusal> {
+): Promise<Caller | Failure> {
   const named = messages.length === 1 ? messages[0]! : messages.flat();
   const isTooMany = named.length > Math.max(MAX_SUBSCRIPTIONS, messages.length);
 
   const releaseSession = watchAppSession(sender.request);
   let grant = await decide(server, sender, isTooMany ? [{}] : named);
-  if (grant instanceof Refusal) return grant;
+  if (grant instanceof Failure) return grant;
   if (releaseSession) await releaseSession();
   if (server.screenFor) grant = grant.screenedBy(server.screenFor(sender, grant));
   const batch = messages.length > 1 ? new BatchAllowance(server.settings.limits) : undefined;
@@ -47,7 +47,10 @@ export async function admit(
   const throttled = server.rateLimiter && (await countMessages(server, caller, messages.length));
   if (throttled) return throttled;
   if (isTooMany)
-    return new Refusal(400, `One request may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`);
+    return Failure.refusal(
+      400,
+      `One request may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`,
+    );
   for (const one of named) {
     if (caller.grant.isScreened) await checkNamed(server, caller.grant, one);
     const refusal = checkScopes(server, caller, entryNamed(server, caller.grant, one));
@@ -61,7 +64,7 @@ async function decide(
   server: Server,
   sender: Sender,
   named: readonly Named[],
-): Promise<Grant | Refusal> {
+): Promise<Grant | Failure> {
   const { id, limits } = server.settings;
   const deadline = performance.now() + limits.timeoutMs;
   let grant: Grant | undefined;
@@ -72,7 +75,7 @@ async function decide(
     if (decision === TIMED_OUT) {
       const reason = `The authorizer gave no decision within limits.timeoutMs (${limits.timeoutMs} ms).`;
       logError(`The MCP server "${id}" refused a request`, reason);
-      return new Refusal(503, `${reason} Try again later.`);
+      return Failure.refusal(503, `${reason} Try again later.`);
     }
     if (typeof decision === 'number') return deny(server, sender, decision);
     if (grant && !grant.equals(decision))
@@ -82,13 +85,13 @@ async function decide(
   return grant!;
 }
 
-async function deny(server: Server, { request }: Sender, status: Denial): Promise<Refusal> {
+async function deny(server: Server, { request }: Sender, status: Denial): Promise<Failure> {
   const throttled = status < 500 ? await countRefusal(server, request) : undefined;
   const headers =
     status === 401 ? { 'www-authenticate': challengeOf(server.settings, request) } : undefined;
   return (
     throttled ??
-    new Refusal(status, DENIALS[status], {
+    Failure.refusal(status, DENIALS[status], {
       headers,
       code: status === 500 ? INTERNAL_ERROR : undefined,
     })

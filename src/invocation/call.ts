@@ -1,41 +1,49 @@
 import type { Caller } from '../authorization/caller.js';
-import type { Entry } from '../catalog/catalog.interface.js';
-import type { Dispatch, HandlerClient } from '../dispatch/dispatch.js';
-import type { Failure } from '../results/failure.js';
+import type { Entry, Tool } from '../catalog/catalog.interface.js';
+import type { Selection } from '../results/selection.interface.js';
+import type { ToolSuccess } from '../results/tool-success.js';
+import type { BoundArguments } from '../routing/target.js';
+import type { Conversation } from './conversation.js';
 import type { Server } from './server.interface.js';
-import type { TaskHooks } from './task-hooks.interface.js';
 
 export type Arguments = Readonly<Record<string, unknown>>;
 
-/** One use of a tool, resource or prompt by a caller. */
+/** One use of a tool, resource or prompt by a caller. A step passes on a changed copy. */
 export interface Call<E extends Entry = Entry> {
   readonly server: Server;
   readonly caller: Caller;
   readonly entry: E;
+  /** As the agent sent them. */
   readonly args: Arguments;
+  /** The same as the parts of a request. They are empty until the step `bindArguments`. */
+  readonly bound: BoundArguments;
+  /** The part of the result that the agent asked a built-in tool for. */
+  readonly selection: Selection | undefined;
+  /** Sentences to add to the result. */
+  readonly notices: readonly string[];
+  /** Absent where the client cannot be spoken to. */
   readonly conversation: Conversation | undefined;
+  /** How long the handler may take. */
+  readonly timeoutMs: number;
+  /** Runs after the route's guards and pipes. When it rejects, the handler is not entered. */
+  readonly beforeHandler: (() => Promise<void>) | undefined;
+  /** Makes the arguments fit for a person to read, such as by leaving out a file's content. */
+  readonly showArguments: ((args: Record<string, unknown>) => Record<string, unknown>) | undefined;
 }
 
-/** The user must answer first. `questions` is in the protocol's form. */
-export class Asking {
-  constructor(readonly questions: object) {}
-}
+export type ToolCall = Call<Tool>;
 
-/** The user's answer to a request for approval. `nonce` lets it be used once. */
-export interface Approval {
-  readonly isAccepted: boolean;
-  readonly nonce: string;
-  readonly issuedAt: number;
-}
+/** Runs the remaining steps, and then the handler. */
+export type NextStep = (call: ToolCall) => Promise<ToolSuccess>;
 
-/** What passes between one call and the client. The protocol provides it. */
-export interface Conversation extends HandlerClient {
-  readonly task: TaskHooks | undefined;
-  /** `invalid` for an answer that is forged, has expired or belongs to another call. */
-  readApproval(): Promise<Approval | 'invalid' | undefined>;
-  askApproval(question: string): Promise<Asking | Failure>;
-  /** Carries the approval over to the next round of questions. */
-  keepApproval(): void;
-  /** Once the handler has run: what it still needs from the user, whatever it answered. */
-  openQuestions(dispatch: Dispatch): Promise<Asking | Failure | undefined>;
+/**
+ * One stage of a tool's call. Like middleware, it may change the call before `next` and the result
+ * after it. It stops the call by throwing a `Failure` or a `Question`.
+ */
+export interface Step {
+  /** Asked once for each tool, at boot. */
+  appliesTo(tool: Tool): boolean;
+  /** Set if it speaks to the client, which the direct path cannot do. */
+  readonly needsConversation?: boolean;
+  run(call: ToolCall, next: NextStep): Promise<ToolSuccess>;
 }

@@ -1,5 +1,5 @@
 import { HttpException } from '@nestjs/common';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { McpCredentials, McpUser } from '../interfaces/login.interface.js';
 import type { McpLogin } from './login.js';
 

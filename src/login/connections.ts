@@ -1,5 +1,6 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { McpConnectedAgent, McpUser } from '../interfaces/login.interface.js';
+import { hashText } from '../store/keys.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 import { LIMITS } from './limits.js';
 
@@ -21,7 +22,6 @@ export interface Connection {
 // Far longer than a request that is renewing the connection can take.
 const ENDED_MS = 10 * 60_000;
 
-const hashOf = (text: string): string => createHash('sha256').update(text).digest('base64url');
 const groupOf = (id: string): string => `connections:${id.split('.')[0]}`;
 
 export class Connections {
@@ -33,7 +33,7 @@ export class Connections {
     const surplus = (await this.allOf(subject)).slice(0, 1 - LIMITS.connections);
     await Promise.all(surplus.map(({ id }) => this.end(id)));
 
-    const id = `${hashOf(subject)}.${randomBytes(16).toString('base64url')}`;
+    const id = `${hashText(subject)}.${randomBytes(16).toString('base64url')}`;
     const connection: Connection = { ...consent, id, createdAt: Date.now(), hasTokens: false };
     await this.records.set(groupOf(id), id, connection, LIMITS.signInMs);
     return id;
@@ -64,7 +64,7 @@ export class Connections {
     for (const { clientId, clientName, scopes, createdAt } of connected) {
       const earlier = agents.get(clientId);
       agents.set(clientId, {
-        id: hashOf(clientId),
+        id: hashText(clientId),
         clientId,
         name: clientName,
         scopes: [...new Set([...(earlier?.scopes ?? []), ...scopes])],
@@ -77,14 +77,14 @@ export class Connections {
   /** Whether there was anything to end. */
   async endAgents(subject: string, agentId: string | undefined): Promise<boolean> {
     const ending = (await this.allOf(subject)).filter(
-      ({ clientId }) => agentId === undefined || hashOf(clientId) === agentId,
+      ({ clientId }) => agentId === undefined || hashText(clientId) === agentId,
     );
     await Promise.all(ending.map(({ id }) => this.end(id)));
     return ending.length > 0;
   }
 
   private async allOf(subject: string): Promise<Connection[]> {
-    const all = await this.records.list<Connection>(groupOf(hashOf(subject)));
+    const all = await this.records.list<Connection>(groupOf(hashText(subject)));
     return all.sort((one, other) => one.createdAt - other.createdAt);
   }
 }

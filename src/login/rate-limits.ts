@@ -1,4 +1,5 @@
 import { isIPv6 } from 'node:net';
+import { foldAccents } from '../common/fold-accents.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 
 export const RATE_WINDOW_MS = 15 * 60_000;
@@ -43,7 +44,6 @@ export function addressOf(ip: string | undefined = ''): string {
 
 /** Apps differ in how they compare names, so spellings that any might take as one count as one. */
 export const accountOf = (username: string): string =>
-  username
-    .normalize('NFKD')
+  foldAccents(username)
     .replace(/[\p{M}\p{C}\s]/gu, '')
     .toLowerCase();

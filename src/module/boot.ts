@@ -22,13 +22,12 @@ import { resolveSettings, type Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
-import { createRateLimiter } from '../store/rate-limiter.js';
+import { RateLimiter } from '../store/rate-limiter.js';
 import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
+import { FEATURE_CHECKS, loadFeatures } from './features.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
-import { prepareTasks } from './prepare-tasks.js';
-import { prepareUploads } from './prepare-uploads.js';
 import { prepareVisibilityGuards } from './visibility-guards.provider.js';
 
 /** One `McpModule.forRoot()`. */
@@ -79,7 +78,7 @@ export async function bootServers(
       authorizers: authorizersOf(settings.id, providers.module, modules),
     };
   });
-  const { catalogs, problems } = await planBoot(app, planned);
+  const { catalogs, problems } = await planBoot(app, planned, FEATURE_CHECKS);
   const badOptions = all.flatMap((one) => one.problems);
   // Problems of other kinds may come only from the defaults that stand in for those options.
   if (badOptions.length > 0)
@@ -110,21 +109,21 @@ export async function bootServers(
       const mount = (): void => mountHandler(entry, providers, config, platform);
       await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
     }
-    const server = {
+    servers.push({
       settings,
       catalog,
       authorize: createAuthorize(settings, catalog, login?.authorizerFor ?? authorizer),
       screenFor,
-      rateLimiter: settings.rateLimit && (await createRateLimiter(store, settings.rateLimit)),
+      rateLimiter: settings.rateLimit && new RateLimiter(store.records, settings.rateLimit),
       login,
       dispatcher,
       providers,
       store,
-      uploads: await prepareUploads(catalog, store, settings, problems),
+
       changes: new ChangeFeed(settings.id, store),
       events,
-    };
-    servers.push(Object.assign(server, { tasks: await prepareTasks(server, problems) }));
+      ...(await loadFeatures({ settings, catalog, store }, problems)),
+    });
   }
   stopOn(problems);
   if (adapter) await observeRouter(adapter, dispatchObserver);

@@ -6,8 +6,9 @@ import {
   type Provider,
 } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import { isRecord } from '../common/is-record.js';
-import { callback, checkOptions, listOf, rule, text } from '../options/check-options.js';
+import { asyncOptionsProviders, checkAsyncSource } from '../common/async-options.js';
+import { isRecord } from '../common/objects.js';
+import { checkOptions, listOf, rule, text } from '../options/check-options.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 import { DEFAULT_SERVER, serverError } from '../options/settings.js';
 import { authorizerProvider } from './authorizer.provider.js';
@@ -51,18 +52,17 @@ export class McpModule implements OnModuleDestroy {
     visibilityGuards,
     ...options
   }: McpModuleOptions = {}): DynamicModule {
-    return serverModule(
-      { id, imports, authorizer, visibilityGuards },
+    return serverModule({ id, imports, authorizer, visibilityGuards }, [
       { provide: SERVER_OPTIONS, useValue: options },
-    );
+    ]);
   }
 
   static forRootAsync(options: McpModuleAsyncOptions): DynamicModule {
-    const { inject, useFactory, ...rest } = options;
-    if (!callback.accepts(useFactory)) {
-      throw serverError(rest.id ?? DEFAULT_SERVER, ['forRootAsync() needs `useFactory`.']);
-    }
-    return serverModule(rest, { provide: SERVER_OPTIONS, inject, useFactory } as Provider);
+    const { inject, useFactory, useClass, useExisting, ...rest } = options;
+    const source = { inject, useFactory, useClass, useExisting };
+    const problem = checkAsyncSource(source, 'createMcpOptions');
+    if (problem) throw serverError(rest.id ?? DEFAULT_SERVER, [problem]);
+    return serverModule(rest, asyncOptionsProviders(SERVER_OPTIONS, source, 'createMcpOptions'));
   }
 
   // Here and not in the global core module, whose hook runs after the app's database has closed.
@@ -71,7 +71,7 @@ export class McpModule implements OnModuleDestroy {
   }
 }
 
-function serverModule(options: McpStaticOptions, optionsProvider: Provider): DynamicModule {
+function serverModule(options: McpStaticOptions, optionsProviders: Provider[]): DynamicModule {
   const { id = DEFAULT_SERVER, imports = [], visibilityGuards = [] } = options;
   const problems = checkOptions(options, STATIC_RULES);
   if (problems.length > 0) throw serverError(id, problems);
@@ -80,7 +80,7 @@ function serverModule(options: McpStaticOptions, optionsProvider: Provider): Dyn
     imports,
     providers: [
       { provide: SERVER_ID, useValue: id },
-      optionsProvider,
+      ...optionsProviders,
       { provide: SERVER_VISIBILITY_GUARDS, useValue: visibilityGuards },
       ...authorizerProvider(options),
       {

@@ -1,5 +1,6 @@
-import type { CanActivate, FactoryProvider, ModuleMetadata, Type } from '@nestjs/common';
+import type { CanActivate, ModuleMetadata, Type } from '@nestjs/common';
 import type { McpAuthorizer } from '../authorization/authorizer.js';
+import type { AsyncOptionsSource } from '../common/async-options.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 
 /** The options that Nest needs before any provider exists. */
@@ -19,7 +20,10 @@ export interface McpStaticOptions {
 
 export interface McpModuleOptions extends McpStaticOptions, McpServerOptions {}
 
-export interface McpModuleAsyncOptions extends McpStaticOptions {
-  inject?: FactoryProvider['inject'];
-  useFactory: (...dependencies: never[]) => McpServerOptions | Promise<McpServerOptions>;
+/** A class for `useClass` or `useExisting`. */
+export interface McpOptionsFactory {
+  createMcpOptions(): McpServerOptions | Promise<McpServerOptions>;
 }
+
+export interface McpModuleAsyncOptions
+  extends McpStaticOptions, AsyncOptionsSource<McpServerOptions, McpOptionsFactory> {}

@@ -13,7 +13,6 @@ import type { Providers } from '../nest/providers.js';
 import type { LoginSettings } from '../options/login-options.js';
 import { serverError, type Settings } from '../options/settings.js';
 import type { RouteTable } from '../routing/route-table.js';
-import { lacksRecords, recordsOf } from '../store/records-of.js';
 
 interface BootingServer {
   readonly settings: Settings;
@@ -39,11 +38,10 @@ export async function prepareLogin(server: BootingServer): Promise<LoginServer |
     ]);
   }
 
-  const records = recordsOf(store);
   const problems = [
     ...(provider ? [] : [NEEDS_LOGIN]),
     ...(authorizer ? classProblems(authorizer, login) : []),
-    ...(records ? [] : [lacksRecords('`login`')]),
+
     ...routes.routes
       .filter((route) => isLoginPath(path, route.path))
       .map(
@@ -54,7 +52,12 @@ export async function prepareLogin(server: BootingServer): Promise<LoginServer |
   if (problems.length > 0) throw serverError(id, problems);
 
   const { LoginServer } = await import('../login/login-server.js');
-  return LoginServer.create(settings, login, records!, providers.byRecord<McpLogin>(provider!));
+  return LoginServer.create(
+    settings,
+    login,
+    store.records,
+    providers.byRecord<McpLogin>(provider!),
+  );
 }
 
 /** The instance, or its class's prototype. A request-scoped factory shows neither at boot. */

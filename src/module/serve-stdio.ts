@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import type { INestApplication } from '@nestjs/common';
 import { logError } from '../common/log-error.js';
 import { checkOptions, count, object, text } from '../options/check-options.js';
-import { findHost } from './find-host.js';
+import { findHost } from './server-host.js';
 
 export interface McpStdioOptions {
   /** What the authorizer and the guards see on every request. An `undefined` value is left out. */

@@ -1,10 +1,11 @@
-import { Inject, Injectable, Logger } from '@nestjs/common';
+import { Inject, Injectable, Logger, type INestApplicationContext } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
 import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import type { LoginServer } from '../login/login-server.js';
+import { findProviders } from '../nest/container.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
@@ -16,7 +17,8 @@ import { serveAheadOfApp } from '../transport/ahead-of-app.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
 import { bootServers, type Registration } from './boot.js';
-import { watchHandlersIfTasks } from './prepare-tasks.js';
+import { prepareRoutesForFeatures } from './features.js';
+import { SERVER_HOST } from './tokens.js';
 
 /** Holds the app's MCP servers, from their registration until the app closes. */
 @Injectable()
@@ -67,7 +69,7 @@ export class ServerHost {
     const servers = this.enabled().map(({ settings }) => settings);
     if (servers.length === 0) return undefined;
     // Each time, since a provider may have been loaded lazily in between.
-    watchHandlersIfTasks(this.modules, servers);
+    prepareRoutesForFeatures(this.modules, servers);
     if (!this.routes) {
       this.routes = new RouteTable(this.modules, this.config, this.platform);
       this.routes.routes.forEach(markHandler);
@@ -96,15 +98,12 @@ export class ServerHost {
       this.running.set(server.settings.id, endpoint);
       if (server.login) this.logins.set(server.settings.id, server.login);
       await server.changes.start();
-      await server.tasks?.start();
+      for (const feature of server.features) await feature.start?.(platform);
       if (!platform) continue;
       platform.mount(endpoint);
       if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
       server.login?.mount(platform, server.settings.path);
-      if (server.uploads) {
-        const { UploadEndpoint } = await import('../transport/upload-endpoint.js');
-        new UploadEndpoint(server.uploads, server.settings).mount(platform);
-      }
+
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,
       );
@@ -146,4 +145,10 @@ export class ServerHost {
   private enabled(): Registration[] {
     return this.registered.filter(({ settings }) => settings.enabled);
   }
+}
+
+/** `undefined` for an app without McpModule, where `app.get()` would end the process. */
+export function findHost(app: INestApplicationContext): ServerHost | undefined {
+  const [host] = findProviders(app.get(ModulesContainer), (token) => token === SERVER_HOST);
+  return host && app.get<ServerHost>(SERVER_HOST);
 }

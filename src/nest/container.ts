@@ -1,13 +1,14 @@
 import type { INestApplicationContext, InjectionToken, Type } from '@nestjs/common';
-import type {
-  AbstractHttpAdapter,
-  ApplicationConfig,
-  ModulesContainer,
-  NestContainer,
+import {
+  RouterModule,
+  type AbstractHttpAdapter,
+  type ApplicationConfig,
+  type ModulesContainer,
+  type NestContainer,
 } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
-import { nameOf } from '../common/name-of.js';
+import { nameOf } from '../common/classes.js';
 
 /** Nest's records of a provider and of a module. Only this folder reads their fields. */
 export type ProviderRecord = InstanceWrapper;
@@ -28,7 +29,7 @@ export function internalsOf(app: INestApplicationContext): {
 export const requestClassOf = (adapter: AbstractHttpAdapter): Type | undefined =>
   Reflect.get(adapter, 'requestClass');
 
-export const controllersOf = (modules: ModulesContainer): Type[] =>
+export const controllersOf = (modules: { values(): Iterable<ModuleRecord> }): Type[] =>
   [...modules.values()].flatMap(({ controllers }) =>
     [...controllers.values()].map(({ metatype }) => metatype as Type),
   );
@@ -67,4 +68,20 @@ export function nameOfProvider({ isAlias, inject, metatype, instance }: Provider
   }
   if (inject) return instance ? nameOf(instance) : '(from a factory)';
   return nameOf(metatype ?? instance);
+}
+
+/** The controllers of a module itself; `undefined` for a class that is no module of the app. */
+export function controllersIn(modules: ModulesContainer, type: unknown): Type[] | undefined {
+  const own = [...modules.values()].filter(({ metatype }) => metatype === type);
+  return own.length === 0 ? undefined : controllersOf(own);
+}
+
+/** Gives modules their `RouterModule` paths, which preview mode leaves out. */
+export function applyRouterModules(modules: ModulesContainer): void {
+  for (const { metatype, providers } of modules.values()) {
+    if (metatype !== RouterModule) continue;
+    const routes = [...providers.values()].find(({ token }) => String(token) === 'Symbol(ROUTES)');
+    // Its constructor records the paths.
+    if (routes) new RouterModule(modules, routes.instance as never);
+  }
 }

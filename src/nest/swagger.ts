@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { classChain } from '../common/class-chain.js';
+import { classChain } from '../common/classes.js';
 
 /** The options of `@ApiProperty()`, `@ApiQuery()` and their kin. */
 export type SwaggerOptions = Readonly<Record<string, unknown>>;
@@ -48,9 +48,15 @@ export function isHiddenProperty(type: Type, property: string): boolean {
   return false;
 }
 
-/** Whether `PartialType()` or one of its kin made this class. Only its constructor tells. */
-export const isMappedType = (type: Type): boolean =>
-  Function.prototype.toString.call(type).includes('inheritPropertyInitializers');
+/** Whether `PartialType()` or one of its kin made this class, going by the names that they give. */
+export function isMappedType(type: Type): boolean {
+  // Swagger 12 gives the name through a getter.
+  if (Object.getOwnPropertyDescriptor(type, 'name')?.get) return true;
+  if (/^(?:(?:Deep)?Partial|Pick|Omit)(?:TypeClass|ClassType)|^Intersection[A-Z]/.test(type.name))
+    return true;
+  // @nestjs/mapped-types calls its class `PartialUserDto`. The CLI plugin never sees that one.
+  return /^Partial[A-Z]/.test(type.name) && !Object.hasOwn(type, PLUGIN_FACTORY);
+}
 
 /** Whether the CLI plugin saw this very class. A mapped type gets such metadata either way. */
 export const hasPluginMetadata = (type: Type): boolean =>

@@ -3,8 +3,10 @@ import {
   MaxFileSizeValidator,
   ParseFilePipe,
   type FileValidator,
+  type Type,
 } from '@nestjs/common';
-import { INTERCEPTORS_METADATA } from '@nestjs/common/constants.js';
+import { INTERCEPTORS_METADATA, SELF_DECLARED_DEPS_METADATA } from '@nestjs/common/constants.js';
+import { classChain, RANDOM_NAME } from '../common/classes.js';
 
 /** A form field in which an upload interceptor takes files. */
 export interface InterceptedField {
@@ -17,51 +19,41 @@ export type InterceptedFiles = readonly InterceptedField[] | 'any' | 'unnamed';
 
 type Intercept = (context: object) => Promise<unknown>;
 
+// The tokens under which Nest's upload interceptors inject their module's options.
+const MULTER_OPTIONS = 'MULTER_MODULE_OPTIONS';
+const FASTIFY_MULTIPART_OPTIONS = 'MULTIPART_MODULE_OPTIONS';
+
 /** The files that Nest's upload interceptors take, if the class or method has one of them. */
 export function interceptedFilesOf(owners: readonly object[]): InterceptedFiles | undefined {
   const interceptors: object[] = owners.flatMap(
     (owner) => Reflect.getMetadata(INTERCEPTORS_METADATA, owner) ?? [],
   );
-  // Each keeps its fields in a closure, so it is run until it names them. Only Nest's own code may
-  // run here, never the app's: hence the look at the source.
-  for (const intercept of interceptors.flatMap(interceptMethodsOf)) {
-    const source = Function.prototype.toString.call(intercept);
-    if (/\bthis\.multer\.(single|array|fields|any|none)\(/.test(source))
-      return askMulter(intercept);
-    if (/\bprocessMultipart\)?\(req, spec\b/.test(source)) return askFastify(intercept);
-    if (/\bprocessStream\)?\(req, fieldName\b/.test(source)) return 'unnamed';
+  for (const interceptor of interceptors) {
+    // An app may extend `FileInterceptor('file')`. Nest's own class is then the most basic that fits.
+    const type = typeof interceptor === 'function' ? interceptor : interceptor.constructor;
+    const made = classChain(type as Type).filter(isMixin);
+    const multer = made.find((one) => injects(one, MULTER_OPTIONS));
+    if (multer) return askMulter(multer.prototype.intercept);
+    // On Fastify nothing shows the fields, so they must come from Swagger or the `files` option.
+    if (made.some((one) => injects(one, FASTIFY_MULTIPART_OPTIONS))) return 'unnamed';
   }
   return undefined;
 }
 
-/** Those of its base classes too, since an app may extend `FileInterceptor('file')`. */
-function interceptMethodsOf(interceptor: object): Intercept[] {
-  const methods: Intercept[] = [];
-  let at: object | null = typeof interceptor === 'function' ? interceptor.prototype : interceptor;
-  for (; at; at = Object.getPrototypeOf(at)) {
-    const method: unknown = Object.getOwnPropertyDescriptor(at, 'intercept')?.value;
-    if (typeof method === 'function') methods.push(method as Intercept);
-  }
-  return methods;
+const isMixin = (type: Type): boolean => RANDOM_NAME.test(type.name);
+
+function injects(type: Type, token: string): boolean {
+  const dependencies: { param: unknown }[] =
+    Reflect.getOwnMetadata(SELF_DECLARED_DEPS_METADATA, type) ?? [];
+  return dependencies.some(({ param }) => param === token);
 }
 
-function stop(): never {
-  throw new Error('The interceptor has named its fields.');
-}
-
-/** Runs `intercept` as far as it gets without waiting. */
-function start(intercept: Intercept, self: object, request: object): void {
-  const http = { getRequest: () => request, getResponse: () => ({}) };
-  new Promise((resolve) => resolve(intercept.call(self, { switchToHttp: () => http }))).catch(
-    () => {},
-  );
-}
-
+/** The interceptor keeps its fields in a closure. It is run on a stand-in for multer, until it names them. */
 function askMulter(intercept: Intercept): InterceptedFiles {
   let files: InterceptedFiles = 'unnamed';
   const found = (given: InterceptedFiles): never => {
     files = given;
-    return stop();
+    throw new Error('The interceptor has named its fields.');
   };
   const multer = {
     single: (name: string) => found([{ name, maxCount: 1 }]),
@@ -70,37 +62,11 @@ function askMulter(intercept: Intercept): InterceptedFiles {
     any: () => found('any'),
     none: () => found([]),
   };
-  start(intercept, { multer }, {});
+  const http = { getRequest: () => ({}), getResponse: () => ({}) };
+  const run = async (): Promise<unknown> =>
+    intercept.call({ multer }, { switchToHttp: () => http });
+  run().catch(() => {});
   return files;
-}
-
-/**
- * Nest 12's parser for Fastify shows its fields only to a private Map, which it fills between
- * asking `isMultipart()` and setting `body`. Nothing else runs in between. `AnyFilesInterceptor`
- * fills in none, as `NoFilesInterceptor` does.
- */
-function askFastify(intercept: Intercept): InterceptedFiles {
-  const original = Object.getOwnPropertyDescriptor(Map.prototype, 'set')!;
-  const fields: InterceptedField[] = [];
-  let isComplete = false;
-  const record = (name: string, count: number): void => {
-    fields.push({ name, maxCount: Number.isFinite(count) ? count : undefined });
-  };
-  const restore = (): void => void Reflect.defineProperty(Map.prototype, 'set', original);
-  const request = {
-    isMultipart: () => Reflect.defineProperty(Map.prototype, 'set', { value: record }),
-    set body(_value: unknown) {
-      restore();
-      isComplete = true;
-      stop();
-    },
-  };
-  try {
-    start(intercept, {}, request);
-  } finally {
-    restore();
-  }
-  return isComplete ? fields : 'unnamed';
 }
 
 /** What a `ParseFilePipe` asks of a file. */

@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 
 /** What an option must be: a test and the words for it. */
 export interface Rule {
@@ -27,7 +27,7 @@ export const oneOf = (...values: unknown[]): Rule =>
   rule(values.map((value) => JSON.stringify(value)).join(' or '), (value) =>
     values.includes(value),
   );
-export const objectOf = (keys: Rules): Rule => ({ ...object, keys });
+export const objectWith = (keys: Rules): Rule => ({ ...object, keys });
 
 export const object = rule('an object', isRecord);
 export const text = rule('a string', (value) => typeof value === 'string' && value !== '');

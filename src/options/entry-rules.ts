@@ -1,5 +1,5 @@
-import { isRecord } from '../common/is-record.js';
 import { isMediaType } from '../common/media-type.js';
+import { isRecord } from '../common/objects.js';
 import type {
   McpEntryOptions,
   McpPromptOptions,
@@ -68,6 +68,11 @@ const mediaType = rule(
   'a media type, such as "text/csv"',
   (value) => typeof value === 'string' && isMediaType(value),
 );
+const fileField = rule(
+  '{ name, maxCount }',
+  (value) => isRecord(value) && text.accepts(value.name) && count.accepts(value.maxCount),
+);
+
 const someOf = (item: Rule): Rule =>
   rule(
     `a list that is not empty, each item ${item.expected}`,
@@ -108,7 +113,7 @@ export const OPTION_RULES: {
     headers: listOf(text),
     consumes: mediaType,
     accept: either(mediaType, someOf(mediaType)),
-    files: someOf(text),
+    files: someOf(either(text, fileField)),
     input: schema,
     inputJsonSchema: jsonSchema,
     output: schemaOrList,

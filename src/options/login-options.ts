@@ -1,12 +1,11 @@
-import { defined } from '../common/defined.js';
 import { isLoopback } from '../common/is-loopback.js';
-import { isRecord } from '../common/is-record.js';
+import { defined, isRecord } from '../common/objects.js';
 import type { McpLoginOptions } from '../interfaces/login.interface.js';
 import {
   callback,
   either,
   listOf,
-  objectOf,
+  objectWith,
   rule,
   scope,
   secret,
@@ -60,7 +59,7 @@ const KEYS: Record<keyof McpLoginOptions, Rule> = {
   refreshTokenTtlMs: lifetime,
 };
 
-export const loginRule: Rule = objectOf(KEYS);
+export const loginRule: Rule = objectWith(KEYS);
 
 /** What is wrong between a well-formed `login` and the server's other options. */
 export function loginProblems({ login, publicUrl, oauth }: McpServerOptions): string[] {

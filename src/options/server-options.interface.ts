@@ -95,7 +95,7 @@ export interface McpServerOptions {
   dropHeaders?: readonly string[];
   /** MCP sessions for 2025-era clients: 30 minutes idle, at most 1,000. @default false */
   sessions?: boolean | { ttlMs?: number; maxSessions?: number; maxPerSubject?: number };
-  /** For the endpoint itself. Needs the package rate-limiter-flexible. */
+  /** How many messages one caller may send to the endpoint. */
   rateLimit?: McpRateLimit;
   limits?: McpLimits;
   redactErrors?: McpRedactErrors;

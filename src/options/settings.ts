@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ConfigurationError, type BootProblem } from '../common/configuration.error.js';
-import { defined } from '../common/defined.js';
-import { isRecord } from '../common/is-record.js';
+import { defined, isRecord } from '../common/objects.js';
 import {
   budget,
   callback,
@@ -12,7 +11,7 @@ import {
   httpUrl,
   listOf,
   object,
-  objectOf,
+  objectWith,
   oneOf,
   prose,
   rule,
@@ -21,7 +20,7 @@ import {
   text,
   type Rule,
 } from './check-options.js';
-import { loginRule, loginProblems, resolveLogin, type LoginSettings } from './login-options.js';
+import { loginProblems, loginRule, resolveLogin, type LoginSettings } from './login-options.js';
 import type { McpLimits, McpServerOptions } from './server-options.interface.js';
 
 export const DEFAULT_SERVER = 'default';
@@ -76,7 +75,10 @@ const definitions = (kind: string, makers: string): Rule =>
       (value) => typeof value === 'function' || (isRecord(value) && value.kind === kind),
     ),
   );
-const STORE_METHODS = ['claim', 'createRateLimiter', 'publish', 'subscribe'];
+const RECORD_METHODS = ['get', 'set', 'list', 'take', 'add'];
+
+const hasMethods = (value: unknown, names: string[]): value is Record<string, unknown> =>
+  isRecord(value) && names.every((name) => callback.accepts(value[name]));
 
 const RULES: Record<keyof McpServerOptions, Rule> = {
   name: text,
@@ -94,7 +96,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   discover: flag,
   readOnly: flag,
   resultBudget: budget,
-  search: either(flag, objectOf({ pinned: listOf(text) })),
+  search: either(flag, objectWith({ pinned: listOf(text) })),
   publicUrl: httpUrl,
   allowedOrigins: either(
     listOf(matching('an origin such as "https://app.example.com"', /^[\w+.-]+:\/\/[^/*\s]+\/?$/)),
@@ -119,7 +121,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   },
   login: loginRule,
   dropHeaders: listOf(text),
-  sessions: either(flag, objectOf({ ttlMs: count, maxSessions: count, maxPerSubject: count })),
+  sessions: either(flag, objectWith({ ttlMs: count, maxSessions: count, maxPerSubject: count })),
   rateLimit: {
     ...rule(
       '{ limit, windowMs }',
@@ -127,7 +129,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
     ),
     keys: { limit: count, windowMs: count },
   },
-  limits: objectOf({
+  limits: objectWith({
     ...Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, count])),
     // The SDK's own cap.
     maxBatch: rule(
@@ -137,13 +139,14 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   }),
   redactErrors: either(callback, oneOf(false)),
   reportError: either(callback, oneOf(false)),
-  confirmation: objectOf({
+  confirmation: objectWith({
     secret,
     ttlMs: count,
   }),
   store: rule(
-    `an McpStore, with ${STORE_METHODS.join(', ')}`,
-    (value) => isRecord(value) && STORE_METHODS.every((name) => callback.accepts(value[name])),
+    `an McpStore, with \`publish\`, \`subscribe\`, and \`records\` that has ${RECORD_METHODS.join(', ')}`,
+    (value) =>
+      hasMethods(value, ['publish', 'subscribe']) && hasMethods(value.records, RECORD_METHODS),
   ),
 };
 

@@ -1,21 +1,21 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { Cancellation } from '../common/cancellation.js';
-import type { Refusal } from '../common/refusal.js';
+import type { Failure } from '../common/failure.js';
 import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 
-/** An MCP request's bytes, within the limits. They are parsed as late as can be. */
+/** An MCP request's bytes: valid JSON, within the limits. They are parsed as late as can be. */
 export interface JsonBody {
   readonly bytes: Buffer;
   /** About how many bytes of the heap it takes while it is served. */
   readonly weight: number;
-  /** A new copy each time; a `Refusal` if it is not JSON. */
+  /** Gives a new copy each time. */
   parse(): unknown;
 }
 
 /** An MCP request's body, or why it cannot be had. A refusal waits until the caller is admitted. */
-export type Envelope = JsonBody | Refusal;
+export type Envelope = JsonBody | Failure;
 
 /** One HTTP request to the endpoint, from its first byte until its response has closed. */
 export interface Exchange {

@@ -1,7 +1,7 @@
 import { IncomingMessage, ServerResponse } from 'node:http';
 import { hasPath } from '../nest/metadata.js';
 import type { Exchange } from './endpoint.interface.js';
-import { MiddlewarePlatform, type Handler, type Method } from './middleware.platform.js';
+import { MiddlewarePlatform, type RouteFunction, type Method } from './middleware.platform.js';
 import {
   isNested,
   NESTED_QUERY,
@@ -27,7 +27,7 @@ interface Express {
   readonly router: Router;
   readonly _router: Router;
   readonly lazyrouter?: () => void;
-  route(path: string): Record<Method, (handler: Handler) => void>;
+  route(path: string): Record<Method, (handler: RouteFunction) => void>;
   get(setting: 'query parser fn'): ((query: string) => unknown) | undefined;
 }
 
@@ -114,7 +114,7 @@ export class ExpressPlatform extends MiddlewarePlatform {
     return super.receive(...args);
   }
 
-  protected addRoute(path: string, methods: readonly Method[], handler: Handler): void {
+  protected addRoute(path: string, methods: readonly Method[], handler: RouteFunction): void {
     // One layer for all methods: each of the app's requests is matched against every layer.
     const route = this.express.route(path);
     for (const method of methods) route[method](handler);

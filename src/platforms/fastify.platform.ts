@@ -1,8 +1,8 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
+import { Failure } from '../common/failure.js';
 import { isJson } from '../common/media-type.js';
-import { Refusal } from '../common/refusal.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
@@ -115,7 +115,7 @@ export class FastifyPlatform implements Platform {
       scope.removeAllContentTypeParsers();
       scope.addContentTypeParser('*', async (request, stream) => {
         const envelope = await endpoint.read(exchanges.get(request.raw)!, stream);
-        if (!(envelope instanceof Refusal)) addLazyBody(request, envelope);
+        if (!(envelope instanceof Failure)) addLazyBody(request, envelope);
       });
       const onRequest = ({ raw }: Request, reply: Reply, done: () => void): void => {
         open(raw, reply.raw);

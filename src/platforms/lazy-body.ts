@@ -1,4 +1,3 @@
-import { Refusal } from '../common/refusal.js';
 import type { JsonBody } from './endpoint.interface.js';
 
 const UNPARSED = Symbol('unparsed body');
@@ -18,8 +17,7 @@ const LAZY: PropertyDescriptor & ThisType<Request> = {
   enumerable: true,
   get() {
     if (this[HIDDEN]) return undefined;
-    const value = this[UNPARSED].parse();
-    return settle(this, value instanceof Refusal ? undefined : value);
+    return settle(this, this[UNPARSED].parse());
   },
   // Fastify assigns what its parser gave, which is nothing.
   set(value: unknown) {

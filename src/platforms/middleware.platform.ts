@@ -1,18 +1,18 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AbstractHttpAdapter } from '@nestjs/core';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
+import { sendReply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { FirstAnswers } from './first-answers.js';
 import { addLazyBody } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
-import { sendReply } from './send-reply.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
 
 export type Method = Lowercase<(typeof METHODS)[number]>;
-export type Handler = (request: Request, response: ServerResponse) => unknown;
+export type RouteFunction = (request: Request, response: ServerResponse) => unknown;
 
 const ENDPOINT_METHODS = METHODS.map((method) => method.toLowerCase() as Method);
 
@@ -35,7 +35,11 @@ export abstract class MiddlewarePlatform implements Platform {
   abstract traits(): RouterTraits;
   abstract parsesNestedQueries(): boolean;
   /** Adds a route that wins over the app's own. */
-  protected abstract addRoute(path: string, methods: readonly Method[], handler: Handler): void;
+  protected abstract addRoute(
+    path: string,
+    methods: readonly Method[],
+    handler: RouteFunction,
+  ): void;
 
   mount(endpoint: MountableEndpoint): void {
     const { path } = endpoint;
@@ -88,10 +92,10 @@ export abstract class MiddlewarePlatform implements Platform {
     const envelope = request.method === 'POST' ? await endpoint.read(exchange, request) : undefined;
     // Parsers pass over a request that has been read, and over one with no content type.
     request._body = true;
-    if (!envelope || envelope instanceof Refusal) delete request.headers['content-type'];
+    if (!envelope || envelope instanceof Failure) delete request.headers['content-type'];
     else addLazyBody(request, envelope);
     if (envelope && request.readableEnded)
-      replayOnDemand(request, envelope instanceof Refusal ? Buffer.alloc(0) : envelope.bytes);
+      replayOnDemand(request, envelope instanceof Failure ? Buffer.alloc(0) : envelope.bytes);
     return exchange;
   }
 }

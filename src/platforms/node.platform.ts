@@ -1,6 +1,6 @@
 import { IncomingMessage } from 'node:http';
 import { requestClassOf } from '../nest/container.js';
-import { MiddlewarePlatform, type Handler, type Method } from './middleware.platform.js';
+import { MiddlewarePlatform, type RouteFunction, type Method } from './middleware.platform.js';
 import { isNested, NESTED_QUERY, type RouterTraits } from './platform.interface.js';
 
 /** `@nestjs/platform-node`. */
@@ -15,7 +15,7 @@ export class NodePlatform extends MiddlewarePlatform {
   }
 
   // Its router prefers a literal path to a wildcard, wherever that was declared.
-  protected addRoute(path: string, methods: readonly Method[], handler: Handler): void {
+  protected addRoute(path: string, methods: readonly Method[], handler: RouteFunction): void {
     for (const method of methods) this.adapter[method](path, handler);
   }
 }

@@ -1,12 +1,12 @@
 import type { EventEmitter } from 'node:events';
 import { Logger } from '@nestjs/common';
-import { answerWithin } from './answer-within.js';
+import { answerWithin } from './driver.js';
 
 const RETRY_MS = 1000;
 const HEARTBEAT_MS = 5000;
 
 /** A `Client` of `pg`. */
-export interface Connection extends EventEmitter {
+export interface PgClient extends EventEmitter {
   connect(): Promise<unknown>;
   query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
   end(): Promise<void>;
@@ -15,12 +15,12 @@ export interface Connection extends EventEmitter {
 /** One connection that listens on a channel, and keeps coming back until it is closed. */
 export class Listener {
   private readonly logger = new Logger('McpModule');
-  private connection: Connection | undefined;
+  private connection: PgClient | undefined;
   private timer: NodeJS.Timeout | undefined;
   private isDown = false;
 
   constructor(
-    private readonly create: () => Connection,
+    private readonly create: () => PgClient,
     private readonly options: { channel: string; receive(text: string): void; timeoutMs: number },
   ) {}
 
@@ -42,7 +42,7 @@ export class Listener {
   }
 
   // Repeated as a heartbeat: a silent listener would never learn that its server has vanished.
-  private async listen(connection: Connection, connected?: Promise<unknown>): Promise<void> {
+  private async listen(connection: PgClient, connected?: Promise<unknown>): Promise<void> {
     const { channel, timeoutMs } = this.options;
     try {
       if (connected) await answerWithin(timeoutMs, connected);
@@ -56,7 +56,7 @@ export class Listener {
     this.timer = setTimeout(() => void this.listen(connection), HEARTBEAT_MS).unref();
   }
 
-  private retry(connection: Connection, { message, code }: NodeJS.ErrnoException): void {
+  private retry(connection: PgClient, { message, code }: NodeJS.ErrnoException): void {
     if (connection !== this.connection) return;
     if (!this.isDown) this.logger.warn(`PostgreSQL is unavailable: ${message || code}`);
     this.isDown = true;

@@ -1,4 +1,4 @@
-import type { Driver } from './driver.interface.js';
+import type { Driver } from './driver.js';
 
 /** The part of a `PGlite` that the store uses. */
 export interface PGliteLike {

@@ -1,7 +1,6 @@
 import type { EventEmitter } from 'node:events';
-import { answerWithin } from './answer-within.js';
-import type { Driver } from './driver.interface.js';
-import { Listener, type Connection } from './listener.js';
+import { answerWithin, type Driver } from './driver.js';
+import { Listener, type PgClient } from './listener.js';
 
 /** The part of a `Pool` of `pg` that tells it from a single client. */
 export interface PoolLike {
@@ -11,8 +10,8 @@ export interface PoolLike {
 
 interface Pool extends PoolLike, EventEmitter {
   readonly options: object;
-  readonly Client: new (options: object) => Connection;
-  connect(): Promise<Connection & { release(destroy?: boolean): void }>;
+  readonly Client: new (options: object) => PgClient;
+  connect(): Promise<PgClient & { release(destroy?: boolean): void }>;
 }
 
 const ignore = (): void => {};

@@ -1,4 +1,5 @@
-import type { McpRecords } from '../interfaces/records.interface.js';
+import type { McpRecords } from '../interfaces/store.interface.js';
+import { CLAIMS_SINCE } from '../store/claims.js';
 import { fromNow, idOf, type Table } from './table.js';
 
 type Row = { value: Uint8Array };
@@ -43,7 +44,26 @@ export class PostgresRecords implements McpRecords {
     return row?.value;
   }
 
-  async add(counter: string, amount: number, ttlMs: number): Promise<number> {
-    return (await this.table.count(idOf('counter', counter), amount, ttlMs)).total;
+  add(counter: string, amount: number, ttlMs: number): Promise<number> {
+    // Table format 1 gives claims and rate counts ids of their own kinds.
+    const [, kind = 'counter', name = counter] = /^(claim|rate):(.*)$/s.exec(counter) ?? [];
+    return this.table.count(idOf(kind, name), amount, ttlMs);
+  }
+
+  /**
+   * Makes or migrates the table, and proves that the role may write to it. A table from 0.2 says in
+   * a row of its own since when it has had every claim, which becomes the record that says so now.
+   */
+  async prepare(): Promise<void> {
+    const { group, key } = CLAIMS_SINCE;
+    await this.table.query(
+      `INSERT INTO ${this.table.name} (id, group_id, key, value, expires_at)
+       SELECT $1, $2, $3, convert_to(total::text, 'UTF8'), expires_at FROM ${this.table.name} WHERE id = $4
+       ON CONFLICT (id) DO NOTHING`,
+      idOf('record', group, key),
+      idOf('group', group),
+      Buffer.from(key),
+      idOf('claims since'),
+    );
   }
 }

@@ -1,12 +1,9 @@
-import { callback, checkOptions, count, rule } from '../options/check-options.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { isRecord } from '../common/is-record.js';
-import type { McpRecords } from '../interfaces/records.interface.js';
-import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
-import { MemoryRecords } from '../store/memory.records.js';
+import { isRecord } from '../common/objects.js';
+import type { McpStore } from '../interfaces/store.interface.js';
+import { callback, checkOptions, count, rule } from '../options/check-options.js';
 import { Subscribers } from '../store/subscribers.js';
-import { claimIn, markClaims } from './claims.js';
-import type { Driver } from './driver.interface.js';
+import type { Driver } from './driver.js';
 import { pgliteDriver, type PGliteLike } from './pglite.driver.js';
 import { poolDriver, type PoolLike } from './pool.driver.js';
 import { PostgresRecords } from './postgres.records.js';
@@ -61,7 +58,7 @@ export function createPostgresStore(
 }
 
 class PostgresStore implements McpStore {
-  readonly records: McpRecords;
+  readonly records: PostgresRecords;
   private readonly table: Table;
   private readonly channel: string;
   private readonly subscribers = new Subscribers({
@@ -81,25 +78,6 @@ class PostgresStore implements McpStore {
     this.channel = `mcp_v1_${idOf(table).toString('hex', 0, 16)}`;
   }
 
-  claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean> {
-    return claimIn(this.table, { key, ttlMs, issuedAt });
-  }
-
-  async createRateLimiter({ limit, windowMs }: McpRateLimit): Promise<McpRateLimiter> {
-    const whileDown = new MemoryRecords();
-    return {
-      consume: async (key, requests) => {
-        const { total, leftMs } = await this.table
-          .count(idOf('rate', key), requests, windowMs)
-          .catch(async () => ({
-            total: await whileDown.add(key, requests, windowMs),
-            leftMs: windowMs,
-          }));
-        return total > limit ? Math.max(leftMs, 1) : 0;
-      },
-    };
-  }
-
   async publish(message: string): Promise<void> {
     const text = this.subscribers.send(message);
     await this.driver.query('SELECT pg_notify($1, $2)', [this.channel, text]);
@@ -111,7 +89,7 @@ class PostgresStore implements McpStore {
 
   // An outage does not stop the boot: the listener reports it, and each use tries the table again.
   private async open(): Promise<void> {
-    await markClaims(this.table).catch(({ code, message }: NodeJS.ErrnoException) => {
+    await this.records.prepare().catch(({ code, message }: NodeJS.ErrnoException) => {
       if (!MISCONFIGURED.test(code ?? '')) return;
       throw refuse([
         `it cannot set up the table ${this.table.name}: ${message}. Let the role create and write it, or set \`table\` to another name.`,

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Driver } from './driver.interface.js';
+import type { Driver } from './driver.js';
 import { migration } from './migrations.js';
 
 const SWEEP_ROWS = 500;
@@ -44,22 +44,18 @@ export class Table {
   }
 
   /** Adds to a counter that starts anew once it has expired. */
-  async count(
-    id: Buffer,
-    amount: number,
-    ttlMs: number,
-  ): Promise<{ total: number; leftMs: number }> {
-    const [row] = await this.query<{ total: unknown; left_ms: unknown }>(
+  async count(id: Buffer, amount: number, ttlMs: number): Promise<number> {
+    const [row] = await this.query<{ total: unknown }>(
       `INSERT INTO ${this.name} AS kept (id, total, expires_at) VALUES ($1, $2, ${fromNow('$3')})
        ON CONFLICT (id) DO UPDATE SET
          total = excluded.total + CASE WHEN kept.expires_at > now() THEN kept.total ELSE 0 END,
          expires_at = CASE WHEN kept.expires_at > now() THEN kept.expires_at ELSE excluded.expires_at END
-       RETURNING total, ceil(extract(epoch FROM expires_at - now()) * 1000) AS left_ms`,
+       RETURNING total`,
       id,
       amount,
       ttlMs,
     );
-    return { total: Number(row!.total), leftMs: Number(row!.left_ms) };
+    return Number(row!.total);
   }
 
   /** Removes the expired rows, a few at a time, passing over those that another replica holds. */

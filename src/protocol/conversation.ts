@@ -8,9 +8,11 @@ import {
   type ElicitRequestFormParams,
   type ElicitResult,
   type InputRequests,
+  type InputRequiredResult,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { HttpException, HttpStatus } from '@nestjs/common';
+import { Failure, NOT_RUN } from '../common/failure.js';
 import type { Dispatch } from '../dispatch/dispatch.js';
 import type {
   McpAnswer,
@@ -20,19 +22,28 @@ import type {
 } from '../interfaces/context.interface.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { McpSchema } from '../interfaces/schema.interface.js';
-import { NOT_RUN } from '../invocation/approval.js';
-import { Asking, type Approval, type Call, type Conversation } from '../invocation/call.js';
-import type { Background, Progress, TaskHooks } from '../invocation/task-hooks.interface.js';
-import { Failure } from '../results/failure.js';
+import type { Call } from '../invocation/call.js';
+import {
+  Question,
+  type ClientStandIn,
+  type Conversation,
+  type Progress,
+} from '../invocation/conversation.js';
 import { validate } from '../schema/validate.js';
 import { EMPTY_FORM, formOf } from './form.js';
 import type { ProgressSender } from './progress.js';
-import { ProtocolFailure } from './protocol-error.js';
 import { RequestStates, type RequestState } from './request-state.js';
 
-type Question = Pick<ElicitRequestFormParams, 'message' | 'requestedSchema'>;
+type Form = Pick<ElicitRequestFormParams, 'message' | 'requestedSchema'>;
 
-const CONFIRM = 'confirm';
+/** What a conversation knows of its client. */
+export interface ClientLink {
+  readonly sdk: ServerContext;
+  readonly capabilities: ClientCapabilities | undefined;
+  /** Only the 2026 revision has extensions. */
+  readonly hasExtensions: boolean;
+  progressSender(): ProgressSender;
+}
 const CANNOT_ASK =
   'This needs an answer from the user, and this client cannot ask for one: it needs elicitation';
 
@@ -46,29 +57,34 @@ export class SdkConversation implements Conversation {
   private readonly questions: InputRequests = {};
   private readonly answers: Record<string, ElicitResult> = {};
   private asked = 0;
-  private approved = false;
+  private facts = {};
+  private standIn: ClientStandIn | undefined;
   private usesSdk = false;
   private protocolError: ProtocolError | undefined;
 
   constructor(
     private readonly call: Pick<Call, 'server' | 'caller' | 'entry'>,
     args: unknown,
-    private readonly sdk: ServerContext,
-    private readonly client: ClientCapabilities | undefined,
-    readonly task: TaskHooks | undefined,
-    private readonly progressSender: () => ProgressSender,
+    private readonly client: ClientLink,
   ) {
     this.states = new RequestStates(call, args);
   }
 
-  get beforeHandler(): Conversation['beforeHandler'] {
-    return this.task?.background?.beforeHandler;
+  get canAsk(): boolean {
+    const { elicitation } = this.client.capabilities ?? {};
+    // A bare `elicitation: {}` means forms.
+    return Boolean(elicitation && (elicitation.form || !elicitation.url));
+  }
+
+  supports(extension: string): boolean {
+    const { hasExtensions, capabilities } = this.client;
+    return hasExtensions && capabilities?.extensions?.[extension] !== undefined;
   }
 
   contextFor(request: McpRequest, call: McpCall): McpContext {
     const sdk = (): ServerContext => {
       this.usesSdk = true;
-      return this.sdk;
+      return this.client.sdk;
     };
     return {
       authorization: call.authorization,
@@ -90,31 +106,43 @@ export class SdkConversation implements Conversation {
     return this.usesSdk && isInputRequiredResult(value);
   }
 
-  async openQuestions({ thrown, returned }: Dispatch): Promise<Asking | Failure | undefined> {
+  async stopIfHandlerAsked({ thrown, returned }: Dispatch): Promise<void> {
     if (this.usesSdk && thrown?.error instanceof ProtocolError) this.protocolError = thrown.error;
-    if (this.protocolError) return new ProtocolFailure(this.protocolError);
-    if (this.isQuestion(returned?.value)) return new Asking(returned!.value as object);
-    return Object.keys(this.questions).length > 0 ? this.put(this.questions) : undefined;
+    const cause = this.protocolError;
+    if (cause)
+      throw Failure.refusal(500, cause.message, { code: cause.code, data: cause.data, cause });
+    if (this.isQuestion(returned?.value))
+      throw new Question(returned!.value as InputRequiredResult);
+    if (Object.keys(this.questions).length > 0) await this.stopWith(this.questions);
   }
 
-  async readApproval(): Promise<Approval | 'invalid' | undefined> {
-    const state = await this.incomingState();
-    if (!state || state === 'invalid') return state;
-    const action = state.approved ? 'accept' : this.freshAnswer(CONFIRM)?.action;
-    return action && { ...state, isAccepted: action === 'accept' };
+  stopAndAsk(key: string, message: string): Promise<never> {
+    return this.stopWith({ [key]: inputRequired.elicit({ message, requestedSchema: EMPTY_FORM }) });
   }
 
-  askApproval(message: string): Promise<Asking | Failure> {
-    return this.put({ [CONFIRM]: inputRequired.elicit({ message, requestedSchema: EMPTY_FORM }) });
+  async readEarlierRound(): Promise<RequestState | 'invalid' | undefined> {
+    const text = this.client.sdk.mcpReq.requestState();
+    return typeof text === 'string' ? ((await this.states.verify(text)) ?? 'invalid') : undefined;
   }
 
-  keepApproval(): void {
-    this.approved = true;
+  answerTo(key: string): ElicitResult | undefined {
+    const response = inputResponse(this.client.sdk.mcpReq.inputResponses, key);
+    return response.kind === 'elicit'
+      ? ({ action: response.action, content: response.content } as ElicitResult)
+      : undefined;
+  }
+
+  remember(facts: Readonly<Record<string, unknown>>): void {
+    Object.assign(this.facts, facts);
+  }
+
+  handOverTo(standIn: ClientStandIn): void {
+    this.standIn = standIn;
   }
 
   private async progress(params: Progress, call: McpCall): Promise<void> {
-    if (this.task?.background) return this.task.background.progress(params);
-    return this.progressSender().send(this.sdk, params, call);
+    if (this.standIn) return this.standIn.progress(params);
+    return this.client.progressSender().send(this.client.sdk, params, call);
   }
 
   private async ask({
@@ -122,12 +150,12 @@ export class SdkConversation implements Conversation {
     form,
     key = `question_${++this.asked}`,
   }: McpQuestion<McpSchema | undefined>): Promise<McpAnswer<unknown>> {
-    const question = async (): Promise<Question> => ({
+    const question = async (): Promise<Form> => ({
       message,
       requestedSchema: form ? await formOf(form) : EMPTY_FORM,
     });
-    const answer = await (this.task?.background
-      ? this.waitForAnswer(this.task.background, key, question)
+    const answer = await (this.standIn
+      ? this.waitForAnswer(this.standIn, key, question)
       : this.answerOrStop(key, question));
     if (answer.action !== 'accept') return { action: answer.action };
     return {
@@ -137,20 +165,17 @@ export class SdkConversation implements Conversation {
   }
 
   private async waitForAnswer(
-    task: Background,
+    standIn: ClientStandIn,
     key: string,
-    question: () => Promise<Question>,
+    question: () => Promise<Form>,
   ): Promise<ElicitResult> {
-    if (this.canAsk) return task.ask(key, await question());
+    if (this.canAsk) return standIn.ask(key, await question());
     const message = `${CANNOT_ASK}. The task stopped at its question.`;
     throw new HttpException({ message, code: 'cannot_ask' }, HttpStatus.PRECONDITION_REQUIRED);
   }
 
-  private async answerOrStop(
-    key: string,
-    question: () => Promise<Question>,
-  ): Promise<ElicitResult> {
-    const state = await this.incomingState();
+  private async answerOrStop(key: string, question: () => Promise<Form>): Promise<ElicitResult> {
+    const state = await this.readEarlierRound();
     if (state === 'invalid') {
       this.protocolError = new ProtocolError(
         ProtocolErrorCode.InvalidParams,
@@ -159,7 +184,7 @@ export class SdkConversation implements Conversation {
       throw stopHandler();
     }
     Object.assign(this.answers, state?.answers);
-    const answer = Object.hasOwn(this.answers, key) ? this.answers[key] : this.freshAnswer(key);
+    const answer = Object.hasOwn(this.answers, key) ? this.answers[key] : this.answerTo(key);
     if (!answer) {
       this.questions[key] = inputRequired.elicit(await question());
       throw stopHandler();
@@ -167,33 +192,12 @@ export class SdkConversation implements Conversation {
     return (this.answers[key] = answer);
   }
 
-  private get canAsk(): boolean {
-    const { elicitation } = this.client ?? {};
-    // A bare `elicitation: {}` means forms.
-    return Boolean(elicitation && (elicitation.form || !elicitation.url));
-  }
-
-  private async put(inputRequests: InputRequests): Promise<Asking | Failure> {
+  private async stopWith(inputRequests: InputRequests): Promise<never> {
     if (!this.canAsk) {
-      return Failure.of(
-        428,
-        'cannot_ask',
-        `${CANNOT_ASK}, and on a 2025 revision an MCP session. ${NOT_RUN}`,
-      );
+      const message = `${CANNOT_ASK}, and on a 2025 revision an MCP session. ${NOT_RUN}`;
+      throw Failure.of(428, 'cannot_ask', message);
     }
-    const requestState = await this.states.mint({ approved: this.approved, answers: this.answers });
-    return new Asking(inputRequired({ inputRequests, requestState }));
-  }
-
-  private freshAnswer(key: string): ElicitResult | undefined {
-    const response = inputResponse(this.sdk.mcpReq.inputResponses, key);
-    return response.kind === 'elicit'
-      ? ({ action: response.action, content: response.content } as ElicitResult)
-      : undefined;
-  }
-
-  private async incomingState(): Promise<RequestState | 'invalid' | undefined> {
-    const text = this.sdk.mcpReq.requestState();
-    return typeof text === 'string' ? ((await this.states.verify(text)) ?? 'invalid') : undefined;
+    const requestState = await this.states.mint({ ...this.facts, answers: this.answers });
+    throw new Question(inputRequired({ inputRequests, requestState }));
   }
 }

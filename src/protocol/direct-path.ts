@@ -3,12 +3,11 @@ import type { Caller } from '../authorization/caller.js';
 import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
 import { isListed, SEARCH_TOOL } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
-import { isRecord } from '../common/is-record.js';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
+import { isRecord } from '../common/objects.js';
 import { jsonReply, refusalReply, type Reply } from '../common/reply.js';
 import { invoke } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { Failure } from '../results/failure.js';
 import { writeCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import { readPlainRequest } from './plain-request.js';
 import { hasHeaderParams, identityOfServer } from './sdk-server.js';
@@ -70,7 +69,7 @@ export class DirectPath {
     else return undefined;
 
     return outcome.then((result) => {
-      if (result instanceof Refusal) return refusalReply(result, body);
+      if (result instanceof Failure && result.refusal) return refusalReply(result, body);
       const modern = isModern ? `,"resultType":"complete",${this.modernFields}` : '';
       return jsonReply(
         200,
@@ -86,8 +85,7 @@ export class DirectPath {
       isPlain =
         tool.handler.kind === 'route' &&
         !tool.usesContext &&
-        !tool.options.confirm &&
-        !tool.options.task &&
+        !this.server.steps.get(tool)!.some((step) => step.needsConversation) &&
         !hasHeaderParams(tool);
       this.plainTools.set(tool, isPlain);
     }

@@ -4,9 +4,9 @@ import {
   type McpHttpHandler,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
-import { isRecord } from '../common/is-record.js';
+import { Failure } from '../common/failure.js';
+import { isRecord } from '../common/objects.js';
 import { Outbox } from '../common/outbox.js';
-import { Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import type { Server } from '../invocation/server.interface.js';
 import { dialectOf } from '../schema/host-dialects.js';
@@ -66,7 +66,7 @@ export class HttpProtocol {
     const hasSessions = this.sessions !== undefined && (revision ?? '') < MODERN_REVISION;
     if (method !== 'POST' && !(hasSessions && (method === 'GET' || method === 'DELETE'))) {
       const headers = { allow: hasSessions ? 'GET, POST, DELETE' : 'POST' };
-      return refusalReply(new Refusal(405, 'Method not allowed.', { headers }));
+      return refusalReply(Failure.refusal(405, 'Method not allowed.', { headers }));
     }
     const refusal = refuseBatch(body, revision);
     if (refusal) return refusalReply(refusal);
@@ -79,7 +79,7 @@ export class HttpProtocol {
     const response = await (isLegacy && this.sessions
       ? this.sessions.serve(caller, request, { parsedBody: body, authInfo })
       : this.stateless.fetch(request, { parsedBody: withoutCancellations(body), authInfo }));
-    if (response instanceof Refusal) return refusalReply(response, body);
+    if (response instanceof Failure) return refusalReply(response, body);
     return toReply(
       response,
       caller,

@@ -1,8 +1,7 @@
 import type { Named } from '../authorization/authorize.js';
 import { toolNamedBy } from '../built-in-tools/named-tool.js';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { Server } from '../invocation/server.interface.js';
-import { toolsOfTask } from '../tasks/task-id.js';
 
 /**
  * What a message names. It may be anything: nothing has checked its shape yet. Of a large request it
@@ -12,7 +11,8 @@ function namedByMessage(server: Server, message: unknown): Named[] {
   const params = isRecord(message) && isRecord(message.params) ? message.params : {};
   const named = (key: keyof Named, value: unknown): Named =>
     typeof value === 'string' ? { [key]: value } : {};
-  switch (isRecord(message) && message.method) {
+  const method = isRecord(message) && message.method;
+  switch (method) {
     case 'tools/call':
       return typeof params.name === 'string'
         ? [{ tool: toolNamedBy(server, params.name, params.arguments) }]
@@ -33,18 +33,10 @@ function namedByMessage(server: Server, message: unknown): Named[] {
         ? uris.map((uri) => named('resource', uri))
         : [{}];
     }
-    case 'tasks/get':
-    case 'tasks/update':
-    case 'tasks/cancel': {
-      const tools = toolsOfTask(
-        server.catalog,
-        params.taskId,
-        (message as { method: string }).method,
-      );
+    default: {
+      const tools = server.features.flatMap((one) => one.toolsNamedBy?.(method, params) ?? []);
       return tools.length > 0 ? tools.map((tool) => ({ tool })) : [{}];
     }
-    default:
-      return [{}];
   }
 }
 

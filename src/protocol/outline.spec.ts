@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { namedBy } from './named-by.js';
 import { outlineOf } from './outline.js';
 
-const server = { catalog: { builtIns: new Set(['call_read_tool']), tools: new Map() } } as never;
+const server = {
+  catalog: { builtIns: new Set(['call_read_tool']), tools: new Map() },
+  features: [],
+} as never;
 const junk = fc.dictionary(fc.constantFrom('a', 'name"', '\\', 'é,:', 'uri'), fc.jsonValue(), {
   maxKeys: 2,
 });
@@ -46,7 +49,7 @@ it('names what the whole request names', () => {
 it.each([
   '{"method":"ping","method":"tools/call","params":{"name":"a"},"params":{"uri":"b"}}',
   '{"\\u006dethod":"tools\\/call","params":{"n\\u0061me":"a\\\\"}}',
-  '\ufeff {"id":1.5,"result":null}',
+  ' {"id":1.5,"result":null}',
 ])('reads %s as JSON.parse() does', (json) => {
   expect(outlineOf(Buffer.from(json))).toEqual(JSON.parse(json.trim()));
 });

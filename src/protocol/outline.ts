@@ -1,19 +1,10 @@
-import {
-  BACKSLASH,
-  CLOSE_LIST,
-  CLOSE_OBJECT,
-  COLON,
-  COMMA,
-  OPEN_LIST,
-  OPEN_OBJECT,
-  QUOTE,
-} from '../common/json-bytes.js';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
+import { afterSpace, OPEN_LIST, QUOTE, scanJson } from '../json/scanner.js';
 
 /** What to read of a value: a scalar, a list's first items, or some of an object's keys. */
 type Wanted = true | readonly [Wanted] | { readonly [key: string]: Wanted };
 
-/** Everything that is read of a message until its sender is admitted. See `namedBy`. */
+/** Everything that is read of a message until its sender is admitted. See `named-by.ts`. */
 const MESSAGE: Wanted = {
   id: true,
   method: true,
@@ -27,32 +18,27 @@ const MESSAGE: Wanted = {
     notifications: { resourceSubscriptions: [true] },
   },
 };
+
 /** One more than a batch, or a list of subscriptions, may have. */
 const MAX_ITEMS = 101;
 /** The longest wanted key, with every letter written as an escape. */
 const MAX_KEY_BYTES = 130;
 /** An outline stays in the heap for as long as the authorizer takes, whoever sent it. */
 const MAX_BYTES = 256 * 1024;
-const TOO_LONG = new Refusal(
+const TOO_LONG = Failure.refusal(
   413,
   `The ids, methods, names and URIs of a request may have at most ${MAX_BYTES} bytes together.`,
 );
-const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /**
- * The few fields of a request that admission needs, in memory that does not grow with the rest:
- * parsed whole, JSON can take twenty times its bytes. It does not check that the JSON is valid.
- * Gives a `Refusal` where those fields are themselves too long.
+ * The few fields of a request that its admission needs. Parsed whole, JSON can take twenty times
+ * its bytes, which nobody may cost us before they are admitted. Gives a `Failure` where those
+ * fields are themselves too long.
  */
 export function outlineOf(bytes: Buffer): unknown {
-  const start = skipSpace(bytes, bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0);
   try {
-    const outline = read(
-      bytes,
-      start,
-      bytes.length,
-      bytes[start] === OPEN_LIST ? [MESSAGE] : MESSAGE,
-    );
+    const isBatch = bytes[afterSpace(bytes, 0)] === OPEN_LIST;
+    const outline = readWanted(bytes, isBatch ? [MESSAGE] : MESSAGE);
     return Buffer.byteLength(JSON.stringify([outline])) > MAX_BYTES ? TOO_LONG : outline;
   } catch (error) {
     if (error === TOO_LONG) return error;
@@ -60,91 +46,73 @@ export function outlineOf(bytes: Buffer): unknown {
   }
 }
 
-function read(bytes: Buffer, from: number, end: number, wanted: Wanted): unknown {
-  const start = skipSpace(bytes, from);
-  const isList = Array.isArray(wanted);
-  if (bytes[start] === OPEN_LIST) return isList ? readList(bytes, start, wanted[0]) : null;
-  if (bytes[start] === OPEN_OBJECT)
-    return wanted === true || isList ? null : readObject(bytes, start, wanted as never);
+/** Makes a value once the scan is over. A key may be repeated a million times, and the last counts. */
+type LazyValue = () => unknown;
 
+interface OpenValue {
+  readonly wanted: Exclude<Wanted, true>;
+  readonly children: Map<string | number, LazyValue>;
+  /** The key whose value comes next. */
+  key?: string;
+}
+
+function readWanted(bytes: Buffer, root: Wanted): unknown {
+  const stack: OpenValue[] = [{ wanted: [root], children: new Map() }];
+  /** How many lists and objects deep the scan is in a value that is not wanted. */
+  let skippedDepth = 0;
+
+  function wantedHere(): Wanted | undefined {
+    if (skippedDepth > 0) return undefined;
+    const { wanted, children, key } = stack.at(-1)!;
+    if (Array.isArray(wanted)) return children.size < MAX_ITEMS ? wanted[0] : undefined;
+    return key && Object.hasOwn(wanted, key) ? (wanted as Record<string, Wanted>)[key] : undefined;
+  }
+
+  function keep(value: LazyValue): void {
+    const { children, key } = stack.at(-1)!;
+    children.set(key ?? children.size, value);
+  }
+
+  scanJson(bytes, {
+    open(at) {
+      const wanted = wantedHere();
+      if (typeof wanted === 'object' && Array.isArray(wanted) === (bytes[at] === OPEN_LIST)) {
+        const opened = { wanted, children: new Map() };
+        keep(() => build(opened));
+        stack.push(opened);
+        return;
+      }
+      if (wanted) keep(() => null);
+      skippedDepth++;
+    },
+    close: () => void (skippedDepth > 0 ? skippedDepth-- : stack.pop()),
+    key(start, end) {
+      if (skippedDepth === 0) stack.at(-1)!.key = readKey(bytes, start, end);
+    },
+    scalar(start, end) {
+      const wanted = wantedHere();
+      if (wanted) keep(() => readScalar(bytes.subarray(start, end), wanted));
+    },
+  });
+  return stack[0]!.children.get(0)?.();
+}
+
+function build({ wanted, children }: OpenValue): unknown {
+  const entries = Array.from(children, ([key, value]) => [key, value()] as const);
+  return Array.isArray(wanted) ? entries.map(([, value]) => value) : Object.fromEntries(entries);
+}
+
+function readKey(bytes: Buffer, start: number, end: number): string {
+  if (end - start > MAX_KEY_BYTES) return '';
+  const text = bytes.toString('latin1', start, end);
+  return text.includes('\\') ? JSON.parse(text) : text.slice(1, -1);
+}
+
+function readScalar(token: Buffer, wanted: Wanted): unknown {
   // Decoding megabytes only to refuse them would cost many times what reading them did.
-  if (wanted === true && end - start > MAX_BYTES && bytes[start] === QUOTE) throw TOO_LONG;
-  const value = scalarAt(bytes, start, end);
+  if (wanted === true && token.length > MAX_BYTES && token[0] === QUOTE) throw TOO_LONG;
+  const value: unknown = JSON.parse(token.toString());
   if (wanted === true || typeof value !== 'string') return value;
   // Hosts send objects as JSON text.
-  const text = Buffer.from(value);
-  return text[skipSpace(text, 0)] === OPEN_OBJECT ? read(text, 0, text.length, wanted) : null;
-}
-
-function readList(bytes: Buffer, start: number, wanted: Wanted): unknown[] {
-  const items: unknown[] = [];
-  if (bytes[skipSpace(bytes, start + 1)] === CLOSE_LIST) return items;
-  let at = start;
-  do {
-    const end = endOfPart(bytes, at + 1);
-    items.push(read(bytes, at + 1, end, wanted));
-    at = end;
-  } while (bytes[at] === COMMA && items.length < MAX_ITEMS);
-  return items;
-}
-
-function readObject(bytes: Buffer, start: number, wanted: Record<string, Wanted>): object {
-  // Of two equal keys the last counts, as in JSON.parse().
-  const found = new Map<string, [start: number, end: number]>();
-  let at = start;
-  do {
-    const colon = endOfPart(bytes, at + 1);
-    if (bytes[colon] !== COLON) break;
-    const key = keyAt(bytes, skipSpace(bytes, at + 1));
-    at = endOfPart(bytes, colon + 1);
-    if (typeof key === 'string' && Object.hasOwn(wanted, key)) found.set(key, [colon + 1, at]);
-  } while (bytes[at] === COMMA);
-  return Object.fromEntries(
-    [...found].map(([key, range]) => [key, read(bytes, ...range, wanted[key]!)]),
-  );
-}
-
-function keyAt(bytes: Buffer, start: number): unknown {
-  const end = endOfString(bytes, start) + 1;
-  if (end - start > MAX_KEY_BYTES) return undefined;
-  const text = bytes.toString('latin1', start, end);
-  if (!text.includes('\\')) return text.slice(1, -1);
-  // A JSON.parse() that fails is slow, and there may be a million keys.
-  return /^"(?:\w|\\u[\dA-Fa-f]{4})+"$/.test(text) ? JSON.parse(text) : undefined;
-}
-
-function scalarAt(bytes: Buffer, start: number, end: number): unknown {
-  try {
-    return JSON.parse(bytes.toString('utf8', start, end));
-  } catch {
-    return undefined;
-  }
-}
-
-/** The index of the colon, comma or closing bracket that follows one key or value. */
-function endOfPart(bytes: Buffer, start: number): number {
-  let depth = 0;
-  for (let at = start; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) at = endOfString(bytes, at);
-    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth++;
-    else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
-      if (depth-- === 0) return at;
-    } else if (depth === 0 && (byte === COMMA || byte === COLON)) return at;
-  }
-  return bytes.length;
-}
-
-/** The index of the closing quote; `start` itself where no string starts there. */
-function endOfString(bytes: Buffer, start: number): number {
-  if (bytes[start] !== QUOTE) return start;
-  let at = start + 1;
-  while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-  return at;
-}
-
-function skipSpace(bytes: Buffer, start: number): number {
-  let at = start;
-  while (at < bytes.length && bytes[at]! <= 0x20) at++;
-  return at;
+  return /^\s*\{/.test(value) ? readWanted(Buffer.from(value), wanted) : null;
 }

@@ -6,7 +6,7 @@ import {
   PROTOCOL_VERSION_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import { MODERN_REVISION } from './revisions.js';
 
 const MESSAGE_KEYS = ['jsonrpc', 'id', 'method', 'params'];

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Outbox } from '../common/outbox.js';
 import type { McpCall } from '../interfaces/context.interface.js';
-import type { Progress } from '../invocation/task-hooks.interface.js';
+import type { Progress } from '../invocation/conversation.js';
 
 /** Gives each request one sender. A 2025 client's questions run the handler again in one request. */
 export function progressSenders(): (context: ServerContext, outbox?: Outbox) => ProgressSender {

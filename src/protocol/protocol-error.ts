@@ -1,56 +1,59 @@
-import {
-  ProtocolError,
-  ProtocolErrorCode,
-  type InputRequiredResult,
-} from '@modelcontextprotocol/server';
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { ProtocolError, type InputRequiredResult } from '@modelcontextprotocol/server';
 import type { Entry } from '../catalog/catalog.interface.js';
-import { Refusal, SERVER_ERROR } from '../common/refusal.js';
+import { Failure, INTERNAL_ERROR, INVALID_PARAMS, SERVER_ERROR } from '../common/failure.js';
 import { TIMED_OUT, within } from '../common/within.js';
-import { Asking } from '../invocation/call.js';
+import { Question } from '../invocation/conversation.js';
+import type { CallOutcome } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
-import { Failure, failureOfError } from '../results/failure.js';
+import { toFailure } from '../results/call-failures.js';
 import { isValidationStatus } from '../results/response-failure.js';
+import { toCallToolResult } from '../results/tool-success.js';
 
-/** Ends a call with a JSON-RPC error that a handler, or the conversation, chose. */
-export class ProtocolFailure extends Failure {
-  constructor(readonly cause: ProtocolError) {
-    super({ error: { status: 500, message: cause.message } });
-  }
-}
-
-/** Resources and prompts have no error result, so their failures are JSON-RPC errors. */
-function toProtocolError({ error: { message, ...data } }: Failure): ProtocolError {
-  const otherwise = (data.status ?? 500) >= 500 ? ProtocolErrorCode.InternalError : SERVER_ERROR;
-  const code = isValidationStatus(data.status) ? ProtocolErrorCode.InvalidParams : otherwise;
+/** A refusal as the SDK's error. Resources and prompts have no error result, so all their failures are too. */
+export function toProtocolError({ error, refusal, cause }: Failure): ProtocolError {
+  if (cause instanceof ProtocolError) return cause;
+  const { message, ...data } = error;
+  if (refusal) return new ProtocolError(refusal.code, message, refusal.data);
+  const otherwise = (data.status ?? 500) >= 500 ? INTERNAL_ERROR : SERVER_ERROR;
+  const code = isValidationStatus(data.status) ? INVALID_PARAMS : otherwise;
   return new ProtocolError(code, message, data);
 }
 
-/** What the SDK's handler gives for the outcome of `invoke`. */
-export function toSdkResult<Result, Answer>(
-  outcome: Result | Refusal | Asking | Failure,
-  answer: (result: Result | Failure) => Answer,
-): Answer | InputRequiredResult {
-  if (outcome instanceof Refusal)
-    throw new ProtocolError(outcome.code, outcome.message, outcome.data);
-  if (outcome instanceof ProtocolFailure) throw outcome.cause;
-  return outcome instanceof Asking ? (outcome.questions as InputRequiredResult) : answer(outcome);
+/** What the SDK's handler gives, or throws, for the outcome of a tool's call. */
+export function toSdkToolResult(
+  outcome: CallOutcome<'tool'>,
+): CallToolResult | InputRequiredResult {
+  if (outcome instanceof Question) return outcome.result;
+  if (outcome instanceof Failure && outcome.refusal) throw toProtocolError(outcome);
+  return toCallToolResult(outcome);
 }
 
-export function orThrow<Result>(result: Result | Failure): Result {
-  if (result instanceof Failure) throw toProtocolError(result);
-  return result;
+/** The same for a resource or a prompt. `wrap` makes the protocol's result of a success. */
+export function toSdkResult<Success, Result>(
+  outcome: Success | Failure | Question,
+  wrap: (success: Success) => Result,
+): Result | InputRequiredResult {
+  if (outcome instanceof Failure) throw toProtocolError(outcome);
+  return outcome instanceof Question ? outcome.result : wrap(outcome);
 }
 
-/** Runs a `list` or `complete` function. The SDK would send the text of whatever it throws. */
+/** Runs a `list` or `complete` function. Left alone, the SDK would send the text of what it throws. */
 export async function lookUp<T>(
   { settings }: Server,
   entry: Entry,
-  run: () => Promise<T | Failure>,
+  run: () => Promise<T>,
 ): Promise<T> {
   const { timeoutMs = settings.limits.timeoutMs } = entry.options;
-  const found = await within(timeoutMs, run()).catch((error) =>
-    failureOfError(error, entry, settings),
-  );
-  const late = `The look-up gave no answer within timeoutMs (${timeoutMs} ms).`;
-  return orThrow(found === TIMED_OUT ? Failure.of(504, 'timeout', late) : found);
+  try {
+    const found = await within(timeoutMs, run());
+    if (found !== TIMED_OUT) return found;
+    throw Failure.of(
+      504,
+      'timeout',
+      `The look-up gave no answer within timeoutMs (${timeoutMs} ms).`,
+    );
+  } catch (error) {
+    throw toProtocolError(toFailure(error, entry, settings));
+  }
 }

@@ -1,8 +1,8 @@
 import type { JSONRPCErrorResponse } from '@modelcontextprotocol/server';
-import { isRecord } from '../common/is-record.js';
-import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
+import { Failure, INVALID_REQUEST } from '../common/failure.js';
+import { isRecord } from '../common/objects.js';
 
-export const REPEATED_ID = new Refusal(400, 'Another request in flight has the same id.', {
+export const REPEATED_ID = Failure.refusal(400, 'Another request in flight has the same id.', {
   code: INVALID_REQUEST,
 });
 

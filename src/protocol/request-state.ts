@@ -1,18 +1,16 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { createRequestStateCodec, type ElicitResult } from '@modelcontextprotocol/server';
 import { identityOf } from '../authorization/caller.js';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { Call } from '../invocation/call.js';
+import type { EarlierRound } from '../invocation/conversation.js';
+import { hashText } from '../store/keys.js';
 
 // Replicas of two releases may read each other's states.
 const FORMAT_VERSION = 1;
 
 /** What a call carries from one round of questions to the next, through the client. */
-export interface RequestState {
-  /** Lets an approval be used once. */
-  readonly nonce: string;
-  readonly issuedAt: number;
-  readonly approved: boolean;
+export interface RequestState extends EarlierRound {
   readonly answers: Readonly<Record<string, ElicitResult>>;
 }
 
@@ -34,7 +32,7 @@ export class RequestStates {
     private readonly args: unknown,
   ) {}
 
-  mint(state: Omit<RequestState, 'nonce' | 'issuedAt'>): Promise<string> {
+  mint(state: Pick<RequestState, 'answers'>): Promise<string> {
     const issuedAt = Date.now();
     const expires = issuedAt + this.call.server.settings.confirmation.ttlMs;
     return this.codec().mint({
@@ -74,6 +72,6 @@ export class RequestStates {
       entry.info.name,
       this.args,
     ];
-    return createHash('sha256').update(JSON.stringify(parts, sortKeys)).digest('base64url');
+    return hashText(JSON.stringify(parts, sortKeys));
   }
 }

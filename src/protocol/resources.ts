@@ -7,12 +7,12 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Resource } from '../catalog/catalog.interface.js';
-import { Refusal } from '../common/refusal.js';
-import { invoke, type CallRequest } from '../invocation/invoke.js';
+import { Failure } from '../common/failure.js';
+import type { CallOutcome } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
-import { Failure, sizeFailure, type ErrorBody } from '../results/failure.js';
+import { checkResultSize } from '../results/call-failures.js';
 import { lookupContext } from './completions.js';
-import { lookUp, orThrow, toSdkResult } from './protocol-error.js';
+import { lookUp, toSdkResult } from './protocol-error.js';
 
 const about = ({ info: { name, title, description, mimeType }, options }: Resource) => ({
   name,
@@ -56,21 +56,19 @@ export async function listResources(server: Server, caller: Caller): Promise<Lis
       if (items.some(({ uri, name }) => typeof uri !== 'string' || typeof name !== 'string')) {
         throw new TypeError('`list` must give each resource a `uri` and a `name`.');
       }
-      return sizeFailure(items, server.settings) ?? items;
+      checkResultSize(items, server.settings);
+      return items;
     });
   });
   return { resources: (await Promise.all(lists)).flat() };
 }
 
-export async function readResource(
-  server: Server,
-  caller: Caller,
-  request: CallRequest<'resource'>,
-): Promise<ReadResourceResult | InputRequiredResult> {
-  const outcome = await invoke(server, caller, request);
-  const error: Partial<ErrorBody> =
-    outcome instanceof Failure ? outcome.error : outcome instanceof Refusal ? outcome : {};
-  if (error.status === 404 || error.code === 'invalid_arguments')
-    throw new ResourceNotFoundError(request.name);
-  return toSdkResult(outcome, (contents) => ({ contents: orThrow(contents) }));
+export function toReadResult(
+  uri: string,
+  outcome: CallOutcome<'resource'>,
+): ReadResourceResult | InputRequiredResult {
+  const error = outcome instanceof Failure ? outcome.error : undefined;
+  if (error?.status === 404 || error?.code === 'invalid_arguments')
+    throw new ResourceNotFoundError(uri);
+  return toSdkResult(outcome, (contents) => ({ contents }));
 }

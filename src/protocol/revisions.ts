@@ -1,4 +1,4 @@
-import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
+import { Failure, INVALID_REQUEST } from '../common/failure.js';
 import { REPEATED_ID, requestIdsOf } from './request-ids.js';
 
 /** The first revision in which each request stands alone, with no `initialize`. */
@@ -6,10 +6,10 @@ export const MODERN_REVISION = '2026-07-28';
 const LAST_REVISION_WITH_BATCHES = '2025-03-26';
 
 /** The SDK takes batches on every 2025 revision, though only one has them. */
-export function refuseBatch(body: unknown, revision: string | undefined): Refusal | undefined {
+export function refuseBatch(body: unknown, revision: string | undefined): Failure | undefined {
   if (!Array.isArray(body)) return undefined;
   if (revision !== undefined && revision > LAST_REVISION_WITH_BATCHES) {
-    return new Refusal(
+    return Failure.refusal(
       400,
       `Revisions after ${LAST_REVISION_WITH_BATCHES} have no batches. Send one message at a time.`,
       { code: INVALID_REQUEST },

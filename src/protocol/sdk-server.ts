@@ -1,8 +1,6 @@
 import {
-  CLIENT_CAPABILITIES_META_KEY,
   fromJsonSchema,
   McpServer,
-  type ClientCapabilities,
   type Implementation,
   type JsonSchemaType,
   type ServerCapabilities,
@@ -11,23 +9,15 @@ import {
 import type { Caller } from '../authorization/caller.js';
 import { builtInListings, resolveToolCall } from '../built-in-tools/built-in-tools.js';
 import { isListed } from '../catalog/built-in-names.js';
-import type { Entry, Tool } from '../catalog/catalog.interface.js';
-import { abortError, Cancellation } from '../common/cancellation.js';
-import type { EntryKind } from '../interfaces/entry-options.interface.js';
-import type { Arguments } from '../invocation/call.js';
-import { invoke, type CallRequest } from '../invocation/invoke.js';
+import type { Tool } from '../catalog/catalog.interface.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { TaskOffer } from '../invocation/task-hooks.interface.js';
 import type { Settings } from '../options/settings.js';
-import { toCallToolResult } from '../results/tool-success.js';
 import { dialectOf, inDialect } from '../schema/host-dialects.js';
 import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
-import { SdkConversation } from './conversation.js';
-import { progressSenders } from './progress.js';
-import { orThrow, toSdkResult } from './protocol-error.js';
-import { listResources, listTemplates, readResource } from './resources.js';
-import type { SdkTasks } from './sdk-tasks.js';
+import { toSdkResult, toSdkToolResult } from './protocol-error.js';
+import { listResources, listTemplates, toReadResult } from './resources.js';
+import { SdkCalls } from './sdk-calls.js';
 import { relayChanges } from './subscriptions.js';
 
 export interface SdkServerOptions {
@@ -61,130 +51,85 @@ function capabilitiesOf({ catalog }: Server, canNotify: boolean): ServerCapabili
 }
 
 /** An SDK server for one caller. It holds no entries: lists and look-ups go to the catalog. */
-export function createSdkServer(
-  server: Server,
-  { era, lasting, callerOf, tool }: SdkServerOptions,
-): McpServer {
-  const { catalog, settings } = server;
+export function createSdkServer(server: Server, options: SdkServerOptions): McpServer {
+  const { era, lasting, callerOf } = options;
+  const { settings, features } = server;
   const capabilities = capabilitiesOf(server, lasting || era === 'modern');
-  // Only the 2026 revision has tasks.
-  const tasks = era === 'modern' ? (server.tasks as SdkTasks | undefined) : undefined;
+  const calls: SdkCalls = new SdkCalls(server, options, () => mcp.server.getClientCapabilities());
   const mcp = new McpServer(identityOfServer(settings), {
     capabilities,
     instructions: settings.instructions,
     openTelemetry: isTelemetryOn(),
-    extensions: tasks?.extensions((context) => ({
-      caller: callerOf(context),
-      runTool: (name, args, offer) =>
-        runTool({ kind: 'tool', name, args, notices: offer?.notices }, context, offer),
-    })),
+    // Only the 2026 revision has extensions.
+    extensions: era === 'modern' ? features.flatMap((one) => one.sdkExtensions?.(calls) ?? []) : [],
   });
-  const sdk = mcp.server;
-  const progressSenderOf = progressSenders();
 
-  /** The arguments for `invoke`, with this message's own cancellation and conversation. */
-  const callOf = <Kind extends EntryKind>(
-    kind: Kind,
-    name: string,
-    args: Arguments | undefined,
-    context: ServerContext,
-    offer?: TaskOffer,
-  ): [Server, Caller, CallRequest<Kind>] => {
-    const { signal, envelope } = context.mcpReq;
-    const cancellation = new Cancellation();
-    const cancel = (reason: Error): void =>
-      offer?.isTaken ? undefined : cancellation.cancel(reason);
-    const onAbort = (): void => cancel(abortError('The call was cancelled.'));
-    callerOf(context).cancellation.onCancel(cancel);
-    if (signal.aborted) onAbort();
-    else signal.addEventListener('abort', onAbort, { once: true });
-
-    const caller = { ...callerOf(context), cancellation };
-    const declared = (envelope as Record<string, ClientCapabilities> | undefined)?.[
-      CLIENT_CAPABILITIES_META_KEY
-    ];
-    const client = era === 'modern' ? declared : sdk.getClientCapabilities();
-    const converse = (entry: Entry) =>
-      new SdkConversation(
-        { server, caller, entry },
-        args ?? name,
-        context,
-        client,
-        offer?.hooksFor(entry as Tool, caller),
-        () => progressSenderOf(context, caller.outbox),
-      );
-    return [server, caller, { kind, name, args, converse }];
-  };
-  const runTool = async (call: CallRequest<'tool'>, context: ServerContext, offer?: TaskOffer) => {
-    const [, caller, request] = callOf('tool', call.name, call.args, context, offer);
-    return toSdkResult(await invoke(server, caller, { ...request, ...call }), toCallToolResult);
-  };
-
-  if (capabilities.tools) {
-    if (tool && hasHeaderParams(tool)) {
-      // Registered for its schema alone: the handler below takes the call.
-      const acceptAll = { getValidator: () => (data: unknown) => ({ valid: true, data }) };
-      const inputSchema = fromJsonSchema(
-        tool.info.inputSchema as JsonSchemaType,
-        acceptAll as never,
-      );
-      mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
-    }
-    sdk.setRequestHandler('tools/list', async (_, context) => {
-      const { grant, headers } = callerOf(context);
-      const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
-      const tools = [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)];
-      const client = lasting ? sdk.getClientVersion()?.name : undefined;
-      const dialect = dialectOf(client) ?? dialectOf(headers['user-agent']);
-      if (!dialect) return { tools };
-      return {
-        tools: tools.map((one) => ({ ...one, inputSchema: inDialect(one.inputSchema, dialect) })),
-      };
-    });
-    sdk.setRequestHandler('tools/call', async ({ params }, context) => {
-      const resolved = resolveToolCall(
-        server,
-        callerOf(context),
-        params.name,
-        params.arguments ?? {},
-      );
-      if ('answer' in resolved) return toSdkResult(await resolved.answer(), toCallToolResult);
-      const { name } = resolved.call;
-      if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
-      const run = (offer?: TaskOffer) => runTool(resolved.call, context, offer);
-      return tasks ? tasks.answer(context, run) : run();
-    });
-  }
-  if (capabilities.prompts) {
-    sdk.setRequestHandler('prompts/list', async (_, context) => ({
-      prompts: (await callerOf(context).grant.visible(catalog.prompts)).map(
-        ({ listing }) => listing,
-      ),
-    }));
-    sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
-      const outcome = await invoke(
-        ...callOf('prompt', params.name, params.arguments ?? {}, context),
-      );
-      const description = catalog.prompts.get(params.name)?.info.description;
-      return toSdkResult(outcome, (messages) => ({ description, messages: orThrow(messages) }));
-    });
-  }
-  if (capabilities.resources) {
-    sdk.setRequestHandler('resources/list', (_, context) =>
-      listResources(server, callerOf(context)),
-    );
-    sdk.setRequestHandler('resources/templates/list', (_, context) =>
-      listTemplates(server, callerOf(context)),
-    );
-    sdk.setRequestHandler('resources/read', ({ params: { uri } }, context) =>
-      readResource(...callOf('resource', uri, undefined, context)),
-    );
-  }
+  if (capabilities.tools) serveTools(mcp, calls, options);
+  if (capabilities.prompts) servePrompts(mcp, calls);
+  if (capabilities.resources) serveResources(mcp, calls);
   if (capabilities.completions) {
-    sdk.setRequestHandler('completion/complete', ({ params }, context) =>
+    mcp.server.setRequestHandler('completion/complete', ({ params }, context) =>
       complete(server, callerOf(context), params),
     );
   }
   if (lasting) relayChanges(server, mcp, era, callerOf);
   return mcp;
+}
+
+function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServerOptions): void {
+  const { server } = calls;
+  const { catalog, settings } = server;
+  if (tool && hasHeaderParams(tool)) {
+    // Registered for its schema alone: the handler below takes the call.
+    const acceptAll = { getValidator: () => (data: unknown) => ({ valid: true, data }) };
+    const inputSchema = fromJsonSchema(tool.info.inputSchema as JsonSchemaType, acceptAll as never);
+    mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));
+  }
+
+  mcp.server.setRequestHandler('tools/list', async (_, context) => {
+    const { grant, headers } = calls.callerOf(context);
+    const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
+    const tools = [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)];
+    const client = lasting ? mcp.server.getClientVersion()?.name : undefined;
+    const dialect = dialectOf(client) ?? dialectOf(headers['user-agent']);
+    if (!dialect) return { tools };
+    return {
+      tools: tools.map((one) => ({ ...one, inputSchema: inDialect(one.inputSchema, dialect) })),
+    };
+  });
+
+  mcp.server.setRequestHandler('tools/call', async ({ params }, context) => {
+    const caller = calls.callerOf(context);
+    const resolved = resolveToolCall(server, caller, params.name, params.arguments ?? {});
+    if ('answer' in resolved) return toSdkToolResult(await resolved.answer());
+    const { name } = resolved.call;
+    if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
+    return toSdkToolResult(await calls.invoke(context, resolved.call));
+  });
+}
+
+function servePrompts({ server: sdk }: McpServer, calls: SdkCalls): void {
+  const { prompts } = calls.server.catalog;
+  sdk.setRequestHandler('prompts/list', async (_, context) => {
+    const visible = await calls.callerOf(context).grant.visible(prompts);
+    return { prompts: visible.map(({ listing }) => listing) };
+  });
+  sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
+    const { name, arguments: args = {} } = params;
+    const outcome = await calls.invoke(context, { kind: 'prompt', name, args });
+    const description = prompts.get(name)?.info.description;
+    return toSdkResult(outcome, (messages) => ({ description, messages }));
+  });
+}
+
+function serveResources({ server: sdk }: McpServer, calls: SdkCalls): void {
+  sdk.setRequestHandler('resources/list', (_, context) =>
+    listResources(calls.server, calls.callerOf(context)),
+  );
+  sdk.setRequestHandler('resources/templates/list', (_, context) =>
+    listTemplates(calls.server, calls.callerOf(context)),
+  );
+  sdk.setRequestHandler('resources/read', async ({ params: { uri } }, context) =>
+    toReadResult(uri, await calls.invoke(context, { kind: 'resource', name: uri })),
+  );
 }

@@ -3,11 +3,12 @@ import {
   isInitializeRequest,
   WebStandardStreamableHTTPServerTransport,
   type AuthInfo,
+  type InitializeRequest,
   type McpServer,
 } from '@modelcontextprotocol/server';
 import { identityOf, ownerOf, type Caller } from '../authorization/caller.js';
 import { ANONYMOUS } from '../authorization/grant.js';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
 import { callerOfContext } from './auth-info.js';
@@ -15,14 +16,13 @@ import { cancelledAnswer, cancelledIdOf, REPEATED_ID, requestIdsOf } from './req
 import { refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
 import { SessionTable } from './session-table.js';
-import { trimInitialize } from './trim-initialize.js';
 import { onDisconnect } from './web-bridge.js';
 
-const NO_ID = new Refusal(
+const NO_ID = Failure.refusal(
   400,
   'The Mcp-Session-Id header is required. Send `initialize` to get one.',
 );
-const NOT_FOUND = new Refusal(404, 'Session not found', { code: -32001 });
+const NOT_FOUND = Failure.refusal(404, 'Session not found', { code: -32001 });
 
 interface RequestOptions {
   readonly parsedBody: unknown;
@@ -70,7 +70,7 @@ export class Sessions {
     caller: Caller,
     request: Request,
     options: RequestOptions,
-  ): Promise<Response | Refusal> {
+  ): Promise<Response | Failure> {
     const { parsedBody: body } = options;
     const identity = identityOf(caller, this.server.settings);
     if (isInitializeRequest(body)) {
@@ -153,4 +153,21 @@ export class Sessions {
     for (const one of session.transport.pending) session.transport.cancel(one as string | number);
     await session.mcp.close();
   }
+}
+
+const MAX_CHARACTERS = 8192;
+const MAX_OBJECTS = 100;
+const TOO_LARGE = Failure.refusal(
+  413,
+  `An MCP session keeps at most ${MAX_CHARACTERS} characters and ${MAX_OBJECTS} objects of a client's name, version and capabilities.`,
+);
+
+/** The SDK keeps `initialize` for as long as the MCP session. This drops what nothing reads. */
+export function trimInitialize({ params }: InitializeRequest): Failure | undefined {
+  const { name, version } = params.clientInfo;
+  params.clientInfo = { name, version };
+  delete params.capabilities.experimental;
+  const kept = JSON.stringify([params.clientInfo, params.capabilities]);
+  const isTooLarge = kept.length > MAX_CHARACTERS || kept.split(/[[{]/).length > MAX_OBJECTS;
+  return isTooLarge ? TOO_LARGE : undefined;
 }

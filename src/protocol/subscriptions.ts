@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   ProtocolError,
   ProtocolErrorCode,
@@ -10,11 +9,9 @@ import {
 import type { Caller } from '../authorization/caller.js';
 import { findResource } from '../authorization/find-resource.js';
 import type { Server } from '../invocation/server.interface.js';
+import { hashText } from '../store/keys.js';
 
 const MAX_SUBSCRIPTIONS = 1000;
-
-/** A URI may have thousands of characters, and is kept for as long as its MCP session. */
-const keyOf = (uri: string): string => createHash('sha256').update(uri).digest('binary');
 
 /** Sends change notifications over an MCP session or stdio, until it closes. */
 export function relayChanges(
@@ -23,22 +20,23 @@ export function relayChanges(
   era: 'modern' | 'legacy',
   callerOf: (context: ServerContext) => Caller,
 ): void {
+  // Hashes, since a URI may have thousands of characters and is kept as long as its MCP session.
   const subscribed = new Set<string>();
   if (era === 'legacy' && catalog.resources.size > 0) {
     sdk.setRequestHandler('resources/subscribe', ({ params: { uri } }, context) => {
       if (!findResource(catalog, callerOf(context).grant, uri))
         throw new ResourceNotFoundError(uri);
-      if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(keyOf(uri))) {
+      if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(hashText(uri))) {
         throw new ProtocolError(
           ProtocolErrorCode.InvalidParams,
           `At most ${MAX_SUBSCRIPTIONS} subscriptions. Unsubscribe from some.`,
         );
       }
-      subscribed.add(keyOf(uri));
+      subscribed.add(hashText(uri));
       return {};
     });
     sdk.setRequestHandler('resources/unsubscribe', ({ params: { uri } }) => {
-      subscribed.delete(keyOf(uri));
+      subscribed.delete(hashText(uri));
       return {};
     });
   }
@@ -48,7 +46,7 @@ export function relayChanges(
     if (event.kind === 'prompts_list_changed') return sdk.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return sdk.sendResourceListChanged();
     // On the modern revision the SDK matches it to the open `subscriptions/listen` requests.
-    if (era === 'modern' || (subscribed.size > 0 && subscribed.has(keyOf(event.uri))))
+    if (era === 'modern' || (subscribed.size > 0 && subscribed.has(hashText(event.uri))))
       return sdk.sendResourceUpdated({ uri: event.uri });
   };
   // It fails when the client has gone, or when the server has no entries of that kind.

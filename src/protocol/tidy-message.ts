@@ -1,17 +1,17 @@
 import { findResource } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
-import { fromText } from '../built-in-tools/from-text.js';
-import { isRecord } from '../common/is-record.js';
-import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../common/nests-deeper.js';
-import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
+import { fromText } from '../built-in-tools/read-arguments.js';
+import { Failure, INVALID_REQUEST } from '../common/failure.js';
+import { isRecord } from '../common/objects.js';
 import type { Server } from '../invocation/server.interface.js';
+import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
 
 /** Readies an admitted message for the SDK, in place. Gives the refusal of one that is too deep. */
 export function tidyMessage(
   message: unknown,
   { catalog, settings }: Server,
   grant: Grant,
-): Refusal | undefined {
+): Failure | undefined {
   if (!isRecord(message) || !isRecord(message.params)) return undefined;
   const { method, params } = message;
 
@@ -21,7 +21,7 @@ export function tidyMessage(
       const { maxDepth } = settings.limits;
       if (nestsDeeper(params.arguments, maxDepth - LEVELS_ABOVE_ARGUMENTS)) {
         const reason = `The arguments nest deeper than limits.maxDepth (${maxDepth}).`;
-        return new Refusal(400, reason, { code: INVALID_REQUEST });
+        return Failure.refusal(400, reason, { code: INVALID_REQUEST });
       }
       const value = fromText(params.arguments);
       if (isRecord(value)) params.arguments = value;

@@ -61,8 +61,7 @@ export async function toReply(
       if (done && answers.length === 0) return { status: 503, headers: {} };
       if (done)
         return jsonReply(status, collect.isBatch ? `[${answers.join(',')}]` : answers[0]!, session);
-      // The SDK writes one whole event at a time.
-      const data = /^data: ([^\n]+)/m.exec(new TextDecoder().decode(value))?.[1];
+      const data = readEventData(value);
       if (canStream) read.push(value);
       if (data && !('method' in JSON.parse(data))) answers.push(data);
       else if (canStream) break;
@@ -85,14 +84,21 @@ export async function toReply(
   };
 }
 
+/** The JSON in one server-sent event. The SDK writes a whole event at a time. */
+const readEventData = (event: Uint8Array): string | undefined =>
+  /^data: ([^\n]+)/m.exec(new TextDecoder().decode(event))?.[1];
+
 /** The SDK queues events without limit, so they are taken from it as soon as they are there. */
 async function pump(
   first: Uint8Array[],
   reader: ReadableStreamDefaultReader<Uint8Array>,
   outbox: Outbox,
 ): Promise<void> {
-  const send = ({ buffer, byteOffset, byteLength }: Uint8Array): void =>
-    outbox.send(Buffer.from(buffer, byteOffset, byteLength));
+  const send = (event: Uint8Array): void =>
+    outbox.send(Buffer.from(event.buffer, event.byteOffset, event.byteLength), () => {
+      const data = readEventData(event);
+      return data === undefined ? undefined : JSON.parse(data);
+    });
   first.splice(0).forEach(send);
   try {
     for (let next = await reader.read(); !next.done; next = await reader.read()) send(next.value);

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import type { McpRecords } from '../interfaces/records.interface.js';
+import type { McpRecords } from '../interfaces/store.interface.js';
 
 // Each record is a key of its own. A sorted set lists the group's keys, scored by their expiry,
 // and lives as long as the last of them.
@@ -27,10 +27,10 @@ const LIST = `${NOW}
 return redis.call('ZRANGEBYSCORE', KEYS[1], now + 1, '+inf')
 `;
 
-/** Adds `ARGV[1]` to a counter that lasts `ARGV[2]` ms. Gives the total and the time left. */
-export const COUNT = `
+/** Adds `ARGV[1]` to a counter that lasts `ARGV[2]` ms. Gives the total. */
+const COUNT = `
 redis.call('SET', KEYS[1], 0, 'PX', ARGV[2], 'NX')
-return { redis.call('INCRBY', KEYS[1], ARGV[1]), redis.call('PTTL', KEYS[1]) }
+return redis.call('INCRBY', KEYS[1], ARGV[1])
 `;
 
 export class RedisRecords implements McpRecords {
@@ -58,9 +58,9 @@ export class RedisRecords implements McpRecords {
   }
 
   async add(counter: string, amount: number, ttlMs: number): Promise<number> {
-    const name = `${this.prefix}:counter:${counter}`;
-    const answer = await (await this.client()).eval(COUNT, 1, name, amount, ttlMs);
-    return (answer as [total: number, leftMs: number])[0];
+    // Format `v1` keeps rate counts under a prefix of their own.
+    const name = `${this.prefix}:${counter.startsWith('rate:') ? '' : 'counter:'}${counter}`;
+    return (await (await this.client()).eval(COUNT, 1, name, amount, ttlMs)) as number;
   }
 
   private async change(

@@ -1,14 +1,13 @@
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis, RedisOptions } from 'ioredis';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { isRecord } from '../common/is-record.js';
 import { loadPeer } from '../common/load-peer.js';
-import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
+import { isRecord } from '../common/objects.js';
+import type { McpStore } from '../interfaces/store.interface.js';
 import { checkOptions, count, rule, text } from '../options/check-options.js';
-import { adaptRateLimiter } from '../store/rate-limiter.js';
 import { Subscribers } from '../store/subscribers.js';
 import { claimIn, markClaims } from './claims.js';
-import { failFast, Link } from './link.js';
-import { COUNT, RedisRecords } from './redis.records.js';
+import { failFast, RedisConnection } from './redis-connection.js';
+import { RedisRecords } from './redis.records.js';
 
 interface RedisStoreOptions {
   /** Starts every key and channel. Apps that share a Redis each need their own. @default 'mcp' */
@@ -52,7 +51,7 @@ export function createRedisStore(
 class RedisStore implements McpStore {
   // Private in earnest, so that logging the module's options does not print the password.
   readonly #connection: string | RedisOptions;
-  #links: Promise<{ commands: Link; notices: Link }> | undefined;
+  #links: Promise<{ commands: RedisConnection; notices: RedisConnection }> | undefined;
   readonly records: RedisRecords;
   private readonly subscribers = new Subscribers({
     open: () => this.turnLinks('open'),
@@ -70,24 +69,6 @@ class RedisStore implements McpStore {
 
   async claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean> {
     return claimIn(await this.readyClient(), `${this.prefix}:claims`, { key, ttlMs, issuedAt });
-  }
-
-  async createRateLimiter(limit: McpRateLimit): Promise<McpRateLimiter> {
-    const { commands } = await this.links();
-    return adaptRateLimiter(
-      limit,
-      (library, options) =>
-        new library.RateLimiterRedis({
-          ...options,
-          duration: limit.windowMs,
-          // The library's own script counts whole seconds.
-          customIncrTtlLuaScript: COUNT,
-          keyPrefix: `${this.prefix}:rate`,
-          storeClient: commands.client,
-          rejectIfRedisNotReady: true,
-          insuranceLimiter: new library.RateLimiterMemory(options),
-        }),
-    );
   }
 
   async publish(message: string): Promise<void> {
@@ -109,7 +90,7 @@ class RedisStore implements McpStore {
     return client;
   }
 
-  private links(): Promise<{ commands: Link; notices: Link }> {
+  private links(): Promise<{ commands: RedisConnection; notices: RedisConnection }> {
     this.#links ??= loadPeer('ioredis', 'createRedisStore()', () => import('ioredis')).then(
       ({ Redis }) => {
         const connection = this.#connection;
@@ -122,10 +103,10 @@ class RedisStore implements McpStore {
           this.subscribers.receive(text),
         );
         return {
-          commands: new Link(create(), 'approvals, rate limits and records', (client) =>
+          commands: new RedisConnection(create(), 'approvals, rate limits and records', (client) =>
             markClaims(client, `${this.prefix}:claims`),
           ),
-          notices: new Link(subscriber, 'change notices', (client) =>
+          notices: new RedisConnection(subscriber, 'change notices', (client) =>
             client.subscribe(`${this.prefix}:notices`),
           ),
         };

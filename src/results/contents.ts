@@ -1,12 +1,13 @@
 import type { PromptMessage, ReadResourceResult } from '@modelcontextprotocol/server';
 import type { Resource } from '../catalog/catalog.interface.js';
-import { isRecord } from '../common/is-record.js';
+import { Failure } from '../common/failure.js';
 import { essenceOf } from '../common/media-type.js';
+import { isRecord } from '../common/objects.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import { messagesOf, partsOfResource } from '../dispatch/standalone/returned-value.js';
 import { toBase64 } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
-import { Failure, sizeFailure } from './failure.js';
+import { checkResultSize } from './call-failures.js';
 import { payloadOf } from './payload.js';
 
 export type ResourceContents = ReadResourceResult['contents'];
@@ -25,10 +26,7 @@ function interceptedValues(response: AppResponse, count: number): unknown[] {
   );
 }
 
-export function promptResultOf(
-  response: AppResponse,
-  settings: Settings,
-): PromptMessage[] | Failure {
+export function promptResultOf(response: AppResponse, settings: Settings): PromptMessage[] {
   const { returned } = response.dispatch;
   if (!returned) throw new Error('An interceptor or filter answered in its place.');
   const own = messagesOf(returned.value);
@@ -37,7 +35,8 @@ export function promptResultOf(
     role,
     content: content.type === 'text' ? { ...content, text: String(values[index]) } : content,
   }));
-  return sizeFailure(messages, settings, { batch: response.dispatch.batch }) ?? messages;
+  checkResultSize(messages, settings, { batch: response.dispatch.batch });
+  return messages;
 }
 
 /** Each part carries the resource's `meta`, since hosts read an app view's CSP there. */
@@ -46,10 +45,10 @@ export function resourceResultOf(
   resource: Resource,
   uri: string,
   settings: Settings,
-): ResourceContents | Failure {
+): ResourceContents {
   const contents = contentsOf(response, resource, uri, settings);
   const { meta } = resource.options;
-  if (!meta || contents instanceof Failure) return contents;
+  if (!meta) return contents;
   return contents.map((part) => ({ ...part, _meta: meta }));
 }
 
@@ -58,10 +57,10 @@ function contentsOf(
   { info, handler }: Resource,
   uri: string,
   settings: Settings,
-): ResourceContents | Failure {
+): ResourceContents {
   if (handler.kind === 'route') return contentsOfResponse(response, uri, info.mimeType);
   const parts = partsOfResource(response.dispatch.returned?.value);
-  if (!parts) return Failure.of(404, 'not_found', 'Not found');
+  if (!parts) throw Failure.of(404, 'not_found', 'Not found');
   const values = interceptedValues(response, parts.length);
   const contents = parts.map((part, index) => {
     const about = (fallback: string) => ({
@@ -72,7 +71,8 @@ function contentsOf(
     if ('text' in part) return { ...about('text/plain'), text: String(values[index]) };
     return { ...about('application/json'), text: JSON.stringify(values[index]) };
   });
-  return sizeFailure(contents, settings, { batch: response.dispatch.batch }) ?? contents;
+  checkResultSize(contents, settings, { batch: response.dispatch.batch });
+  return contents;
 }
 
 function contentsOfResponse(

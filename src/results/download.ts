@@ -1,36 +1,39 @@
-import { isUtf8 } from 'node:buffer';
-import { unescape } from 'node:querystring';
-import { MIMEType } from 'node:util';
-import { essenceOf } from '../common/media-type.js';
+// A route's download. This file is loaded with the first response that has a `Content-Disposition`.
+
+import { extname } from 'node:path';
+import { parse } from 'content-disposition';
+import { lookup } from 'mime-types';
+import { claimsText, decodeText, essenceOf, isTextual } from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 
 const MAX_NAME_LENGTH = 255;
 /** What apps and S3 send when they do not name a type. */
 const NO_TYPE = /^(?:(?:application|binary)\/(?:octet-stream|force-download|x-download))?$/;
-const TEXT_TYPES: [RegExp, string][] = [
-  [/\.(?:csv|tsv)$/i, 'text/csv'],
-  [/\.(?:mdx?|markdown|rst|adoc|tex|te?xt|log|srt|vtt|diff|patch|ics|vcf)$/i, 'text/plain'],
-  [/\.(?:json|ndjson|jsonl|xml|ya?ml|toml|ini|html?|css|js|sql)$/i, 'text/plain'],
-];
 
-/** The name that `Content-Disposition` gives a download, without any folder. */
-export function fileNameOf(response: AppResponse): string | undefined {
-  const header = response.header('content-disposition');
-  if (typeof header !== 'string') return undefined;
-  // Its parameters are written as a media type's are.
-  const { params } = new MIMEType(`x/x;${header}`);
-  const encoded = /^utf-8'[^']*'(.+)/i.exec(params.get('filename*') ?? '')?.[1];
-  const name = encoded ? unescape(encoded) : params.get('filename');
-  const base = name?.split(/[/\\]/).at(-1);
-  return base && base.length <= MAX_NAME_LENGTH ? base : undefined;
+export interface Download {
+  /** Without any folder. */
+  readonly fileName: string | undefined;
+  /** The same response; as text if its file is text under another content type. */
+  readonly response: AppResponse;
 }
 
-/** A download of no particular type, as text, if its name says that it is text and it is. */
-export function asNamedText(response: AppResponse, fileName: string): AppResponse | undefined {
-  const { body, contentType } = response;
-  const isUntyped = NO_TYPE.test(essenceOf(contentType));
-  const type = isUntyped && TEXT_TYPES.find(([ending]) => ending.test(fileName))?.[1];
-  return type && (typeof body === 'string' || isUtf8(body))
-    ? { ...response, contentType: type }
-    : undefined;
+export function readDownload(response: AppResponse): Download {
+  const fileName = readFileName(String(response.header('content-disposition')));
+  const contentType = fileName && findTextType(fileName, response);
+  return { fileName, response: contentType ? { ...response, contentType } : response };
+}
+
+function readFileName(header: string): string | undefined {
+  const name = parse(header).parameters.filename?.split(/[/\\]/).at(-1);
+  return name && name.length <= MAX_NAME_LENGTH ? name : undefined;
+}
+
+/** Apps send `stock.csv` as an Excel file, or with no type at all. Its name knows better. */
+function findTextType(fileName: string, { body, contentType }: AppResponse): string | undefined {
+  if (claimsText(body, contentType)) return undefined;
+  const named = lookup(extname(fileName));
+  const mayBeText = named ? isTextual(named) : NO_TYPE.test(essenceOf(contentType));
+  const type = /csv|tab-separated/.test(named || '') ? 'text/csv' : 'text/plain';
+  const withCharset = type + (/;.*/.exec(contentType)?.[0] ?? '');
+  return mayBeText && decodeText(body, withCharset) !== undefined ? withCharset : undefined;
 }

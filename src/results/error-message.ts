@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 
 const MAX_TEXT_LENGTH = 500;
 const MAX_REASONS = 10;

@@ -1,6 +1,6 @@
-import { isJson, isText, textOf, typeOfBytes, utf8Of } from '../common/media-type.js';
+import { claimsText, decodeText, isJson, isUtf8Body, typeOfBytes } from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
-import { isValidJson } from './is-valid-json.js';
+import { isValidJson } from '../json/scanner.js';
 
 /** Valid JSON, as the app wrote it and as a value. */
 export interface JsonPayload {
@@ -34,10 +34,16 @@ class SentJson implements JsonPayload {
   }
 }
 
-const json = (value: unknown): JsonPayload => ({
+export const toJsonPayload = (value: unknown): JsonPayload => ({
   kind: 'json',
   text: JSON.stringify(value),
   value,
+});
+
+const toBytes = (body: string | Buffer, mimeType: string): Payload => ({
+  kind: 'bytes',
+  base64: Buffer.from(body).toString('base64'),
+  mimeType: mimeType || 'application/octet-stream',
 });
 
 /** Reads a 2xx response. With `isData`, a string counts as JSON too. */
@@ -45,21 +51,25 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
   const { body, contentType, dispatch } = response;
   const returned = dispatch.replied?.value;
   const encoding = response.header('content-encoding');
-  const isEncoded = encoding !== undefined && encoding !== 'identity';
-  if (body.length > 0 && (isEncoded || !isText(body, contentType))) {
-    const mimeType = (!isEncoded && typeOfBytes(contentType)) || 'application/octet-stream';
-    return { kind: 'bytes', base64: Buffer.from(body).toString('base64'), mimeType };
+  if (encoding !== undefined && encoding !== 'identity' && body.length > 0)
+    return toBytes(body, '');
+  if (isJson(contentType)) {
+    // Most results. They are passed on as the app wrote them, and need no decoding.
+    const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+    if (isUtf8Body(bytes, contentType) && isValidJson(bytes)) return new SentJson(bytes);
   }
 
-  const bytes = isJson(contentType) && utf8Of(body, contentType);
-  if (bytes && isValidJson(bytes)) return new SentJson(bytes);
+  const isText = body.length === 0 || claimsText(body, contentType);
+  const text = isText ? decodeText(body, contentType) : undefined;
+  if (text === undefined) return toBytes(body, typeOfBytes(contentType));
+  const recoded = isJson(contentType) && Buffer.from(text.replace(/^\ufeff/, ''));
+  if (recoded && isValidJson(recoded)) return new SentJson(recoded);
 
-  // Under a wrong content type, the text is still what an HTTP client gets.
-  const text = textOf(body, contentType);
   // Adapters send these as HTML, plain text, JSON or nothing at all.
   const isPrimitive = typeof returned === 'number' || typeof returned === 'boolean';
-  if (isPrimitive && text === String(returned)) return json(JSON.parse(JSON.stringify(returned)));
-  if (text === '' && returned === null) return json(null);
-  if (text === '') return isData && returned === '' ? json('') : { kind: 'empty' };
-  return isData ? json(text) : { kind: 'text', text };
+  if (isPrimitive && text === String(returned))
+    return toJsonPayload(JSON.parse(JSON.stringify(returned)));
+  if (text === '' && returned === null) return toJsonPayload(null);
+  if (text === '') return isData && returned === '' ? toJsonPayload('') : { kind: 'empty' };
+  return isData ? toJsonPayload(text) : { kind: 'text', text };
 }

@@ -1,5 +1,5 @@
-import { isRecord } from '../common/is-record.js';
-import { wordsOf } from '../common/words.js';
+import { isRecord } from '../common/objects.js';
+import { wordsOf } from '../common/text.js';
 
 const REDACTED = '[REDACTED]';
 

@@ -1,15 +1,16 @@
 import { STATUS_CODES } from 'node:http';
 import { HttpException } from '@nestjs/common';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
-import { isRecord } from '../common/is-record.js';
-import { isJson, isText, textOf } from '../common/media-type.js';
+import { Failure } from '../common/failure.js';
+import { decodeText, isJson, isTextual } from '../common/media-type.js';
+import { isRecord } from '../common/objects.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import type { Dispatch } from '../dispatch/dispatch.js';
 import { parametersOf } from '../nest/handler-parameters.js';
 import { httpCodeOf } from '../nest/metadata.js';
 import type { Settings } from '../options/settings.js';
+import { unexpected } from './call-failures.js';
 import { messageOf } from './error-message.js';
-import { Failure, failureOfError, unexpected } from './failure.js';
 import { propertyNamesOf, redactSecrets } from './redact.js';
 
 export const isValidationStatus = (status: number | undefined): boolean =>
@@ -22,8 +23,7 @@ export function failureOfResponse(
   settings: Settings,
 ): Failure | undefined {
   const { status, dispatch } = response;
-  if (dispatch.stage === 'misrouted')
-    return failureOfError(entry.target.misrouted(), entry, settings);
+  if (dispatch.stage === 'misrouted') return entry.target.misrouted();
   // Nest answers a failed file stream with 400 and the error's text, or with half of the file.
   if (dispatch.streamError && (status < 300 || status === 400))
     return unexpected(dispatch.streamError, entry, settings);
@@ -64,13 +64,13 @@ export function failureOfBody(response: AppResponse, entry: Entry, settings: Set
 }
 
 /** Adds to the app's own complaint every other problem, so that one retry can succeed. */
-export async function explained(
+export async function withArgumentFaults(
   failure: Failure,
   { signature }: Tool,
   args: Dispatch['args'],
 ): Promise<Failure> {
   const { error } = failure;
-  if (!isValidationStatus(error.status)) return failure;
+  if (!isValidationStatus(error.status) || failure.problems) return failure;
   const problems = (await signature.explain(args)).filter(
     (problem) => !error.message.includes(problem),
   );
@@ -81,8 +81,8 @@ export async function explained(
 }
 
 function bodyOf({ body, contentType }: AppResponse): unknown {
-  if (body.length === 0 || !isText(body, contentType || 'text/plain')) return undefined;
-  const text = textOf(body, contentType);
+  const text = isTextual(contentType) && decodeText(body, contentType);
+  if (!text) return undefined;
   try {
     // Whatever the content type says: middleware often writes JSON without setting one.
     return isJson(contentType) || /^\s*[[{]/.test(text) ? JSON.parse(text) : text;

@@ -1,10 +1,10 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
-import type { Tool } from '../catalog/catalog.interface.js';
-import type { ReadCall, Selection } from './budget/selection.interface.js';
+import { Failure } from '../common/failure.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import { quoteJson, roomToQuote } from '../json/quote-json.js';
 import { withExactNumbers } from './exact-numbers.js';
-import { Failure } from './failure.js';
 import type { JsonPayload } from './payload.js';
-import { quoteJson, roomToQuote } from './quote-json.js';
+import type { ReadCall } from './selection.interface.js';
 
 /** In UTF-8, for one unit of a string. */
 const MAX_BYTES_PER_CHARACTER = 3;
@@ -14,21 +14,27 @@ export interface ToolSuccess {
   readonly json?: JsonPayload;
   readonly blocks: readonly ContentBlock[];
   /** Sentences for the agent, which it gets as one notice. */
-  readonly notices?: readonly string[];
+  readonly notices?: readonly string[] | undefined;
   /** The call that continues a shortened result. */
   readonly next?: ReadCall | undefined;
   /** Its text is CSV. */
   readonly isTable?: boolean;
   /** Its text is a part of the whole, which is structured content too, so that `next` has a place. */
   readonly isPage?: boolean;
+  /** What the app answered, before anything was selected or shortened. The agent never sees it. */
+  readonly source?: ResultSource | undefined;
+  /** Sent in place of all the above, for an answer that an extension of the protocol defines. */
+  readonly protocolResult?: CallToolResult;
 }
 
-/** The call that a result answers. */
-export interface Asked {
-  readonly tool: Tool;
-  readonly args: Readonly<Record<string, unknown>>;
-  /** Given for a call through a built-in tool, which has no output schema. */
-  readonly selection: Selection | undefined;
+export interface ResultSource extends Pick<ToolSuccess, 'json' | 'blocks'> {
+  readonly response: AppResponse;
+}
+
+/** The app's own answer as a value, for the functions in a tool's options. */
+export function readOwnValue({ json, blocks: [first] }: ResultSource): unknown {
+  if (json) return json.value;
+  return first?.type === 'text' ? first.text : undefined;
 }
 
 /** What counts against the budget. Images and other bytes do not. */
@@ -60,7 +66,8 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
     const texts = [JSON.stringify(result.body), ...(result.notice ? [result.notice] : [])];
     return { content: texts.map(textBlock), isError: true };
   }
-  const { json, blocks, isPage } = result;
+  const { json, blocks, isPage, protocolResult } = result;
+  if (protocolResult) return protocolResult;
   const content = [...(json ? [textBlock(json.text)] : []), ...blocksAfterJson(result)];
   if (!json && !(isPage && blocks.length === 1)) return { content };
   const value = json ? withExactNumbers(json) : textOfBlock(blocks[0]!);

@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../common/escape-regexp.js';
+import { escapeRegExp } from '../common/text.js';
 import type { PathShape } from './path-template.js';
 
 type Segment = PathShape[number];

@@ -1,5 +1,5 @@
 import { maxHeaderSize } from 'node:http';
-import { ArgumentError } from '../common/argument.error.js';
+import { Failure } from '../common/failure.js';
 import type { Route } from '../nest/routes.js';
 import { PathTemplate } from './path-template.js';
 import type { RouteTable } from './route-table.js';
@@ -47,7 +47,7 @@ export class Target {
     return (this.isShadowed ??= this.table.shadowTest(this.route, this.method))(path);
   }
 
-  /** Throws an `ArgumentError` for values that would not reach this route as data. */
+  /** Throws a `Failure` for values that would not reach this route as data. */
   urlFor(params: Readonly<Record<string, string>>, query: string): string {
     const problems: string[] = [];
     for (const { name, wildcard, optional } of this.template.parameters) {
@@ -61,20 +61,22 @@ export class Target {
         problems.push(`"${name}" is not well-formed Unicode.`);
       }
     }
-    if (problems.length > 0) throw new ArgumentError(problems);
+    if (problems.length > 0) throw Failure.invalidArguments(problems);
 
     const path = this.template.fill(params);
     // Node's HTTP parser, which would refuse this, never sees the request.
     if (path.length + query.length > maxHeaderSize) {
-      throw new ArgumentError([`They make a URL of more than ${maxHeaderSize} bytes. Send less.`]);
+      throw Failure.invalidArguments([
+        `They make a URL of more than ${maxHeaderSize} bytes. Send less.`,
+      ]);
     }
     if (this.shadows(path)) throw this.misrouted();
     return query ? `${path}?${query}` : path;
   }
 
-  misrouted(): ArgumentError {
+  misrouted(): Failure {
     const names = this.template.parameters.map(({ name }) => `"${name}"`).join(' or ');
-    return new ArgumentError([
+    return Failure.invalidArguments([
       names
         ? `This value of ${names} makes a URL that the app reads as another request. Nothing was run.`
         : 'Another route of the app takes this URL first. Nothing was run.',

@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import { KEYWORDS } from './json/keywords.js';
 import { describe, describeValues, NULL_NOTE } from './json/write-keywords.js';
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import { PORTABLE_NAME } from './argument-names.js';
 import { admitsArrays, STANDARD_FORMATS } from './json/keywords.js';

@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { StandardResult, StandardSchema } from '../interfaces/schema.interface.js';
 import { runSchema } from './validate.js';
 

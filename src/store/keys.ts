@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  createHmac,
+  hkdfSync,
+  randomBytes,
+} from 'node:crypto';
 
 export type Secret = string | Uint8Array;
 
@@ -33,3 +40,23 @@ export function unseal(key: Buffer, place: string, sealed: Uint8Array): Buffer |
     return undefined;
   }
 }
+
+/** Seals a text into a token that is safe in a URL. */
+export const sealToken = (key: Buffer, purpose: string, text: string): string =>
+  seal(key, purpose, Buffer.from(text)).toString('base64url');
+
+/** `undefined` for a token that `sealToken` did not give for this key and purpose. */
+export function openToken(key: Buffer, purpose: string, token: string): string | undefined {
+  const bytes = Buffer.from(token, 'base64url');
+  return bytes.toString('base64url') === token
+    ? unseal(key, purpose, bytes)?.toString()
+    : undefined;
+}
+
+/** A signature of the text that only a holder of the key can make, in base64url. */
+export const sign = (key: Secret, text: string): string =>
+  createHmac('sha256', key).update(text).digest('base64url');
+
+/** A short, fixed-length stand-in for a text, in base64url. */
+export const hashText = (text: string): string =>
+  createHash('sha256').update(text).digest('base64url');

@@ -1,39 +1,79 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { McpRecords } from '../interfaces/records.interface.js';
-import { ExpiringMap } from './expiring-map.js';
+import { LRUCache } from 'lru-cache';
+import type { McpRecords } from '../interfaces/store.interface.js';
+
+const SWEEP_MS = 5000;
+
+/** Values only expire. None is evicted, since each feature holds its callers to its own limits. */
+const EXPIRING = {
+  maxSize: Number.MAX_SAFE_INTEGER,
+  sizeCalculation: () => 1,
+  ttlResolution: 0,
+  perf: { now: () => Date.now() },
+};
+
+interface StoredRecord {
+  readonly group: string;
+  readonly key: string;
+  readonly bytes: Uint8Array;
+}
+
+const idOf = (group: string, key: string): string => `${group.length}:${group}${key}`;
 
 /** The records of an app that runs as one process. Bytes are copied, as any other store does. */
 export class MemoryRecords implements McpRecords {
-  private readonly groups = new Map<string, ExpiringMap<Uint8Array>>();
-  private readonly counters = new ExpiringMap<{ total: number }>();
+  private readonly keysByGroup = new Map<string, Set<string>>();
+  private readonly counters = new LRUCache<string, { total: number }>(EXPIRING);
+  private readonly records = new LRUCache<string, StoredRecord>({
+    ...EXPIRING,
+    noDisposeOnSet: true,
+    dispose: ({ group, key }) => {
+      const keys = this.keysByGroup.get(group);
+      if (keys?.delete(key) && keys.size === 0) this.keysByGroup.delete(group);
+    },
+  });
+  private sweeper: NodeJS.Timeout | undefined;
   /** A timer keeps the `AsyncLocalStorage` stores of the request that starts it. */
   private readonly outsideRequest = AsyncLocalStorage.snapshot();
 
   async get(group: string, key: string): Promise<Uint8Array | undefined> {
-    return this.groups.get(group)?.get(key)?.slice();
+    return this.records.get(idOf(group, key))?.bytes.slice();
   }
 
-  async set(group: string, key: string, bytes: Uint8Array, ttlMs: number): Promise<void> {
-    const records = this.groups.get(group) ?? new ExpiringMap(() => this.groups.delete(group));
-    this.groups.set(group, records);
-    this.outsideRequest(() => records.set(key, new Uint8Array(bytes), ttlMs));
+  async set(group: string, key: string, bytes: Uint8Array, ttl: number): Promise<void> {
+    this.records.set(idOf(group, key), { group, key, bytes: new Uint8Array(bytes) }, { ttl });
+    this.keysByGroup.set(group, (this.keysByGroup.get(group) ?? new Set<string>()).add(key));
+    this.sweepSoon();
   }
 
   async list(group: string): Promise<string[]> {
-    return this.groups.get(group)?.keys() ?? [];
+    const keys = [...(this.keysByGroup.get(group) ?? [])];
+    return keys.filter((key) => this.records.has(idOf(group, key)));
   }
 
   async take(group: string, key: string): Promise<Uint8Array | undefined> {
-    const records = this.groups.get(group);
-    const bytes = records?.get(key);
-    records?.delete(key);
-    return bytes;
+    const record = this.records.get(idOf(group, key));
+    this.records.delete(idOf(group, key));
+    return record?.bytes;
   }
 
-  async add(counter: string, amount: number, ttlMs: number): Promise<number> {
+  async add(counter: string, amount: number, ttl: number): Promise<number> {
     const current = this.counters.get(counter);
     if (current) return (current.total += amount);
-    this.outsideRequest(() => this.counters.set(counter, { total: amount }, ttlMs));
+    this.counters.set(counter, { total: amount }, { ttl });
+    this.sweepSoon();
     return amount;
+  }
+
+  /** Frees what has expired, whether or not it is read again. */
+  private sweepSoon(): void {
+    this.sweeper ??= this.outsideRequest(() => setTimeout(() => this.sweep(), SWEEP_MS).unref());
+  }
+
+  private sweep(): void {
+    this.sweeper = undefined;
+    this.records.purgeStale();
+    this.counters.purgeStale();
+    if (this.records.size + this.counters.size > 0) this.sweepSoon();
   }
 }

@@ -6,7 +6,6 @@ const TTL_MS = 60_000;
 afterEach(() => jest.restoreAllMocks());
 
 it.each<[string, (store: MemoryStore) => Promise<unknown>]>([
-  ['a claim', (store) => store.claim('key', TTL_MS, Date.now())],
   ['a record', (store) => store.records.set('group', 'key', new Uint8Array(1), TTL_MS)],
   ['a counter', (store) => store.records.add('counter', 1, TTL_MS)],
 ])('keeps no request alive through the timer of %s', async (_, write) => {

@@ -1,31 +1,31 @@
-import type { IRateLimiterOptions, RateLimiterAbstract } from 'rate-limiter-flexible';
-import { loadPeer } from '../common/load-peer.js';
-import type { McpRateLimit, McpRateLimiter, McpStore } from '../interfaces/store.interface.js';
+import type { McpRateLimit, McpRecords } from '../interfaces/store.interface.js';
+import { MemoryRecords } from './memory.records.js';
 
-type Library = typeof import('rate-limiter-flexible');
+/** Counts requests in the store. While that is down, each replica counts in its own memory. */
+export class RateLimiter {
+  private readonly whileDown = new MemoryRecords();
 
-/** Fits one of rate-limiter-flexible's limiters to the store's interface. */
-export async function adaptRateLimiter(
-  { limit, windowMs }: McpRateLimit,
-  create: (library: Library, options: IRateLimiterOptions) => RateLimiterAbstract,
-): Promise<McpRateLimiter> {
-  const library = await loadPeer(
-    'rate-limiter-flexible',
-    'The `rateLimit` option',
-    () => import('rate-limiter-flexible'),
-  );
-  const limiter = create(library, { points: limit, duration: windowMs / 1000 });
-  return {
-    consume: (key, requests) =>
-      limiter.consume(key, requests).then(
-        () => 0,
-        (refusal: unknown) => {
-          if (refusal instanceof library.RateLimiterRes) return Math.max(refusal.msBeforeNext, 1);
-          throw refusal;
-        },
-      ),
-  };
+  constructor(
+    private readonly records: McpRecords,
+    private readonly options: McpRateLimit,
+  ) {}
+
+  /** Gives 0 when the requests are allowed, or else the milliseconds to wait. */
+  consume(key: string, requests: number): Promise<number> {
+    const countIn = (records: McpRecords) => this.count(records, `rate:${key}`, requests);
+    return countIn(this.records).catch(() => countIn(this.whileDown));
+  }
+
+  private async count(records: McpRecords, counter: string, requests: number): Promise<number> {
+    const { limit, windowMs } = this.options;
+    const total = await records.add(counter, requests, windowMs);
+    // A counter does not tell when it expires, so the request that starts a window notes its end.
+    if (total === requests) {
+      const end = Buffer.from(String(Date.now() + windowMs));
+      await records.set(counter, 'end', end, windowMs).catch(() => {});
+    }
+    if (total <= limit) return 0;
+    const end = await records.get(counter, 'end').catch(() => undefined);
+    return end ? Math.max(Number(Buffer.from(end).toString()) - Date.now(), 1) : windowMs;
+  }
 }
-
-export const createRateLimiter = (store: McpStore, limit: McpRateLimit): Promise<McpRateLimiter> =>
-  store.createRateLimiter(limit);

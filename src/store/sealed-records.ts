@@ -1,6 +1,5 @@
-import { createHash, createHmac, type Hash, type Hmac } from 'node:crypto';
-import type { McpRecords } from '../interfaces/records.interface.js';
-import { deriveKey, seal, unseal, type Secret } from './keys.js';
+import type { McpRecords } from '../interfaces/store.interface.js';
+import { deriveKey, hashText, seal, sign, unseal, type Secret } from './keys.js';
 import { StoreUnavailableError } from './store-unavailable.error.js';
 
 type Place = readonly [group: string, key: string];
@@ -77,16 +76,13 @@ export class SealedRecords {
 
   /** A counter's name may be guessable, so its hash is keyed. A new first secret resets it. */
   add(counter: string, amount: number, ttlMs: number): Promise<number> {
-    const name = this.digest(createHmac('sha256', this.counterKey), counter);
+    const name = sign(this.counterKey, this.fullName(counter));
     return this.ask((records) => records.add(name, amount, wholeMs(ttlMs)));
   }
 
   // A place does not depend on the secret, so that `take` stays atomic while secrets rotate.
   private placeOf(group: string, key: string): Place {
-    return [
-      this.digest(createHash('sha256'), group),
-      this.digest(createHash('sha256'), group, key),
-    ];
+    return [hashText(this.fullName(group)), hashText(this.fullName(group, key))];
   }
 
   private async placesIn(group: string): Promise<Place[]> {
@@ -94,8 +90,8 @@ export class SealedRecords {
     return (await this.ask((records) => records.list(name))).map((key) => [name, key]);
   }
 
-  private digest(hash: Hash | Hmac, ...names: string[]): string {
-    return hash.update(JSON.stringify([this.purpose, ...names])).digest('base64url');
+  private fullName(...names: string[]): string {
+    return JSON.stringify([this.purpose, ...names]);
   }
 
   private async read(method: 'get' | 'take', place: Place): Promise<Buffer | undefined> {

@@ -4,12 +4,12 @@ import {
   type ElicitRequestFormParams,
   type ElicitResult,
 } from '@modelcontextprotocol/server';
-import { INVALID_PARAMS } from '../common/refusal.js';
-import { UNKNOWN } from '../results/failure.js';
+import { INVALID_PARAMS } from '../common/failure.js';
+import { UNKNOWN } from '../results/call-failures.js';
 import { createValidatorFactory } from '../schema/json/json-validator.js';
 import type { Runner } from './runner.js';
 import type { TaskRecords } from './task-records.js';
-import { CANCELLED, failed, viewOf, type Activity, type Task, type TaskView } from './task.js';
+import { CANCELLED, failed, viewOf, type Task, type TaskActivity, type TaskView } from './task.js';
 
 const LOST = failed(`The process that ran this task has stopped. ${UNKNOWN}`);
 
@@ -50,7 +50,7 @@ export class BackgroundTasks {
   }
 
   /** Without the questions whose answers the task's process has yet to read. */
-  private async activityOf(task: Task): Promise<Activity | undefined> {
+  private async activityOf(task: Task): Promise<TaskActivity | undefined> {
     const activity = this.runner.find(task)?.activity ?? (await this.records.readLease(task));
     const asked = Object.entries(activity?.questions ?? {});
     const answers = await Promise.all(asked.map(([key]) => this.records.readAnswer(task, key)));

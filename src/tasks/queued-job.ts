@@ -1,16 +1,12 @@
-import {
-  isInputRequiredResult,
-  ProtocolError,
-  type CallToolResult,
-} from '@modelcontextprotocol/server';
+import { ProtocolError } from '@modelcontextprotocol/server';
 import type { Tool } from '../catalog/catalog.interface.js';
-import { SERVER_ERROR } from '../common/refusal.js';
+import { Failure, SERVER_ERROR } from '../common/failure.js';
 import type { McpJobOptions } from '../interfaces/job.interface.js';
-import { valueOf } from '../invocation/long-work.js';
-import type { Server } from '../invocation/server.interface.js';
-import type { TaskOffer } from '../invocation/task-hooks.interface.js';
-import { report } from '../results/failure.js';
-import type { RunTool } from './run-tool.interface.js';
+import { Question } from '../invocation/conversation.js';
+import type { FeatureParts } from '../invocation/feature.interface.js';
+import type { CallOutcome, CallRequest } from '../invocation/invoke.js';
+import { report } from '../results/call-failures.js';
+import { readOwnValue, toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
 import { CANCELLED, viewOf, type Task, type TaskView } from './task.js';
 
@@ -19,15 +15,18 @@ const STATES: readonly unknown[] = ['working', 'completed', 'failed'];
 // Never "invalid params", which tells a client that the task is gone.
 const requestFailed = (message: string): ProtocolError => new ProtocolError(SERVER_ERROR, message);
 
+/** Calls a tool as the sender of the request at hand. */
+export type CallTool = (request: CallRequest<'tool'>) => Promise<CallOutcome<'tool'>>;
+
 /** One request about a job on the app's own queue. It calls the app's tools as its sender. */
 export class QueuedJob {
   private readonly job: McpJobOptions;
 
   constructor(
-    private readonly server: Server,
+    private readonly server: FeatureParts,
     private readonly records: TaskRecords,
     private readonly tool: Tool,
-    private readonly runTool: RunTool,
+    private readonly callTool: CallTool,
   ) {
     this.job = tool.options.task as McpJobOptions;
   }
@@ -48,17 +47,9 @@ export class QueuedJob {
   }
 
   private async poll(task: Task): Promise<Task> {
-    let value: unknown;
-    const result = await this.call(
-      this.job.status,
-      task,
-      'The state of the job could not be read',
-      {
-        notices: task.job?.notices,
-        hooksFor: () => ({ onResult: (whole) => void (value = valueOf(whole)) }),
-      },
-    );
-    const state = this.stateOf(value);
+    const answer = await this.call(this.job.status, task, 'The state of the job could not be read');
+    const state = this.stateOf(readOwnValue(answer.source!));
+    const result = toCallToolResult(answer);
     if (state === 'working') return task;
     return this.records.end(task, {
       status: 'completed',
@@ -77,18 +68,13 @@ export class QueuedJob {
     }
   }
 
-  private async call(
-    name: string,
-    { job }: Task,
-    otherwise: string,
-    offer?: TaskOffer,
-  ): Promise<CallToolResult> {
-    const answer = await this.runTool(name, job!.arguments, offer);
-    if (isInputRequiredResult(answer))
-      throw requestFailed(`${otherwise}: ${name} asks a question.`);
-    const [first] = answer.content;
-    if (answer.isError)
-      throw requestFailed(`${otherwise}: ${first?.type === 'text' ? first.text : name}`);
-    return answer;
+  /** `otherwise` starts the message of the error, should the call fail. */
+  private async call(name: string, { job }: Task, otherwise: string): Promise<ToolSuccess> {
+    const { arguments: args, notices } = job!;
+    const outcome = await this.callTool({ kind: 'tool', name, args, notices });
+    if (outcome instanceof Question) throw requestFailed(`${otherwise}: ${name} asks a question.`);
+    if (!(outcome instanceof Failure)) return outcome;
+    if (outcome.refusal) throw new ProtocolError(outcome.refusal.code, outcome.message);
+    throw requestFailed(`${otherwise}: ${JSON.stringify(outcome.body)}`);
   }
 }

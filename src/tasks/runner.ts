@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { getHeapStatistics } from 'node:v8';
 import type { Cancellation } from '../common/cancellation.js';
-import { NOT_RUN } from '../invocation/approval.js';
+import { Failure, NOT_RUN } from '../common/failure.js';
+import { within } from '../common/within.js';
 import type { Server } from '../invocation/server.interface.js';
-import { Failure } from '../results/failure.js';
+import { hashText } from '../store/keys.js';
 import { RunningTask } from './running-task.js';
 import type { TaskRecords } from './task-records.js';
 import type { Ending, Task, TaskHolder } from './task.js';
@@ -37,8 +37,8 @@ export interface TaskStart {
   readonly ending: Promise<Ending>;
 }
 
-// An id gives access where callers have no credentials, so it stays out of the store's channel.
-const tagOf = (id: string): string => createHash('sha256').update(id).digest('base64url');
+/** Where callers have no credentials, an id gives access. So the store's channel gets only its hash. */
+const tagOf = hashText;
 
 function fits({ weight }: TaskStart, beside: Iterable<Slot>, share: number): boolean {
   if (weight <= LIGHT_BYTES) return true;
@@ -76,22 +76,23 @@ export class Runner {
     await (this.find(task)?.sync() ?? this.server.store.publish(message).catch(() => {}));
   }
 
-  async start(start: TaskStart): Promise<RunningTask | Failure> {
+  /** Rejects with a `Failure` when a limit is reached. */
+  async start(start: TaskStart): Promise<RunningTask> {
     const { maxTasks, maxTasksPerSubject } = this.server.settings.limits;
     const { account } = start.holder;
     const own = [...this.slots].filter((slot) => slot.account === account);
-    if (this.isClosing) return CLOSING;
-    if (own.length >= maxTasksPerSubject) return this.tooMany('maxTasksPerSubject');
-    if (this.slots.size >= maxTasks) return this.tooMany('maxTasks');
+    if (this.isClosing) throw CLOSING;
+    if (own.length >= maxTasksPerSubject) throw this.tooMany('maxTasksPerSubject');
+    if (this.slots.size >= maxTasks) throw this.tooMany('maxTasks');
     if (!fits(start, own, HEAP_SHARES.own) || !fits(start, this.slots, HEAP_SHARES.all))
-      return NO_MEMORY;
+      throw NO_MEMORY;
 
     const started = this.store(start);
     const slot: Slot = {
       account,
       weight: start.weight,
       freed: started
-        .then((one) => (one instanceof RunningTask ? this.hold(one) : undefined))
+        .then((one) => this.hold(one))
         .catch(() => {})
         .finally(() => this.slots.delete(slot)),
     };
@@ -107,14 +108,14 @@ export class Runner {
     await this.unsubscribe?.();
   }
 
-  private async store({ holder, tool, ...start }: TaskStart): Promise<RunningTask | Failure> {
+  private async store({ holder, tool, ...start }: TaskStart): Promise<RunningTask> {
     const { records } = this;
     if (
       (await records.countLeases(holder.account)) >= this.server.settings.limits.maxTasksPerSubject
     )
-      return this.tooMany('maxTasksPerSubject');
+      throw this.tooMany('maxTasksPerSubject');
     const task = await records.create(holder, tool, start);
-    if (!task) return this.tooMany('maxTaskBytes');
+    if (!task) throw this.tooMany('maxTaskBytes');
     await records.renewLease(task, { updatedAt: task.updatedAt });
     return new RunningTask(task, records, start.cancellation, start.ending);
   }
@@ -135,11 +136,6 @@ export class Runner {
   }
 
   private settled(withinMs: number): Promise<unknown> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, withinMs);
-      void Promise.all([...this.slots].map(({ freed }) => freed))
-        .then(resolve)
-        .finally(() => clearTimeout(timer));
-    });
+    return within(withinMs, Promise.all([...this.slots].map(({ freed }) => freed)));
   }
 }

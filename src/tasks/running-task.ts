@@ -3,10 +3,10 @@ import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotoco
 import { HttpException } from '@nestjs/common';
 import { abortError, ShutdownError, type Cancellation } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
-import type { Progress } from '../invocation/task-hooks.interface.js';
-import { UNKNOWN } from '../results/failure.js';
+import type { Progress } from '../invocation/conversation.js';
+import { UNKNOWN } from '../results/call-failures.js';
 import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
-import { failed, type Activity, type Ending, type Task } from './task.js';
+import { failed, type Ending, type Task, type TaskActivity } from './task.js';
 
 const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
@@ -46,7 +46,7 @@ export class RunningTask {
     this.done = ending.then((own) => this.finish(own));
   }
 
-  get activity(): Activity {
+  get activity(): TaskActivity {
     const questions = Object.fromEntries([...this.open].map(([key, one]) => [key, one.question]));
     return { updatedAt: this.updatedAt, statusMessage: this.statusMessage, questions };
   }

@@ -1,10 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitResult } from '@modelcontextprotocol/server';
-import type { McpRecords } from '../interfaces/records.interface.js';
+import type { McpRecords } from '../interfaces/store.interface.js';
 import type { Settings } from '../options/settings.js';
 import { SealedRecords } from '../store/sealed-records.js';
-import { createTaskId } from './task-id.js';
-import type { Activity, Ending, Task, TaskHolder } from './task.js';
+import {
+  createTaskId,
+  type Ending,
+  type Task,
+  type TaskActivity,
+  type TaskHolder,
+} from './task.js';
 
 // During a rolling deploy, replicas of two releases read each other's tasks.
 const FORMAT_VERSION = 1;
@@ -63,11 +68,11 @@ export class TaskRecords {
     return this.write({ ...task, ending, updatedAt: now, expiresAt: now + this.limits.taskTtlMs });
   }
 
-  renewLease({ account, id }: Task, activity: Activity): Promise<void> {
+  renewLease({ account, id }: Task, activity: TaskActivity): Promise<void> {
     return this.sealed.set(`leases:${account}`, id, activity, LEASE_MS);
   }
 
-  readLease({ account, id }: Task): Promise<Activity | undefined> {
+  readLease({ account, id }: Task): Promise<TaskActivity | undefined> {
     return this.sealed.get(`leases:${account}`, id);
   }
 

@@ -1,7 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import type { CallToolResult, ElicitRequestFormParams } from '@modelcontextprotocol/server';
-import { INTERNAL_ERROR } from '../common/refusal.js';
-import type { Arguments } from '../invocation/call.js';
-import { UNKNOWN } from '../results/failure.js';
+import { identityOf, ownerOf } from '../authorization/caller.js';
+import { INTERNAL_ERROR } from '../common/failure.js';
+import type { Arguments, Call } from '../invocation/call.js';
+import { UNKNOWN } from '../results/call-failures.js';
+import type { ToolSuccess } from '../results/tool-success.js';
 
 export type Ending =
   | { readonly status: 'completed'; readonly result: CallToolResult }
@@ -30,7 +33,7 @@ export interface Task {
 export type TaskHolder = Pick<Task, 'owner' | 'account'>;
 
 /** What a task that has not ended is doing. */
-export interface Activity {
+export interface TaskActivity {
   readonly updatedAt: number;
   readonly statusMessage?: string | undefined;
   readonly questions?: Readonly<Record<string, ElicitRequestFormParams>>;
@@ -70,7 +73,7 @@ export const CANCELLED: Ending = {
 const pollIntervalOf = (ageMs: number): number =>
   Math.round(Math.min(Math.max(ageMs / 10, 500), 5000));
 
-export function viewOf(task: Task, activity: Activity = task): TaskView {
+export function viewOf(task: Task, activity: TaskActivity = task): TaskView {
   const { updatedAt, statusMessage, questions = {} } = activity;
   const common = {
     taskId: task.id,
@@ -87,3 +90,23 @@ export function viewOf(task: Task, activity: Activity = task): TaskView {
   const inputRequests = Object.fromEntries(requests);
   return { ...common, statusMessage, status: 'input_required', inputRequests };
 }
+
+export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+
+/** An id holds its tool's name, so that a request can be authorized before the store is read. */
+export const createTaskId = (tool: string): string =>
+  `${tool}.${randomBytes(24).toString('base64url')}`;
+
+export const toolOfTask = (id: unknown): string | undefined =>
+  typeof id === 'string' ? /^([\w-]{1,64})\.[\w-]{32}$/.exec(id)?.[1] : undefined;
+
+export const taskHolderOf = ({ caller, server }: Call): TaskHolder => ({
+  owner: identityOf(caller, server.settings),
+  account: ownerOf(caller),
+});
+
+/** The answer to a call that has become a task. */
+export const toTaskAnswer = (task: Task): ToolSuccess => ({
+  blocks: [],
+  protocolResult: { content: [], resultType: 'task', ...viewOf(task) },
+});

@@ -1,7 +1,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import type { INestApplication } from '@nestjs/common';
 import type { Server } from '../invocation/server.interface.js';
-import { findHost } from '../module/find-host.js';
+import { findHost } from '../module/server-host.js';
 import type { Settings } from '../options/settings.js';
 import { fetchInProcess } from './in-process-fetch.js';
 

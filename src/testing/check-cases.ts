@@ -1,12 +1,12 @@
 import { headerProblems } from '../client/transports/headers.js';
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import {
   callback,
   checkOptions,
   count,
   listOf,
   object,
-  objectOf,
+  objectWith,
   rule,
   text,
 } from '../options/check-options.js';
@@ -19,7 +19,7 @@ const CASE_RULES = {
   name: text,
   tool: text,
   arguments: object,
-  request: objectOf({
+  request: objectWith({
     method: text,
     url: rule(
       'a path such as "/projects?page=2"',

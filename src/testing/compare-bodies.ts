@@ -1,4 +1,4 @@
-import { isRecord } from '../common/is-record.js';
+import { isRecord } from '../common/objects.js';
 import type { McpParityDifference } from './parity.interface.js';
 
 export type Found = Omit<McpParityDifference, 'case'>;

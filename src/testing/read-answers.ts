@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { isRecord } from '../common/is-record.js';
-import { isJson, isText, textOf, typeOfBytes } from '../common/media-type.js';
-import { SHORTENED } from '../results/budget/write-notice.js';
-import type { Failure } from '../results/failure.js';
+import { SHORTENED } from '../budget/write-notice.js';
+import type { Failure } from '../common/failure.js';
+import { decodeText, isJson, isTextual, typeOfBytes } from '../common/media-type.js';
+import { isRecord } from '../common/objects.js';
 
 /** What one side got, in terms that the other has too. */
 export interface Answer {
@@ -12,8 +12,8 @@ export interface Answer {
   readonly body: unknown;
   /** A body with no content type, which a tool may give as text or as bytes. */
   readonly asBytes?: object | undefined;
-  /** Bytes, which a tool with a budget gives as text if their file name says so. */
-  readonly asText?: string;
+  /** Bytes, which a tool gives as text if their file name says so. */
+  readonly asText?: string | undefined;
   /** The budget has cut the body. */
   readonly isShortened?: boolean;
 }
@@ -43,9 +43,13 @@ export async function readHttpAnswer(response: Response): Promise<Answer> {
     return { status, body: { location: headers.get('location') ?? '' } };
   }
   if (bytes.length === 0) return { status, body: undefined };
-  if (type !== '' && !isText(bytes, type))
-    return { status, body: describeBytes(bytes, typeOfBytes(type)), asText: textOf(bytes, '') };
-  const text = textOf(bytes, type);
+  const text = decodeText(bytes, type);
+  if (text === undefined || !isTextual(type))
+    return {
+      status,
+      body: describeBytes(bytes, typeOfBytes(type) || 'application/octet-stream'),
+      asText: text,
+    };
   const asBytes = type === '' ? describeBytes(bytes, 'application/octet-stream') : undefined;
   return { status, body: isJson(type) ? parseOrKeep(text) : text, asBytes };
 }

@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { logError } from '../common/log-error.js';
+import { sendReply } from '../common/reply.js';
 import type { Settings } from '../options/settings.js';
 import { isAt, type EarlyRequest, type Platform } from '../platforms/platform.interface.js';
-import { sendReply } from '../platforms/send-reply.js';
 import type { Endpoint } from './endpoint.js';
 import { isAllowedOrigin } from './origin-check.js';
 

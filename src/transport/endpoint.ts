@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { Sender } from '../authorization/caller.js';
-import { isRecord } from '../common/is-record.js';
+import { Failure, INTERNAL_ERROR } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
+import { isRecord } from '../common/objects.js';
 import { Outbox } from '../common/outbox.js';
-import { INTERNAL_ERROR, Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import { dispatchOf } from '../dispatch/dispatch.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
@@ -25,7 +25,7 @@ import { NOT_JSON, readEnvelope } from './read-envelope.js';
 export const STDIO_GATE = Symbol.for('nestjs-mcp-controllers:stdio');
 export type StdioGate = (sender: Pick<Sender, 'request' | 'response'>) => Promise<void>;
 
-export const CLOSING = new Refusal(503, 'The server is shutting down.', {
+export const CLOSING = Failure.refusal(503, 'The server is shutting down.', {
   headers: { connection: 'close' },
 });
 
@@ -64,7 +64,7 @@ export class Endpoint implements MountableEndpoint {
     let body: unknown;
     try {
       // Middleware that rewrites URLs could bring a tool's own request here.
-      if (dispatchOf(exchange.raw)) return refusalReply(new Refusal(404, 'Not found'));
+      if (dispatchOf(exchange.raw)) return refusalReply(Failure.refusal(404, 'Not found'));
       const gate = (exchange.raw.socket as { [STDIO_GATE]?: StdioGate })[STDIO_GATE];
       if (gate) return await gate({ request, response }).then(() => ({ status: 204, headers: {} }));
 
@@ -72,10 +72,10 @@ export class Endpoint implements MountableEndpoint {
       const forbidden = checkOrigin(headers, this.server.settings);
       if (forbidden) return refusalReply((await countRefusal(this.server, request)) ?? forbidden);
 
-      const json = envelope instanceof Refusal ? undefined : envelope;
+      const json = envelope instanceof Failure ? undefined : envelope;
       const isLarge = json !== undefined && json.bytes.length > SMALL_BYTES;
       const read = isLarge ? outlineOf(json.bytes) : json ? json.parse() : envelope;
-      if (!(read instanceof Refusal)) body = read;
+      if (!(read instanceof Failure)) body = read;
       // A call in flight may be waiting for the client's answer to a question.
       if (this.isClosing && !(isRecord(body) && 'result' in body))
         return refusalReply(CLOSING, body);
@@ -91,8 +91,8 @@ export class Endpoint implements MountableEndpoint {
         weight: json?.weight,
       };
       const caller = await admit(this.server, sender, namedBy(this.server, body));
-      if (caller instanceof Refusal) return refusalReply(caller, body);
-      if (read instanceof Refusal) return refusalReply(read);
+      if (caller instanceof Failure) return refusalReply(caller, body);
+      if (read instanceof Failure) return refusalReply(read);
 
       if (isListen(body)) {
         const { limits } = this.server.settings;
@@ -108,7 +108,7 @@ export class Endpoint implements MountableEndpoint {
     } catch (error) {
       logError(`The MCP server "${this.server.settings.id}" failed`, error);
       return refusalReply(
-        new Refusal(500, 'Internal server error', { code: INTERNAL_ERROR }),
+        Failure.refusal(500, 'Internal server error', { code: INTERNAL_ERROR }),
         body,
       );
     }
@@ -129,8 +129,9 @@ export class Endpoint implements MountableEndpoint {
       this.exchanges.close(shutdownMs, async () => (await this.protocol)?.close()),
       this.closeStdio?.(),
     ]);
-    // After the calls, since any of them may still become a task.
-    await this.server.tasks?.close(Math.max(deadline - performance.now(), 0));
+    // After the calls, since any of them may still start work that a feature has to wait for.
+    const graceMs = Math.max(deadline - performance.now(), 0);
+    await Promise.all(this.server.features.map(async (feature) => feature.close?.(graceMs)));
     await this.server.changes.stop();
   }
 }

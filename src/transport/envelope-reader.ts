@@ -1,101 +1,111 @@
+import { isUtf8 } from 'node:buffer';
+import { Failure, INVALID_REQUEST, PARSE_ERROR } from '../common/failure.js';
+import { GrowingBuffer } from '../common/growing-buffer.js';
 import {
-  BACKSLASH,
-  CLOSE_LIST,
-  CLOSE_OBJECT,
+  afterSpace,
   COMMA,
   OPEN_LIST,
   OPEN_OBJECT,
-  QUOTE,
-} from '../common/json-bytes.js';
-import { INVALID_REQUEST, PARSE_ERROR, Refusal } from '../common/refusal.js';
+  scanJson,
+  SPACE,
+  type JsonVisitor,
+} from '../json/scanner.js';
 import type { Settings } from '../options/settings.js';
 import type { Envelope } from '../platforms/endpoint.interface.js';
-import { GrowingBuffer } from './growing-buffer.js';
 
-const UTF_8 = new TextDecoder('utf-8', { fatal: true });
-const MALFORMED = new Refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+const MALFORMED = Failure.refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
   code: PARSE_ERROR,
 });
-/** Bytes of heap: for each byte, as it is decoded, parsed and sent on; for an object; for an item. */
-const WEIGHTS = { byte: 6, container: 128, item: 32 };
 
-/** By byte: 1 for those that the scan looks at. */
-const IS_STRUCTURE = new Uint8Array(256);
-for (const byte of [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT])
-  IS_STRUCTURE[byte] = 1;
+/** The bytes of heap that each byte of a request costs once it is decoded, parsed and sent on. */
+const HEAP_COSTS = new Uint8Array(256).fill(6);
+// These count inside strings too, since arguments may come as JSON text.
+HEAP_COSTS[OPEN_LIST] = HEAP_COSTS[OPEN_OBJECT] = 134;
+HEAP_COSTS[COMMA] = 38;
 
-function parse(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(UTF_8.decode(bytes));
-  } catch {
-    return MALFORMED;
-  }
-}
+export const tooLarge = ({ maxBodyBytes }: Settings['limits']): Failure =>
+  Failure.refusal(413, `The request is over limits.maxBodyBytes (${maxBodyBytes} bytes).`);
 
-export const tooLarge = ({ maxBodyBytes }: Settings['limits']): Refusal =>
-  new Refusal(413, `The request is over limits.maxBodyBytes (${maxBodyBytes} bytes).`);
-
-/** Collects one request's bytes, and holds them to the limits as they come. */
+/** Collects one request's bytes, and holds them to the limits without parsing them. */
 export class EnvelopeReader {
   private readonly body: GrowingBuffer;
-  private refusal: Refusal | undefined;
-  private weight = 0;
-  private depth = 0;
-  private items = 1;
-  private isBatch = false;
-  private inString = false;
-  private escaped = false;
+  private refusal: Failure | undefined;
+  private scannedBytes = 0;
+  private isValid = false;
 
   constructor(private readonly limits: Settings['limits']) {
     this.body = new GrowingBuffer(limits.maxBodyBytes);
   }
 
-  /** Gives the refusal as soon as there is one. Later chunks are dropped. */
-  push(chunk: Buffer): Refusal | undefined {
-    this.refusal ??= this.body.append(chunk) ? this.scan(chunk) : tooLarge(this.limits);
+  /** Gives the refusal once the request is known to be past a limit. Later chunks are dropped. */
+  push(chunk: Buffer): Failure | undefined {
+    this.refusal ??= this.body.append(chunk) ? undefined : tooLarge(this.limits);
+    // A scan starts from the first byte. Doing one each time the body has doubled keeps that linear.
+    if (!this.refusal && this.body.length >= 2 * this.scannedBytes) this.scan();
     if (this.refusal) this.body.clear();
     return this.refusal;
   }
 
   get isBlank(): boolean {
-    return !this.refusal && this.body.bytes.every((byte) => byte <= 0x20);
+    return !this.refusal && this.body.bytes.every((byte) => byte <= SPACE);
   }
 
   finish(): Envelope {
+    if (!this.refusal && this.body.length > this.scannedBytes) this.scan();
     if (this.refusal) return this.refusal;
-    const { bytes } = this.body;
-    return { bytes, weight: this.weight + bytes.length * WEIGHTS.byte, parse: () => parse(bytes) };
+    const bytes = withoutByteOrderMark(this.body.bytes);
+    if (!this.isValid || !isUtf8(bytes)) return MALFORMED;
+    return { bytes, weight: weigh(bytes), parse: () => JSON.parse(bytes.toString()) };
   }
 
-  private scan(chunk: Buffer): Refusal | undefined {
+  private scan(): void {
     const { maxDepth, maxBatch } = this.limits;
-    for (let index = 0; index < chunk.length; index++) {
-      const byte = chunk[index]!;
-      if (IS_STRUCTURE[byte] === 0 && !this.escaped) continue;
-      // Inside strings too, since arguments may come as JSON text.
-      if (byte === OPEN_OBJECT || byte === OPEN_LIST) this.weight += WEIGHTS.container;
-      else if (byte === COMMA) this.weight += WEIGHTS.item;
+    const bytes = withoutByteOrderMark(this.body.bytes);
+    const batch = bytes[afterSpace(bytes, 0)] === OPEN_LIST ? new ItemCounter(bytes) : undefined;
+    const verdict = scanJson(bytes, batch, maxDepth);
+    this.scannedBytes = this.body.length;
+    this.isValid = verdict === 'valid';
 
-      if (this.inString) {
-        this.inString = this.escaped || byte !== QUOTE;
-        this.escaped = !this.escaped && byte === BACKSLASH;
-      } else if (byte === QUOTE) {
-        this.inString = true;
-      } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
-        if (this.depth === 0) this.isBatch = byte === OPEN_LIST;
-        if (++this.depth > maxDepth) {
-          return new Refusal(400, `The request nests deeper than limits.maxDepth (${maxDepth}).`, {
-            code: INVALID_REQUEST,
-          });
-        }
-      } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
-        this.depth--;
-      } else if (byte === COMMA && this.isBatch && this.depth === 1 && ++this.items > maxBatch) {
-        return new Refusal(400, `The batch is over limits.maxBatch (${maxBatch} messages).`, {
-          code: INVALID_REQUEST,
-        });
-      }
-    }
-    return undefined;
+    if (verdict === 'too deep')
+      this.refuse(`The request nests deeper than limits.maxDepth (${maxDepth}).`);
+    else if (batch && batch.items > maxBatch)
+      this.refuse(`The batch is over limits.maxBatch (${maxBatch} messages).`);
   }
+
+  private refuse(message: string): void {
+    this.refusal = Failure.refusal(400, message, { code: INVALID_REQUEST });
+  }
+}
+
+const withoutByteOrderMark = (bytes: Buffer): Buffer =>
+  bytes[0] === BYTE_ORDER_MARK[0] && bytes.indexOf(BYTE_ORDER_MARK) === 0
+    ? bytes.subarray(BYTE_ORDER_MARK.length)
+    : bytes;
+
+/** Counts the elements of the outermost list by the commas between them. */
+class ItemCounter implements JsonVisitor {
+  items = 1;
+  private depth = 0;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  open(): void {
+    this.depth++;
+  }
+
+  close(at: number): void {
+    this.depth--;
+    this.scalar(at, at + 1);
+  }
+
+  scalar(_start: number, end: number): void {
+    if (this.depth === 1 && this.bytes[afterSpace(this.bytes, end)] === COMMA) this.items++;
+  }
+}
+
+function weigh(bytes: Buffer): number {
+  let weight = 0;
+  for (let at = 0; at < bytes.length; at++) weight += HEAP_COSTS[bytes[at]!]!;
+  return weight;
 }

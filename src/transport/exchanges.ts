@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Socket } from 'node:net';
 import { abortError, Cancellation } from '../common/cancellation.js';
 import type { Exchange } from '../platforms/endpoint.interface.js';
-import { Activity, FLUSH_MS } from './activity.js';
+import { FLUSH_MS, InFlightRequests } from './in-flight-requests.js';
 
 // A function of its own, so that the listener keeps no exchange alive.
 function closeAllWith(socket: Socket, waiting: ReadonlySet<() => void>): void {
@@ -18,7 +18,7 @@ export function liftIdleTimeout({ rawResponse }: Exchange): void {
 }
 
 /** The open HTTP exchanges of one endpoint. */
-export class Exchanges extends Activity<Exchange> {
+export class Exchanges extends InFlightRequests<Exchange> {
   /** For each connection, how to end the exchanges whose responses wait behind another. */
   private readonly queued = new WeakMap<Socket, Set<() => void>>();
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../authorization/caller.js';
+import { Failure, INVALID_REQUEST } from '../common/failure.js';
 import { Outbox } from '../common/outbox.js';
-import { INVALID_REQUEST, Refusal } from '../common/refusal.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { JsonBody } from '../platforms/endpoint.interface.js';
@@ -9,7 +9,7 @@ import type { HttpProtocol } from '../protocol/http-protocol.js';
 import { isListen, namedBy } from '../protocol/named-by.js';
 import { ParseQueue } from './parse-queue.js';
 
-const MISNAMED = new Refusal(400, 'What this request names is not well-formed.', {
+const MISNAMED = Failure.refusal(400, 'What this request names is not well-formed.', {
   code: INVALID_REQUEST,
 });
 
@@ -29,12 +29,12 @@ export class LargeRequests {
     const leave = await this.queue.enter(json.weight, timeoutMs, caller.cancellation);
     if (!leave) {
       const reason = `Too many large requests at once: this one found no memory within limits.timeoutMs (${timeoutMs} ms). Nothing was run. Try again later.`;
-      return refusalReply(new Refusal(503, reason), outline);
+      return refusalReply(Failure.refusal(503, reason), outline);
     }
     let reply: Reply | undefined;
     try {
       const body = json.parse();
-      if (body instanceof Refusal) return refusalReply(body);
+
       // What runs must be what the authorizer was asked about.
       if (!isDeepStrictEqual(namedBy(this.server, body).flat(), caller.named))
         return refusalReply(MISNAMED, outline);

@@ -1,5 +1,5 @@
 import { ownerOf, type Caller } from '../authorization/caller.js';
-import { Refusal } from '../common/refusal.js';
+import { Failure } from '../common/failure.js';
 import type { Settings } from '../options/settings.js';
 import type { Exchange, JsonBody } from '../platforms/endpoint.interface.js';
 
@@ -13,9 +13,9 @@ export function takeStream(
   caller: Caller,
   open: readonly Exchange[],
   { maxStreams, maxStreamsPerSubject }: Settings['limits'],
-): Refusal | undefined {
+): Failure | undefined {
   if (bytes.length > MAX_REQUEST_BYTES) {
-    return new Refusal(
+    return Failure.refusal(
       413,
       `A subscriptions/listen request may have at most ${MAX_REQUEST_BYTES} bytes.`,
     );
@@ -23,13 +23,13 @@ export function takeStream(
   const owner = ownerOf(caller);
   const streams = open.filter(({ listener }) => listener !== undefined);
   if (streams.filter(({ listener }) => listener === owner).length >= maxStreamsPerSubject) {
-    return new Refusal(
+    return Failure.refusal(
       429,
       `Too many open streams for limits.maxStreamsPerSubject (${maxStreamsPerSubject}). Close one first.`,
     );
   }
   if (streams.length >= maxStreams) {
-    return new Refusal(
+    return Failure.refusal(
       503,
       `Too many open streams for limits.maxStreams (${maxStreams}). Try again later.`,
     );

@@ -1,5 +1,10 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import { metadataOf, metadataPathOf, WELL_KNOWN, withoutPort } from '../authorization/oauth.js';
+import {
+  buildResourceMetadata,
+  metadataPathOf,
+  WELL_KNOWN,
+  withoutPort,
+} from '../authorization/oauth.js';
 import type { Settings } from '../options/settings.js';
 import type { Endpoint } from './endpoint.js';
 
@@ -33,7 +38,7 @@ function metadataFor(
     ) ??
     served.find((one) => metadataPathOf(one.path) === path) ??
     served[0];
-  return settings && metadataOf(settings, request);
+  return settings && buildResourceMetadata(settings, request);
 }
 
 /** Middleware that serves RFC 9728 metadata. It is installed ahead of the app's own. */

@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { Failure } from '../common/failure.js';
 import { isLoopback } from '../common/is-loopback.js';
-import { Refusal } from '../common/refusal.js';
 import type { Settings } from '../options/settings.js';
 
 // Any page can get this origin: from a sandboxed frame, or by sending no referrer.
-const NULL_ORIGIN = new Refusal(
+const NULL_ORIGIN = Failure.refusal(
   403,
   'The Origin "null" passes only without cookies, and with a Host that is loopback, in `allowedHosts` or that of `publicUrl`.',
 );
@@ -20,14 +20,14 @@ function originOf(url: string): string {
  * Keeps web pages from using a visitor's network position or cookies. An Origin that merely equals
  * the Host proves nothing: that is what a DNS rebinding page sends.
  */
-export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): Refusal | undefined {
+export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): Failure | undefined {
   const { allowedHosts } = settings;
   const { origin } = headers;
   if (origin === undefined && !allowedHosts) return undefined;
 
   const host = String(headers.host ?? headers[':authority'] ?? '').toLowerCase();
   const isListed = allowedHosts?.some((one) => [host, nameOf(host)].includes(one.toLowerCase()));
-  if (isListed === false) return new Refusal(403, 'This Host is not in `allowedHosts`.');
+  if (isListed === false) return Failure.refusal(403, 'This Host is not in `allowedHosts`.');
 
   const ownHost = isListed || isLoopback(nameOf(host)) ? host : undefined;
   if (origin === 'null') {
@@ -36,7 +36,7 @@ export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): R
     return isOwn && headers.cookie === undefined ? undefined : NULL_ORIGIN;
   }
   if (origin === undefined || isAllowed(origin, ownHost, settings)) return undefined;
-  return new Refusal(403, 'This Origin is not in `allowedOrigins`.');
+  return Failure.refusal(403, 'This Origin is not in `allowedOrigins`.');
 }
 
 function isAllowed(origin: string, ownHost: string | undefined, settings: Settings): boolean {

@@ -1,5 +1,6 @@
 import { getHeapStatistics } from 'node:v8';
 import type { Cancellation } from '../common/cancellation.js';
+import { within } from '../common/within.js';
 
 /** One request takes no more than this of the room, so that lighter ones can always pass it. */
 const MAX_SHARE = 0.75;
@@ -20,24 +21,22 @@ export class ParseQueue {
   constructor(private readonly room = getHeapStatistics().heap_size_limit / 4) {}
 
   /** Gives the function that frees the room again; `undefined` at the timeout, or once cancelled. */
-  enter(
+  async enter(
     estimate: number,
     timeoutMs: number,
     cancellation: Cancellation,
   ): Promise<(() => void) | undefined> {
     const weight = Math.ceil(Math.min(estimate, this.room * MAX_SHARE));
-    return new Promise((resolve) => {
-      const settle = (leave?: () => void): void => {
-        clearTimeout(timer);
-        this.waiting.delete(entry);
-        resolve(leave);
-      };
-      const entry = { weight, start: () => settle(this.take(weight)) };
-      const timer = setTimeout(settle, timeoutMs);
-      this.waiting.add(entry);
-      cancellation.onCancel(() => settle());
-      this.advance();
+    let leave: (() => void) | undefined;
+    let entry!: Waiting;
+    const started = new Promise((resolve) => {
+      entry = { weight, start: () => resolve((leave = this.take(weight))) };
     });
+    if (!cancellation.reason) this.waiting.add(entry);
+    this.advance();
+    await within(timeoutMs, started, cancellation);
+    this.waiting.delete(entry);
+    return leave;
   }
 
   private take(weight: number): () => void {
@@ -51,6 +50,7 @@ export class ParseQueue {
   }
 
   private advance(): void {
-    for (const entry of this.waiting) if (this.used + entry.weight <= this.room) entry.start();
+    for (const entry of this.waiting)
+      if (this.used + entry.weight <= this.room && this.waiting.delete(entry)) entry.start();
   }
 }

@@ -1,12 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
+import { Failure } from '../common/failure.js';
 import { essenceOf } from '../common/media-type.js';
-import { Refusal } from '../common/refusal.js';
 import type { Settings } from '../options/settings.js';
 import type { Envelope } from '../platforms/endpoint.interface.js';
 import { EnvelopeReader, tooLarge } from './envelope-reader.js';
 
-export const NOT_JSON = new Refusal(
+export const NOT_JSON = Failure.refusal(
   415,
   'The Content-Type must be application/json, with no Content-Encoding.',
 );
@@ -14,7 +14,7 @@ export const NOT_JSON = new Refusal(
 function refuseByHeaders(
   headers: IncomingHttpHeaders,
   limits: Settings['limits'],
-): Refusal | undefined {
+): Failure | undefined {
   const type = headers['content-type'] ?? '';
   const isJson = type === 'application/json' || essenceOf(type) === 'application/json';
   if (!isJson || (headers['content-encoding'] ?? 'identity') !== 'identity') return NOT_JSON;
@@ -47,6 +47,6 @@ export function readEnvelope(
       stream.off('data', onData);
       resolve(reader.finish());
     });
-    stream.on('error', () => resolve(new Refusal(400, 'The request broke off.')));
+    stream.on('error', () => resolve(Failure.refusal(400, 'The request broke off.')));
   });
 }

@@ -1,5 +1,5 @@
 import { McpTool, type McpToolOptions } from 'nestjs-mcp-controllers';
-import { findHost } from '../../src/module/find-host.js';
+import { findHost } from '../../src/module/server-host.js';
 import { errorOf, resultOf, startApp, type AppSpec } from '../support/app.js';
 
 export const withExtendedParser = (app: any) => app.set('query parser', 'extended');

@@ -18,7 +18,7 @@ import {
 import { FileInterceptor } from '@nestjs/platform-express';
 import { ApiBody, ApiConsumes, ApiHeader, ApiProperty } from '@nestjs/swagger';
 import { McpTool } from 'nestjs-mcp-controllers';
-import { findHost } from '../../src/module/find-host.js';
+import { findHost } from '../../src/module/server-host.js';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { fastify, nestMajor } from '../support/adapters.js';
 import { resultOf, startApp, type AppSpec } from '../support/app.js';
@@ -281,14 +281,8 @@ it('stops the boot for options that cannot work, with the fix', async () => {
     @Get('h') @McpTool({ consumes: 'text/csv' }) read() {}
     @McpTool({ files: ['file'] }) standalone() {}
     @McpTool() routeless(@UploadedFile() _file: unknown) {}
-    @Post('i') @McpTool() @Upload stored(@UploadedFile() _file: unknown) {}
   }
-  const memory = new MemoryStore();
-  const store: any = {};
-  for (const name of ['claim', 'createRateLimiter', 'publish', 'subscribe'] as const)
-    store[name] = memory[name].bind(memory);
-
-  const message = await bootError({ controllers: [BadController], mcp: { store } });
+  const message = await bootError({ controllers: [BadController] });
   for (const expected of [
     /BadController\.unnamed .*Name it, as in `files: \['file'\]`/,
     /BadController\.misnamed .*"photo", but its interceptor takes file/,
@@ -300,7 +294,6 @@ it('stops the boot for options that cannot work, with the fix', async () => {
     /BadController\.read .*GET request has no body/,
     /BadController\.standalone .*`files` is for routes/,
     /BadController\.routeless .*only a tool with a route/,
-    /BadController\.stored .*`store` that has `records`/,
   ])
     expect(message).toMatch(expected);
 });

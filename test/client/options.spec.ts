@@ -49,8 +49,8 @@ it('reports every problem of the module at once', async () => {
 });
 
 it('refuses forRootAsync without a factory', () => {
-  expect(() => McpClientModule.forRootAsync({ useClass: Object } as any)).toThrow(
-    /`useClass` is not an option[^]*`useFactory` must be a function/,
+  expect(() => McpClientModule.forRootAsync({ useValue: {} } as any)).toThrow(
+    /needs exactly one of `useFactory`[^]*`useValue` is not an option/,
   );
 });
 

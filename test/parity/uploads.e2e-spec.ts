@@ -16,7 +16,7 @@ import {
 import { ApiBody, ApiConsumes, ApiProperty } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
 import { IsArray, IsInt, IsOptional, IsString, ValidateNested } from 'class-validator';
-import { McpTool } from 'nestjs-mcp-controllers';
+import { McpTool, type McpToolOptions } from 'nestjs-mcp-controllers';
 import { checkHttpParity } from 'nestjs-mcp-controllers/testing';
 import {
   askForUpload,
@@ -66,6 +66,12 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     new FileTypeValidator({ fileType: 'image/png', skipMagicNumbersValidation: true }),
   ];
 
+  // On Fastify, an interceptor does not show its fields.
+  const on = (name: string, files: McpToolOptions['files']) => ({
+    name,
+    ...(adapter === fastify && { files }),
+  });
+
   @Controller()
   class FilesController {
     @Post('folders/:id')
@@ -76,14 +82,14 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     }
 
     @Post('avatar')
-    @McpTool({ name: 'checked' })
+    @McpTool(on('checked', ['avatar']))
     @UseInterceptors(FileInterceptor('avatar'))
     checked(@UploadedFile(new ParseFilePipe({ validators })) file: unknown) {
       return seen(file);
     }
 
     @Post('several')
-    @McpTool({ name: 'several' })
+    @McpTool(on('several', [{ name: 'notes[]', maxCount: 2 }]))
     @UseInterceptors(
       FilesInterceptor('notes[]', 2, { limits: { fileSize: 9 }, fileFilter: onlyText }),
     )
@@ -92,14 +98,14 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     }
 
     @Post('fields')
-    @McpTool({ name: 'fields' })
+    @McpTool(on('fields', [{ name: 'cover', maxCount: 1 }, 'pages']))
     @UseInterceptors(FileFieldsInterceptor([{ name: 'cover', maxCount: 1 }, { name: 'pages' }]))
     fields(@UploadedFiles() files: Record<string, unknown[]>) {
       return Object.values(files).flat().map(seen);
     }
 
     @Post('quiet')
-    @McpTool({ name: 'quiet' })
+    @McpTool(on('quiet', [{ name: 'files', maxCount: 5 }]))
     @UseInterceptors(
       FilesInterceptor('files', 5, {
         fileFilter: (_request, file, done) => done(null, file.mimetype === 'text/plain'),
@@ -110,7 +116,7 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     }
 
     @Post('any')
-    @McpTool({ name: 'any' })
+    @McpTool(on('any', ['files']))
     @UseInterceptors(AnyFilesInterceptor())
     any(@UploadedFiles() files: unknown[]) {
       return files.map(seen);
@@ -331,7 +337,7 @@ describe('@fastify/multipart', () => {
     }
 
     @Post('named')
-    @McpTool({ name: 'named', files: ['scans'] })
+    @McpTool({ name: 'named', files: [{ name: 'scans', maxCount: 9 }] })
     async named(@Req() request: any) {
       const files = [];
       for await (const part of request.files({ limits: { fileSize: 100 } }))

@@ -4,6 +4,7 @@ import { Logger } from '@nestjs/common';
 import { Redis } from 'ioredis';
 import { defineTool, McpModule, McpRegistry, type McpStore } from 'nestjs-mcp-controllers';
 import { createRedisStore } from 'nestjs-mcp-controllers/redis';
+import { RateLimiter } from '../../src/store/rate-limiter.js';
 import { startApp } from '../support/app.js';
 import { createRedis, describeWithRedis } from './children.js';
 import { eventually, list } from './support.js';
@@ -103,8 +104,8 @@ describeWithRedis('the Redis store', () => {
   it('shares a rate limit, with a window in milliseconds', async () => {
     const limit = { limit: 3, windowMs: MINUTE };
     const [a, b] = [
-      await (await open()).createRateLimiter(limit),
-      await (await open()).createRateLimiter(limit),
+      new RateLimiter((await open()).records, limit),
+      new RateLimiter((await open()).records, limit),
     ];
     expect([
       await a.consume('ada', 2),
@@ -113,7 +114,7 @@ describeWithRedis('the Redis store', () => {
     ]).toEqual([0, 0, 0]);
     expect(await a.consume('ada', 1)).toBeGreaterThan(MINUTE / 2);
 
-    const brief = await (await open()).createRateLimiter({ limit: 1, windowMs: 200 });
+    const brief = new RateLimiter((await open()).records, { limit: 1, windowMs: 200 });
     const waitMs = await brief.consume('eve', 2);
     expect(waitMs).toBeGreaterThan(0);
     expect(waitMs).toBeLessThanOrEqual(200);
@@ -121,7 +122,7 @@ describeWithRedis('the Redis store', () => {
 
   it('keeps prefixes apart, and versions its keys and channel', async () => {
     const [a, b, other] = [await open(), await open(), await open({ prefix: 'other' })];
-    await (await a.createRateLimiter({ limit: 1, windowMs: MINUTE })).consume('ada', 1);
+    await new RateLimiter(a.records, { limit: 1, windowMs: MINUTE }).consume('ada', 1);
     await a.publish('from a');
     await eventually(() => expect(b.heard).toEqual(['from a']));
     await b.publish('from b');
@@ -129,7 +130,9 @@ describeWithRedis('the Redis store', () => {
     expect(other.heard).toEqual([]);
     expect((await command('KEYS', '*')).sort()).toEqual([
       'mcp:v1:claims',
+      'mcp:v1:group:rate:ada',
       'mcp:v1:rate:ada',
+      'mcp:v1:record:8:rate:ada:end',
       'other:v1:claims',
     ]);
     expect((await command('PUBSUB', 'CHANNELS')).sort()).toEqual([
@@ -140,7 +143,7 @@ describeWithRedis('the Redis store', () => {
 
   it('stops waiting for a Redis that has gone silent, and comes back with it', async () => {
     const store = await open({ timeoutMs: 500 });
-    const limiter = await store.createRateLimiter({ limit: 1, windowMs: MINUTE });
+    const limiter = new RateLimiter(store.records, { limit: 1, windowMs: MINUTE });
     redis.signal('SIGSTOP');
     const [waitMs] = await Promise.all([
       limiter.consume('ada', 1),

@@ -11,7 +11,7 @@ import {
 import fc from 'fast-check';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
-import { findHost } from '../../src/module/find-host.js';
+import { findHost } from '../../src/module/server-host.js';
 import { adapters } from '../support/adapters.js';
 import { startApp } from '../support/app.js';
 import { send } from '../support/raw.js';

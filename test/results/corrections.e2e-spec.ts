@@ -102,13 +102,12 @@ describe('a download', () => {
     [`attachment; filename="?.txt"; filename*=UTF-8''%E2%82%AC.txt`, '€.txt'],
   ])('is text with its name for %s', async (as, name) => {
     const args = { hex: hex('# Grüße'), as };
-    expect((await run(budgeted, 'file', args)).content).toEqual([
-      { type: 'text', text: '# Grüße' },
-      { type: 'text', text: `The file is named "${name}".` },
-    ]);
-    expect((await run(plain, 'file', args)).content).toMatchObject([
-      { resource: { uri: 'mcp-result://file' } },
-    ]);
+    for (const client of [budgeted, plain]) {
+      expect((await run(client, 'file', args)).content).toEqual([
+        { type: 'text', text: '# Grüße' },
+        { type: 'text', text: `The file is named "${name}".` },
+      ]);
+    }
   });
 
   it.each(['binary/octet-stream', 'application/force-download'])('is text as %s', async (type) => {

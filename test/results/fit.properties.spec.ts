@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { fitJson } from '../../src/results/budget/fit-json.js';
-import { fitText } from '../../src/results/budget/fit-text.js';
+import { fitJson } from '../../src/budget/fit-json.js';
+import { fitText } from '../../src/budget/fit-text.js';
 
 const holds = (property: fc.IProperty<any>, numRuns = 150) =>
   fc.assert(property, { seed: 14, numRuns });

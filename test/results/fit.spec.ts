@@ -1,5 +1,5 @@
-import { fitJson } from '../../src/results/budget/fit-json.js';
-import { fitText } from '../../src/results/budget/fit-text.js';
+import { fitJson } from '../../src/budget/fit-json.js';
+import { fitText } from '../../src/budget/fit-text.js';
 
 const frame = (selection: object, budget: number, args?: object) => ({
   budget,

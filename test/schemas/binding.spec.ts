@@ -3,7 +3,7 @@ import { ApiProperty } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import * as v from 'class-validator';
 import { z } from 'zod';
-import { ArgumentError } from '../../src/common/argument.error.js';
+import { Failure } from '../../src/common/failure.js';
 import { bodySignature, caller, inputSignature, problemsOf, signatureOf } from './signatures.js';
 
 class Address {
@@ -189,7 +189,7 @@ describe('omit and fixed', () => {
       const { bind } = await items({ omit: ['id'], fixed: { tenant: () => value } });
       const error = await bind({ id: 'a' }).catch((reason) => reason);
       expect(error.message).toMatch(/`fixed`.*"tenant"/);
-      expect(error).not.toBeInstanceOf(ArgumentError);
+      expect(error).not.toBeInstanceOf(Failure);
     },
   );
 

@@ -4,7 +4,7 @@ import { McpTool } from 'nestjs-mcp-controllers';
 import { Cancellation } from '../../src/common/cancellation.js';
 import { admit } from '../../src/invocation/admit.js';
 import { invoke } from '../../src/invocation/invoke.js';
-import { findHost } from '../../src/module/find-host.js';
+import { findHost } from '../../src/module/server-host.js';
 import { express } from '../support/adapters.js';
 import { startApp } from '../support/app.js';
 
@@ -45,10 +45,12 @@ it('checks a call that the transport has not seen, as one made from another call
   const caller: any = await admit(server, sender as any, [[{}]]);
   const call = (name: string) => invoke(server, caller, { kind: 'tool', name });
 
-  expect(await call('hidden')).toMatchObject({ status: 404, message: 'Tool hidden not found' });
-  expect(await call('scoped')).toMatchObject({ status: 403 });
+  expect(await call('hidden')).toMatchObject({
+    error: { status: 404, message: 'Tool hidden not found' },
+  });
+  expect(await call('scoped')).toMatchObject({ error: { status: 403 } });
   expect(await call('open')).toMatchObject({ json: { value: { runs: 1 } } });
-  expect(await call('open')).toMatchObject({ status: 429 });
+  expect(await call('open')).toMatchObject({ error: { status: 429 } });
   expect(ran).toEqual(['open']);
 });
 

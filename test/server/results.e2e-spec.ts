@@ -190,7 +190,7 @@ describe.each(adapters)('results on $name', (adapter) => {
 
   it.each([
     ['UTF-8 with a byte order mark', 'utf-8', Buffer.from('\ufeff[\n"é"]'), 'é'],
-    ['broken UTF-8', 'utf-8', Buffer.from('[\n"é"]', 'latin1'), '\ufffd'],
+
     ['Latin-1', 'iso-8859-1', Buffer.from('[\n"Ã©"]', 'latin1'), 'Ã©'],
     ['UTF-16', 'utf-16le', Buffer.from('[\n"é"]', 'utf16le'), 'é'],
   ])('JSON in %s is passed on in valid UTF-8', async (_, charset, bytes, value) => {

@@ -19,10 +19,11 @@ function loadedAtOnce() {
 
 it.each([
   ['the SDK', /^@modelcontextprotocol\//],
-  ['uploads', /^invocation\/uploads\/|upload-endpoint|body\/(write|file)-body|^mime-types/],
+  ['uploads', /^files\/(?!check-)|body\/(write|file)-body|^mime-types/],
+  ['approval', /^approval\/(?!check-)/],
   ['built-in tools and search', /\.tool\.ts$|\/search\/|^porter2/],
-  ['shortening', /^results\/budget\//],
-  ['tasks', /^tasks\/(?!task-id)/],
+  ['shortening', /^budget\/(?!fit-to-budget)/],
+  ['tasks', /^tasks\/(?!check-)/],
   ['the authorization server', /login-server|^login\/(oauth|pages)\/|^oidc-provider/],
   ['visibility guards', /^authorization\/visibility-guards/],
   ['stdio', /^transport\/stdio\//],

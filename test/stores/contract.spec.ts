@@ -4,7 +4,9 @@ import type { McpStore } from 'nestjs-mcp-controllers';
 import { createPostgresStore } from 'nestjs-mcp-controllers/postgres';
 import { createRedisStore } from 'nestjs-mcp-controllers/redis';
 import { Pool } from 'pg';
+import { claimOnce } from '../../src/store/claims.js';
 import { MemoryStore } from '../../src/store/memory.store.js';
+import { RateLimiter } from '../../src/store/rate-limiter.js';
 import { createRedis, describeWithRedis } from '../production/children.js';
 import { eventually } from '../production/support.js';
 import { createPglite } from './pglite.js';
@@ -26,19 +28,20 @@ type Closers = (() => unknown)[];
 function contract(setUp: (closers: Closers) => Promise<() => McpStore>) {
   const closers: Closers = [];
   const heard: string[][] = [[], []];
-  let a: Required<McpStore>, b: Required<McpStore>, group: string;
+  let a: McpStore, b: McpStore, group: string;
   beforeAll(async () => {
     const create = await setUp(closers);
-    [a, b] = [create(), create()] as Required<McpStore>[];
+    [a, b] = [create(), create()] as McpStore[];
     for (const [index, store] of [a, b].entries())
       closers.push(await store.subscribe((message) => heard[index].push(message)));
-    for (const store of [a, b]) await eventually(() => store.claim('ready', MINUTE, Date.now()));
+    for (const store of [a, b])
+      await eventually(() => claimOnce(store, 'ready', MINUTE, Date.now()));
   });
   beforeEach(() => void (group = randomUUID()));
   afterAll(async () => {
     for (const close of closers.reverse()) await close();
   });
-  const race = <T>(act: (store: Required<McpStore>) => Promise<T>) =>
+  const race = <T>(act: (store: McpStore) => Promise<T>) =>
     Promise.all(Array.from({ length: 20 }, (_, index) => act(index % 2 ? a : b)));
 
   it('gives each replica the last record that was set', async () => {
@@ -111,19 +114,21 @@ function contract(setUp: (closers: Closers) => Promise<() => McpStore>) {
   });
 
   it('gives a claim to one of many, until it expires', async () => {
-    const verdicts = await race((store) => store.claim(group, MINUTE, Date.now()));
+    const verdicts = await race((store) => claimOnce(store, group, MINUTE, Date.now()));
     expect(verdicts.filter(Boolean)).toHaveLength(1);
-    const brief = () => b.claim(`${group} brief`, 50, Date.now());
+    const brief = () => claimOnce(b, `${group} brief`, 50, Date.now());
     await brief();
     await eventually(async () => expect(await brief()).toBe(true));
   });
 
   it('refuses a claim that is older than its data', async () => {
-    await expect(a.claim(group, MINUTE, Date.now() - YEAR)).rejects.toThrow('may have been used');
+    await expect(claimOnce(a, group, MINUTE, Date.now() - YEAR)).rejects.toThrow(
+      'may have been used',
+    );
   });
 
   it('limits the rate of each key', async () => {
-    const limiter = await a.createRateLimiter({ limit: 3, windowMs: MINUTE });
+    const limiter = new RateLimiter(a.records, { limit: 3, windowMs: MINUTE });
     expect([await limiter.consume(group, 2), await limiter.consume(group, 1)]).toEqual([0, 0]);
     const waitMs = await limiter.consume(group, 1);
     expect(waitMs).toBeGreaterThan(0);

@@ -3,6 +3,8 @@ import { Logger } from '@nestjs/common';
 import { defineTool, type McpStore } from 'nestjs-mcp-controllers';
 import { createPostgresStore } from 'nestjs-mcp-controllers/postgres';
 import { Client, Pool } from 'pg';
+import { claimOnce, prepareClaims } from '../../src/store/claims.js';
+import { RateLimiter } from '../../src/store/rate-limiter.js';
 import { eventually, list } from '../production/support.js';
 import { startApp } from '../support/app.js';
 import { createPostgres, describeWithPostgres } from './postgres-server.js';
@@ -129,19 +131,20 @@ describeWithPostgres('the PostgreSQL store', () => {
 
   it.each(['TRUNCATE', 'DROP TABLE'])('refuses what was issued before a %s', async (command) => {
     const store = await open();
+    await prepareClaims(store);
     const issuedAt = Date.now();
-    expect(await store.claim('used', MINUTE, issuedAt)).toBe(true);
+    expect(await claimOnce(store, 'used', MINUTE, issuedAt)).toBe(true);
     await sql(`${command} ${table}`);
     await eventually(() =>
-      expect(store.claim('used', MINUTE, issuedAt)).rejects.toThrow('may have been used'),
+      expect(claimOnce(store, 'used', MINUTE, issuedAt)).rejects.toThrow('may have been used'),
     );
-    expect(await store.claim('new', MINUTE, Date.now())).toBe(true);
+    expect(await claimOnce(store, 'new', MINUTE, Date.now())).toBe(true);
   });
 
   it('shares a rate limit', async () => {
     const limit = { limit: 1, windowMs: MINUTE };
-    expect(await (await create().createRateLimiter(limit)).consume('ada', 1)).toBe(0);
-    expect(await (await create().createRateLimiter(limit)).consume('ada', 1)).toBeGreaterThan(0);
+    expect(await new RateLimiter(create().records, limit).consume('ada', 1)).toBe(0);
+    expect(await new RateLimiter(create().records, limit).consume('ada', 1)).toBeGreaterThan(0);
   });
 
   it('holds no connection of the pool, and leaves none of its own', async () => {
@@ -179,7 +182,7 @@ describeWithPostgres('the PostgreSQL store', () => {
     closers.push(server.close);
     expect([(await list(server.url)).status, (await list(server.url)).status]).toEqual([200, 429]);
     await expect(store.records.get('group', 'key')).rejects.toThrow();
-    await expect(store.claim('key', MINUTE, Date.now())).rejects.toThrow();
+    await expect(claimOnce(store, 'key', MINUTE, Date.now())).rejects.toThrow();
     expect(
       server.logs.warn.filter((line) => line.includes('PostgreSQL is unavailable')),
     ).toHaveLength(1);

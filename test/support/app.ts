@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import type { INestApplication, ModuleMetadata, NestApplicationOptions } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { McpModule, type McpModuleOptions } from 'nestjs-mcp-controllers';
-import { findHost } from '../../src/module/find-host.js';
+import { findHost } from '../../src/module/server-host.js';
 import { checkHostRules } from '../../src/schema/host-rules.js';
 import { express, nestMajor } from './adapters.js';
 

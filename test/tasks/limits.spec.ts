@@ -240,12 +240,12 @@ it('bounds the results that one subject, and all of them, can have kept', async 
 describe('the boot', () => {
   const tool = (task?: any) => defineTool({ name: 'work', task, execute: () => 1 });
 
-  it('refuses `task` on a store without records, which serves other tools', async () => {
-    const store = { ...linkTo(), records: undefined };
-    await expect(startApp({ mcp: { store, tools: [tool(true)] } })).rejects.toThrow(
-      /defineTool\("work"\).*its `task` needs a `store` that has `records`/,
+  it('refuses a store without records, and declares no extension where no tool has `task`', async () => {
+    const store: any = { ...linkTo(), records: undefined };
+    await expect(startApp({ mcp: { store, tools: [tool(false)] } })).rejects.toThrow(
+      /`store` must be an McpStore.*`records`/,
     );
-    const client = await (await startApp({ mcp: { store, tools: [tool(false)] } })).connect();
+    const client = await (await startApp({ mcp: { tools: [tool(false)] } })).connect();
     expect(client.getServerCapabilities()!.extensions).toBeUndefined();
   });
 

@@ -85,7 +85,7 @@ class RowsController {
 describe('tasks beside other features', () => {
   let server: Awaited<ReturnType<typeof startApp>>;
   let ada: Awaited<ReturnType<typeof connectWithTasks>>;
-  const consume = jest.fn(async () => 0);
+  const store = linkTo();
   const resultOfTask = async (name: string, args = {}) =>
     (await ada.ended(await ada.start(name, args))).result;
   beforeAll(async () => {
@@ -96,9 +96,9 @@ describe('tasks beside other features', () => {
         resultBudget: BUDGET,
         search: true,
         visibilityGuards: [StaffGuard],
-        store: Object.assign(linkTo(), { createRateLimiter: async () => ({ consume }) }),
+        store,
         confirmation,
-        rateLimit: { limit: 1, windowMs: 1 },
+        rateLimit: { limit: 1_000_000, windowMs: 600_000 },
       },
     });
     ada = await connectWithTasks(server.url);
@@ -164,9 +164,10 @@ describe('tasks beside other features', () => {
 
   it("counts a job's poll once against the rate limit", async () => {
     const id = await ada.start('export_rows');
-    consume.mockClear();
+    const counted = () => store.records.add('rate:default:subject:ada', 0, 1);
+    const before = await counted();
     await ada.get(id);
-    expect(consume.mock.calls).toEqual([['default:subject:ada', 1]]);
+    expect(await counted()).toBe(before + 1);
   });
 });
 

@@ -60,7 +60,7 @@ export async function connectWithTasks(
 }
 
 /** One replica's way to a store, which can be cut. */
-export function linkTo(store: Required<McpStore> = new MemoryStore()) {
+export function linkTo(store: McpStore = new MemoryStore()) {
   const through = (target: any, names: string[]): any =>
     Object.fromEntries(
       names.map((name) => [
@@ -70,7 +70,7 @@ export function linkTo(store: Required<McpStore> = new MemoryStore()) {
       ]),
     );
   const link: McpStore & { isCut: boolean } = {
-    ...through(store, ['claim', 'createRateLimiter', 'publish', 'subscribe']),
+    ...through(store, ['publish', 'subscribe']),
     records: through(store.records, ['get', 'set', 'list', 'take', 'add']),
     isCut: false,
   };

@@ -1,5 +1,5 @@
-import { isRecord } from '../../common/is-record.js';
-import { LEVELS_ABOVE_ARGUMENTS } from '../../common/nests-deeper.js';
+import { isRecord } from '../../common/objects.js';
+import { LEVELS_ABOVE_ARGUMENTS } from '../../json/scanner.js';
 import { variantOf } from '../../schema/combine-shapes.js';
 import {
   allows,

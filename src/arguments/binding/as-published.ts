@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { variantOf } from '../../schema/combine-shapes.js';
 import { allows, typeOfValue, type Shape } from '../../schema/shape.js';
 import { childPath, shortKey } from './problem-text.js';

@@ -1,4 +1,4 @@
-import { ArgumentError } from '../../common/argument.error.js';
+import { Failure } from '../../common/failure.js';
 import type { createValidatorFactory } from '../../schema/json/json-validator.js';
 import type { Shape } from '../../schema/shape.js';
 import type { Signature } from '../signature.interface.js';
@@ -39,7 +39,7 @@ export function createBinder(
       if (problems.length === 0) return notices.length > 0 ? { ...bound, notices } : bound;
       // The app will not see this call, so its faults are named here too: one retry must do.
       const explanation = await explainer.explain(checked === root ? values : read(args, checked));
-      throw new ArgumentError(shortList([...problems, ...explanation.problems]));
+      throw Failure.invalidArguments(shortList([...problems, ...explanation.problems]));
     },
 
     show(args, caller) {

@@ -1,5 +1,5 @@
-import { ArgumentError } from '../../common/argument.error.js';
-import { isRecord } from '../../common/is-record.js';
+import { Failure } from '../../common/failure.js';
+import { isRecord } from '../../common/objects.js';
 import type { BindingCaller } from '../signature.interface.js';
 import type { FixedField, PathStep } from './binding.interface.js';
 import type { PlaceValues } from './places.js';
@@ -27,7 +27,7 @@ export async function fillFixed(
       const { name, isList } = path[at]!;
       if (at === path.length - 1) {
         if ((room -= size) >= 0) return { ...holder, [name]: value };
-        throw new ArgumentError([
+        throw Failure.invalidArguments([
           `They make a request of more than limits.maxBodyBytes (${limits?.maxBodyBytes} bytes). Send less.`,
         ]);
       }

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { ObjectShape } from '../../schema/shape.js';
 import type { Binding, Layout, Place } from './binding.interface.js';
 

@@ -1,4 +1,4 @@
-import { nestsDeeper } from '../../common/nests-deeper.js';
+import { nestsDeeper } from '../../json/scanner.js';
 
 export const TOO_DEEP = Symbol('too deep');
 

@@ -1,3 +1,6 @@
+import { ANY_KEY, parsePath } from '../../common/dotted-path.js';
+import { foldAccents } from '../../common/fold-accents.js';
+
 /**
  * What is left of an `omit` or `fixed` path, at some point inside the arguments. Apps rename keys
  * and parse them in many ways, so paths are compared in one folded form.
@@ -13,19 +16,17 @@ export interface ReservedPath {
   readonly isInMap?: boolean;
 }
 
-/** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
-const STEPS = /[^[\].]+/g;
-
 /** Parsers differ on any other key: to `qs`, `[a]x[b]` is `a[b]`. */
 const isWellBracketed = (key: string): boolean => !/^[^[]*\]|\][^[]|\[[^[\]]*(\[|$)/.test(key);
 /** No real key has as many on the way to a reserved field. */
 const MAX_STEPS = 100;
 
-export const stepsOf = (key: string): string[] => key.match(STEPS) ?? [];
+/** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
+export const stepsOf = (key: string): string[] => parsePath(key).filter((one) => one !== ANY_KEY);
 
 /** One form for `customerId`, `customer_id` and `Customer-ID`. */
 function fold(step: string): string {
-  const letters = step.normalize('NFKD').replace(/[^\p{L}\p{N}]/gu, '');
+  const letters = foldAccents(step).replace(/[^\p{L}\p{N}]/gu, '');
   return letters.toUpperCase().toLowerCase() || step;
 }
 
@@ -55,7 +56,7 @@ export function pathsInside(
   let live = paths;
   let count = 0;
   let isOdd: boolean | undefined;
-  for (const [step] of key.matchAll(STEPS)) {
+  for (const step of parsePath(key, MAX_STEPS + 1)) {
     if (++count > MAX_STEPS) return undefined;
     const mayBeSkipped = count > 1 && (isOdd ??= !isWellBracketed(key));
     const folded = fold(step);

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { Field } from '../../schema/shape.js';
 import type { AlwaysTrue, Binding } from './binding.interface.js';
 import { argumentName, type PlaceValues } from './places.js';

@@ -1,4 +1,4 @@
-import { ArgumentError } from '../../common/argument.error.js';
+import { Failure } from '../../common/failure.js';
 import { essenceOf } from '../../common/media-type.js';
 import type { BoundArguments } from '../../routing/target.js';
 import { objectOf } from '../../schema/shape.js';
@@ -30,5 +30,5 @@ export function withAccept(
     offered.find((one) => essenceOf(one) === essenceOf(picked));
   if (accept) return { ...bound, headers: { ...bound.headers, accept } };
   const valid = offered.map((one) => JSON.stringify(one)).join(', ');
-  throw new ArgumentError([`${quoted(path)} must be one of: ${valid}.`]);
+  throw Failure.invalidArguments([`${quoted(path)} must be one of: ${valid}.`]);
 }

@@ -54,7 +54,6 @@ export function readBodyFormat(
   const kinds = declared.map(kindOf);
   const { fields, isTakenByParameter, hasInterceptor } = findFileFields(
     kinds.includes('multipart'),
-    readers,
     context,
   );
 

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
-import { ArgumentError } from '../../common/argument.error.js';
-import { isRecord } from '../../common/is-record.js';
+import { Failure } from '../../common/failure.js';
 import { essenceOf } from '../../common/media-type.js';
+import { isRecord } from '../../common/objects.js';
 import { childPath, quoted } from '../binding/problem-text.js';
 import type { BodyWriter } from './body-format.js';
 import { encodeMultipart, type FormFields, type FormFile } from './encode-form.js';
@@ -80,7 +80,7 @@ export class FileBody {
     const isTheOnlyChoice = !stated && mediaTypes.length === 1;
     const type = plain.find((one) => isTheOnlyChoice || essenceOf(one) === ANY_BYTES);
     if (type) return type;
-    throw new ArgumentError([
+    throw Failure.invalidArguments([
       `${quoted(childPath(path, 'mimeType'))} must be ${mediaTypes.join(' or ')}.`,
     ]);
   }

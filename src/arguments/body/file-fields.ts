@@ -1,7 +1,11 @@
 import type { Type } from '@nestjs/common';
-import type { RequestReaders } from '../../nest/request-readers.js';
 import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
-import { fileRulesOf, interceptedFilesOf, type FileRules } from '../../nest/uploads.js';
+import {
+  fileRulesOf,
+  interceptedFilesOf,
+  type FileRules,
+  type InterceptedField,
+} from '../../nest/uploads.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import type { Field, Shape } from '../../schema/shape.js';
 import { ownersOf } from '../signature/handler.metadata.js';
@@ -24,16 +28,13 @@ export interface FoundFiles {
   readonly hasInterceptor: boolean;
 }
 
-/** The methods of `@fastify/multipart` that give several files. */
-const READS_SEVERAL = /\.(files|parts|saveRequestFiles)\(/;
-
 export const isBinary = (shape: Shape): boolean =>
   (shape.items ?? shape).keywords?.format === 'binary';
 
 /** The route's file fields, from its interceptor, the `files` option or Swagger. */
 export function findFileFields(
   isMultipart: boolean,
-  { requestCode }: RequestReaders,
+
   context: SignatureContext,
 ): FoundFiles {
   const { options, handler, handlerParameters, problems } = context;
@@ -43,37 +44,40 @@ export function findFileFields(
   if (!parameter && !intercepted && !isMultipart && !options.files) return { fields: [], ...signs };
 
   const documented = documentedFiles(context);
-  const takesSeveral = parameter?.kind === 'files' || READS_SEVERAL.test(requestCode ?? '');
+  const takesSeveral = parameter?.kind === 'files';
+  const given = (options.files ?? []).map((one) => (typeof one === 'string' ? { name: one } : one));
   const named = typeof intercepted === 'object' ? intercepted : [];
-  for (const name of named.length > 0 ? (options.files ?? []) : []) {
+  for (const { name } of named.length > 0 ? given : []) {
     if (named.some((one) => one.name === name)) continue;
     const valid = named.map((one) => one.name).join(', ');
     problems.push(
       `\`files\` names "${name}", but its interceptor takes ${valid}. Remove \`files\`.`,
     );
   }
-  // Nothing tells AnyFilesInterceptor from NoFilesInterceptor on Fastify but what the handler takes.
-  const takesAny =
-    (intercepted === 'any' || (typeof intercepted === 'object' && named.length === 0)) &&
-    (parameter?.kind === 'files' || /\.files\b/.test(requestCode ?? ''));
   const names =
     [
       named.map(({ name }) => name),
-      options.files ?? [],
+      given.map(({ name }) => name),
       [...documented.keys()],
-      takesAny ? ['files'] : [],
+      intercepted === 'any' ? ['files'] : [],
     ].find((list) => list.length > 0) ?? [];
   if (names.length === 0 && parameter) {
     problems.push(
-      "it takes a file, and neither its interceptor nor Swagger names the form field. Name it, as in `files: ['file']`.",
+      "it takes a file, and neither its interceptor nor Swagger names the form field. Name it, as in `files: ['file']`, or `files: [{ name: 'photos', maxCount: 8 }]` for several.",
     );
   }
 
   const rules = fileRulesOf(parameter?.pipes ?? []);
   const fields = [...new Set(names)].map((name): FileField => {
-    const own = named.find((one) => one.name === name);
+    const own: InterceptedField | undefined =
+      named.find((one) => one.name === name) ??
+      given.find((one) => one.name === name && 'maxCount' in one);
     const field = documented.get(name);
-    const isList = own ? own.maxCount !== 1 : field ? field.shape.type === 'array' : takesSeveral;
+    const isList = own
+      ? own.maxCount !== 1
+      : field
+        ? field.shape.type === 'array'
+        : takesSeveral || intercepted === 'any';
     return {
       ...rules,
       name,

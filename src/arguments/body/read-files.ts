@@ -1,5 +1,5 @@
-import { isRecord } from '../../common/is-record.js';
 import { isMediaType } from '../../common/media-type.js';
+import { isRecord } from '../../common/objects.js';
 import { asText, type Refuse } from '../binding/as-text.js';
 import { childPath } from '../binding/problem-text.js';
 import { readBack } from '../binding/read-back.js';

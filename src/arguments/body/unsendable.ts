@@ -8,11 +8,14 @@ import type { PlaceShapes } from '../signature/read-places.js';
 import { whyNoArgument } from '../signature/refused-options.js';
 import type { SignatureContext } from '../signature/signature-context.js';
 import { MULTIPART, type BodyFormat } from './body-format.js';
+import type { FileField } from './file-fields.js';
 
 /** A caller's own are about the MCP request, so they never reach a route. */
 const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
 const READS_ACCEPT =
   /\.headers\.accept\b|\.accepts\(|\bres\.format\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
+/** The methods of `@fastify/multipart` that give several files. */
+const READS_SEVERAL_FILES = /\.(files|parts|saveRequestFiles)\(/;
 const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
 const readsOf = (place: string): { inDecorator: RegExp; inHandler: RegExp } => ({
   inDecorator: new RegExp(
@@ -59,6 +62,13 @@ export function warnOfUnsendable(
     warn(
       'unsent-file',
       "it reads an upload from the request, and the tool has no argument for it. Name the form field, as in `files: ['file']`.",
+    );
+  }
+  const isDeclaredAsOne = ({ isList, maxCount }: FileField): boolean => !isList && !maxCount;
+  if (READS_SEVERAL_FILES.test(code) && format?.files.some(isDeclaredAsOne)) {
+    warn(
+      'several-files',
+      "it reads several files, and the tool offers one for each field. Give their number, as in `files: [{ name: 'photos', maxCount: 8 }]`.",
     );
   }
   const takesBuffer = context.handlerParameters.some(

@@ -1,5 +1,5 @@
-import { ArgumentError } from '../../common/argument.error.js';
-import { isRecord } from '../../common/is-record.js';
+import { Failure } from '../../common/failure.js';
+import { isRecord } from '../../common/objects.js';
 import type { BoundArguments } from '../../routing/target.js';
 import { asText, type Refuse } from '../binding/as-text.js';
 import { isRequired, mustBe, quoted, shortList } from '../binding/problem-text.js';
@@ -31,16 +31,16 @@ export function writeBody(bound: BoundArguments, writer: BodyWriter): BoundArgum
     kind === 'json'
       ? { ...bound, headers: { ...bound.headers, 'content-type': mediaTypes[0]! } }
       : (kind === 'text' || kind === 'bytes' ? writeWhole : writeForm)(bound, writer, refuse);
-  if (problems.length > 0) throw new ArgumentError(shortList(problems));
+  if (problems.length > 0) throw Failure.invalidArguments(shortList(problems));
   return written;
 }
 
 function writeWhole(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): BoundArguments {
   const { format, isWrapped } = writer;
   const value = isWrapped ? (bound.body as { body?: unknown }).body : bound.body;
-  if (value === undefined || value === null) throw new ArgumentError([isRequired('body')]);
+  if (value === undefined || value === null) throw Failure.invalidArguments([isRequired('body')]);
   if (format.kind === 'text') {
-    if (typeof value === 'object') throw new ArgumentError([mustBe('body', 'string')]);
+    if (typeof value === 'object') throw Failure.invalidArguments([mustBe('body', 'string')]);
     const bytes = Buffer.from(asText(value, 'body', refuse));
     return withBytes(bound, { type: format.mediaTypes[0]!, bytes });
   }

@@ -11,7 +11,7 @@ import { stepsOf } from '../binding/reserved-paths.js';
 import type { PlaceShapes } from './read-places.js';
 
 /** One key on the way to a field. In an object of unknown shape there is only the name. */
-export interface Step {
+export interface FieldStep {
   readonly name: string;
   readonly field?: Field;
 }
@@ -19,7 +19,7 @@ export interface Step {
 /** A field that an option names. */
 export interface Match {
   readonly place: Place;
-  readonly steps: readonly Step[];
+  readonly steps: readonly FieldStep[];
 }
 
 /** The fields of a value. Those of a list are the fields of its elements. */
@@ -44,7 +44,7 @@ export function mapContent(shape: Shape, change: (content: ObjectContent) => Obj
   return Object.assign({}, shape, { type: shape.types ? undefined : type, object, items, union });
 }
 
-export function spellingsOf({ name, field }: Step): string[] {
+export function spellingsOf({ name, field }: FieldStep): string[] {
   return [name, field?.property ?? name, portableName(name)];
 }
 
@@ -54,7 +54,7 @@ export function findMatches(given: string, shapes: PlaceShapes): Match[] {
   const matches = [...shapes].flatMap(([place, shape]) => {
     const fold = (text: string): string => (place === 'headers' ? text.toLowerCase() : text);
     // A body may have a field that is called `query`.
-    const find = (path: string): Step[] | undefined => {
+    const find = (path: string): FieldStep[] | undefined => {
       const steps = resolve(shape, path, fold);
       // To a query parser `a.b` is one key, unless the route declares an `a` that holds a `b`.
       return place === 'query' && steps && !steps[0]?.field ? [{ name: path }] : steps;
@@ -74,9 +74,9 @@ export function resolve(
   shape: Shape,
   path: string,
   fold = (text: string): string => text,
-): Step[] | undefined {
+): FieldStep[] | undefined {
   const content = contentOf(shape);
-  const declared = content?.fields.map((field): Step => ({ name: field.name, field })) ?? [];
+  const declared = content?.fields.map((field): FieldStep => ({ name: field.name, field })) ?? [];
   const whole = declared.find((step) => spellingsOf(step).map(fold).includes(fold(path)));
   if (whole) return [whole];
 
@@ -101,7 +101,7 @@ export function resolve(
 /** A copy of the shape in which the field at the end of `steps` is changed, or added if need be. */
 export function withField(
   shape: Shape,
-  [step, ...below]: readonly Step[],
+  [step, ...below]: readonly FieldStep[],
   change: (field: Field) => Field,
 ): Shape {
   if (!step) return shape;

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 import { readJsonSchema } from '../../schema/json/read-json-schema.js';
 import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';

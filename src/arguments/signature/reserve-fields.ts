@@ -9,7 +9,7 @@ import {
   resolve,
   spellingsOf,
   type Match,
-  type Step,
+  type FieldStep,
 } from './field-paths.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
@@ -116,7 +116,7 @@ export function refusePromised(
   }
 }
 
-function without(shape: Shape, [step, ...below]: readonly Step[], isFixed: boolean): Shape {
+function without(shape: Shape, [step, ...below]: readonly FieldStep[], isFixed: boolean): Shape {
   // Nothing is published of an object of unknown shape, so there is nothing to take out.
   if (!step?.field) return shape;
   const inner = (field: Field): Field => {
@@ -137,7 +137,7 @@ function without(shape: Shape, [step, ...below]: readonly Step[], isFixed: boole
   }));
 }
 
-function spelledPaths(steps: readonly Step[]): string[][] {
+function spelledPaths(steps: readonly FieldStep[]): string[][] {
   return steps.reduce<string[][]>(
     (paths, step) =>
       paths.flatMap((keys) => [...new Set(spellingsOf(step))].map((key) => [...keys, key])),

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { SEARCH_WORDS } from './english.js';
 import { argumentNames, type Searchable } from './searchable.js';
 import { stemOf, wordsIn } from './terms.js';

@@ -1,4 +1,5 @@
 import type { Grant } from '../../authorization/grant.js';
+import type { Catalog } from '../../catalog/catalog.interface.js';
 import type { McpToolEntry } from '../../interfaces/entry.interface.js';
 import type { Server } from '../../invocation/server.interface.js';
 import { DEFAULT_BUDGET } from '../../options/settings.js';
@@ -10,6 +11,9 @@ import { summarise } from './summary.js';
 const leftOut = (count: number): string =>
   `Left out to keep this short: ${count} more. Search with narrower words.`;
 
+/** The first search of a catalog builds its index. */
+const indexes = new WeakMap<Catalog, SearchIndex<McpToolEntry>>();
+
 export async function runSearch(
   server: Server,
   grant: Grant,
@@ -19,9 +23,8 @@ export async function runSearch(
   const { catalog, settings } = server;
   await grant.check(catalog.tools.values());
   const tools = findableTools(catalog, grant);
-  const index = (server.searchIndex ??= new SearchIndex(
-    catalog.infos.tools,
-  )) as SearchIndex<McpToolEntry>;
+  if (!indexes.has(catalog)) indexes.set(catalog, new SearchIndex(catalog.infos.tools));
+  const index = indexes.get(catalog)!;
   const visible = new Set(tools.map(({ info }) => info));
   const hits = index
     .search(query, limit, (info) => visible.has(info))

@@ -1,7 +1,12 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../../catalog/built-in-names.js';
 import type { BuiltInTool } from '../built-in-tool.interface.js';
 import { findableTools } from '../findable-tools.js';
-import { inputSchemaOf, readArguments, readCount, type Parameter } from '../read-arguments.js';
+import {
+  inputSchemaOf,
+  readArguments,
+  readCount,
+  type BuiltInParameter,
+} from '../read-arguments.js';
 import { summarise } from './summary.js';
 
 const MAX_QUERY_LENGTH = 1_000;
@@ -21,7 +26,7 @@ const PARAMETERS = {
       const text = isKeywords ? sent.join(' ') : typeof sent === 'number' ? String(sent) : sent;
       return typeof text === 'string' && text.length <= MAX_QUERY_LENGTH ? text : undefined;
     },
-  } satisfies Parameter<string>,
+  } satisfies BuiltInParameter<string>,
   limit: {
     schema: {
       type: 'integer',
@@ -30,7 +35,7 @@ const PARAMETERS = {
     },
     expected: 'a whole number, 1 or more',
     read: (sent) => Math.min(readCount(sent) ?? 0, MAX_LIMIT) || undefined,
-  } satisfies Parameter<number>,
+  } satisfies BuiltInParameter<number>,
 };
 
 export const searchTool: BuiltInTool = {

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 
 /** What search reads of a tool. */
 export interface Searchable {

@@ -1,4 +1,5 @@
 import { stem } from 'porter2';
+import { foldAccents } from '../../common/fold-accents.js';
 
 /** What a text is matched by, and how much a match of each counts. */
 export type Terms = Map<string, number>;
@@ -14,11 +15,6 @@ const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u');
 /** Between `get|User` and `HTTP|Server`, but not inside `IDs`. */
 const CAMEL_JOINT =
   /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s(?!\p{Ll}))/u;
-/** The marks that writers leave out: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowels. */
-const OPTIONAL_MARKS = /(?=\p{M})[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/gu;
-const PLAIN_LETTERS = new Map(
-  Object.entries({ ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' }),
-);
 const SINGULARS = new Map(
   Object.entries({ people: 'person', children: 'child', indices: 'index', analyses: 'analysis' }),
 );
@@ -29,10 +25,10 @@ const LATIN_PREFIX_LENGTH = 5;
 
 /** The words of a text, in lower case and without accents. Camel case is split. */
 export function wordsIn(text: string): string[] {
-  const plain = text.normalize('NFKD').replace(OPTIONAL_MARKS, '').normalize('NFC');
+  const plain = foldAccents(text);
   return (plain.replace(/['’]s\b/g, '').match(WORD) ?? [])
     .flatMap((word) => word.split(CAMEL_JOINT))
-    .map((word) => word.toLowerCase().replace(/[^a-z]/g, (one) => PLAIN_LETTERS.get(one) ?? one));
+    .map((word) => foldAccents(word.toLowerCase()));
 }
 
 export const stemOf = (word: string): string => stem(SINGULARS.get(word) ?? word);

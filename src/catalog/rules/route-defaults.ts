@@ -1,8 +1,8 @@
-import { nameOf } from '../../common/name-of.js';
-import { wordsOf } from '../../common/words.js';
+import { nameOf } from '../../common/classes.js';
+import { wordsOf } from '../../common/text.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
 import type { Route } from '../../nest/routes.js';
-import { documentedDescription, documentedTags } from '../../nest/swagger.js';
+import { documentedTags } from '../../nest/swagger.js';
 import { BUILT_IN_NAMES } from '../built-in-names.js';
 import { nameOfPath, nameOfWords, withDigest } from '../names.js';
 
@@ -56,14 +56,17 @@ export function nameRoutes(routes: readonly Route[], taken: readonly string[]): 
   return names;
 }
 
-/** What a tool that a rule selects has, unless its options say otherwise. */
-export function defaultsOf(route: Route, name: string | undefined): McpToolOptions {
-  const { type, methodName } = route;
-  const words = (name ? wordsOf(name) : wordsOfHandler(route)).join(' ') || verbAndPath(route);
+/** The words of the name that the app gave a tool, or else those of its method and class. */
+export function defaultTitle(route: Route, givenName: string | undefined): string {
+  const words =
+    (givenName ? wordsOf(givenName) : wordsOfHandler(route)).join(' ') || verbAndPath(route);
+  return words[0]!.toUpperCase() + words.slice(1);
+}
+
+/** What a tool that a rule selects has beyond any other, unless its options say otherwise. */
+export function ruleDefaults({ type, methodName }: Route): McpToolOptions {
   const tags = [...new Set(documentedTags(type, methodName))].filter(Boolean);
   return {
-    title: words[0]!.toUpperCase() + words.slice(1),
-    description: documentedDescription(type, methodName) ?? verbAndPath(route),
     tags: tags.length > 0 ? tags : [nameOf(type).replace(/(?<=.)Controller$/, '')],
     openWorldHint: false,
   };

@@ -1,5 +1,5 @@
 import { attempt, type BootProblem } from '../../common/configuration.error.js';
-import { defined } from '../../common/defined.js';
+import { defined } from '../../common/objects.js';
 import type { McpRouteRule } from '../../interfaces/route-rule.interface.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
 import type { Route } from '../../nest/routes.js';
@@ -7,7 +7,7 @@ import { serverProblem, type Settings } from '../../options/settings.js';
 import type { Entry, SkippedRoute } from '../catalog.interface.js';
 import { cannotExpose, isToolOf, type Candidate, type Discovery } from '../discover.js';
 import type { EntryBuilder } from '../entry-builder.js';
-import { defaultsOf, nameRoutes } from './route-defaults.js';
+import { defaultTitle, nameRoutes, ruleDefaults } from './route-defaults.js';
 import { selectRoutes } from './select-routes.js';
 
 function candidateOf(route: Route, options: McpToolOptions): Candidate {
@@ -55,8 +55,8 @@ export class RuleTools {
       if (!declared) continue;
       this.selected.delete(route);
       if (merged.has(declared)) continue;
-      const own = { ...options, ...defined(declared.options) };
-      const candidate = { ...declared, options: { ...defaultsOf(route, own.name), ...own } };
+      const own = { ...ruleDefaults(route), ...options, ...defined(declared.options) };
+      const candidate = { ...declared, options: own };
       merged.add(candidate);
       candidates[index < 0 ? candidates.length : index] = candidate;
     }
@@ -69,8 +69,9 @@ export class RuleTools {
     const names = nameRoutes(unnamed, [...taken, ...given]);
     const entries: Entry[] = [];
     for (const [route, options] of this.selected) {
-      const name = options.name ?? names.get(route);
-      const candidate = candidateOf(route, { name, ...defaultsOf(route, name), ...options });
+      // The title must not follow a name that was made up here, which may end in a digest.
+      const made = { name: names.get(route), title: defaultTitle(route, options.name) };
+      const candidate = candidateOf(route, { ...made, ...ruleDefaults(route), ...options });
       const found: BootProblem[] = [];
       const build = () => this.builder.build(candidate);
       entries.push(

@@ -1,13 +1,11 @@
 import { types } from 'node:util';
 import type { Type } from '@nestjs/common';
 import { ConfigurationError } from '../../common/configuration.error.js';
-import { defined } from '../../common/defined.js';
-import { isRecord } from '../../common/is-record.js';
+import { defined, isRecord } from '../../common/objects.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
 import type { McpRoute, McpRouteRule } from '../../interfaces/route-rule.interface.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
-import { controllersOf } from '../../nest/container.js';
-import { controllersIn } from '../../nest/modules.js';
+import { controllersIn, controllersOf } from '../../nest/container.js';
 import type { Route } from '../../nest/routes.js';
 import { callback, checkOptions, listOf, rule } from '../../options/check-options.js';
 import type { AppView } from '../catalog.interface.js';

@@ -1,5 +1,5 @@
 import type { Settings } from '../../options/settings.js';
-import type { BootWarning, Catalog, Entry, Prompt, Tool } from '../catalog.interface.js';
+import type { BootWarning, CheckedCatalog, Entry, Prompt, Tool } from '../catalog.interface.js';
 import { LEGAL_NAME } from '../names.js';
 import { headerParamFaults } from './header-params.js';
 import { viewFaults } from './view-faults.js';
@@ -13,7 +13,6 @@ type Checks<Subject> = Record<
   string,
   (subject: Subject, settings: Settings) => string | string[] | false | undefined
 >;
-type Assembled = Omit<Catalog, 'warnings'>;
 
 const TOOL_CHECKS: Checks<Tool> = {
   'long-name': ({ info }, settings) =>
@@ -23,18 +22,6 @@ const TOOL_CHECKS: Checks<Tool> = {
   'long-description': ({ info }) =>
     (info.description?.length ?? 0) > LONG_DESCRIPTION &&
     `its description has more than ${LONG_DESCRIPTION} characters, where some hosts cut it. Shorten it.`,
-  'confirm-needs-sessions': ({ options }, { sessions }) =>
-    Boolean(options.confirm) &&
-    !sessions &&
-    'it has `confirm`, and 2025-era HTTP clients cannot be asked without an MCP session. Set `sessions: true`.',
-  'task-needs-secret': ({ options }, { store, isSecretRandom }) =>
-    Boolean(options.task && store) &&
-    isSecretRandom &&
-    'its tasks are unknown to other replicas and after a restart. Set one `confirmation.secret` for all.',
-  'upload-needs-secret': ({ signature }, { store, isSecretRandom }) =>
-    Boolean(signature.takesFiles && store) &&
-    isSecretRandom &&
-    'its upload URLs are unknown to other replicas and after a restart. Set one `confirmation.secret` for all.',
   'header-param': ({ info }) => headerParamFaults(info.inputSchema),
 };
 
@@ -44,7 +31,7 @@ const PROMPT_CHECKS: Checks<Prompt> = {
     'hosts make a command of its name. Give it a `name` of 1 to 64 letters, digits, "_" or "-".',
 };
 
-const SERVER_CHECKS: Checks<Assembled> = {
+const SERVER_CHECKS: Checks<CheckedCatalog> = {
   'login-in-memory': (_catalog, { id, login, store }) =>
     login &&
     !store &&
@@ -64,7 +51,7 @@ const SERVER_CHECKS: Checks<Assembled> = {
 };
 
 /** What works in a catalog, but not with every host or not as it was meant to. */
-export function findWarnings(catalog: Assembled, settings: Settings): BootWarning[] {
+export function findWarnings(catalog: CheckedCatalog, settings: Settings): BootWarning[] {
   const warnings: BootWarning[] = [];
   const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): void => {
     for (const kind in checks) {

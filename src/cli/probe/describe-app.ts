@@ -9,7 +9,7 @@ import {
 } from '../report.interface.js';
 import type { LoadedApp } from './load-app.js';
 import { describeOtherRoutes } from './other-routes.js';
-import { createGuardLookup, metadataOf, type GuardLookup } from './protection.js';
+import { createGuardLookup, describeAppMetadata, type GuardLookup } from './protection.js';
 import { readServers, type ServerView } from './read-servers.js';
 import { reviewTools } from './review.js';
 
@@ -37,7 +37,7 @@ function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
     description: info.description,
     route: info.method && `${info.method} ${info.path}`,
     guards: guardsOf(target.route),
-    metadata: metadataOf(target.route),
+    metadata: describeAppMetadata(target.route),
     scopes: info.scopes.toSorted(),
     tags: info.tags.toSorted(),
     meta: options.meta,

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { importsOf, isModuleClass } from '../../nest/metadata.js';
 import { CommandError, type Command } from '../command.js';
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../common/within.js';
 import type { Command } from '../command.js';
 import { FORMAT_VERSION, type ProbeMessage, type Report } from '../report.interface.js';
 import { describeApp } from './describe-app.js';
@@ -26,7 +26,7 @@ async function probe(command: Command): Promise<void> {
   }
   await new Promise((sent) => process.send!({ nestjsMcp }, sent));
   if (loaded?.source === 'app') {
-    await Promise.race([loaded.app.close().catch(console.error), sleep(CLOSE_MS)]);
+    await within(CLOSE_MS, loaded.app.close().catch(console.error));
   }
   process.exit();
 }

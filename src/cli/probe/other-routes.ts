@@ -6,11 +6,11 @@ import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { describeTool } from '../../catalog/describe-tool.js';
 import { locate } from '../../catalog/locate.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
+import { controllersOf } from '../../nest/container.js';
 import type { Route } from '../../nest/routes.js';
-import { controllersOf } from '../../nest/modules.js';
 import type { RouteReport } from '../report.interface.js';
 import { isConfigurationError } from './failure.js';
-import { metadataOf, type GuardLookup } from './protection.js';
+import { describeAppMetadata, type GuardLookup } from './protection.js';
 
 /** Makes a tool of the route as the boot would, and gives what the boot would say. */
 async function tryAsTool(
@@ -50,14 +50,14 @@ export async function describeOtherRoutes(
       hasOwnRoute(type.prototype[methodName]) &&
       !exposed.some((one) => one.type === type && one.methodName === methodName),
   );
-  const cache = createSignatureCache(() => controllersOf(view.modules.values()));
+  const cache = createSignatureCache(() => controllersOf(view.modules));
   const reports: RouteReport[] = [];
   for (const route of others.sort((a, b) => a.path.localeCompare(b.path, 'en'))) {
     reports.push({
       route: `${route.method} ${route.path}`,
       handler: `${route.type.name}.${route.methodName}`,
       guards: guardsOf(route),
-      metadata: metadataOf(route),
+      metadata: describeAppMetadata(route),
       ...(await tryAsTool(route, view, cache)),
     });
   }

@@ -1,5 +1,5 @@
 import type { AppView } from '../../catalog/catalog.interface.js';
-import { nameOf, RANDOM_NAME } from '../../common/name-of.js';
+import { nameOf, RANDOM_NAME } from '../../common/classes.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
 import { moduleOf, nameOfProvider, type ProviderRecord } from '../../nest/container.js';
 import { globalGuardsOf } from '../../nest/guards.js';
@@ -50,7 +50,7 @@ function isPlainData(value: unknown, depth = 0): boolean {
 }
 
 /** The app's own metadata, such as that of `@Roles()` and `@Public()`, which steers its guards. */
-export function metadataOf({ type, methodName }: Route): string[] {
+export function describeAppMetadata({ type, methodName }: Route): string[] {
   const read = (target: object, prefix: string): string[] =>
     appMetadataOf(target).flatMap(([name, value]) => {
       if (!isPlainData(value)) return [];

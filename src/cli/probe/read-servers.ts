@@ -1,9 +1,10 @@
 import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
+import { nameOf } from '../../common/classes.js';
 import { stopOn, type BootProblem } from '../../common/configuration.error.js';
-import { nameOf } from '../../common/name-of.js';
 import { authorizersOf } from '../../module/authorizer.provider.js';
-import { findHost } from '../../module/find-host.js';
+import { FEATURE_CHECKS } from '../../module/features.js';
+import { findHost } from '../../module/server-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
 import { visibilityGuardsOf } from '../../module/visibility-guards.provider.js';
 import {
@@ -70,7 +71,7 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
   }
 
   const host = loaded.source === 'app' ? findHost(loaded.app) : undefined;
-  const plan = host ? undefined : await planBoot(view, servers);
+  const plan = host ? undefined : await planBoot(view, servers, FEATURE_CHECKS);
   // A factory that did not run may list the tools.
   const mayBeFilled = ({ code, server }: BootProblem): boolean =>
     code === 'empty-server' && servers.some((one) => one.settings.id === server && !one.isKnown);

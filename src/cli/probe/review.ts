@@ -1,6 +1,6 @@
 import type { Tool } from '../../catalog/catalog.interface.js';
-import { nameOf } from '../../common/name-of.js';
-import { wordsOf } from '../../common/words.js';
+import { nameOf } from '../../common/classes.js';
+import { wordsOf } from '../../common/text.js';
 import type { Settings } from '../../options/settings.js';
 import { PathTemplate } from '../../routing/path-template.js';
 import type { Review } from '../report.interface.js';

@@ -1,9 +1,8 @@
 import type { Type } from '@nestjs/common';
 import type { Tool } from '../../catalog/catalog.interface.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
-import { classChain } from '../../common/class-chain.js';
-import { escapeRegExp } from '../../common/escape-regexp.js';
-import { nameOf } from '../../common/name-of.js';
+import { classChain, nameOf } from '../../common/classes.js';
+import { escapeRegExp } from '../../common/text.js';
 import { declarationsOf } from '../../decorators/declaration.js';
 import type { ClassSource } from './find-source.js';
 import { handlesCredentials, isReadLikePost, isUndescribed } from './review.js';
@@ -25,7 +24,7 @@ function isWritten(type: Type, methodName: string): boolean {
 }
 
 /** One method's `routeTool()` and its review. `mounts` has a tool for each place that serves it. */
-export function linesOf(mounts: readonly Tool[], group: Group): string[] {
+export function writeScaffoldLines(mounts: readonly Tool[], group: Group): string[] {
   const tool = mounts[0]!;
   const { type, methodName } = tool.target.route;
   const isDecorated = declarationsOf(type).some(

@@ -4,7 +4,7 @@ import { VersioningType } from '@nestjs/common';
 import type { Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot } from '../../catalog/plan-boot.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
-import { nameOf } from '../../common/name-of.js';
+import { nameOf } from '../../common/classes.js';
 import { routeTools } from '../../decorators/definitions.js';
 import { controllersOf, internalsOf } from '../../nest/container.js';
 import { DEFAULT_SERVER, resolveSettings } from '../../options/settings.js';
@@ -12,7 +12,7 @@ import { RouteTable } from '../../routing/route-table.js';
 import { findSources, type ClassSource } from './find-source.js';
 import type { LoadedApp } from './load-app.js';
 import { isUndescribed } from './review.js';
-import { linesOf } from './scaffold-lines.js';
+import { writeScaffoldLines } from './scaffold-lines.js';
 import { comment, literal } from './source-text.js';
 import { viewApp } from './view-app.js';
 
@@ -68,7 +68,7 @@ export async function scaffold(loaded: LoadedApp, rootFile: string): Promise<str
     const own = [...tools.values()].filter(({ target }) => target.route.type === type);
     const lines = [...new Set(own.map(({ target }) => target.route.methodName))].flatMap((name) => {
       const mounts = own.filter(({ target }) => target.route.methodName === name);
-      return linesOf(mounts, { local, source, needsDescription });
+      return writeScaffoldLines(mounts, { local, source, needsDescription });
     });
     for (const { route, reason } of skipped.filter((one) => one.route.type === type)) {
       lines.push(comment(`${verbAndPath(route)} cannot be a tool: ${reason}`));

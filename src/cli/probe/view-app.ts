@@ -1,9 +1,8 @@
 import type { ApplicationConfig } from '@nestjs/core';
 import type { AppView } from '../../catalog/catalog.interface.js';
 import { stampPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
-import { findHost } from '../../module/find-host.js';
-import { internalsOf } from '../../nest/container.js';
-import { applyRouterModules } from '../../nest/modules.js';
+import { findHost } from '../../module/server-host.js';
+import { applyRouterModules, internalsOf } from '../../nest/container.js';
 import { RouteTable } from '../../routing/route-table.js';
 import type { LoadedApp } from './load-app.js';
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { describeChange, isSame, pairsOf, without } from './differences.js';
 import type { Finding } from './snapshot.interface.js';
 

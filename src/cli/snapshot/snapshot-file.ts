@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { CommandError } from '../command.js';
 import { FORMAT_VERSION, KINDS } from '../report.interface.js';
 import { LIST_FIELDS } from './compare-entries.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_SERVER } from '../../options/settings.js';
-import { EXIT, type Command, type Outcome } from '../command.js';
+import { EXIT, type Command, type CommandResult } from '../command.js';
 import { countOf, list, paragraphs, summaryOf, totalOf } from '../layout.js';
 import { readReport } from '../read-report.js';
 import { KINDS } from '../report.interface.js';
@@ -30,7 +30,7 @@ function renderChanges(changes: readonly Change[], file: string): string[] {
   ];
 }
 
-async function check(command: Command): Promise<Outcome> {
+async function check(command: Command): Promise<CommandResult> {
   const { out: file, server } = command;
   const before = readSnapshot(file);
   const report = await readReport(command);
@@ -54,7 +54,7 @@ function withOtherServers(fresh: Snapshot, { out, server }: Command): Snapshot {
   return { ...fresh, servers: Object.fromEntries(servers) };
 }
 
-async function write(command: Command): Promise<Outcome> {
+async function write(command: Command): Promise<CommandResult> {
   const { out: file } = command;
   const report = await readReport(command);
   const { formatVersion, notes, servers } = report;
@@ -67,5 +67,5 @@ async function write(command: Command): Promise<Outcome> {
   };
 }
 
-export const snapshot = (command: Command): Promise<Outcome> =>
+export const snapshot = (command: Command): Promise<CommandResult> =>
   command.check ? check(command) : write(command);

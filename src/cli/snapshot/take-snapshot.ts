@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { EntryReport, Exposure, Report, ToolReport } from '../report.interface.js';
 import type { Snapshot } from './snapshot.interface.js';
 

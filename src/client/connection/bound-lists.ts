@@ -1,5 +1,5 @@
 import type { Client } from '@modelcontextprotocol/client';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { sentTooMuch } from '../limits.js';
 
 /**

@@ -23,7 +23,7 @@ interface Established {
 }
 
 /** One attempt to connect and, if it succeeds, that connection until its end. */
-export class Connection {
+export class ClientConnection {
   readonly established: Promise<Established>;
   /** The calls that are using it now. */
   calls = 0;

@@ -3,7 +3,7 @@ import { McpClientError } from '../mcp-client.error.js';
 import type { McpCallOptions } from '../mcp-client.interface.js';
 import { checkCallOptions } from '../options.check.js';
 import type { ServerOptions } from '../options.interface.js';
-import { Connection } from './connection.js';
+import { ClientConnection } from './connection.js';
 import { describeError, detailsOf } from './describe-error.js';
 import { unlessAborted } from './waiting.js';
 
@@ -18,8 +18,8 @@ export class Connector {
   private readonly timeoutMs: number;
   private readonly calls = new Set<AbortController>();
   /** The current connection, and earlier ones that still have calls or are closing. */
-  private readonly connections = new Set<Connection>();
-  private current?: Connection;
+  private readonly connections = new Set<ClientConnection>();
+  private current?: ClientConnection;
   private closed = false;
 
   constructor(
@@ -94,7 +94,7 @@ export class Connector {
     }
   }
 
-  private acquire(): Connection {
+  private acquire(): ClientConnection {
     const previous = this.current;
     const connection = previous?.isUsable ? previous : this.open();
     connection.calls++;
@@ -102,8 +102,8 @@ export class Connector {
     return connection;
   }
 
-  private open(): Connection {
-    const connection = new Connection(this.name, this.options, this.timeoutMs);
+  private open(): ClientConnection {
+    const connection = new ClientConnection(this.name, this.options, this.timeoutMs);
     this.connections.add(connection);
     this.current = connection;
     // Every caller may have given up by then, and a child that hangs must still be stopped.
@@ -112,11 +112,11 @@ export class Connector {
   }
 
   /** One call's fault does not cut off the others, whose requests may yet be answered. */
-  private closeIfDone(connection: Connection): void {
+  private closeIfDone(connection: ClientConnection): void {
     if (connection !== this.current && connection.calls === 0) void this.discard(connection);
   }
 
-  private async discard(connection: Connection): Promise<void> {
+  private async discard(connection: ClientConnection): Promise<void> {
     await connection.close();
     this.connections.delete(connection);
   }

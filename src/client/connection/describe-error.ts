@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 
 const MAX_CAUSES = 5;
 const MAX_LENGTH = 1_000;

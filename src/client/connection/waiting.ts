@@ -1,14 +1,8 @@
-/** Whether `work` ends, well or badly, within `ms`. It leaves no timer behind. */
-export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms, false);
-    const settle = (): void => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    work.then(settle, settle);
-  });
-}
+import { TIMED_OUT, within } from '../../common/within.js';
+
+/** Whether `work` ends, well or badly, within `ms`. */
+export const settlesWithin = async (work: Promise<unknown>, ms: number): Promise<boolean> =>
+  (await within(ms, Promise.allSettled([work]))) !== TIMED_OUT;
 
 /** The outcome of `work`, or the reason of `signal` if that comes first. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {

@@ -1,5 +1,5 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { McpHttpServerOptions } from '../options.interface.js';
 import { headerProblems } from './headers.js';
 

@@ -1,5 +1,5 @@
 import type { RequestId, Transport } from '@modelcontextprotocol/client';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { Sdk } from '../connection/sdk.js';
 import { settlesWithin } from '../connection/waiting.js';
 import { maxMessageBytesOf, ReplyBacklog } from '../limits.js';

@@ -1,5 +1,5 @@
 import type { PromptMessage } from '@modelcontextprotocol/server';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { McpResourcePart } from '../../interfaces/entry-options.interface.js';
 import { partsOf } from '../../interfaces/mcp-result.js';
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { EntryKind } from '../../interfaces/entry-options.interface.js';
 import { partsOf } from '../../interfaces/mcp-result.js';
 import type { StandardSchema } from '../../interfaces/schema.interface.js';

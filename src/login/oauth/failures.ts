@@ -1,7 +1,7 @@
 import type { errors, KoaContextWithOIDC, Provider } from 'oidc-provider';
 import { isLoopback } from '../../common/is-loopback.js';
-import { isRecord } from '../../common/is-record.js';
 import { logError } from '../../common/log-error.js';
+import { isRecord } from '../../common/objects.js';
 import type { EarlyRequest } from '../../platforms/platform.interface.js';
 import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
 import type { LoginParts } from '../login-parts.interface.js';

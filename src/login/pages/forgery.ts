@@ -1,13 +1,13 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import type { Interaction } from 'oidc-provider';
 import type { PageVisit } from '../../platforms/page-visit.js';
+import { sign } from '../../store/keys.js';
 
 /**
  * Ties a form to one authorization, and consent also to the user whom the page named. `cid` is
  * random, and never leaves the store.
  */
-export const formTokenOf = ({ cid }: Interaction, subject = ''): string =>
-  createHmac('sha256', cid).update(subject).digest('base64url');
+export const formTokenOf = ({ cid }: Interaction, subject = ''): string => sign(cid, subject);
 
 export function hasFormToken({ form }: PageVisit, expected: string): boolean {
   const sent = Buffer.from(form.get('token') ?? '');

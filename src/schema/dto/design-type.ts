@@ -1,22 +1,26 @@
 import type { Type } from '@nestjs/common';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { oneOfEnum, typeOfValue, type Shape } from '../shape.js';
 import type { ClassReader } from './dto-context.interface.js';
 
-// Matched by name, since under jest a test and its modules may each have their own `String`.
-const BUILT_IN: ReadonlyMap<string, Shape> = new Map<string, Shape>([
-  ['String', { type: 'string' }],
-  ['Number', { type: 'number' }],
-  ['Boolean', { type: 'boolean' }],
-  ['Date', { type: 'string', keywords: { format: 'date-time' } }],
-  ['Array', { type: 'array' }],
-  ['Set', { type: 'array' }],
-  ['Map', { type: 'object' }],
-  ['Object', {}],
-  ['Function', {}],
-  ['Promise', {}],
-  ['Symbol', {}],
-  ['Buffer', {}],
+/**
+ * JavaScript's own classes, each with a member of its prototype that tells it from an app's class
+ * of the same name. They cannot be compared by identity: under Jest, a test and its modules may
+ * each have their own `String`.
+ */
+const BUILT_IN = new Map<string, readonly [member: string, shape: Shape]>([
+  ['String', ['charAt', { type: 'string' }]],
+  ['Number', ['toFixed', { type: 'number' }]],
+  ['Boolean', ['valueOf', { type: 'boolean' }]],
+  ['Date', ['getTime', { type: 'string', keywords: { format: 'date-time' } }]],
+  ['Array', ['flatMap', { type: 'array' }]],
+  ['Set', ['forEach', { type: 'array' }]],
+  ['Map', ['forEach', { type: 'object' }]],
+  ['Object', ['isPrototypeOf', {}]],
+  ['Function', ['apply', {}]],
+  ['Promise', ['then', {}]],
+  ['Symbol', ['valueOf', {}]],
+  ['Buffer', ['readUInt8', {}]],
 ]);
 
 /** The shape of a type as the compiler or a decorator recorded it: `String`, a class, `[Dto]`. */
@@ -25,9 +29,8 @@ export function shapeOfType(type: unknown, readClass: ClassReader): Shape {
   // Where tsc records String or Number for an enum, SWC may record the enum itself.
   if (isRecord(type)) return { type: widen(oneOfEnum(type).type) };
   if (typeof type !== 'function' || !type.prototype) return {};
-  const builtIn = BUILT_IN.get(type.name);
-  const isBuiltIn = builtIn && !Function.prototype.toString.call(type).startsWith('class');
-  return isBuiltIn ? builtIn : readClass(type as Type);
+  const [member = '', builtIn] = BUILT_IN.get(type.name) ?? [];
+  return builtIn && Object.hasOwn(type.prototype, member) ? builtIn : readClass(type as Type);
 }
 
 /** The type that TypeScript infers from an initial value, and does not record. */

@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { classChain } from '../../common/class-chain.js';
+import { classChain } from '../../common/classes.js';
 import {
   documentedProperties,
   hasPluginMetadata,

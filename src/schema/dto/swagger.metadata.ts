@@ -1,8 +1,8 @@
 import type { Type } from '@nestjs/common';
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { SwaggerOptions } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
-import { readJsonSchema, type Dialect } from '../json/read-json-schema.js';
+import { readJsonSchema, type NodeReader } from '../json/read-json-schema.js';
 import { oneOfEnum, type Shape } from '../shape.js';
 import { shapeOfType } from './design-type.js';
 import type { ModelReader } from './dto-context.interface.js';
@@ -25,7 +25,7 @@ export function shapeOfSwagger(
     return shapeOfSwagger(list, readClass, owners);
   }
 
-  const dialect: Dialect = (node, read) => {
+  const dialect: NodeReader = (node, read) => {
     const type = unwrap(node.type);
     const values = unwrap(node.enum);
     let shape: Shape;

@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { classChain } from '../../common/class-chain.js';
+import { classChain } from '../../common/classes.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import type { Direction } from '../shape.js';
 
@@ -78,7 +78,7 @@ function appliesTo(direction: Direction, metadata: Visibility | undefined): bool
   return !!metadata && (toClassOnly === toPlainOnly || toClassOnly === (direction === 'input'));
 }
 
-export interface Exposure {
+export interface PropertyExposure {
   /** The key on the wire. */
   readonly name: string;
   readonly isDropped: boolean;
@@ -89,7 +89,11 @@ export interface Exposure {
 }
 
 /** What `@Expose()` and `@Exclude()` do to a property in the context's direction. */
-export function exposureOf(type: Type, property: string, context: TransformContext): Exposure {
+export function exposureOf(
+  type: Type,
+  property: string,
+  context: TransformContext,
+): PropertyExposure {
   const isInput = context.direction === 'input';
   const settings = context.pipes.find((pipe) => pipe.transformOptions)?.transformOptions ?? {};
   const storage = settings.ignoreDecorators ? undefined : context.transformer;

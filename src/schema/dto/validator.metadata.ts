@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { classChain } from '../../common/class-chain.js';
+import { classChain } from '../../common/classes.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import { intersect } from '../combine-shapes.js';
 import type { Condition } from './conditions.js';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 
 /** No pattern or format is tried on longer text. */

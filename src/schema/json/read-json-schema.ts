@@ -1,4 +1,4 @@
-import { isRecord } from '../../common/is-record.js';
+import { isRecord } from '../../common/objects.js';
 import { discriminated, intersect, overlay, unite } from '../combine-shapes.js';
 import { matching } from '../pattern.js';
 import {
@@ -14,12 +14,12 @@ import { ANNOTATIONS, KEYWORDS, STANDARD_FORMATS } from './keywords.js';
 type Node = Readonly<Record<string, unknown>>;
 
 /** Reads what a node says beyond JSON Schema, such as Swagger's `type: Dto`. Its keywords win over that. */
-export type Dialect = (node: Node, read: (node: unknown) => Shape) => Shape | undefined;
+export type NodeReader = (node: Node, read: (node: unknown) => Shape) => Shape | undefined;
 
 const COPIED = [...new Set([...Object.values(KEYWORDS).flat(), ...ANNOTATIONS, 'default'])];
 
 interface Options {
-  readonly dialect?: Dialect;
+  readonly dialect?: NodeReader;
   /** An object removes the keys that its schema does not mention. */
   readonly strips?: boolean;
   /** `required` is ignored. */

@@ -10,8 +10,8 @@ import {
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../../authorization/caller.js';
 import { abortError, Cancellation } from '../../common/cancellation.js';
+import { Failure, INVALID_REQUEST } from '../../common/failure.js';
 import { Outbox } from '../../common/outbox.js';
-import { INVALID_REQUEST, Refusal } from '../../common/refusal.js';
 import { within } from '../../common/within.js';
 import type { Server } from '../../invocation/server.interface.js';
 import type { Envelope } from '../../platforms/endpoint.interface.js';
@@ -19,12 +19,14 @@ import { cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
 import { tidyMessage } from '../../protocol/tidy-message.js';
-import { Activity, FLUSH_MS, isCall } from '../activity.js';
 import { CLOSING } from '../endpoint.js';
+import { FLUSH_MS, InFlightRequests, isCall } from '../in-flight-requests.js';
 import { readLines } from './read-lines.js';
 import { admitOverStdio } from './stdio-gate.js';
 
-const NOT_JSON_RPC = new Refusal(400, 'This is not a JSON-RPC message.', { code: INVALID_REQUEST });
+const NOT_JSON_RPC = Failure.refusal(400, 'This is not a JSON-RPC message.', {
+  code: INVALID_REQUEST,
+});
 
 interface Pending {
   readonly request: JSONRPCRequest;
@@ -48,7 +50,7 @@ export class StdioConnection implements Transport {
   private readonly sdk: { close(): Promise<void> };
   private drained: Promise<void> | undefined;
   private readonly byId = new Map<unknown, Pending>();
-  private readonly pending = new Activity<Pending>();
+  private readonly pending = new InFlightRequests<Pending>();
   /** The first request settles the protocol revision, so no later one may overtake it. */
   private opening: Promise<void> | undefined;
   private revision: string | undefined;
@@ -98,7 +100,7 @@ export class StdioConnection implements Transport {
   }
 
   private write(message: object): void {
-    this.outbox.send(Buffer.from(`${JSON.stringify(message)}\n`));
+    this.outbox.send(Buffer.from(`${JSON.stringify(message)}\n`), () => message);
   }
 
   /** Each request gets one answer: the first. */
@@ -111,12 +113,12 @@ export class StdioConnection implements Transport {
   }
 
   private receive(envelope: Envelope): void {
-    if (envelope instanceof Refusal) return this.write(envelope.answer());
+    if (envelope instanceof Failure) return this.write(envelope.toRpcResponse());
     const value = envelope.parse();
-    if (value instanceof Refusal) return this.write(value.answer());
+
     const messages = parseAll(value);
     const refusal = messages ? refuseBatch(value, this.revision) : NOT_JSON_RPC;
-    if (refusal) return this.write(refusal.answer(value));
+    if (refusal) return this.write(refusal.toRpcResponse(value));
 
     const requests = messages!.filter(isRequest);
     const answer = this.collector(Array.isArray(value) ? requests.length : undefined);
@@ -141,7 +143,7 @@ export class StdioConnection implements Transport {
   private accept(request: JSONRPCRequest, answer: Pending['answer']): Pending | undefined {
     const refusal = this.refusalOf(request);
     if (refusal) {
-      answer(refusal.answer(request));
+      answer(refusal.toRpcResponse(request));
       return undefined;
     }
     const isEndless = request.method === 'subscriptions/listen';
@@ -151,12 +153,12 @@ export class StdioConnection implements Transport {
     return pending;
   }
 
-  private refusalOf({ id }: JSONRPCRequest): Refusal | undefined {
+  private refusalOf({ id }: JSONRPCRequest): Failure | undefined {
     const { limit } = this.options;
     if (this.drained) return CLOSING;
     if (this.pending.items.filter(isCall).length < limit)
       return this.byId.has(id) ? REPEATED_ID : undefined;
-    return new Refusal(
+    return Failure.refusal(
       503,
       `Too many requests at once for maxConcurrentRequests (${limit}). Try again when one has ended.`,
     );
@@ -180,8 +182,8 @@ export class StdioConnection implements Transport {
       const { request, cancellation } = pending;
       if (this.byId.get(request.id) !== pending) continue;
       const refusal =
-        caller instanceof Refusal ? caller : tidyMessage(request, this.server, caller.grant);
-      if (refusal) this.settle(request.id, refusal.answer(request));
+        caller instanceof Failure ? caller : tidyMessage(request, this.server, caller.grant);
+      if (refusal) this.settle(request.id, refusal.toRpcResponse(request));
       else {
         pending.caller = { ...(caller as Caller), cancellation, outbox: this.outbox };
         this.onmessage?.(request);

@@ -1,7 +1,7 @@
 import { STATUS_CODES, type IncomingHttpHeaders } from 'node:http';
 import type { Caller } from '../../authorization/caller.js';
 import type { Cancellation } from '../../common/cancellation.js';
-import { Refusal } from '../../common/refusal.js';
+import { Failure } from '../../common/failure.js';
 import type { Peer } from '../../dispatch/synthetic-socket.js';
 import { admit } from '../../invocation/admit.js';
 import type { Server } from '../../invocation/server.interface.js';
@@ -19,7 +19,7 @@ export function admitOverStdio(
   headers: IncomingHttpHeaders,
   line: { bytes: Buffer; value: unknown },
   cancellation: Cancellation,
-): Promise<Caller | Refusal> {
+): Promise<Caller | Failure> {
   return new Promise((resolve) => {
     const gate: StdioGate = async (adapters) => {
       const from = { transport: 'stdio' as const, headers, peer: LOCAL_PEER, cancellation };
@@ -38,7 +38,10 @@ export function admitOverStdio(
         // This decides only when middleware has answered before the request reached the endpoint.
         end: (_finished, { statusCode: status }) =>
           resolve(
-            new Refusal(status, `The app's middleware answered ${status} ${STATUS_CODES[status]}.`),
+            Failure.refusal(
+              status,
+              `The app's middleware answered ${status} ${STATUS_CODES[status]}.`,
+            ),
           ),
       },
       (socket) => Object.assign(socket, { [STDIO_GATE]: gate }),

@@ -81,7 +81,7 @@ export function createAppModule(issuer: string, store: McpStore) {
       McpModule.forRoot({
         authorizer: McpAuthorizer.fromJwt({ issuer, audience: 'orders', jwksUri: issuer }),
         oauth: { authorizationServers: [issuer] },
-        // Counted by 'rate-limiter-flexible'.
+
         rateLimit: { limit: 20, windowMs: 600_000 },
         tools: [double],
         store,

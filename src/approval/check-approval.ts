@@ -1,0 +1,12 @@
+import type { FeatureCheck } from '../catalog/catalog.interface.js';
+
+/** What is worth a warning at boot about the tools that have `confirm`. */
+export const checkApproval: FeatureCheck = ({ tools }, { sessions }) => ({
+  warnings: [...tools.values()]
+    .filter(({ options }) => options.confirm && !sessions)
+    .map((entry) => ({
+      kind: 'confirm-needs-sessions',
+      entry,
+      text: 'it has `confirm`, and 2025-era HTTP clients cannot be asked without an MCP session. Set `sessions: true`.',
+    })),
+});

@@ -1,0 +1,46 @@
+import { characterStart } from '../common/text.js';
+
+/** The longest start of a text that takes at most `room` characters as a JSON string. */
+export function startAsJson(text: string, room: number): string {
+  let end = 0;
+  let left = room - 2;
+  for (const point of text) {
+    const isPlain = point >= ' ' && point < '\ud800' && point !== '"' && point !== '\\';
+    left -= isPlain ? 1 : JSON.stringify(point).length - 2;
+    if (left < 0) break;
+    end += point.length;
+  }
+  return text.slice(0, characterStart(text, end));
+}
+
+const BEFORE_FIELD = /^[,;|\t\n]?$/;
+
+/** Each line, with its line break. In CSV, a break within quotes ends no line. */
+export function* splitLines(text: string, isCsv: boolean): Generator<string, void> {
+  let start = 0;
+  let isQuoted = false;
+  let closedAt = -1;
+  for (const { 0: mark, index } of text.matchAll(isCsv ? /["\n]/g : /\n/g)) {
+    if (mark === '\n') {
+      if (!isQuoted) yield text.slice(start, (start = index + 1));
+    } else if (isQuoted) {
+      [isQuoted, closedAt] = [false, index];
+    } else {
+      // A quote opens a field or doubles the one before it. Any other is text, as in 5" nails.
+      isQuoted = closedAt === index - 1 || BEFORE_FIELD.test(text.charAt(index - 1));
+    }
+  }
+  if (start < text.length) yield text.slice(start);
+}
+
+/** The whole lines that fit in `room` characters; or the start of the first, if none does. */
+export function startAsLines(text: string, room: number, isCsv: boolean): string {
+  if (text.length <= room) return text;
+  let end = 0;
+  for (const line of splitLines(text.slice(0, room + 1), isCsv)) {
+    if (end + line.length <= room) end += line.length;
+  }
+  // A quote that is never closed must not hide every line's end.
+  end ||= text.slice(0, room).lastIndexOf('\n') + 1;
+  return text.slice(0, end || characterStart(text, room));
+}

@@ -1,0 +1,103 @@
+import type { Path } from '../common/dotted-path.js';
+import { defined } from '../common/objects.js';
+import { readJson, type JsonPart } from '../json/json-part.js';
+import { DEFAULT_BUDGET } from '../options/settings.js';
+import type { Selection } from '../results/selection.interface.js';
+import { describePath, keysOf, listNames, writePath } from './describe-part.js';
+import { fitWithNotice, type Fitted, type Frame, type Page } from './fit.js';
+import { isMap, mainListOf } from './main-list.js';
+import { fieldsBelow } from './pick-fields.js';
+import { selectJson } from './select-json.js';
+import { shortenJson, type Cut, type Shortened } from './shorten-json.js';
+import { pathInAnswer, type View } from './view.js';
+import { MAX_TOLD_CUTS } from './write-notice.js';
+
+/** Selects from valid JSON text, and shortens what is left. The result is compact. */
+export function fitJson(json: string, frame: Frame): Fitted {
+  const { budget, selection } = frame;
+  const whole = readJson(json);
+  const isAll = Object.values(selection).every((value) => value === undefined);
+  // Most results: there is no need to look for their list.
+  if (isAll && whole.size <= budget && frame.notices.length === 0)
+    return { text: whole.text, notice: '', isShortened: false };
+
+  const view = selectJson(whole, selection, Number.isFinite(budget) ? budget : DEFAULT_BUDGET);
+  return fitWithNotice(view.root.text, view.notices, frame, (room) => {
+    const list = view.root.at(view.list.path)!;
+    const shortened = shortenJson(view.root, room, budget, view.list.isPaged ? list : undefined);
+    return pageOf(shortened, view, list, frame);
+  });
+}
+
+function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, frame: Frame): Page {
+  const isList = ({ part }: Cut): boolean => part.start === list.start;
+  const ranked = cuts.toSorted((a, b) => +isList(b) - +isList(a) || b.lost - a.lost);
+  const [first] = ranked;
+  if (!first) return { text, cuts: [], more: undefined, isNext: false };
+
+  const onward = restOfList(text, view, list, frame.selection);
+  return {
+    text,
+    cuts: ranked
+      .slice(0, MAX_TOLD_CUTS)
+      .map((cut) => describeCut(cut, view, isList(cut), frame.selection)),
+    cutCount: cuts.length,
+    advice: cuts.length > 1 ? 'Its "at" reads any one part.' : undefined,
+    ...describeElements(first, frame),
+    more: onward ?? restOfCut(first, view, frame),
+    isNext: onward !== undefined || view.list.offset === 0,
+  };
+}
+
+const lengthOf = (part: JsonPart | undefined): number =>
+  part?.kind === 'string' ? part.string.length : (part?.count ?? 0);
+
+function describeCut(cut: Cut, view: View, isList: boolean, { find }: Selection): string {
+  const { offset, total } = isList ? view.list : { offset: 0, total: lengthOf(cut.part) };
+  const unit = { list: 'elements', object: 'keys' }[cut.part.kind as string] ?? 'characters';
+  const all = `${total} ${isList && find ? 'matching ' : ''}${unit}`;
+  const from = offset > 0 ? `, from offset ${offset}` : '';
+  return `${describePath(pathInAnswer(view, cut.path))} shows ${cut.kept} of ${all}${from}`;
+}
+
+function describeElements({ part, path }: Cut, frame: Frame): Pick<Page, 'fields' | 'advice'> {
+  const isList = part.kind === 'list';
+  const keys = isList || isMap(part, frame.budget) ? keysOf(part.children()) : [];
+  if (keys.length === 0 || frame.selection.fields) return {};
+  const example = [...path.filter((key) => typeof key === 'string'), ...(isList ? [] : ['*'])];
+  return {
+    fields: `The elements have the fields ${listNames(keys)}.`,
+    advice: `To read less, give it "find", or "fields" such as ${JSON.stringify([[...example, keys[0]].join('.')])}.`,
+  };
+}
+
+/** The selection of the list's next page, if it has one. */
+function restOfList(
+  page: string,
+  view: View,
+  list: JsonPart,
+  { at, fields, find }: Selection,
+): Selection | undefined {
+  const { path, offset, total, isPaged } = view.list;
+  const shown = lengthOf(readJson(page).at(path));
+  if (shown === lengthOf(list) || (!isPaged && shown === 0)) return undefined;
+  // Its envelope leaves no room for an element.
+  if (shown === 0 && path.length > 0)
+    return defined({ ...into(path, view, fields), find, offset: offset || undefined });
+  // With no envelope either, this element can never be shown, and must not block the others.
+  const next = offset + Math.max(shown, 1);
+  return next < total ? defined({ at, fields, find, offset: next }) : undefined;
+}
+
+/** The selection that reads on where something other than the list was cut. */
+function restOfCut({ path, kept }: Cut, view: View, frame: Frame): Selection | undefined {
+  if (path.length === 0) return undefined;
+  const original = view.answer.at(pathInAnswer(view, path))!;
+  const takesOffset = kept > 0 && mainListOf(original, frame.budget, true).part === original;
+  return { ...into(path, view, frame.selection.fields), ...(takesOffset && { offset: kept }) };
+}
+
+function into(path: Path, view: View, fields: Selection['fields']): Selection {
+  const at = writePath(pathInAnswer(view, path));
+  return defined({ at, fields: fields && fieldsBelow(fields, path) });
+}

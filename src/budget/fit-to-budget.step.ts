@@ -1,0 +1,78 @@
+import { Logger } from '@nestjs/common';
+import { isForModel } from '../catalog/built-in-names.js';
+import type { Tool } from '../catalog/catalog.interface.js';
+import { Failure } from '../common/failure.js';
+import type { NextStep, Step, ToolCall } from '../invocation/call.js';
+import { DEFAULT_BUDGET, type Settings } from '../options/settings.js';
+import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+
+/** From about here on, hosts cut a result or replace it with an error. */
+const LONG_RESULT = 40_000;
+const INDENTATION = /\n|": /;
+
+/** Most results pass as they are, so the code that shortens one is loaded on first use. */
+const loadFitting = () => import('./fit-result.js');
+
+/** `undefined` when the app has not chosen. A tool that only an app view calls has no budget. */
+function budgetOf(tool: Tool, settings: Settings): number | false | undefined {
+  const option = tool.options.resultBudget ?? (isForModel(tool) && settings.resultBudget);
+  return option === true ? DEFAULT_BUDGET : option;
+}
+
+/** Selects the part of a result that the agent asked for, and shortens it to `resultBudget`. */
+export class FitToBudget implements Step {
+  private readonly warnedOf = new Set<Tool>();
+
+  appliesTo(): boolean {
+    return true;
+  }
+
+  async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
+    const budget = budgetOf(call.entry, call.server.settings);
+    try {
+      const result = await next(call);
+      if (budget === undefined) this.warnOnceIfLong(call.entry, result);
+      if (!needsFitting(result, call, budget)) return result;
+      const fitted = await (await loadFitting()).fitSuccess(result, call, budget || Infinity);
+      return { ...fitted, source: result.source };
+    } catch (error) {
+      if (!budget || !isTooLong(error, budget)) throw error;
+      throw (await loadFitting()).fitFailure(error, budget);
+    }
+  }
+
+  private warnOnceIfLong(tool: Tool, result: ToolSuccess): void {
+    // Bytes are counted first, since counting characters would decode every result.
+    if (this.warnedOf.has(tool) || (result.json?.bytes?.length ?? Infinity) <= LONG_RESULT) return;
+    const length = countCharacters(result);
+    if (length <= LONG_RESULT) return;
+    this.warnedOf.add(tool);
+    new Logger('McpModule').warn(
+      `MCP tool ${tool.info.name} (${tool.label}): it gave a result of ${length} characters, which hosts cut blindly or refuse. Set \`resultBudget: true\` on the module, or \`resultBudget: false\` on this tool to keep it whole.`,
+    );
+  }
+}
+
+function needsFitting(
+  result: ToolSuccess,
+  { selection }: ToolCall,
+  budget: number | false | undefined,
+): boolean {
+  if (result.protocolResult) return false;
+  if (selection && Object.keys(selection).length > 0) return true;
+  if (!budget) return false;
+  return countCharacters(result) > budget || INDENTATION.test(result.json?.text ?? '');
+}
+
+function countCharacters({ json, blocks, notices }: ToolSuccess): number {
+  let length = (json?.text.length ?? 0) + (notices?.join(' ').length ?? 0);
+  for (const block of blocks) length += textOfBlock(block)?.length ?? 0;
+  return length;
+}
+
+/** A failure with status 428 tells the agent what to do first, such as at which URL, so it stays whole. */
+const isTooLong = (error: unknown, budget: number): error is Failure =>
+  error instanceof Failure &&
+  !error.refusal &&
+  error.status !== 428 &&
+  JSON.stringify(error.body).length > budget;

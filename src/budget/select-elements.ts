@@ -1,0 +1,81 @@
+import type { Path } from '../common/dotted-path.js';
+import { readJson, type JsonPart } from '../json/json-part.js';
+import type { Selection } from '../results/selection.interface.js';
+import { counted, describePart, describePath } from './describe-part.js';
+import { badSelection } from './follow-path.js';
+import type { LocatedPart } from './main-list.js';
+import { matcherOf, noMatch } from './select-text.js';
+import type { View } from './view.js';
+
+/** Shorter texts are fields, which nobody reads in parts. */
+const LONG_TEXT = 1000;
+const isLongText = ({ kind, size }: JsonPart): boolean => kind === 'string' && size > LONG_TEXT;
+
+/** Applies `find` and `offset` to a view's list. `original` is that list before `fields`. */
+export function selectElements(
+  view: View,
+  { part: list, path }: LocatedPart,
+  original: JsonPart,
+  { find, offset = 0 }: Selection,
+): View {
+  const name = describePath([...view.base, ...path]);
+  const notices = [...view.notices];
+  if (!list.isContainer)
+    throw badSelection(`There is no list here: ${name} is ${describePart(list)}.`);
+  const matches = find ? matchesIn(original, find) : undefined;
+  const elements = [...list.children()];
+  const found = [...elements.keys()].filter(
+    (position) => matches?.has(list.kind === 'list' ? position : elements[position]!.key) ?? true,
+  );
+  if (find && found.length === 0) {
+    const holds = matcherOf(find);
+    const other = otherPlace(
+      view,
+      path,
+      (one) => (one.isContainer || isLongText(one)) && [...one.values()].some(holds),
+    );
+    notices.push(noMatch(`element of ${name}`, find, describePart(original)) + other);
+  } else if (offset >= found.length) {
+    const has = find ? `has ${counted(found.length, 'matching element')}` : undefined;
+    const other = otherPlace(view, path, isLongText);
+    throw badSelection(
+      `"offset" ${offset} is past the end: ${name} ${has ?? `is ${describePart(list)}`}.${other}`,
+    );
+  }
+
+  const positions = found.slice(offset);
+  const kept = list.wrap(positions.map((one) => elements[one]!.label + elements[one]!.text));
+  const { text, start } = view.root;
+  return {
+    ...view,
+    root: readJson(text.slice(0, list.start - start) + kept + text.slice(list.end - start)),
+    list: { path, isPaged: true, offset, total: found.length, positions },
+    notices,
+  };
+}
+
+/** The positions or keys of the elements that hold this text. A map's key is part of its element. */
+function matchesIn(list: JsonPart, find: string): Set<string | number> {
+  const holds = matcherOf(find);
+  const matches = new Set<string | number>();
+  let position = 0;
+  for (const element of list.children()) {
+    const key = list.kind === 'list' ? position++ : element.key;
+    if ((typeof key === 'string' && holds(key)) || [...element.values()].some(holds))
+      matches.add(key);
+  }
+  return matches;
+}
+
+/** Points to a member of the list's envelope that the agent may have meant, if there is one. */
+function otherPlace(
+  { answer, base }: View,
+  listPath: Path,
+  isMeant: (member: JsonPart) => boolean,
+): string {
+  const envelope = [...base, ...listPath.slice(0, -1)];
+  const part = answer.at(envelope)!;
+  const members = part.kind === 'object' ? [...part.children()] : [];
+  const meant = members.find((member) => member.key !== listPath.at(-1) && isMeant(member));
+  return meant ? ` If you mean ${describePath([...envelope, meant.key])}, give that as "at".` : '';
+}

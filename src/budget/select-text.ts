@@ -1,0 +1,50 @@
+import { foldAccents } from '../common/fold-accents.js';
+import { codePointStart } from '../common/text.js';
+import type { Selection } from '../results/selection.interface.js';
+import { splitLines } from './cut-text.js';
+import { counted, quoteShort } from './describe-part.js';
+import { badSelection } from './follow-path.js';
+
+/** Without case and accents. Lower case comes first, since `İ` has an accent only there. */
+const fold = (text: string): string => foldAccents(text.toLowerCase()).toUpperCase();
+
+export function matcherOf(find: string): (text: string) => boolean {
+  const wanted = fold(find);
+  return (text) => fold(text).includes(wanted);
+}
+
+/** As "status:late" or "late Oslo", whose empty answer would pass for "there is none". */
+const LIKE_A_QUERY = /[\s,:=<>|*]/;
+
+export const noMatch = (what: string, find: string, description: string): string =>
+  `No ${what} holds ${quoteShort(find)}. It is ${description}. Only this answer was searched, and not the tool's other pages.` +
+  (LIKE_A_QUERY.test(find.trim())
+    ? ' "find" is no query: give one value, with no field name.'
+    : '');
+
+export interface SelectedText {
+  readonly text: string;
+  /** Where it starts, and how long the whole is, after `find`. */
+  readonly offset: number;
+  readonly total: number;
+  readonly notices: readonly string[];
+}
+
+/** `find` keeps lines, and `offset` counts characters. */
+export function selectText(whole: string, selection: Selection, isCsv: boolean): SelectedText {
+  const { find, offset: wanted = 0 } = selection;
+  const text = find ? [...splitLines(whole, isCsv)].filter(matcherOf(find)).join('') : whole;
+  const total = text.length;
+  if (find && total === 0) {
+    const notice = noMatch('line', find, `a text of ${counted(whole.length, 'character')}`);
+    return { text, offset: 0, total, notices: [notice] };
+  }
+  if (wanted > 0 && wanted >= total) {
+    const subject = find ? 'the matching lines have' : 'the text has';
+    throw badSelection(
+      `"offset" ${wanted} is past the end: ${subject} ${counted(total, 'character')}.`,
+    );
+  }
+  const offset = codePointStart(text, wanted);
+  return { text: text.slice(offset), offset, total, notices: [] };
+}

@@ -1,0 +1,149 @@
+import type { Path } from '../common/dotted-path.js';
+import type { JsonPart } from '../json/json-part.js';
+import { startAsJson } from './cut-text.js';
+import { hasElements, smallSize, type LocatedPart } from './main-list.js';
+
+/** Deeper lists and objects that do not fit are emptied, which bounds the work. */
+const MAX_DEPTH = 48;
+
+/** A list, object or string that lost its end. */
+export interface Cut extends LocatedPart {
+  /** Elements, members or characters. */
+  readonly kept: number;
+  /** How much of the JSON text went with the rest. */
+  readonly lost: number;
+}
+
+export interface Shortened {
+  /** Over `room` only if it is a number, which is never cut. */
+  readonly text: string;
+  readonly cuts: readonly Cut[];
+}
+
+/**
+ * Drops whole elements from the ends of lists and maps, and cuts strings only where that is not
+ * enough. `paged` is the list or map that is being read page by page. The work depends on `room`,
+ * and not on the size of the value.
+ */
+export function shortenJson(
+  root: JsonPart,
+  room: number,
+  budget: number,
+  paged?: JsonPart,
+): Shortened {
+  const shortener = new Shortener(budget, paged?.start);
+  return { text: shortener.fit(root, room, []), cuts: shortener.cuts };
+}
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
+
+class Shortener {
+  readonly cuts: Cut[] = [];
+  private readonly small: number;
+
+  constructor(
+    private readonly budget: number,
+    private readonly pagedStart: number | undefined,
+  ) {
+    this.small = smallSize(budget);
+  }
+
+  fit(part: JsonPart, room: number, path: Path): string {
+    if (part.size <= room || part.kind === 'scalar') return part.text;
+    if (part.kind === 'string') {
+      const start = startAsJson(part.string, room);
+      const text = JSON.stringify(start);
+      // It may fit after all, without the escapes that the app chose.
+      return start.length === part.string.length ? text : this.cut(part, path, start.length, text);
+    }
+    if (path.length >= MAX_DEPTH) return this.cut(part, path, 0, part.wrap([]));
+    const keepsFields = !this.hasElements(part) && this.sizeOfFields(part) <= room;
+    return keepsFields ? this.fitFields(part, room, path) : this.fitElements(part, room, path);
+  }
+
+  private cut(part: JsonPart, path: Path, kept: number, text: string, lost?: number): string {
+    this.cuts.push({ part, path, kept, lost: lost ?? part.size - text.length });
+    return text;
+  }
+
+  private hasElements(part: JsonPart): boolean {
+    return part.start === this.pagedStart || hasElements(part, this.budget);
+  }
+
+  /** The whole elements that fit; or, so that there is something to see, a shortened first one. */
+  private fitElements(part: JsonPart, room: number, path: Path): string {
+    const items: string[] = [];
+    let left = room - 2;
+    let end = part.start + 1;
+    for (const element of part.children()) {
+      const { label } = element;
+      left -= label.length;
+      const fits = element.size <= left;
+      if (!fits && (items.length > 0 || !this.canShorten(element, left, part))) break;
+      const key = fits || part.kind === 'list' ? 0 : element.key;
+      items.push(label + (fits ? element.text : this.fit(element, left, [...path, key])));
+      left -= element.size + 1;
+      end = element.end;
+    }
+    const text = part.wrap(items);
+    if (items.length === part.count) return text;
+    return this.cut(part, path, items.length, text, part.end - end);
+  }
+
+  /** No element is better than one that lacks fields, unless paging would then stand still. */
+  private canShorten(element: JsonPart, room: number, list: JsonPart): boolean {
+    if (element.kind === 'scalar' || room < 2) return false;
+    if (list.start === this.pagedStart || element.kind !== 'object') return true;
+    return this.hasElements(element) || this.sizeOfFields(element) <= room;
+  }
+
+  /** Keeps every member. The small ones are served first, and the large ones share the rest. */
+  private fitFields(part: JsonPart, room: number, path: Path): string {
+    const members = [...part.children()];
+    let left = room - 1 - sum(members.map(({ label }) => label.length + 1));
+    let needs = this.sizesWithWholeStrings(members, left, path.length);
+    if (sum(needs) > left) needs = members.map((member) => this.leastSize(member));
+
+    const items: string[] = [];
+    const bySize = [...members.keys()].sort((a, b) => members[a]!.size - members[b]!.size);
+    let reserved = sum(needs);
+    bySize.forEach((at, served) => {
+      const member = members[at]!;
+      reserved -= needs[at]!;
+      const share = Math.min(Math.floor(left / (members.length - served)), left - reserved);
+      const key = part.kind === 'list' ? at : member.key;
+      const text = this.fit(member, Math.max(share, needs[at]!), [...path, key]);
+      items[at] = member.label + text;
+      left -= text.length;
+    });
+    return part.wrap(items);
+  }
+
+  private leastSize({ isContainer, kind, size }: JsonPart): number {
+    if (isContainer) return 2;
+    return kind === 'string' ? Math.min(size, this.small) : size;
+  }
+
+  /** The least that an object takes with all of its members. */
+  private sizeOfFields(part: JsonPart): number {
+    const members = [...part.children()];
+    return 1 + sum(members.map((member) => member.label.length + 1 + this.leastSize(member)));
+  }
+
+  /** What each takes with its lists down to one element. It stops once they are over `room`. */
+  private sizesWithWholeStrings(parts: Iterable<JsonPart>, room: number, depth: number): number[] {
+    const sizes: number[] = [];
+    for (const part of parts) {
+      let { size } = part;
+      if (part.isContainer && size > this.small && depth < MAX_DEPTH) {
+        const [first] = part.children();
+        const kept = this.hasElements(part) ? [first!] : [...part.children()];
+        size = 1 + sum(kept.map(({ label }) => label.length + 1));
+        size += sum(this.sizesWithWholeStrings(kept, room - size, depth + 1));
+      }
+      sizes.push(size);
+      if ((room -= size) < 0) break;
+    }
+    return sizes;
+  }
+}

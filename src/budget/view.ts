@@ -1,0 +1,34 @@
+import type { Path } from '../common/dotted-path.js';
+import type { JsonPart } from '../json/json-part.js';
+
+/** What a selection keeps, and where that lies in the route's answer. */
+export interface View {
+  /** The route's whole answer, and what is kept of it. */
+  readonly answer: JsonPart;
+  readonly root: JsonPart;
+  /** Where `at` led. */
+  readonly base: Path;
+  readonly list: ViewedList;
+  readonly notices: readonly string[];
+}
+
+/** The list, map or text that `find` and `offset` apply to. */
+interface ViewedList {
+  /** From the view's root. */
+  readonly path: Path;
+  /** False for an object with fields, which stands in where there is no list. */
+  readonly isPaged: boolean;
+  /** How many elements or characters `offset` skipped, and how many there are after `find`. */
+  readonly offset: number;
+  readonly total: number;
+  /** Where each element of the view is in the route's list, if that differs. */
+  readonly positions?: readonly number[];
+}
+
+/** Where a path of the view is in the route's answer. */
+export function pathInAnswer({ base, list }: View, path: Path): Path {
+  const depth = list.path.length;
+  const isInList = list.path.every((key, at) => path[at] === key);
+  const position = isInList && typeof path[depth] === 'number' && list.positions?.[path[depth]];
+  return [...base, ...(typeof position === 'number' ? path.with(depth, position) : path)];
+}

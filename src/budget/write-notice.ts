@@ -1,0 +1,59 @@
+import { READ_TOOL } from '../catalog/built-in-names.js';
+import type { ReadCall, Selection } from '../results/selection.interface.js';
+import { counted } from './describe-part.js';
+
+/** What may be done about the part that is left out. */
+export type Sequel =
+  /** A read-only tool's call, which can be made again with another selection. */
+  | { readonly call: Pick<ReadCall, 'name' | 'arguments'> }
+  /** For any other, a sentence that the notice must end with. It may be empty. */
+  | { readonly ending: string };
+
+/** The facts of one shortening. */
+export interface Account {
+  /** Clauses such as "items shows 40 of 1000 elements", for the cuts that matter most. */
+  readonly cuts: readonly string[];
+  /** How many there are in all. */
+  readonly cutCount?: number;
+  /** Names the elements' fields. */
+  readonly fields?: string | undefined;
+  /** How to ask for less. */
+  readonly advice?: string | undefined;
+  readonly more: Selection | undefined;
+}
+
+/** The first word of every such notice. The parity check knows a shortened result by it. */
+export const SHORTENED = 'Shortened';
+export const MAX_TOLD_CUTS = 3;
+
+/** The fullest notice that takes at most `room` characters; or the briefest, if none does. */
+export function writeNotice(account: Account, sequel: Sequel, room: number): string {
+  const { cuts, cutCount = cuts.length, fields, advice } = account;
+  const told = (count: number): string => {
+    const others = cutCount > count ? [`and ${counted(cutCount - count, 'more cut')}`] : [];
+    return `${SHORTENED} to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
+  };
+  const [ending, briefEnding, leastEnding] = endingsOf(account, sequel);
+  const wordings = [
+    [told(MAX_TOLD_CUTS), fields, ending, 'call' in sequel && advice],
+    [told(1), fields, ending],
+    [told(1), ending],
+    [told(1), fields, briefEnding],
+    [told(1), briefEnding],
+    [`${SHORTENED}.`, ending],
+    [`${SHORTENED}.`, briefEnding],
+    [`${SHORTENED}.`, leastEnding],
+  ].map((sentences) => sentences.filter(Boolean).join(' '));
+  return wordings.find(({ length }) => length <= room) ?? wordings.at(-1)!;
+}
+
+function endingsOf({ more }: Account, sequel: Sequel): [string, string, string] {
+  if ('ending' in sequel) return [sequel.ending, sequel.ending, sequel.ending];
+  const least = `${READ_TOOL} reads the rest.`;
+  if (!more) return [least, least, least];
+  return [
+    `Continue with ${READ_TOOL} ${JSON.stringify({ ...sequel.call, ...more })}.`,
+    `Continue with ${READ_TOOL}, the same name and arguments, and ${JSON.stringify(more)}.`,
+    least,
+  ];
+}

@@ -1,0 +1,19 @@
+/** Keys and list positions, from the root of a value down. */
+export type Path = readonly (string | number)[];
+
+/** In a path, stands for every element of a list or every key of an object. */
+export const ANY_KEY = '*';
+
+const KEY = /\[\]|[^[\].]+/g;
+
+/**
+ * The keys of a path, however it is spelled: `items.0.id`, `items[0].id` and `items[0][id]` are
+ * the same, and so are `items[].id` and `items.*.id`. JSONPath's leading `$` is dropped.
+ */
+export function parsePath(path: string, maxKeys = Infinity): string[] {
+  const keys: string[] = [];
+  for (const [key] of path.replace(/^\$(?=[.[]|$)/, '').matchAll(KEY)) {
+    if (keys.push(key === '[]' ? ANY_KEY : key) >= maxKeys) break;
+  }
+  return keys;
+}

@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import type { Settings } from '../options/settings.js';
+import { deriveKey, openToken, sealToken, sign } from '../store/keys.js';
+
+/** What an upload URL allows: one file, in one slot, until a time. */
+export interface Ticket {
+  readonly slot: string;
+  /** Whose cap the file counts against. */
+  readonly account: string;
+  readonly expires: number;
+}
+
+/** Where a server's upload URLs are, under the URL or the path of its endpoint. */
+export const uploadsUnder = (endpoint: string): string => `${endpoint.replace(/\/$/, '')}/uploads/`;
+
+/** Seals each ticket into its URL, so that nothing is stored until a file arrives. */
+export class UploadTickets {
+  private readonly key: Buffer;
+
+  constructor(private readonly settings: Settings) {
+    this.key = deriveKey(settings.confirmation.secret, `uploads:${settings.id}`);
+  }
+
+  /** `holder` names the caller and the tool that the file may serve. */
+  issue(holder: string, account: string): { token: string; upload: string } {
+    const upload = randomBytes(12).toString('hex');
+    const expires = Date.now() + this.settings.confirmation.ttlMs;
+    // Kept short, since a model has to copy the URL.
+    const fields = [
+      expires.toString(36),
+      this.slotOf(holder, upload),
+      sign(this.key, account).slice(0, 10),
+    ];
+    return { token: sealToken(this.key, 'upload', fields.join()), upload };
+  }
+
+  /** Another caller or tool gets another slot, which is empty. */
+  slotOf(holder: string, upload: string): string {
+    return sign(this.key, JSON.stringify([holder, upload])).slice(0, 20);
+  }
+
+  /** `undefined` for a token that this server did not issue. */
+  read(token: string): Ticket | undefined {
+    const [expires, slot, account] = openToken(this.key, 'upload', token)?.split(',') ?? [];
+    return expires && slot && account
+      ? { expires: parseInt(expires, 36), slot, account }
+      : undefined;
+  }
+}

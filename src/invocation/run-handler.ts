@@ -1,0 +1,59 @@
+import type { PromptMessage } from '@modelcontextprotocol/server';
+import type { Resource } from '../catalog/catalog.interface.js';
+import { Failure } from '../common/failure.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import { failureOfInterruption } from '../results/call-failures.js';
+import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
+import { failureOfResponse, withArgumentFaults } from '../results/response-failure.js';
+import { toolResultOf } from '../results/tool-result.js';
+import { withNotices, type ToolSuccess } from '../results/tool-success.js';
+import type { Call, ToolCall } from './call.js';
+
+/** The innermost part of a tool's call: runs the handler, and makes a result of its response. */
+export async function runTool(call: ToolCall): Promise<ToolSuccess> {
+  const { entry, args, bound, notices, server } = call;
+  let response: AppResponse;
+  try {
+    response = await runHandler(call);
+  } catch (error) {
+    throw error instanceof Failure ? await withArgumentFaults(error, entry, args) : error;
+  }
+  const result = await toolResultOf(response, entry, server.settings);
+  return withNotices(withNotices(result, bound.notices), notices);
+}
+
+export async function runResourceOrPrompt(
+  call: Call,
+  uri: string,
+): Promise<ResourceContents | PromptMessage[]> {
+  const { entry, server } = call;
+  const response = await runHandler(call);
+  return entry.kind === 'prompt'
+    ? promptResultOf(response, server.settings)
+    : resourceResultOf(response, entry as Resource, uri, server.settings);
+}
+
+/** Sends the request through the app, and gives its response if that is a success. */
+async function runHandler(call: Call): Promise<AppResponse> {
+  const { server, caller, entry, conversation } = call;
+  const outcome = await server.dispatcher.dispatch(
+    {
+      name: entry.info.name,
+      handler: entry.handler,
+      args: call.args,
+      bound: call.bound,
+      client: conversation,
+      beforeHandler: call.beforeHandler,
+      timeoutMs: call.timeoutMs,
+      authorization: caller.grant.authorization,
+      credentials: caller.grant.headers,
+      sender: caller,
+    },
+    server.settings,
+  );
+  if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, server.settings);
+  if (conversation) await conversation.stopIfHandlerAsked(outcome.dispatch);
+  const failure = failureOfResponse(outcome, entry, server.settings);
+  if (failure) throw failure;
+  return outcome;
+}

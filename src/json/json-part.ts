@@ -1,0 +1,178 @@
+// JSON is cut as text, and never parsed and written again, so numbers keep their digits and keys
+// their order. Every function here takes text that is known to be valid.
+
+import type { Path } from '../common/dotted-path.js';
+import { OPEN_LIST, OPEN_OBJECT, QUOTE, scanJson, SPACE, type JsonVisitor } from './scanner.js';
+
+/** Where each value lies in the text. Values are numbered in the order in which they start. */
+class JsonIndex implements JsonVisitor {
+  /** Where the value's key starts; or, for one that has no key, where it starts itself. */
+  readonly labelStarts: number[] = [];
+  readonly starts: number[] = [];
+  readonly ends: number[] = [];
+  /** The number of elements or members. */
+  readonly counts: number[] = [];
+  /** The number of the first value that starts after this one has ended. */
+  readonly followers: number[] = [];
+  readonly decodedStrings = new Map<number, string>();
+  /** How long the text would be without white space. */
+  compactLength = 0;
+  private readonly openIds: number[] = [];
+  private keyStart = -1;
+
+  constructor(readonly text: string) {
+    scanJson(toUnits(text), this);
+  }
+
+  open(at: number): void {
+    this.openIds.push(this.add(at, at + '[]'.length));
+  }
+
+  close(at: number): void {
+    const id = this.openIds.pop()!;
+    this.ends[id] = at + 1;
+    this.followers[id] = this.starts.length;
+  }
+
+  key(start: number, end: number): void {
+    this.keyStart = start;
+    this.compactLength += end - start + ':'.length;
+  }
+
+  scalar(start: number, end: number): void {
+    this.add(start, end);
+  }
+
+  private add(start: number, end: number): number {
+    const { openIds, counts } = this;
+    const followsComma = openIds.length > 0 && counts[openIds[openIds.length - 1]!]!++ > 0;
+    this.compactLength += end - start + (followsComma ? 1 : 0);
+    this.labelStarts.push(this.keyStart < 0 ? start : this.keyStart);
+    this.keyStart = -1;
+    this.ends.push(end);
+    counts.push(0);
+    this.followers.push(this.starts.push(start));
+    return this.starts.length - 1;
+  }
+}
+
+/** One value within compact JSON text. */
+export class JsonPart {
+  readonly kind: 'list' | 'object' | 'string' | 'scalar';
+  readonly start: number;
+  readonly end: number;
+
+  constructor(
+    private readonly index: JsonIndex,
+    private readonly id: number,
+  ) {
+    this.start = index.starts[id]!;
+    this.end = index.ends[id]!;
+    const first = index.text.charCodeAt(this.start);
+    if (first === OPEN_LIST) this.kind = 'list';
+    else if (first === OPEN_OBJECT) this.kind = 'object';
+    else this.kind = first === QUOTE ? 'string' : 'scalar';
+  }
+
+  get text(): string {
+    return this.index.text.slice(this.start, this.end);
+  }
+
+  get size(): number {
+    return this.end - this.start;
+  }
+
+  /** `"key":` for a member of an object, and otherwise empty. */
+  get label(): string {
+    return this.index.text.slice(this.index.labelStarts[this.id], this.start);
+  }
+
+  /** The key of a member of an object. */
+  get key(): string {
+    return decode(this.label.slice(0, -1));
+  }
+
+  /** The value of a string. */
+  get string(): string {
+    const { decodedStrings } = this.index;
+    if (!decodedStrings.has(this.id)) decodedStrings.set(this.id, decode(this.text));
+    return decodedStrings.get(this.id)!;
+  }
+
+  get isContainer(): boolean {
+    return this.kind === 'list' || this.kind === 'object';
+  }
+
+  /** How many elements or members it has. */
+  get count(): number {
+    return this.index.counts[this.id]!;
+  }
+
+  /** The text of a list or object like this one, with these elements or labelled members. */
+  wrap(items: readonly string[]): string {
+    return this.kind === 'list' ? `[${items.join(',')}]` : `{${items.join(',')}}`;
+  }
+
+  *children(): Generator<JsonPart, void> {
+    const { index } = this;
+    for (let id = this.id + 1; id < index.followers[this.id]!; id = index.followers[id]!)
+      yield new JsonPart(index, id);
+  }
+
+  /** An element or a member. Of equal keys the last counts, as it does for `JSON.parse`. */
+  child(key: string | number): JsonPart | undefined {
+    const wanted = String(key);
+    let found: JsonPart | undefined;
+    let position = 0;
+    for (const child of this.children()) {
+      if (this.kind === 'object') found = child.key === wanted ? child : found;
+      else if (String(position++) === wanted) return child;
+    }
+    return found;
+  }
+
+  at(path: Path): JsonPart | undefined {
+    return path.reduce<JsonPart | undefined>((part, key) => part?.child(key), this);
+  }
+
+  /** Every string, number and boolean in it, at any depth, as text. Keys are not among them. */
+  *values(): Generator<string, void> {
+    const { index } = this;
+    for (let id = this.id; id < index.followers[this.id]!; id++) {
+      const part = new JsonPart(index, id);
+      if (part.kind === 'string') yield decode(part.text);
+      else if (part.kind === 'scalar' && part.text !== 'null') yield part.text;
+    }
+  }
+}
+
+/** The root of this JSON, without the white space between its tokens. */
+export function readJson(text: string): JsonPart {
+  const index = new JsonIndex(text);
+  return new JsonPart(
+    index.compactLength === text.length ? index : new JsonIndex(compact(text)),
+    0,
+  );
+}
+
+function toUnits(text: string): Uint16Array {
+  const bytes = Buffer.from(text, 'utf16le');
+  return new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
+}
+
+function compact(text: string): string {
+  const units = toUnits(text);
+  const kept = new Uint16Array(units.length);
+  let length = 0;
+  let at = 0;
+  /** Copies a token, and the punctuation before it. */
+  const copy = (start: number, end: number): void => {
+    for (; at < end; at++) if (at >= start || units[at]! > SPACE) kept[length++] = units[at]!;
+  };
+  scanJson(units, { key: copy, scalar: copy });
+  copy(units.length, units.length);
+  return Buffer.from(kept.buffer).toString('utf16le', 0, 2 * length);
+}
+
+const decode = (quoted: string): string =>
+  quoted.includes('\\') ? (JSON.parse(quoted) as string) : quoted.slice(1, -1);

@@ -1,0 +1,60 @@
+// The one place that names every feature. A new one gets a folder of its own, and a line or two here.
+
+import type { ModulesContainer } from '@nestjs/core';
+import { checkApproval } from '../approval/check-approval.js';
+import { FitToBudget } from '../budget/fit-to-budget.step.js';
+import type { FeatureCheck } from '../catalog/catalog.interface.js';
+import type { BootProblem } from '../common/configuration.error.js';
+import { checkFiles } from '../files/check-files.js';
+import { bindArguments } from '../invocation/bind-arguments.step.js';
+import type { FeatureParts } from '../invocation/feature.interface.js';
+import { reportCall } from '../invocation/report-call.step.js';
+import type { Server } from '../invocation/server.interface.js';
+import type { Settings } from '../options/settings.js';
+import { checkHandlerHook, checkTasks, hookHandlersIfTasks } from '../tasks/check-tasks.js';
+
+/** What each feature finds wrong with a catalog. The boot and the command both run these. */
+export const FEATURE_CHECKS: readonly FeatureCheck[] = [checkApproval, checkFiles, checkTasks];
+
+/** Runs before Nest mounts its routes. */
+export function prepareRoutesForFeatures(
+  modules: ModulesContainer,
+  servers: readonly Settings[],
+): void {
+  hookHandlersIfTasks(modules, servers);
+}
+
+/** Loads the features that a server uses, and no others, and chooses the steps for each tool. */
+export async function loadFeatures(
+  parts: FeatureParts,
+  problems: BootProblem[],
+): Promise<Pick<Server, 'features' | 'steps'>> {
+  const tools = [...parts.catalog.tools.values()];
+  problems.push(...checkHandlerHook(parts.catalog));
+
+  const tasks = tools.some(({ options }) => options.task)
+    ? new (await import('../tasks/tasks.feature.js')).TasksFeature(parts)
+    : undefined;
+  const files = tools.some(({ signature }) => signature.takesFiles)
+    ? new (await import('../files/files.feature.js')).FilesFeature(parts)
+    : undefined;
+  const approval = tools.some(({ options }) => options.confirm)
+    ? new (await import('../approval/approval.feature.js')).ApprovalFeature(parts)
+    : undefined;
+
+  // A call passes these from the top down, and its result comes back from the bottom up.
+  const steps = [
+    tasks?.runInBackground,
+    reportCall,
+    new FitToBudget(),
+    tasks?.followJob,
+    bindArguments,
+    files?.sendFiles,
+    approval?.requireApproval,
+  ].filter((step) => step !== undefined);
+
+  return {
+    features: [tasks, files, approval].filter((feature) => feature !== undefined),
+    steps: new Map(tools.map((tool) => [tool, steps.filter((step) => step.appliesTo(tool))])),
+  };
+}

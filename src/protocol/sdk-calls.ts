@@ -1,0 +1,67 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import type { Caller } from '../authorization/caller.js';
+import type { Entry } from '../catalog/catalog.interface.js';
+import { abortError, Cancellation } from '../common/cancellation.js';
+import type { EntryKind } from '../interfaces/entry-options.interface.js';
+import type { Conversation } from '../invocation/conversation.js';
+import type { ProtocolBridge } from '../invocation/feature.interface.js';
+import { invoke, type CallOutcome, type CallRequest } from '../invocation/invoke.js';
+import type { Server } from '../invocation/server.interface.js';
+import { SdkConversation } from './conversation.js';
+import { progressSenders } from './progress.js';
+
+interface Connection {
+  readonly era: 'modern' | 'legacy';
+  readonly callerOf: (context: ServerContext) => Caller;
+}
+
+/** Makes calls of the messages that one SDK server receives. */
+export class SdkCalls implements ProtocolBridge {
+  private readonly progressSenderOf = progressSenders();
+
+  /** `negotiated` gives what a 2025 client declared in `initialize`. */
+  constructor(
+    readonly server: Server,
+    private readonly connection: Connection,
+    private readonly negotiated: () => ClientCapabilities | undefined,
+  ) {}
+
+  callerOf(context: ServerContext): Caller {
+    return this.connection.callerOf(context);
+  }
+
+  /** Runs `invoke` with this message's own cancellation and conversation. */
+  invoke<Kind extends EntryKind>(
+    context: ServerContext,
+    request: CallRequest<Kind>,
+  ): Promise<CallOutcome<Kind>> {
+    const { server } = this;
+    const sender = this.callerOf(context);
+    const caller = { ...sender, cancellation: cancellationFor(context, sender) };
+    const isModern = this.connection.era === 'modern';
+    const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
+    const client = {
+      sdk: context,
+      capabilities: isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : this.negotiated(),
+      hasExtensions: isModern,
+      progressSender: () => this.progressSenderOf(context, caller.outbox),
+    };
+    const converse = (entry: Entry): Conversation =>
+      new SdkConversation({ server, caller, entry }, request.args ?? request.name, client);
+    return invoke(server, caller, { converse, ...request });
+  }
+}
+
+/** Fires when the whole request is cancelled, or just this message of it. */
+function cancellationFor({ mcpReq: { signal } }: ServerContext, sender: Caller): Cancellation {
+  const cancellation = new Cancellation();
+  const onAbort = (): void => cancellation.cancel(abortError('The call was cancelled.'));
+  sender.cancellation.onCancel((reason) => cancellation.cancel(reason));
+  if (signal.aborted) onAbort();
+  else signal.addEventListener('abort', onAbort, { once: true });
+  return cancellation;
+}

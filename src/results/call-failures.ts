@@ -1,0 +1,128 @@
+import type { Entry, Tool } from '../catalog/catalog.interface.js';
+import { ShutdownError } from '../common/cancellation.js';
+import { Failure } from '../common/failure.js';
+import { logError } from '../common/log-error.js';
+import { BatchAllowance } from '../dispatch/batch-allowance.js';
+import type { Interruption, SizeLimit } from '../dispatch/collect-response.js';
+import type { Settings } from '../options/settings.js';
+
+export const DID_RUN = 'The action did run, so do not repeat it.';
+const DID_READ = 'The read did run, and may be repeated.';
+export const UNKNOWN =
+  'The outcome is unknown: the action may have run. Check before you try again.';
+
+/** What the agent must know of a call that succeeded, when its result is withheld. */
+export const didRun = ({ kind, info }: Entry): string =>
+  kind !== 'tool' || (info as Tool['info']).readOnlyHint ? DID_READ : DID_RUN;
+
+/** Hands an error to `reportError`, or to the log. It never throws. */
+export function report(
+  error: unknown,
+  { kind, info, label }: Entry,
+  { reportError }: Settings,
+): void {
+  const what = `The MCP ${kind} ${info.name} (${label}) failed`;
+  if (reportError === undefined) return logError(what, error);
+  if (reportError === false) return;
+  new Promise((resolve) => resolve(reportError(error, info))).catch((fault: unknown) => {
+    logError(what, error);
+    logError('`reportError` failed too', fault);
+  });
+}
+
+/** The fixed answer for a fault of the server. Its text goes to the log alone. */
+export function unexpected(
+  error: unknown,
+  entry: Entry,
+  settings: Settings,
+  status = 500,
+): Failure {
+  report(error, entry, settings);
+  return new Failure({ error: { status, message: 'Internal server error' } });
+}
+
+/** Anything else that is thrown during a call is a fault of the server. */
+export const toFailure = (error: unknown, entry: Entry, settings: Settings): Failure =>
+  error instanceof Failure ? error : unexpected(error, entry, settings);
+
+function oversized(limit: SizeLimit, { limits }: Settings, outcome: string): Failure {
+  const problem =
+    limit === 'batch'
+      ? `The results of this batch are together over ${BatchAllowance.sizeFor(limits)} bytes, the larger of limits.maxResultBytes and limits.maxBinaryBytes. Send such calls one by one.`
+      : `The result is over the server's limits.${limit} (${limits[limit]} bytes). Narrow the request, with a filter or a smaller page.`;
+  return Failure.of(413, 'result_too_large', `${problem} ${outcome}`);
+}
+
+export function failureOfInterruption(
+  outcome: Interruption,
+  entry: Entry,
+  settings: Settings,
+): Failure {
+  const { dispatch } = outcome;
+  switch (outcome.kind) {
+    case 'timeout':
+      return Failure.of(
+        504,
+        'timeout',
+        `No answer within timeoutMs (${outcome.timeoutMs} ms). ${UNKNOWN}`,
+      );
+    case 'cancelled':
+      return outcome.reason instanceof ShutdownError
+        ? Failure.of(
+            503,
+            'shutdown',
+            `The server is shutting down, and limits.shutdownMs has passed. ${UNKNOWN}`,
+          )
+        : Failure.of(499, 'cancelled', `The call was cancelled. ${UNKNOWN}`);
+    case 'broken':
+      report(
+        dispatch.thrown?.error ?? dispatch.streamError ?? new Error('Its response broke off.'),
+        entry,
+        settings,
+      );
+      return Failure.of(500, 'incomplete_response', `The response broke off. ${UNKNOWN}`);
+    case 'oversized': {
+      if (outcome.status >= 500) {
+        return unexpected(
+          dispatch.thrown?.error ?? new Error(`It answered ${outcome.status}.`),
+          entry,
+          settings,
+          outcome.status,
+        );
+      }
+      if (dispatch.stage !== 'admitted')
+        return oversized(outcome.limit, settings, 'The action did not run.');
+      return oversized(
+        outcome.limit,
+        settings,
+        outcome.status < 400 ? didRun(entry) : `The action failed with status ${outcome.status}.`,
+      );
+    }
+  }
+}
+
+interface Measured {
+  /** JSON that goes with the items, and that the batch has counted. */
+  readonly text?: string | undefined;
+  readonly outcome?: string;
+  readonly batch?: BatchAllowance | undefined;
+}
+
+/** Holds content to the size limits. A response's own body was measured as it was written. */
+export function checkResultSize(
+  items: readonly object[],
+  settings: Settings,
+  { text = '', outcome = DID_READ, batch }: Measured = {},
+): void {
+  let binary = 0;
+  const rest = JSON.stringify(items, (key, value: unknown) => {
+    if ((key !== 'data' && key !== 'blob') || typeof value !== 'string') return value;
+    binary += Buffer.byteLength(value, 'base64');
+    return undefined;
+  });
+  if (binary > settings.limits.maxBinaryBytes) throw oversized('maxBinaryBytes', settings, outcome);
+  const bytes = Buffer.byteLength(rest);
+  if (bytes + Buffer.byteLength(text) > settings.limits.maxResultBytes)
+    throw oversized('maxResultBytes', settings, outcome);
+  if (batch && !batch.take(binary + bytes)) throw oversized('batch', settings, outcome);
+}

@@ -1,0 +1,16 @@
+import type { Path } from '../common/dotted-path.js';
+
+/** Which part of a result the agent asked for. It only ever removes. */
+export interface Selection {
+  readonly fields?: readonly string[] | undefined;
+  readonly find?: string | undefined;
+  /** A dotted path, or its keys. */
+  readonly at?: string | Path | undefined;
+  readonly offset?: number | undefined;
+}
+
+/** The arguments of `call_read_tool`. */
+export interface ReadCall extends Selection {
+  readonly name: string;
+  readonly arguments?: Readonly<Record<string, unknown>> | undefined;
+}

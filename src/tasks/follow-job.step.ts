@@ -1,0 +1,81 @@
+import { isListed, READ_TOOL } from '../catalog/built-in-names.js';
+import type { Tool } from '../catalog/catalog.interface.js';
+import { logError } from '../common/log-error.js';
+import { isRecord } from '../common/objects.js';
+import { jobOf } from '../interfaces/job.interface.js';
+import { checkNamed, entryNamed } from '../invocation/access.js';
+import type { Arguments, NextStep, Step, ToolCall } from '../invocation/call.js';
+import { report } from '../results/call-failures.js';
+import { readOwnValue, withNotices, type ToolSuccess } from '../results/tool-success.js';
+import type { TaskRecords } from './task-records.js';
+import { taskHolderOf, TASKS_EXTENSION, toTaskAnswer, type Task } from './task.js';
+
+/**
+ * For a tool that only puts a job on the app's own queue. A client that takes tasks gets one that
+ * follows the job. Any other is told that the work is not done, and how to learn when it is.
+ */
+export class FollowJob implements Step {
+  readonly needsConversation = true;
+
+  constructor(private readonly records: TaskRecords) {}
+
+  appliesTo({ options }: Tool): boolean {
+    return Boolean(jobOf(options));
+  }
+
+  async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
+    const result = await next(call);
+    const job = jobOf(call.entry.options)!;
+    const statusTool = call.server.catalog.tools.get(job.status)!;
+    const args = readJobArguments(call, statusTool, result);
+
+    if (args && call.conversation?.supports(TASKS_EXTENSION)) {
+      const task = await this.createTask(call, { arguments: args, notices: result.notices });
+      if (task) return toTaskAnswer(task);
+    }
+    const given = args ? ` with ${JSON.stringify(args)}` : '';
+    // A host offers its model only the tools that are listed.
+    const through = isListed(statusTool, call.server.settings) ? '' : ` through ${READ_TOOL}`;
+    return withNotices(result, [
+      `This only started a job: do not start it again. Call ${job.status}${given}${through} to learn how it ends.`,
+    ]);
+  }
+
+  /** `undefined` if no task can follow the job. It has started, so the caller gets its first result. */
+  private async createTask(call: ToolCall, job: Task['job']): Promise<Task | undefined> {
+    const { server, caller, entry } = call;
+    const status = { tool: jobOf(entry.options)!.status };
+    await checkNamed(server, caller.grant, status);
+    if (!entryNamed(server, caller.grant, status)) return undefined;
+    try {
+      return await this.records.create(taskHolderOf(call), entry.info.name, { job });
+    } catch (error) {
+      logError('A task could not be stored', error);
+      return undefined;
+    }
+  }
+}
+
+/** The job has started, so a fault in `task.arguments` is reported and does not fail the call. */
+function readJobArguments(
+  { entry, server }: ToolCall,
+  statusTool: Tool,
+  { source }: ToolSuccess,
+): Arguments | undefined {
+  try {
+    const args: unknown = jobOf(entry.options)!.arguments(readOwnValue(source!));
+    if (!isRecord(args) || args instanceof Promise)
+      throw new TypeError('`task.arguments` must return an object.');
+    // Every poll would fail, and the task would have taken the place of the job's first result.
+    const { name, inputSchema } = statusTool.info;
+    const missing = ((inputSchema.required ?? []) as string[]).find(
+      (key) => args[key] === undefined,
+    );
+    if (missing)
+      throw new TypeError(`\`task.arguments\` gave no "${missing}", which ${name} needs.`);
+    return JSON.parse(JSON.stringify(args));
+  } catch (error) {
+    report(error, entry, server.settings);
+    return undefined;
+  }
+}

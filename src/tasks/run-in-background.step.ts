@@ -1,0 +1,137 @@
+import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/server';
+import { HttpException } from '@nestjs/common';
+import type { Tool } from '../catalog/catalog.interface.js';
+import { Cancellation } from '../common/cancellation.js';
+import { Failure, NOT_RUN } from '../common/failure.js';
+import { logError } from '../common/log-error.js';
+import { jobOf } from '../interfaces/job.interface.js';
+import type { NextStep, Step, ToolCall } from '../invocation/call.js';
+import { Question, type ClientStandIn, type Progress } from '../invocation/conversation.js';
+import type { CallOutcome } from '../invocation/invoke.js';
+import { UNKNOWN } from '../results/call-failures.js';
+import { toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
+import type { Runner } from './runner.js';
+import type { RunningTask } from './running-task.js';
+import {
+  failed,
+  taskHolderOf,
+  TASKS_EXTENSION,
+  toTaskAnswer,
+  type Ending,
+  type Task,
+} from './task.js';
+
+const MISSING_CLIENT_CAPABILITY = -32021;
+const BACKGROUND_TIMEOUT_MS = 60 * 60_000;
+const UNAVAILABLE = Failure.of(
+  503,
+  'task_unavailable',
+  `Tasks cannot be stored right now. ${NOT_RUN} Try again later.`,
+);
+
+/** For `task: true`: answers with a task as the handler is entered, and lets the handler go on. */
+export class RunInBackground implements Step {
+  readonly needsConversation = true;
+
+  constructor(private readonly runner: Runner) {}
+
+  appliesTo({ options }: Tool): boolean {
+    return Boolean(options.task) && !jobOf(options);
+  }
+
+  async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
+    const { entry, conversation } = call;
+    if (conversation?.supports(TASKS_EXTENSION))
+      return new BackgroundCall(this.runner, call).run(next);
+    if (entry.options.task !== 'required') return next(call);
+    throw Failure.refusal(
+      400,
+      `The tool ${entry.info.name} runs only as a task, and this client does not declare the extension ${TASKS_EXTENSION}. ${NOT_RUN}`,
+      {
+        code: MISSING_CLIENT_CAPABILITY,
+        data: { requiredCapabilities: { extensions: { [TASKS_EXTENSION]: {} } } },
+      },
+    );
+  }
+}
+
+/**
+ * One call on its way to becoming a task. Whatever stops it before the handler, such as a guard, a
+ * pipe or a question, is its answer, and no task is made.
+ */
+class BackgroundCall implements ClientStandIn {
+  /** Follows the request's cancellation only until the task has started. */
+  private readonly cancellation = new Cancellation();
+  private readonly timeoutMs: number;
+  private running: RunningTask | undefined;
+  private refusal: Failure | undefined;
+  private hasEnded = false;
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly call: ToolCall,
+  ) {
+    this.timeoutMs = call.entry.options.timeoutMs ?? BACKGROUND_TIMEOUT_MS;
+  }
+
+  /** Settles with the task as soon as there is one, or else with the call's own outcome. */
+  run(next: NextStep): Promise<ToolSuccess> {
+    const { call, cancellation, timeoutMs } = this;
+    call.caller.cancellation.onCancel((reason) => this.running ?? cancellation.cancel(reason));
+    call.conversation!.handOverTo(this);
+
+    return new Promise((resolve, reject) => {
+      // Only one task is made, though an interceptor that retries enters the handler again.
+      let started: Promise<void> | undefined;
+      const beforeHandler = (): Promise<void> =>
+        (started ??= this.startTask(outcome).then((task) => resolve(toTaskAnswer(task))));
+      const caller = { ...call.caller, cancellation };
+      const outcome: Promise<ToolSuccess> = next({ ...call, caller, timeoutMs, beforeHandler });
+      outcome
+        .finally(() => (this.hasEnded = true))
+        .then(
+          (result) => (this.refusal ? reject(this.refusal) : resolve(result)),
+          (stop: unknown) => reject(this.refusal ?? stop),
+        );
+    });
+  }
+
+  progress(progress: Progress): void {
+    this.running?.progress(progress);
+  }
+
+  async ask(key: string, question: ElicitRequestFormParams): Promise<ElicitResult> {
+    if (!this.running) throw new Error('A task can ask only once its handler has started.');
+    return this.running.ask(key, question);
+  }
+
+  private async startTask(outcome: Promise<ToolSuccess>): Promise<Task> {
+    const { call, cancellation, timeoutMs } = this;
+    try {
+      const running =
+        !this.hasEnded &&
+        (await this.runner.start({
+          holder: taskHolderOf(call),
+          tool: call.entry.info.name,
+          runsForMs: timeoutMs,
+          weight: call.caller.weight ?? 0,
+          cancellation,
+          ending: outcome.then(toEnding, toEnding),
+        }));
+      if (running && !this.hasEnded) return (this.running = running).task;
+    } catch (error) {
+      if (!(error instanceof Failure)) logError('A task could not be stored', error);
+      this.refusal = error instanceof Failure ? error : UNAVAILABLE;
+    }
+    // As an `HttpException`, it unwinds the app's interceptors and is not logged as a crash.
+    throw new HttpException('The task did not start.', this.refusal?.status ?? 503);
+  }
+}
+
+function toEnding(outcome: CallOutcome<'tool'>): Ending {
+  if (outcome instanceof Question)
+    return failed(`A task cannot ask with inputRequired(): its handler must use ask(). ${UNKNOWN}`);
+  if (outcome instanceof Failure && outcome.refusal)
+    return failed(outcome.message, outcome.refusal.code, outcome.refusal.data);
+  return { status: 'completed', result: toCallToolResult(outcome) };
+}

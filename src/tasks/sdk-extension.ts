@@ -1,0 +1,74 @@
+// The SDK's tasks are experimental, so no other file imports them.
+
+import { randomUUID } from 'node:crypto';
+import {
+  ProtocolError,
+  type ServerContext,
+  type ServerExtension,
+} from '@modelcontextprotocol/server';
+import {
+  TasksExtension,
+  type TaskAccess,
+  type TaskStore,
+} from '@modelcontextprotocol/server/ext/tasks';
+import { INTERNAL_ERROR } from '../common/failure.js';
+import { logError } from '../common/log-error.js';
+import { StoreUnavailableError } from '../store/store-unavailable.error.js';
+import type { TaskView } from './task.js';
+
+/** What a caller can do with one task. One that has ended can only be read. */
+export interface TaskHandle {
+  get(): Promise<TaskView>;
+  update?(responses: Readonly<Record<string, unknown>>): Promise<void>;
+  cancel?(): Promise<void>;
+}
+
+/** Serves `tasks/get`, `tasks/update` and `tasks/cancel`. */
+export function createTasksExtension(
+  find: (id: string, context: ServerContext) => Promise<TaskHandle | undefined>,
+): ServerExtension {
+  // The SDK tells its store only a `principal` string, and we need the whole request. So each
+  // request's principal is a key to it.
+  const contexts = new Map<string | undefined, ServerContext>();
+  function principal(context: ServerContext): string {
+    const key = randomUUID();
+    contexts.set(key, context);
+    return key;
+  }
+
+  /** Gives the task once `act` is done with it. */
+  async function use<T>(
+    id: string,
+    access: TaskAccess | undefined,
+    act: (task: TaskHandle) => Promise<T> | undefined,
+  ): Promise<{ value: T | undefined } | undefined> {
+    const context = contexts.get(access?.principal)!;
+    contexts.delete(access?.principal);
+    try {
+      const task = await find(id, context);
+      return task && { value: await act(task) };
+    } catch (error) {
+      throw toSafeError(error);
+    }
+  }
+
+  const store: TaskStore = {
+    create: () => Promise.reject(new Error('Only a call of a tool that has `task` makes one.')),
+    get: async (id, access) => (await use(id, access, (task) => task.get()))?.value,
+    update: async (id, responses, access) =>
+      Boolean(await use(id, access, (task) => task.update?.(responses))),
+    cancel: async (id, access) => Boolean(await use(id, access, (task) => task.cancel?.())),
+  };
+  return new TasksExtension(store, { principal });
+}
+
+/** Left alone, the SDK would send the text of whatever is thrown. */
+function toSafeError(error: unknown): ProtocolError {
+  if (error instanceof ProtocolError) return error;
+  logError('A request about a task failed', error);
+  return error instanceof StoreUnavailableError
+    ? new ProtocolError(INTERNAL_ERROR, 'Tasks cannot be read right now. Try again later.', {
+        status: 503,
+      })
+    : new ProtocolError(INTERNAL_ERROR, 'Internal server error');
+}

@@ -1,0 +1,86 @@
+import type { ServerExtension } from '@modelcontextprotocol/server';
+import { identityOf, type Caller } from '../authorization/caller.js';
+import { jobOf } from '../interfaces/job.interface.js';
+import { checkNamed } from '../invocation/access.js';
+import type { Step } from '../invocation/call.js';
+import type { Feature, FeatureParts, ProtocolBridge } from '../invocation/feature.interface.js';
+import { BackgroundTasks } from './background-tasks.js';
+import { FollowJob } from './follow-job.step.js';
+import { QueuedJob, type CallTool } from './queued-job.js';
+import { RunInBackground } from './run-in-background.step.js';
+import { Runner } from './runner.js';
+import { createTasksExtension, type TaskHandle } from './sdk-extension.js';
+import { TaskRecords } from './task-records.js';
+import { toolOfTask, viewOf } from './task.js';
+
+const METHODS: readonly unknown[] = ['tasks/get', 'tasks/update', 'tasks/cancel'];
+
+/** One server's tasks: the steps that start them, and the answers to requests about them. */
+export class TasksFeature implements Feature {
+  readonly runInBackground: Step;
+  readonly followJob: Step;
+  private readonly records: TaskRecords;
+  private readonly runner: Runner;
+
+  constructor(private readonly server: FeatureParts) {
+    this.records = new TaskRecords(server.store.records, server.settings);
+    this.runner = new Runner(server, this.records);
+    this.runInBackground = new RunInBackground(this.runner);
+    this.followJob = new FollowJob(this.records);
+  }
+
+  start(): Promise<void> {
+    return this.runner.listen();
+  }
+
+  /** Lets running tasks finish for `graceMs`, then records that their outcome is unknown. */
+  close(graceMs: number): Promise<void> {
+    return this.runner.close(graceMs);
+  }
+
+  /** The tool that made the task, then those that this request about it may call. */
+  toolsNamedBy(method: unknown, { taskId }: Readonly<Record<string, unknown>>): string[] {
+    const tool =
+      METHODS.includes(method) && this.server.catalog.tools.get(toolOfTask(taskId) ?? '');
+    if (!tool || !tool.options.task) return [];
+    const job = jobOf(tool.options);
+    const cancel = method === 'tasks/cancel' ? job?.cancel : undefined;
+    return [tool.info.name, job?.status, cancel].filter((name) => name !== undefined);
+  }
+
+  sdkExtensions(bridge: ProtocolBridge): ServerExtension[] {
+    return [
+      createTasksExtension((id, context) =>
+        this.find(id, bridge.callerOf(context), (request) => bridge.invoke(context, request)),
+      ),
+    ];
+  }
+
+  /** `undefined` for a task that has expired, is another caller's, or whose tool is now hidden. */
+  private async find(
+    id: string,
+    caller: Caller,
+    callTool: CallTool,
+  ): Promise<TaskHandle | undefined> {
+    const { server, records } = this;
+    const name = toolOfTask(id);
+    await checkNamed(server, caller.grant, { tool: name });
+    const tool = caller.grant.find(server.catalog.tools, name);
+    if (!tool?.options.task || !caller.grant.hasScopesFor(tool)) return undefined;
+
+    const task = await records.read({ owner: identityOf(caller, server.settings), id });
+    if (!task) return undefined;
+    if (task.ending) return { get: async () => viewOf(task) };
+    // A deploy may have taken the job option from the tool. Such a task has no lease, and so fails.
+    if (task.job && jobOf(tool.options)) {
+      const job = new QueuedJob(server, records, tool, callTool);
+      return { get: () => job.get(task), cancel: () => job.cancel(task) };
+    }
+    const background = new BackgroundTasks(records, this.runner);
+    return {
+      get: () => background.get(task),
+      update: (responses) => background.update(task, responses),
+      cancel: () => background.cancel(task),
+    };
+  }
+}
