@@ -14,7 +14,7 @@ const ROWS = [
   ['arguments', 'dispatch'],
   ['routing'],
   ['platforms', 'decorators'],
-  ['schema', 'store', 'telemetry'],
+  ['schema', 'secrets', 'store', 'telemetry'],
   ['nest'],
   ['options'],
   ['interfaces', 'json'],
@@ -34,7 +34,12 @@ const oneWay = ROWS.flatMap((row, index) =>
 export default {
   forbidden: [
     ...oneWay,
-    { name: 'no-cycle', from: {}, to: { circular: true } },
+    // Types may refer to each other, as a server and the calls that it runs do.
+    {
+      name: 'no-cycle',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
     {
       name: 'folder-needs-a-row',
       from: { pathNot: [within(ROWS.flat()), '^src/index\\.ts$'] },

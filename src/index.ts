@@ -28,6 +28,7 @@ export type {
 export type {
   McpDefinition,
   McpEntryOptions,
+  McpFailedIf,
   McpListedResource,
   McpPromptContent,
   McpPromptMessage,
@@ -37,6 +38,7 @@ export type {
   McpResourceContent,
   McpResourceOptions,
   McpResourcePart,
+  McpResultOptions,
 } from './interfaces/entry-options.interface.js';
 export type {
   McpEntry,

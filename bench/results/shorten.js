@@ -8,7 +8,12 @@ const { fitJson } = await import('../../.cache/modules/budget/fit-json.js');
 
 const WARM_UP = 5;
 const ROUNDS = 15;
-const FRAME = { budget: 10_000, selection: {}, sequel: { call: { name: 'read' } }, notices: [] };
+const FRAME = {
+  budget: 10_000,
+  selection: {},
+  continuation: { call: { name: 'read' } },
+  notices: [],
+};
 const keyed = (records) => Object.fromEntries(records.map((one) => [`issue-${one.id}`, one]));
 
 /** Each gives about as many megabytes as it is asked for. */

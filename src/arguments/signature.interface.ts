@@ -19,6 +19,8 @@ export interface SignatureSource {
   readonly nestedQueries?: boolean;
   /** Whether the app's form parser reads `a[b]` as a plain name. */
   readonly flatForms?: boolean;
+  /** A tool that writes refuses a value that would not arrive as it was sent. One that reads gives a notice. */
+  readonly writes?: boolean;
 }
 
 /** What binding needs to know of who calls, and of the server that is called. */
@@ -36,6 +38,8 @@ export interface Signature {
   readonly outputSchema?: McpJsonSchema;
   /** Some argument is a file, so the server must offer upload URLs. */
   readonly takesFiles?: boolean;
+  /** Nothing describes the body or the query, so any argument is passed on. */
+  readonly hasUnknownArguments?: boolean;
   /** From `@ApiOperation` or the method's doc comment. */
   readonly description?: string;
   /** Each a sentence that names the property and the fix. The catalog adds class and method. */

@@ -17,6 +17,8 @@ type Listed = Uint8Array | undefined;
 /** The verdicts of `visibilityGuards`. An entry that one covers passes only once it is checked. */
 export interface Screen {
   passes(entry: Entry): boolean;
+  /** Whether a guard said no, as opposed to failing or taking too long. */
+  refuses(entry: Entry): boolean;
   check(entries: readonly Entry[]): Promise<void>;
 }
 
@@ -73,6 +75,12 @@ export class Grant {
 
   allows(entry: Entry): boolean {
     return this.listsWithTwins(entry) && (!this.screen || this.screen.passes(entry));
+  }
+
+  /** Whether an entry is hidden only because a visibility guard failed or took too long. */
+  couldNotCheck(entry: Entry | undefined): boolean {
+    if (!entry || !this.screen || !this.listsWithTwins(entry)) return false;
+    return !this.screen.passes(entry) && !this.screen.refuses(entry);
   }
 
   /** Those of the entries that are not hidden. */

@@ -1,4 +1,4 @@
-import { Logger, type CanActivate, type Type } from '@nestjs/common';
+import { HttpException, Logger, type CanActivate, type Type } from '@nestjs/common';
 import { nameOf } from '../common/classes.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/objects.js';
@@ -9,10 +9,10 @@ import type {
   McpRefine,
 } from '../interfaces/authorization.interface.js';
 import { findGuard } from '../nest/find-guard.js';
-import { runGuard } from '../nest/guards.js';
+import { runGuard, statusOfRefusal } from '../nest/guards.js';
 import type { Providers, Resolver } from '../nest/providers.js';
 import { ANONYMOUS } from './grant.js';
-import { PREPARE, scopesOf } from './ready-made.js';
+import { AuthorizationUnavailableError, PREPARE, scopesOf } from './ready-made.js';
 import { anonymousUserWarning, subjectOf } from './subject-of.js';
 
 type Guard = Type<CanActivate> | CanActivate;
@@ -55,8 +55,8 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
       const { authorize } = this as { authorize: unknown };
       for (const resolve of this.resolvers!) {
         const guard = await resolve(request);
-        if (!(await runGuard(guard, [request, response], GuardsAuthorizer, authorize as never)))
-          return false;
+        const verdict = runGuard(guard, [request, response], GuardsAuthorizer, authorize as never);
+        if (!(await verdict.catch(rethrowAsDenial))) return false;
       }
       const claims = isRecord(request.user) ? request.user : {};
       const decision = { subject: subjectOf(request.user), scopes: scopesOf(claims), claims };
@@ -75,4 +75,12 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
   // A snapshot holds an authorizer by name, and so notices when a guard is taken out.
   const name = `fromGuards(${names})`;
   return Object.defineProperty(GuardsAuthorizer, 'name', { value: name });
+}
+
+/** The app's filters do not run for the endpoint, so an exception is judged by itself. */
+function rethrowAsDenial(error: unknown): never {
+  if (error instanceof HttpException && error.getStatus() === 429)
+    throw new AuthorizationUnavailableError('A guard refused with 429.', { cause: error });
+  const status = statusOfRefusal(error);
+  throw status ? new HttpException('Refused by a guard.', status) : error;
 }

@@ -1,10 +1,9 @@
-import { HttpException } from '@nestjs/common';
 import type { AppView, Catalog, Entry } from '../catalog/catalog.interface.js';
 import { nameOf } from '../common/classes.js';
 import { logError } from '../common/log-error.js';
 import { TIMED_OUT, within } from '../common/within.js';
 import { createCoverage, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
-import { runGuard } from '../nest/guards.js';
+import { runGuard, statusOfRefusal } from '../nest/guards.js';
 import type { Providers } from '../nest/providers.js';
 import { serverError, type Settings } from '../options/settings.js';
 import type { Sender } from './caller.js';
@@ -44,16 +43,11 @@ export function createScreenFor(
   return (sender, grant) => new GuardScreen(covered, sender, grant, settings);
 }
 
-/** A refusal by Nest's own exceptions, or by CASL's `throwUnlessCan()`. */
-const isRefusal = (error: unknown): boolean =>
-  error instanceof HttpException
-    ? error.getStatus() < 500
-    : (error as Error | undefined)?.name === 'ForbiddenError';
-
 /** The guards' verdicts for one MCP request. */
 class GuardScreen implements Screen {
   private readonly checks = new Map<Entry, Promise<void>>();
   private readonly passed = new Set<Entry>();
+  private readonly refused = new Set<Entry>();
   private newView: ReturnType<typeof guardViews> | undefined;
   private hasLogged = false;
 
@@ -66,6 +60,10 @@ class GuardScreen implements Screen {
 
   passes(entry: Entry): boolean {
     return this.passed.has(entry) || !this.covered.has(entry);
+  }
+
+  refuses(entry: Entry): boolean {
+    return this.refused.has(entry);
   }
 
   async check(entries: readonly Entry[]): Promise<void> {
@@ -93,9 +91,10 @@ class GuardScreen implements Screen {
     const view = (this.newView ??= guardViews(this.sender, this.grant, this.settings))();
     for (const { guard, resolve } of this.covered.get(entry)!) {
       try {
-        if (!(await runGuard(await resolve(view[0]), view, type, handler as () => unknown))) return;
+        if (!(await runGuard(await resolve(view[0]), view, type, handler as () => unknown)))
+          return void this.refused.add(entry);
       } catch (error) {
-        if (isRefusal(error)) return;
+        if (statusOfRefusal(error)) return void this.refused.add(entry);
         return this.log(
           `The visibility guard ${nameOf(guard)} failed, which hides ${entry.label}`,
           error,

@@ -44,3 +44,16 @@ export function startAsLines(text: string, room: number, isCsv: boolean): string
   end ||= text.slice(0, room).lastIndexOf('\n') + 1;
   return text.slice(0, end || characterStart(text, room));
 }
+
+const SAMPLED_ROWS = 10;
+
+/** Apps also send CSV as plain text. It is, if its first rows all have as many fields as the header. */
+export function looksLikeCsv(text: string): boolean {
+  const counts: number[] = [];
+  const delimiter = /[,;\t]/.exec(text.slice(0, text.indexOf('\n')))?.[0];
+  for (const row of delimiter ? splitLines(text, true) : []) {
+    const unquoted = row.replace(/(?<=^|[,;\t"])"[^"]*"/g, '');
+    if (counts.push(unquoted.split(delimiter!).length) === SAMPLED_ROWS) break;
+  }
+  return counts.length > 1 && counts.every((count) => count === counts[0]) && text.includes('"');
+}

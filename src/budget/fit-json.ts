@@ -3,8 +3,9 @@ import { defined } from '../common/objects.js';
 import { readJson, type JsonPart } from '../json/json-part.js';
 import { DEFAULT_BUDGET } from '../options/settings.js';
 import type { Selection } from '../results/selection.interface.js';
+import { hashElement, writeBookmark } from './bookmark.js';
 import { describePath, keysOf, listNames, writePath } from './describe-part.js';
-import { fitWithNotice, type Fitted, type Frame, type Page } from './fit.js';
+import { fitWithNotice, type FitContext, type Fitted, type Page } from './fit.js';
 import { isMap, mainListOf } from './main-list.js';
 import { fieldsBelow } from './pick-fields.js';
 import { selectJson } from './select-json.js';
@@ -13,38 +14,39 @@ import { pathInAnswer, type View } from './view.js';
 import { MAX_TOLD_CUTS } from './write-notice.js';
 
 /** Selects from valid JSON text, and shortens what is left. The result is compact. */
-export function fitJson(json: string, frame: Frame): Fitted {
-  const { budget, selection } = frame;
+export function fitJson(json: string, context: FitContext): Fitted {
+  const { budget, selection } = context;
   const whole = readJson(json);
   const isAll = Object.values(selection).every((value) => value === undefined);
   // Most results: there is no need to look for their list.
-  if (isAll && whole.size <= budget && frame.notices.length === 0)
+  if (isAll && whole.size <= budget && context.notices.length === 0)
     return { text: whole.text, notice: '', isShortened: false };
 
   const view = selectJson(whole, selection, Number.isFinite(budget) ? budget : DEFAULT_BUDGET);
-  return fitWithNotice(view.root.text, view.notices, frame, (room) => {
+  return fitWithNotice(view.root.text, view.notices, context, (room) => {
     const list = view.root.at(view.list.path)!;
     const shortened = shortenJson(view.root, room, budget, view.list.isPaged ? list : undefined);
-    return pageOf(shortened, view, list, frame);
+    return pageOf(shortened, view, list, context);
   });
 }
 
-function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, frame: Frame): Page {
+function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, context: FitContext): Page {
   const isList = ({ part }: Cut): boolean => part.start === list.start;
   const ranked = cuts.toSorted((a, b) => +isList(b) - +isList(a) || b.lost - a.lost);
   const [first] = ranked;
   if (!first) return { text, cuts: [], more: undefined, isNext: false };
 
-  const onward = restOfList(text, view, list, frame.selection);
+  const onward = restOfList({ text, cuts }, view, list, context.selection);
   return {
     text,
     cuts: ranked
       .slice(0, MAX_TOLD_CUTS)
-      .map((cut) => describeCut(cut, view, isList(cut), frame.selection)),
+      .map((cut) => describeCut(cut, view, isList(cut), context.selection)),
     cutCount: cuts.length,
+    warning: onward && view.envelope.orderOfReading,
     advice: cuts.length > 1 ? 'Its "at" reads any one part.' : undefined,
-    ...describeElements(first, frame),
-    more: onward ?? restOfCut(first, view, frame),
+    ...describeElements(first, context),
+    more: onward ?? restOfCut(first, view, context),
     isNext: onward !== undefined || view.list.offset === 0,
   };
 }
@@ -60,10 +62,13 @@ function describeCut(cut: Cut, view: View, isList: boolean, { find }: Selection)
   return `${describePath(pathInAnswer(view, cut.path))} shows ${cut.kept} of ${all}${from}`;
 }
 
-function describeElements({ part, path }: Cut, frame: Frame): Pick<Page, 'fields' | 'advice'> {
+function describeElements(
+  { part, path }: Cut,
+  context: FitContext,
+): Pick<Page, 'fields' | 'advice'> {
   const isList = part.kind === 'list';
-  const keys = isList || isMap(part, frame.budget) ? keysOf(part.children()) : [];
-  if (keys.length === 0 || frame.selection.fields) return {};
+  const keys = isList || isMap(part, context.budget) ? keysOf(part.children()) : [];
+  if (keys.length === 0 || context.selection.fields) return {};
   const example = [...path.filter((key) => typeof key === 'string'), ...(isList ? [] : ['*'])];
   return {
     fields: `The elements have the fields ${listNames(keys)}.`,
@@ -73,28 +78,47 @@ function describeElements({ part, path }: Cut, frame: Frame): Pick<Page, 'fields
 
 /** The selection of the list's next page, if it has one. */
 function restOfList(
-  page: string,
+  { text: page, cuts }: Shortened,
   view: View,
   list: JsonPart,
   { at, fields, find }: Selection,
 ): Selection | undefined {
   const { path, offset, total, isPaged } = view.list;
-  const shown = lengthOf(readJson(page).at(path));
+  const shownPart = readJson(page).at(path);
+  const shown = list.kind === 'string' ? (cuts[0]?.kept ?? lengthOf(list)) : lengthOf(shownPart);
   if (shown === lengthOf(list) || (!isPaged && shown === 0)) return undefined;
   // Its envelope leaves no room for an element.
   if (shown === 0 && path.length > 0)
     return defined({ ...into(path, view, fields), find, offset: offset || undefined });
   // With no envelope either, this element can never be shown, and must not block the others.
   const next = offset + Math.max(shown, 1);
-  return next < total ? defined({ at, fields, find, offset: next }) : undefined;
+  if (next >= total) return undefined;
+  return defined({
+    at,
+    fields,
+    find,
+    offset: next,
+    list: markPlace(view, list, next - offset - 1),
+  });
+}
+
+/** `last` is the position in the view's list of the last element that is shown. */
+function markPlace(view: View, list: JsonPart, last: number): string | undefined {
+  if (!list.isContainer) return undefined;
+  const { path, total } = view.list;
+  const element =
+    list.kind === 'list'
+      ? view.answer.at(pathInAnswer(view, [...path, last]))
+      : [...list.children()][last];
+  return writeBookmark({ path: [...view.base, ...path], total, lastShown: hashElement(element) });
 }
 
 /** The selection that reads on where something other than the list was cut. */
-function restOfCut({ path, kept }: Cut, view: View, frame: Frame): Selection | undefined {
+function restOfCut({ path, kept }: Cut, view: View, context: FitContext): Selection | undefined {
   if (path.length === 0) return undefined;
   const original = view.answer.at(pathInAnswer(view, path))!;
-  const takesOffset = kept > 0 && mainListOf(original, frame.budget, true).part === original;
-  return { ...into(path, view, frame.selection.fields), ...(takesOffset && { offset: kept }) };
+  const takesOffset = kept > 0 && mainListOf(original, context.budget, true).part === original;
+  return { ...into(path, view, context.selection.fields), ...(takesOffset && { offset: kept }) };
 }
 
 function into(path: Path, view: View, fields: Selection['fields']): Selection {

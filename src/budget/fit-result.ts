@@ -1,74 +1,111 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { isForModel, READ_TOOL } from '../catalog/built-in-names.js';
+import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import { clip } from '../common/text.js';
 import type { ToolCall } from '../invocation/call.js';
+import { readJson } from '../json/json-part.js';
 import { DID_RUN } from '../results/call-failures.js';
-import type { JsonPayload } from '../results/payload.js';
+import { jsonPayloadOfText, type JsonPayload } from '../results/payload.js';
 import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
-import { startAsLines } from './cut-text.js';
+import { createValidatorFactory, type JsonValidator } from '../schema/json/json-validator.js';
+import { looksLikeCsv, startAsLines } from './cut-text.js';
+import { listNames, quoteShort } from './describe-part.js';
 import { fitJson } from './fit-json.js';
 import { fitText } from './fit-text.js';
-import type { Fitted, Frame } from './fit.js';
-import type { Sequel } from './write-notice.js';
+import type { FitContext, Fitted } from './fit.js';
+import { pickFields } from './pick-fields.js';
+import type { Continuation } from './write-notice.js';
 
-const NO_SEQUEL = { ending: '' };
+const NO_CONTINUATION = { ending: '' };
 
 export function fitFailure(failure: Failure, budget: number): Failure {
-  const frame = { budget, selection: {}, sequel: NO_SEQUEL, notices: [] };
-  const { text, notice } = fitJson(JSON.stringify(failure.body), frame);
+  const context = { budget, selection: {}, continuation: NO_CONTINUATION };
+  const notices = failure.notice ? [failure.notice] : [];
+  const { text, notice } = fitJson(JSON.stringify(failure.body), { ...context, notices });
   return new Failure(JSON.parse(text), { notice });
 }
 
 /** Selects from a success, and shortens what is left. */
 export async function fitSuccess(
   result: ToolSuccess,
-  asked: ToolCall,
+  call: ToolCall,
   budget: number,
 ): Promise<ToolSuccess> {
-  const { selection = {} } = asked;
-  const frame = { budget, selection, sequel: sequelOf(asked), notices: result.notices ?? [] };
-  const { json, blocks } = result;
+  const { json, blocks, notices = [] } = result;
+  const context = {
+    budget,
+    continuation: chooseContinuation(call),
+    ...chooseSelection(call, json, notices),
+  };
   const hasText = blocks.some((block) => textOfBlock(block) !== undefined);
   // Beside a text, `null` only satisfies an output schema.
-  if (json && !(hasText && json.value === null)) return withJson(result, asked, frame);
-  return hasText ? withText(result, frame) : withBytes(result, frame);
+  if (json && !(hasText && json.value === null)) return withJson(result, call, context);
+  return hasText ? withText(result, context) : withBytes(result, context);
 }
 
-function sequelOf({ entry: tool, args }: ToolCall): Sequel {
+/** A write cannot be called again to see more, so `fields` that match nothing must not cost its result. */
+function chooseSelection(
+  { entry, selection = {} }: ToolCall,
+  json: JsonPayload | undefined,
+  notices: readonly string[],
+): Pick<FitContext, 'selection' | 'notices'> {
+  const { fields = [] } = selection;
+  if (entry.info.readOnlyHint || !json || fields.length === 0) return { selection, notices };
+  const { unmatched } = pickFields(readJson(json.text), fields);
+  if (unmatched.length === 0) return { selection, notices };
+  const notice = `No field matches ${listNames(unmatched.map(quoteShort))}, so this is the whole result.`;
+  return { selection: {}, notices: [notice, ...notices] };
+}
+
+function chooseContinuation({ entry: tool, args }: ToolCall): Continuation {
   if (!tool.info.readOnlyHint) return { ending: DID_RUN };
-  if (!isForModel(tool)) return NO_SEQUEL;
+  if (!isForModel(tool)) return NO_CONTINUATION;
   const { name } = tool.info;
   return { call: Object.keys(args).length > 0 ? { name, arguments: args } : { name } };
 }
 
-const jsonOf = (text: string): JsonPayload => ({ kind: 'json', text, value: JSON.parse(text) });
-const besideOf = ({ notice, next }: Fitted) => ({ notices: notice ? [notice] : [], next });
+const toNoticeAndNext = ({ notice, next }: Fitted) => ({ notices: notice ? [notice] : [], next });
 
 async function withJson(
   { json, blocks: all }: ToolSuccess,
   { entry: tool, selection }: ToolCall,
-  frame: Frame,
+  context: FitContext,
 ): Promise<ToolSuccess> {
-  const { blocks, budget, notices } = fitBlocks(all, json!.text.length, frame);
-  const fitted = fitJson(json!.text, { ...frame, budget, notices });
-  const payload = fitted.text === json!.text ? json! : jsonOf(fitted.text);
+  const { blocks, budget, notices } = fitBlocks(all, json!.text.length, context);
+  const fitted = fitJson(json!.text, { ...context, budget, notices });
+  const payload = fitted.text === json!.text ? json! : jsonPayloadOfText(fitted.text);
   const holds =
     fitted.text.length + fitted.notice.length <= budget &&
-    (!fitted.isShortened || selection || !(await tool.signature.checkOutput?.(payload.value)));
-  if (holds) return { json: payload, blocks, ...besideOf(fitted) };
+    (!fitted.isShortened || selection || (await fitsOutputSchema(tool, payload)));
+  if (holds) return { json: payload, blocks, ...toNoticeAndNext(fitted) };
 
-  const { sequel } = frame;
-  const ending = 'call' in sequel ? `Read it in parts with ${READ_TOOL}.` : sequel.ending;
-  const message = `The result is over resultBudget (${frame.budget} characters), and no shorter one is valid. ${ending}`;
+  const { continuation } = context;
+  const ending =
+    'call' in continuation ? `Read it in parts with ${READ_TOOL}.` : continuation.ending;
+  const message = `The result is over resultBudget (${context.budget} characters), and no shorter one is valid. ${ending}`;
   throw Failure.of(413, 'result_too_large', message.trim());
+}
+
+const validators = new WeakMap<Tool, JsonValidator>();
+
+/** Clients refuse a result that does not fit the published schema, shortened or not. */
+async function fitsOutputSchema(tool: Tool, { value }: JsonPayload): Promise<boolean> {
+  const { outputSchema } = tool.info;
+  if (!outputSchema) return true;
+  if (!validators.has(tool))
+    validators.set(
+      tool,
+      createValidatorFactory()(() => outputSchema, 'first'),
+    );
+  return (await validators.get(tool)!({ result: value })).length === 0;
 }
 
 /** The texts that follow the JSON get what it leaves of the budget, and at least a third. */
 function fitBlocks(
   all: readonly ContentBlock[],
   jsonLength: number,
-  { budget, notices, sequel }: Frame,
+  { budget, notices, continuation }: FitContext,
 ) {
   const length = all.reduce((sum, block) => sum + (textOfBlock(block)?.length ?? 0), 0);
   const said = notices.join(' ').length;
@@ -85,7 +122,8 @@ function fitBlocks(
     return kept === '' ? [] : [withTextOf(block, kept)];
   });
   // If the JSON is shortened too, its own notice has the ending.
-  const ending = 'ending' in sequel && jsonLength <= budget - share ? sequel.ending : '';
+  const ending =
+    'ending' in continuation && jsonLength <= budget - share ? continuation.ending : '';
   const cut = `The text is cut. ${ending}`.trim();
   return { blocks, budget: budget - share, notices: [cut, ...notices] };
 }
@@ -96,19 +134,19 @@ const withTextOf = (block: ContentBlock, text: string): ContentBlock =>
     : ({ ...block, text } as ContentBlock);
 
 /** Several texts are read as one, in the place of the first. */
-function withText(result: ToolSuccess, frame: Frame): ToolSuccess {
+function withText(result: ToolSuccess, context: FitContext): ToolSuccess {
   const texts = result.blocks.filter((block) => textOfBlock(block) !== undefined);
-  const budget = frame.budget - (result.json?.text.length ?? 0);
+  const budget = context.budget - (result.json?.text.length ?? 0);
   const whole = texts.map(textOfBlock).join('\n');
-  const fitted = fitText(whole, result.isTable ?? false, { ...frame, budget });
+  const fitted = fitText(whole, result.isTable || looksLikeCsv(whole), { ...context, budget });
   const blocks = result.blocks.flatMap((block) => {
     if (block === texts[0]) return [withTextOf(block, fitted.text)];
     return texts.includes(block) ? [] : [block];
   });
-  return { json: result.json, blocks, isPage: true, ...besideOf(fitted) };
+  return { json: result.json, blocks, isPage: true, ...toNoticeAndNext(fitted) };
 }
 
-function withBytes(result: ToolSuccess, { selection, notices, budget }: Frame): ToolSuccess {
+function withBytes(result: ToolSuccess, { selection, notices, budget }: FitContext): ToolSuccess {
   const isSelected = Object.keys(selection).length > 0;
   const said = isSelected ? ['The result is a file, so it is given whole.', ...notices] : notices;
   return { ...result, notices: [clip(said.join(' '), budget)] };

@@ -1,18 +1,18 @@
 import { clip } from '../common/text.js';
 import { splitLines, startAsLines } from './cut-text.js';
 import { counted } from './describe-part.js';
-import { fitWithNotice, type Fitted, type Frame } from './fit.js';
+import { fitWithNotice, type Fitted, type FitContext } from './fit.js';
 import { badSelection } from './follow-path.js';
 import { selectText } from './select-text.js';
 
 const MAX_HEADER_LENGTH = 300;
 
 /** Selects from a text, and cuts it at a line's end. */
-export function fitText(whole: string, isCsv: boolean, frame: Frame): Fitted {
-  const { at = [], fields = [], find } = frame.selection;
+export function fitText(whole: string, isCsv: boolean, context: FitContext): Fitted {
+  const { at = [], fields = [], find } = context.selection;
   const isText = `The result is a text of ${counted(whole.length, 'character')}`;
   if (at.length > 0) throw badSelection(`"at" leads nowhere. ${isText}.`);
-  const { text, offset, total, notices } = selectText(whole, frame.selection, isCsv);
+  const { text, offset, total, notices } = selectText(whole, context.selection, isCsv);
 
   // Only the first page of a table starts with the names of its columns.
   const [header] = isCsv && (find || offset > 0) ? splitLines(whole, true) : [];
@@ -21,7 +21,7 @@ export function fitText(whole: string, isCsv: boolean, frame: Frame): Fitted {
     ...(fields.length > 0 ? [`${isText}, so "fields" selects nothing in it.`] : []),
     ...(header ? [`The first line is: ${clip(header.trim(), MAX_HEADER_LENGTH)}`] : []),
   ];
-  return fitWithNotice(text, all, frame, (room) => {
+  return fitWithNotice(text, all, context, (room) => {
     const kept = startAsLines(text, room, isCsv);
     if (kept === text) return { text, cuts: [], more: undefined, isNext: false };
     const from = offset > 0 ? `, from offset ${offset}` : '';

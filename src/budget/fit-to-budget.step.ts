@@ -19,7 +19,7 @@ function budgetOf(tool: Tool, settings: Settings): number | false | undefined {
   return option === true ? DEFAULT_BUDGET : option;
 }
 
-/** Selects the part of a result that the agent asked for, and shortens it to `resultBudget`. */
+/** Selects the part of a result that the agent call for, and shortens it to `resultBudget`. */
 export class FitToBudget implements Step {
   private readonly warnedOf = new Set<Tool>();
 
@@ -34,7 +34,7 @@ export class FitToBudget implements Step {
       if (budget === undefined) this.warnOnceIfLong(call.entry, result);
       if (!needsFitting(result, call, budget)) return result;
       const fitted = await (await loadFitting()).fitSuccess(result, call, budget || Infinity);
-      return { ...fitted, source: result.source };
+      return { ...fitted, headers: result.headers, source: result.source };
     } catch (error) {
       if (!budget || !isTooLong(error, budget)) throw error;
       throw (await loadFitting()).fitFailure(error, budget);

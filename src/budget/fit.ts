@@ -1,17 +1,17 @@
 import { clip } from '../common/text.js';
 import type { ReadCall, Selection } from '../results/selection.interface.js';
-import { writeNotice, type Account, type Sequel } from './write-notice.js';
+import { writeNotice, type CutSummary, type Continuation } from './write-notice.js';
 
 /** A notice's length depends on what was cut, so a few rooms are tried. */
 const ATTEMPTS = 3;
 const SLACK = 16;
 
 /** Everything about a call that decides how its result is fitted. */
-export interface Frame {
+export interface FitContext {
   /** The most characters that the text and the notice may have together. */
   readonly budget: number;
   readonly selection: Selection;
-  readonly sequel: Sequel;
+  readonly continuation: Continuation;
   /** What earlier steps have to say. */
   readonly notices: readonly string[];
 }
@@ -25,7 +25,7 @@ export interface Fitted {
   readonly next?: ReadCall | undefined;
 }
 
-export interface Page extends Account {
+export interface Page extends CutSummary {
   readonly text: string;
   /** False if `more` leaves the list that is being paged, so that following `next` ends there. */
   readonly isNext: boolean;
@@ -35,7 +35,7 @@ export interface Page extends Account {
 export function fitWithNotice(
   text: string,
   notices: readonly string[],
-  { budget, sequel, notices: earlier }: Frame,
+  { budget, continuation, notices: earlier }: FitContext,
   shorten: (room: number) => Page,
 ): Fitted {
   const said = [...earlier, ...notices].join(' ');
@@ -47,11 +47,12 @@ export function fitWithNotice(
   let reserved = before.length;
   for (let attempt = 1; ; attempt++) {
     const page = shorten(budget - reserved);
-    const own = page.cuts.length > 0 ? writeNotice(page, sequel, half - before.length) : '';
+    const own = page.cuts.length > 0 ? writeNotice(page, continuation, half - before.length) : '';
     const notice = (before + own).trimEnd();
     if (page.text.length + notice.length <= budget || reserved === half) {
       const { more, isNext } = page;
-      const next = 'call' in sequel && more && isNext ? { ...sequel.call, ...more } : undefined;
+      const next =
+        'call' in continuation && more && isNext ? { ...continuation.call, ...more } : undefined;
       return { text: page.text, notice, isShortened: true, next };
     }
     reserved = attempt < ATTEMPTS ? Math.min(notice.length + SLACK, half) : half;

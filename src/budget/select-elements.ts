@@ -1,9 +1,10 @@
 import type { Path } from '../common/dotted-path.js';
 import { readJson, type JsonPart } from '../json/json-part.js';
 import type { Selection } from '../results/selection.interface.js';
-import { counted, describePart, describePath } from './describe-part.js';
+import { describeListChange, hashElement, type Bookmark } from './bookmark.js';
+import { counted, describePart, describePath, listNames } from './describe-part.js';
 import { badSelection } from './follow-path.js';
-import type { LocatedPart } from './main-list.js';
+import { countedRowsOf, type LocatedPart } from './main-list.js';
 import { matcherOf, noMatch } from './select-text.js';
 import type { View } from './view.js';
 
@@ -17,6 +18,7 @@ export function selectElements(
   { part: list, path }: LocatedPart,
   original: JsonPart,
   { find, offset = 0 }: Selection,
+  bookmark: Bookmark | undefined,
 ): View {
   const name = describePath([...view.base, ...path]);
   const notices = [...view.notices];
@@ -27,6 +29,18 @@ export function selectElements(
   const found = [...elements.keys()].filter(
     (position) => matches?.has(list.kind === 'list' ? position : elements[position]!.key) ?? true,
   );
+  const lastShown =
+    original.kind === 'list'
+      ? original.child(found[offset - 1] ?? -1)
+      : elements[found[offset - 1]!];
+  const hasChanged =
+    bookmark &&
+    offset > 0 &&
+    (bookmark.total !== found.length || bookmark.lastShown !== hashElement(lastShown));
+  const change = hasChanged ? describeListChange(bookmark.total, found.length) : '';
+  if (change) notices.push(change);
+  if (find) notices.push(...describeUnfiltered(view, path));
+
   if (find && found.length === 0) {
     const holds = matcherOf(find);
     const other = otherPlace(
@@ -39,7 +53,7 @@ export function selectElements(
     const has = find ? `has ${counted(found.length, 'matching element')}` : undefined;
     const other = otherPlace(view, path, isLongText);
     throw badSelection(
-      `"offset" ${offset} is past the end: ${name} ${has ?? `is ${describePart(list)}`}.${other}`,
+      `"offset" ${offset} is past the end: ${name} ${has ?? `is ${describePart(list)}`}.${other} ${change}`.trim(),
     );
   }
 
@@ -52,6 +66,25 @@ export function selectElements(
     list: { path, isPaged: true, offset, total: found.length, positions },
     notices,
   };
+}
+
+/** The other lists beside the one that `find` filtered, whose elements would pass for matches. */
+function describeUnfiltered({ root, base }: View, listPath: Path): string[] {
+  const others: string[] = [];
+  const visit = (part: JsonPart, path: Path): void => {
+    if (path.length === listPath.length && path.every((key, at) => key === listPath[at])) return;
+    if (part.kind === 'list' && part.count > 0 && !countedRowsOf(part))
+      others.push(describePath([...base, ...path]));
+    if (part.kind !== 'object' || path.length > listPath.length) return;
+    for (const member of part.children())
+      if (member.isContainer) visit(member, [...path, member.key]);
+  };
+  visit(root, []);
+  if (others.length === 0) return [];
+  const filtered = describePath([...base, ...listPath]);
+  return [
+    `"find" filtered only ${filtered}. Not filtered: ${listNames(others)}. To search one of those, give it as "at".`,
+  ];
 }
 
 /** The positions or keys of the elements that hold this text. A map's key is part of its element. */

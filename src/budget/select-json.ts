@@ -1,9 +1,12 @@
+import type { Path } from '../common/dotted-path.js';
 import { readJson, type JsonPart } from '../json/json-part.js';
 import type { Selection } from '../results/selection.interface.js';
+import { describeListChange, readBookmark, type Bookmark } from './bookmark.js';
 import { describePath } from './describe-part.js';
+import { EnvelopeContext } from './envelope-context.js';
 import { explainUnmatched } from './explain-unmatched.js';
-import { followPath } from './follow-path.js';
-import { hasElements, mainListOf } from './main-list.js';
+import { badSelection, followPath } from './follow-path.js';
+import { hasElements, mainListOf, type LocatedPart } from './main-list.js';
 import { pickFields } from './pick-fields.js';
 import { selectElements } from './select-elements.js';
 import { selectText } from './select-text.js';
@@ -11,34 +14,63 @@ import type { View } from './view.js';
 
 /** Applies `at`, then `find` and `offset`, and `fields`. `find` sees the fields that go, too. */
 export function selectJson(answer: JsonPart, selection: Selection, budget: number): View {
+  const view = select(answer, selection, budget);
+  const { base, root, envelope } = view;
+  const isKept = (path: Path): boolean =>
+    base.every((key, at) => path[at] === key) && root.at(path.slice(base.length)) !== undefined;
+  return {
+    ...view,
+    notices: [...envelope.describe(isKept, Boolean(selection.find)), ...view.notices],
+  };
+}
+
+function select(answer: JsonPart, selection: Selection, budget: number): View {
   const { at = [], fields = [], find, offset = 0 } = selection;
   const { part, path: base } = followPath(answer, at);
   const isNamed = base.length > 0;
   const { part: root, unmatched } =
     fields.length > 0 ? pickFields(part, fields) : { part, unmatched: [] };
-  const main = mainListOf(part, budget, isNamed);
+  const bookmark = selection.list ? readBookmark(selection.list) : undefined;
+  const main = findBookmarked(answer, base, bookmark) ?? mainListOf(part, budget, isNamed);
   const notices = unmatched.length > 0 ? [explainUnmatched(unmatched, part, main)] : [];
+  const envelope = new EnvelopeContext(answer, isNamed ? mainListOf(answer, budget, false) : main);
 
   if (root.kind === 'string') {
     const { text, notices: more, ...range } = selectText(root.string, selection, false);
     const isAll = text.length === root.string.length;
     const list = { path: [], isPaged: true, ...range };
     const selected = isAll ? root : readJson(JSON.stringify(text));
-    return { answer, root: selected, base, list, notices: [...notices, ...more] };
+    return { answer, root: selected, base, list, envelope, notices: [...notices, ...more] };
   }
 
   // The list is the same with any `fields` that keep it, so that an offset keeps its meaning.
   const keptMain = root.at(main.path);
   const list = keptMain ? { part: keptMain, path: main.path } : mainListOf(root, budget, isNamed);
   const original = keptMain ? main.part : part.at(list.path)!;
-  const { path } = list;
   const isPaged = hasElements(original, budget);
-  const view = { answer, root, base, list: { path, isPaged, offset: 0, total: list.part.count } };
+  const viewed = { path: list.path, isPaged, offset: 0, total: list.part.count };
+  const view = { answer, root, base, envelope, notices, list: viewed };
+
   const isEmptied = unmatched.length > 0 && unmatched.length === fields.length && root.isContainer;
-  if ((!find && offset === 0) || isEmptied) return { ...view, notices };
+  if ((!find && offset === 0) || isEmptied) return view;
   if (!keptMain && !isPaged) {
     const lost = `"fields" keeps nothing of ${describePath([...base, ...main.path])}`;
     return { ...view, notices: [...notices, `${lost}, so "find" and "offset" did nothing.`] };
   }
-  return selectElements({ ...view, notices }, list, original, selection);
+  return selectElements(view, list, original, selection, bookmark);
+}
+
+/** A continuation stays on its list, even if another has become longer. */
+function findBookmarked(
+  answer: JsonPart,
+  base: Path,
+  bookmark: Bookmark | undefined,
+): LocatedPart | undefined {
+  // With another `at`, the agent has moved on to another part.
+  if (!bookmark || base.some((key, at) => String(key) !== String(bookmark.path[at])))
+    return undefined;
+  if (!answer.at(bookmark.path)?.isContainer)
+    throw badSelection(describeListChange(bookmark.total, 0));
+  const { part, path } = followPath(answer, bookmark.path);
+  return { part, path: path.slice(base.length) };
 }

@@ -33,7 +33,11 @@ export interface SelectedText {
 /** `find` keeps lines, and `offset` counts characters. */
 export function selectText(whole: string, selection: Selection, isCsv: boolean): SelectedText {
   const { find, offset: wanted = 0 } = selection;
-  const text = find ? [...splitLines(whole, isCsv)].filter(matcherOf(find)).join('') : whole;
+  const holds = matcherOf(find ?? '');
+  // CSV doubles a quote inside a field.
+  const isMatch = (line: string): boolean =>
+    holds(line) || (isCsv && holds(line.replaceAll('""', '"')));
+  const text = find ? [...splitLines(whole, isCsv)].filter(isMatch).join('') : whole;
   const total = text.length;
   if (find && total === 0) {
     const notice = noMatch('line', find, `a text of ${counted(whole.length, 'character')}`);

@@ -1,10 +1,13 @@
 import type { Path } from '../common/dotted-path.js';
+import { CUT_MARKER } from '../common/markers.js';
 import type { JsonPart } from '../json/json-part.js';
 import { startAsJson } from './cut-text.js';
 import { hasElements, smallSize, type LocatedPart } from './main-list.js';
 
 /** Deeper lists and objects that do not fit are emptied, which bounds the work. */
 const MAX_DEPTH = 48;
+/** What is left of a string that is cut to nothing. */
+const SHORTEST_CUT = JSON.stringify(CUT_MARKER).length;
 
 /** A list, object or string that lost its end. */
 export interface Cut extends LocatedPart {
@@ -51,10 +54,10 @@ class Shortener {
   fit(part: JsonPart, room: number, path: Path): string {
     if (part.size <= room || part.kind === 'scalar') return part.text;
     if (part.kind === 'string') {
-      const start = startAsJson(part.string, room);
-      const text = JSON.stringify(start);
       // It may fit after all, without the escapes that the app chose.
-      return start.length === part.string.length ? text : this.cut(part, path, start.length, text);
+      if (startAsJson(part.string, room) === part.string) return JSON.stringify(part.string);
+      const start = startAsJson(part.string, room - CUT_MARKER.length);
+      return this.cut(part, path, start.length, JSON.stringify(start + CUT_MARKER));
     }
     if (path.length >= MAX_DEPTH) return this.cut(part, path, 0, part.wrap([]));
     const keepsFields = !this.hasElements(part) && this.sizeOfFields(part) <= room;
@@ -92,7 +95,7 @@ class Shortener {
 
   /** No element is better than one that lacks fields, unless paging would then stand still. */
   private canShorten(element: JsonPart, room: number, list: JsonPart): boolean {
-    if (element.kind === 'scalar' || room < 2) return false;
+    if (element.kind === 'scalar' || room < (element.isContainer ? 2 : SHORTEST_CUT)) return false;
     if (list.start === this.pagedStart || element.kind !== 'object') return true;
     return this.hasElements(element) || this.sizeOfFields(element) <= room;
   }
@@ -121,7 +124,7 @@ class Shortener {
 
   private leastSize({ isContainer, kind, size }: JsonPart): number {
     if (isContainer) return 2;
-    return kind === 'string' ? Math.min(size, this.small) : size;
+    return kind === 'string' ? Math.min(size, Math.max(this.small, SHORTEST_CUT)) : size;
   }
 
   /** The least that an object takes with all of its members. */

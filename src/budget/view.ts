@@ -1,5 +1,6 @@
 import type { Path } from '../common/dotted-path.js';
 import type { JsonPart } from '../json/json-part.js';
+import type { EnvelopeContext } from './envelope-context.js';
 
 /** What a selection keeps, and where that lies in the route's answer. */
 export interface View {
@@ -10,6 +11,7 @@ export interface View {
   readonly base: Path;
   readonly list: ViewedList;
   readonly notices: readonly string[];
+  readonly envelope: EnvelopeContext;
 }
 
 /** The list, map or text that `find` and `offset` apply to. */

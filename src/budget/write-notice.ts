@@ -3,18 +3,20 @@ import type { ReadCall, Selection } from '../results/selection.interface.js';
 import { counted } from './describe-part.js';
 
 /** What may be done about the part that is left out. */
-export type Sequel =
+export type Continuation =
   /** A read-only tool's call, which can be made again with another selection. */
   | { readonly call: Pick<ReadCall, 'name' | 'arguments'> }
   /** For any other, a sentence that the notice must end with. It may be empty. */
   | { readonly ending: string };
 
 /** The facts of one shortening. */
-export interface Account {
+export interface CutSummary {
   /** Clauses such as "items shows 40 of 1000 elements", for the cuts that matter most. */
   readonly cuts: readonly string[];
   /** How many there are in all. */
   readonly cutCount?: number;
+  /** What goes wrong if the agent goes on in another way. */
+  readonly warning?: string | undefined;
   /** Names the elements' fields. */
   readonly fields?: string | undefined;
   /** How to ask for less. */
@@ -27,18 +29,19 @@ export const SHORTENED = 'Shortened';
 export const MAX_TOLD_CUTS = 3;
 
 /** The fullest notice that takes at most `room` characters; or the briefest, if none does. */
-export function writeNotice(account: Account, sequel: Sequel, room: number): string {
-  const { cuts, cutCount = cuts.length, fields, advice } = account;
+export function writeNotice(account: CutSummary, continuation: Continuation, room: number): string {
+  const { cuts, cutCount = cuts.length, fields, advice, warning } = account;
   const told = (count: number): string => {
     const others = cutCount > count ? [`and ${counted(cutCount - count, 'more cut')}`] : [];
     return `${SHORTENED} to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
   };
-  const [ending, briefEnding, leastEnding] = endingsOf(account, sequel);
+  const [ending, briefEnding, leastEnding] = endingsOf(account, continuation);
   const wordings = [
-    [told(MAX_TOLD_CUTS), fields, ending, 'call' in sequel && advice],
-    [told(1), fields, ending],
-    [told(1), ending],
-    [told(1), fields, briefEnding],
+    [told(MAX_TOLD_CUTS), warning, fields, ending, 'call' in continuation && advice],
+    [told(1), warning, fields, ending],
+    [told(1), warning, ending],
+    [told(1), warning, fields, briefEnding],
+    [told(1), warning, briefEnding],
     [told(1), briefEnding],
     [`${SHORTENED}.`, ending],
     [`${SHORTENED}.`, briefEnding],
@@ -47,12 +50,13 @@ export function writeNotice(account: Account, sequel: Sequel, room: number): str
   return wordings.find(({ length }) => length <= room) ?? wordings.at(-1)!;
 }
 
-function endingsOf({ more }: Account, sequel: Sequel): [string, string, string] {
-  if ('ending' in sequel) return [sequel.ending, sequel.ending, sequel.ending];
+function endingsOf({ more }: CutSummary, continuation: Continuation): [string, string, string] {
+  if ('ending' in continuation)
+    return [continuation.ending, continuation.ending, continuation.ending];
   const least = `${READ_TOOL} reads the rest.`;
   if (!more) return [least, least, least];
   return [
-    `Continue with ${READ_TOOL} ${JSON.stringify({ ...sequel.call, ...more })}.`,
+    `Continue with ${READ_TOOL} ${JSON.stringify({ ...continuation.call, ...more })}.`,
     `Continue with ${READ_TOOL}, the same name and arguments, and ${JSON.stringify(more)}.`,
     least,
   ];

@@ -1,5 +1,6 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
 import type { Path } from '../common/dotted-path.js';
+import { mayBeRounded } from '../json/exact-numbers.js';
 import type { BuiltInTool } from './built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
 import { findableTools, withOpenWorldOf } from './findable-tools.js';
@@ -25,8 +26,9 @@ const PARAMETERS = {
       description:
         'Keep the elements of the list, or the lines of a text, in which some value holds this text. Ignores case and accents.',
     },
-    expected: `a text of at most ${MAX_FIND_LENGTH} characters`,
+    expected: `a text of at most ${MAX_FIND_LENGTH} characters. A long number must be in quotes`,
     read(sent) {
+      if (typeof sent === 'number' && mayBeRounded(sent)) return undefined;
       const text = isKey(sent) || typeof sent === 'boolean' ? String(sent) : undefined;
       return text && text.length <= MAX_FIND_LENGTH ? text : undefined;
     },
@@ -52,6 +54,11 @@ const PARAMETERS = {
     expected: 'a whole number, 0 or more',
     read: readCount,
   } satisfies BuiltInParameter<number>,
+  list: {
+    schema: { type: 'string', description: 'Only as "next" gives it.' },
+    expected: 'as "next" gave it',
+    read: (sent) => (typeof sent === 'string' && sent.length <= MAX_PATH_LENGTH ? sent : undefined),
+  } satisfies BuiltInParameter<string>,
 };
 
 const LISTING = {

@@ -3,6 +3,7 @@ import { Failure } from '../common/failure.js';
 import { isRecord } from '../common/objects.js';
 import { clip } from '../common/text.js';
 import type { Arguments } from '../invocation/call.js';
+import { parseSentJson } from '../json/exact-numbers.js';
 
 /** One argument of a built-in tool. */
 export interface BuiltInParameter<Value> {
@@ -74,7 +75,7 @@ export function readObject(sent: unknown): Arguments | undefined {
 export function fromText(sent: unknown): unknown {
   if (typeof sent !== 'string' || !/^\s*[[{]/.test(sent)) return sent;
   try {
-    return JSON.parse(sent);
+    return parseSentJson(sent);
   } catch {
     return sent;
   }

@@ -1,8 +1,8 @@
 import type { BootProblem } from '../common/configuration.error.js';
+import { deepFreeze } from '../common/objects.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { builtInNamesOf, pinnedNamesOf } from './built-in-names.js';
 import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
-import { deepFreeze } from './describe-entry.js';
 import { cannotExpose, type Candidate } from './discover.js';
 
 const nameOf = ({ info }: Entry): string => info.name;
@@ -64,12 +64,10 @@ export function assemble(
     problems.push(serverProblem(settings.id, 'options', text));
   }
 
-  const withheld = new Set(
-    settings.readOnly
-      ? [...tools.values()].filter(({ info }) => !info.readOnlyHint).map(nameOf)
-      : [],
+  const withheld = new Map(
+    [...tools].filter(([, { info }]) => settings.readOnly && !info.readOnlyHint),
   );
-  for (const name of withheld) tools.delete(name);
+  for (const name of withheld.keys()) tools.delete(name);
   for (const byName of [tools, resources, prompts]) {
     [...byName.values()].forEach((entry, position) => (entry.position = position));
   }

@@ -22,6 +22,7 @@ import type { Route } from '../nest/routes.js';
 import type { Settings } from '../options/settings.js';
 import type { RouteTable } from '../routing/route-table.js';
 import type { Target } from '../routing/target.js';
+import type { Masking } from '../secrets/masking.js';
 import type { UriTemplate } from './uri-template.js';
 
 /** What the catalog reads of an app. Nothing in it needs a provider's instance. */
@@ -31,6 +32,8 @@ export interface AppView {
   readonly routes: RouteTable;
   readonly nestedQueries: boolean;
   readonly flatForms?: boolean;
+  /** Where the app's modules have bound middleware. Only a running app shows it. */
+  readonly middlewarePaths?: readonly string[];
 }
 
 export type Owner =
@@ -61,6 +64,9 @@ export interface Entry<Info extends McpEntry = McpEntry, Options = McpEntryOptio
   /** Among the catalog's entries of its kind. */
   position: number;
   readonly usesContext: boolean;
+  readonly masking: Masking;
+  /** The lower-case names of the response headers to pass on, beside the usual ones. */
+  readonly responseHeaders: ReadonlySet<string>;
   /** The same method as entries of other kinds. Hiding one hides them all. */
   readonly twins: Entry[];
 }
@@ -107,8 +113,8 @@ export interface Catalog {
     readonly resources: readonly McpResourceEntry[];
     readonly prompts: readonly McpPromptEntry[];
   };
-  /** The names of the tools that `readOnly` left out. */
-  readonly withheld: ReadonlySet<string>;
+  /** The tools that `readOnly` left out. */
+  readonly withheld: ReadonlyMap<string, Tool>;
   /** The names of the built-in tools, each with the option that adds it. */
   readonly builtIns: ReadonlyMap<string, string>;
   readonly skipped: readonly SkippedRoute[];

@@ -1,9 +1,11 @@
 import type { Type } from '@nestjs/common';
+import { deepFreeze } from '../common/objects.js';
 import { usesContext } from '../decorators/mcp-ctx.decorator.js';
 import type { McpEntry } from '../interfaces/entry.interface.js';
 import { overridingMetadata } from '../nest/metadata.js';
 import type { Entry, Located } from './catalog.interface.js';
 import { defaultName } from './names.js';
+import { DEFAULT_RESULT_RULES } from './result-options.js';
 
 function metadataKeyOf(keyOrDecorator: unknown): unknown {
   if (typeof keyOrDecorator !== 'function' && typeof keyOrDecorator !== 'object')
@@ -24,13 +26,6 @@ export function metadataReader(type: Type, methodName: string): McpEntry['getMet
     if (value !== undefined || known.has(key)) return value;
     return known.set(key, overridingMetadata(key, type, methodName)).get(key);
   };
-}
-
-export function deepFreeze<T>(value: T): T {
-  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
-  Object.freeze(value);
-  for (const key in value) deepFreeze(value[key]);
-  return value;
 }
 
 /** Adds what every kind of entry has to the `details` of one kind. */
@@ -57,6 +52,7 @@ export function describeEntry<Options extends Located['options'], Details extend
     position: -1,
     usesContext: usesContext(type, methodName),
     twins: [],
+    ...DEFAULT_RESULT_RULES,
     ...located,
   };
 }

@@ -8,10 +8,15 @@ import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js'
 import { jobOf } from '../interfaces/job.interface.js';
 import { standardSchemaOf } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
+import { describe } from '../schema/json/write-keywords.js';
+import { findVerbOfChange } from './acting-gets.js';
 import { withBothViewKeys } from './app-views.js';
 import type { AppView, Located, Tool } from './catalog.interface.js';
 import { describeEntry } from './describe-entry.js';
 import { defaultTitle, verbAndPath } from './rules/route-defaults.js';
+
+const UNKNOWN_ARGUMENTS =
+  'Its arguments are not all known, so the app may ignore one that you guess.';
 
 export function hintsOf({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
@@ -20,7 +25,8 @@ export function hintsOf({ options, target }: Located<McpToolOptions>): {
   openWorldHint?: boolean;
 } {
   const { openWorldHint } = options;
-  const isSafe = target.method === 'GET' || target.method === 'HEAD';
+  const isGet = target.method === 'GET' || target.method === 'HEAD';
+  const isSafe = isGet && (options.readOnlyHint === true || !findVerbOfChange(target));
   const readOnlyHint = options.readOnlyHint ?? (isSafe && options.destructiveHint !== true);
   return {
     readOnlyHint,
@@ -34,6 +40,7 @@ export function signatureOf(
   { options, owner, target, standalone }: Located<McpSignatureOptions>,
   { config, nestedQueries, flatForms }: AppView,
   cache: SignatureCache,
+  writes = false,
 ): Promise<Signature> {
   const { type, methodName } = target.route;
   return buildSignature(
@@ -46,6 +53,7 @@ export function signatureOf(
       globalPipes: config.getGlobalPipes(),
       nestedQueries,
       flatForms,
+      writes,
     },
     cache,
   );
@@ -72,8 +80,8 @@ export async function describeTool(
   app: AppView,
   cache: SignatureCache,
 ): Promise<Tool> {
-  const signature = await signatureOf(located, app, cache);
   const hints = hintsOf(located);
+  const signature = await signatureOf(located, app, cache, !hints.readOnlyHint);
   // A job's task ends with another tool's result, which clients would hold against this schema.
   const outputSchema = jobOf(located.options) ? undefined : signature.outputSchema;
   const schemas = { inputSchema: signature.inputSchema, ...(outputSchema && { outputSchema }) };
@@ -95,7 +103,9 @@ export async function describeTool(
   const listing = {
     name,
     title,
-    description,
+    description: signature.hasUnknownArguments
+      ? describe(description, [UNKNOWN_ARGUMENTS])
+      : description,
     ...schemas,
     annotations: hints,
     _meta: withBothViewKeys(located.options.meta),

@@ -1,7 +1,7 @@
 import { ConfigurationError } from '../common/configuration.error.js';
 import { hasOwnRoute, PRIVATE_PATH } from '../dispatch/handler-marks.js';
 import { parametersOf } from '../nest/handler-parameters.js';
-import { isSse } from '../nest/metadata.js';
+import { findOtherTransport, isSse } from '../nest/metadata.js';
 import { appWidePath, type Route } from '../nest/routes.js';
 import { checkOptions } from '../options/check-options.js';
 import { OPTION_RULES } from '../options/entry-rules.js';
@@ -47,6 +47,12 @@ export function locate(
     refuse('the class has no such method. Name one of its routes.');
 
   const standalone = !hasOwnRoute(declared);
+  const transport = standalone && findOtherTransport(type, methodName);
+  if (transport) {
+    refuse(
+      `it belongs to ${transport}. A call is an HTTP request, so guards and decorators that are written for that transport would not protect it. Expose a controller's route, or a method of a plain provider, that calls the same service.`,
+    );
+  }
   if (standalone && candidate.mustBeRoute) {
     refuse(
       'it is not mounted: it has no route. Add @Get() or the like, or expose it with @McpTool().',

@@ -6,8 +6,10 @@ import type { AppView, Catalog, CheckedCatalog, Entry, FeatureCheck } from './ca
 import { checkAccess, checkServerIds, checkServers, emptyServer } from './check-servers.js';
 import { cannotExpose, Discovery, type Candidate } from './discover.js';
 import { EntryBuilder } from './entry-builder.js';
+import { applyResultOptions } from './result-options.js';
 import { RuleTools } from './rules/rule-tools.js';
 import { findWarnings } from './warnings/find-warnings.js';
+import { findUncoveredHandlers } from './warnings/uncovered-handlers.js';
 
 export interface PlannedServer {
   readonly settings: Settings;
@@ -37,7 +39,10 @@ export async function planBoot(
 
   for (const { settings, authorizers } of enabled) {
     const catalog = await planCatalog(settings, discovery, builder, problems);
-    const warnings = findWarnings(catalog, settings);
+    const warnings = [
+      ...findWarnings(catalog, settings),
+      ...findUncoveredHandlers(catalog, settings, app),
+    ];
     for (const found of featureChecks.map((check) => check(catalog, settings))) {
       problems.push(...(found.problems ?? []));
       warnings.push(...(found.warnings ?? []));
@@ -71,7 +76,10 @@ async function planCatalog(
   const tools = entries.filter(({ kind }) => kind === 'tool');
   entries.push(...(await rules.build(tools.map(({ info }) => info.name))));
 
-  const catalog = { ...assemble(entries, settings, problems), skipped: rules.skipped };
+  const catalog = {
+    ...assemble(applyResultOptions(entries, settings), settings, problems),
+    skipped: rules.skipped,
+  };
   problems.push(...checkUnbuiltNames(unbuilt, entries));
   if (catalog.entries.length === 0 && problems.length === problemsBefore) {
     problems.push(

@@ -1,11 +1,14 @@
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { CommandError } from './command.js';
 
-/** Of the snapshot, of `--json`, and of what the probe sends. */
+/** Of `--json`, and of what the probe sends. The snapshot has its own. */
 export const FORMAT_VERSION = 1;
 
 export const KINDS = ['tools', 'resources', 'prompts'] as const;
 export type Kind = (typeof KINDS)[number];
+
+/** The other options that change what agents get, where they are set. A function shows as `(function)`. */
+export type ExposureOptions = Readonly<Record<string, unknown>>;
 
 /** What a snapshot keeps of a tool, a resource or a prompt. */
 export interface Exposure {
@@ -28,6 +31,7 @@ export interface Exposure {
   readonly omit?: readonly string[];
   /** Names alone: a value may be a secret. */
   readonly fixed?: readonly string[];
+  readonly options?: ExposureOptions;
   readonly inputSchema?: McpJsonSchema;
   readonly outputSchema?: McpJsonSchema;
   readonly uri?: string;
@@ -56,6 +60,10 @@ export interface Review {
   readonly readLikePosts: readonly string[];
   /** They look as if they log in, or hand out tokens. */
   readonly credentials: readonly string[];
+  /** GETs that look as if they change data. */
+  readonly actingGets: readonly string[];
+  /** They look like backups, exports of settings or invitations, whose secrets no key gives away. */
+  readonly sensitive: readonly string[];
   /** The JSON of all the tools in `tools/list`. */
   readonly listCharacters: number;
   readonly largest: readonly { readonly name: string; readonly characters: number }[];
@@ -71,6 +79,8 @@ export interface ServerReport {
   readonly authorizer: string | null;
   /** The guards that also decide what a caller is shown, if any. */
   readonly visibilityGuards?: readonly string[];
+  /** `null` when preview mode cannot know them. */
+  readonly options: ExposureOptions | null;
   readonly tools: readonly ToolReport[];
   readonly resources: readonly EntryReport[];
   readonly prompts: readonly EntryReport[];

@@ -15,6 +15,8 @@ export interface ErrorBody {
   readonly message: string;
   readonly code?: string | number;
   readonly details?: unknown;
+  /** The response's headers that carry facts, such as `retry-after`. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
 /** The JSON that the agent reads in a tool error. */

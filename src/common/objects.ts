@@ -15,3 +15,10 @@ export function defined<T extends object>(object: T | undefined): Partial<T> {
     Object.entries(object ?? {}).filter(([, value]) => value !== undefined),
   ) as Partial<T>;
 }
+
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
+  Object.freeze(value);
+  for (const key in value) deepFreeze(value[key]);
+  return value;
+}

@@ -7,6 +7,8 @@ import type { ResponseListener } from './synthetic-request.js';
 
 type Chunk = string | Uint8Array;
 
+const EVENT_STREAM = /^text\/event-stream/i;
+
 const contentTypeOf = (response: ServerResponse): string =>
   String(response.getHeader('content-type') ?? '');
 
@@ -20,6 +22,18 @@ export function collectResponse(
   let bytes = 0;
   let isOversized = false;
   return {
+    head(response) {
+      if (!EVENT_STREAM.test(contentTypeOf(response))) return;
+      // One that the route writes and ends in one go is an ordinary text.
+      setImmediate(() => {
+        if (!response.writableEnded)
+          settle(
+            { kind: 'event stream', dispatch },
+            abortError('A call cannot read an event stream.'),
+          );
+      });
+    },
+
     data(chunk, response) {
       if (isOversized) return;
       const size = Buffer.byteLength(chunk);
@@ -55,6 +69,7 @@ export function collectResponse(
         contentType: contentTypeOf(response),
         body: bodiless ? '' : join(chunks),
         header: (name) => response.getHeader(name),
+        headerNames: () => response.getHeaderNames(),
       });
     },
   };
@@ -77,6 +92,7 @@ export interface AppResponse {
   readonly contentType: string;
   readonly body: string | Buffer;
   header(name: string): OutgoingHttpHeader | undefined;
+  headerNames(): string[];
 }
 
 export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch';
@@ -85,7 +101,7 @@ export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch';
 export type Interruption = { readonly dispatch: Dispatch } & (
   | { readonly kind: 'cancelled'; readonly reason: Error }
   | { readonly kind: 'timeout'; readonly timeoutMs: number }
-  | { readonly kind: 'broken' }
+  | { readonly kind: 'broken' | 'event stream' }
   | {
       readonly kind: 'oversized';
       readonly limit: SizeLimit;

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { readDispatchMark } from '../common/dispatch-mark.js';
 import type { ContextSource } from '../decorators/mcp-ctx.decorator.js';
 import type { McpCall } from '../interfaces/context.interface.js';
@@ -11,6 +12,13 @@ export interface HandlerClient extends ContextSource {
   isQuestion(value: unknown): boolean;
 }
 
+/** @internal What a request that stops after the guards has found out. */
+export interface GuardTrial {
+  isAdmitted: boolean;
+  /** Whether a guard read the request's URL, params, query or body. */
+  dependsOnItem: boolean;
+}
+
 /** @internal The in-process request that serves one call, and what has been seen of it. */
 export interface Dispatch {
   readonly call: McpCall;
@@ -21,9 +29,14 @@ export interface Dispatch {
   readonly client: HandlerClient | undefined;
   /** Runs after the route's guards and pipes. When it rejects, the handler is not entered. */
   readonly beforeHandler: (() => Promise<void>) | undefined;
+  /** Set for a request that only asks whether the guards would admit the call. */
+  readonly trial: GuardTrial | undefined;
+  readonly requestHeaders: IncomingHttpHeaders;
   readonly batch: BatchAllowance | undefined;
   /** How far the request came: to its own handler's guards, past them, or to another handler. */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
+  /** Known only where an option needs it: see `watchHandlerEntry`. */
+  hasEnteredHandler?: boolean;
   /** The adapter's request, kept for a route that takes files. */
   request?: object;
   /** What reached the exception filters. */

@@ -24,7 +24,7 @@ import { SyntheticSocket, type Peer } from './synthetic-socket.js';
 /** What a call asks of the dispatcher. */
 export interface DispatchOptions extends Pick<
   Dispatch,
-  'handler' | 'args' | 'bound' | 'client' | 'beforeHandler'
+  'handler' | 'args' | 'bound' | 'client' | 'beforeHandler' | 'trial'
 > {
   readonly name: string;
   readonly timeoutMs: number;
@@ -122,6 +122,7 @@ export class Dispatcher {
       bound,
       client,
       beforeHandler,
+      trial,
       timeoutMs,
       sender,
     }: DispatchOptions,
@@ -138,6 +139,8 @@ export class Dispatcher {
       bound,
       client,
       beforeHandler,
+      trial,
+      requestHeaders: parts.headers,
       batch: sender.batch,
       stage: 'sent',
     };

@@ -1,8 +1,12 @@
+import type { ServerResponse } from 'node:http';
 import { HttpException, StreamableFile } from '@nestjs/common';
-import type { RouterObserver } from '../nest/patches.js';
+import { END_OF_REQUEST, type RouterObserver } from '../nest/patches.js';
 import { dispatchOf } from './dispatch.js';
 
-/** A crash stays one, though a filter or an adapter makes an `HttpException` of its text. */
+/**
+ * Remembers that the original error was unexpected, so that its message stays hidden even if a
+ * filter or an adapter wraps it in an `HttpException`.
+ */
 export function observeError(request: unknown, error: unknown): void {
   const dispatch = dispatchOf(request);
   if (dispatch && (!dispatch.thrown || dispatch.thrown.error instanceof HttpException))
@@ -19,7 +23,13 @@ export const dispatchObserver: RouterObserver = {
 
   status(response) {
     const dispatch = dispatchOf(response);
-    if (dispatch?.stage === 'pinned' && !dispatch.thrown) dispatch.stage = 'admitted';
+    if (dispatch?.stage !== 'pinned' || dispatch.thrown) return;
+    dispatch.stage = 'admitted';
+    if (!dispatch.trial) return;
+    dispatch.trial.isAdmitted = true;
+    const { raw = response } = response as { raw?: unknown };
+    (raw as ServerResponse).end();
+    throw END_OF_REQUEST;
   },
 
   reply(response, value, reply) {

@@ -1,6 +1,6 @@
 import { NotFoundException, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import type { Target } from '../routing/target.js';
-import { dispatchOf, type Dispatch } from './dispatch.js';
+import { dispatchOf, type Dispatch, type GuardTrial } from './dispatch.js';
 import { isHandlerOf, isPrivate } from './handler-marks.js';
 
 /** Tells the pin from the app's own guards, in either build of this package. */
@@ -51,7 +51,24 @@ export const pinGuard: CanActivate & { [PIN_GUARD]: true } = {
     if (dispatch.stage === 'sent') {
       dispatch.stage = 'pinned';
       dispatch.handler.beforeGuards?.(request, dispatch);
+      if (dispatch.trial) noteReadsOfItem(request, dispatch.trial);
     }
     return true;
   },
 };
+
+/** The parts of a request that differ from one listed item to the next. */
+const ITEM_KEYS = ['params', 'query', 'body', 'url', 'originalUrl'];
+
+function noteReadsOfItem(request: RoutedRequest & { raw?: object }, trial: GuardTrial): void {
+  for (const target of [request, request.raw ?? {}] as Record<string, unknown>[]) {
+    for (const key of ITEM_KEYS) {
+      let value = target[key];
+      Object.defineProperty(target, key, {
+        configurable: true,
+        get: () => ((trial.dependsOnItem ||= !trial.isAdmitted), value),
+        set: (given: unknown) => (value = given),
+      });
+    }
+  }
+}

@@ -12,6 +12,8 @@ export interface RequestParts {
 }
 
 export interface ResponseListener {
+  /** Called once the status and the headers are final. */
+  head?(response: ServerResponse): void;
   data(chunk: string | Uint8Array, response: ServerResponse): void;
   /** Called once. `finished` is false when the response broke off. */
   end(finished: boolean, response: ServerResponse): void;
@@ -91,6 +93,11 @@ function tapResponse(
   // Own properties, since adapters replace the prototype. Middleware that wraps them comes first.
   response.write = tap('write');
   response.end = tap('end');
+  response.writeHead = function (this: ServerResponse, ...args: unknown[]) {
+    Object.getPrototypeOf(this).writeHead.apply(this, args);
+    listener?.head?.(this);
+    return this;
+  };
 
   const end = (finished: boolean): void => {
     const told = listener;

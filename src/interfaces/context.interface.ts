@@ -54,7 +54,7 @@ export interface McpContext<Request = McpRequest> {
   readonly sdk: ServerContext;
 }
 
-/** What `list` and `complete` functions get. No guard runs before them. */
+/** What `list` and `complete` functions get. The entry's guards then decide which of their items the caller sees. */
 export interface McpLookupContext<Request = McpRequest> {
   readonly authorization: McpAuthorization;
   /** The MCP request. */

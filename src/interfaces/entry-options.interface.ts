@@ -26,6 +26,17 @@ export interface McpEntryOptions {
   redactErrors?: McpRedactErrors;
 }
 
+/** What agents see of a result. The module's lists and an entry's own add up. */
+export interface McpResultOptions {
+  /** Keys to remove at any depth, such as `internalNote`, or paths such as `owner.email`. */
+  hide?: readonly string[];
+  /** Keys that look like secrets and must be shown, or `true` for all of them. */
+  reveal?: readonly string[] | boolean;
+}
+
+/** Whether the JSON body of a 2xx response tells of a failure, as `{ status: 'NOK' }` may. */
+export type McpFailedIf = { failedIf(body: unknown): boolean }['failedIf'];
+
 /** Rewrites an error body before the agent sees it. `false` passes bodies as they are. */
 export type McpRedactErrors = ((body: unknown, entry: McpEntry) => unknown) | false;
 
@@ -49,7 +60,7 @@ export interface McpListedResource {
   mimeType?: string;
 }
 
-export interface McpResourceOptions extends McpEntryOptions {
+export interface McpResourceOptions extends McpEntryOptions, McpResultOptions {
   /** Give this or `uriTemplate`. */
   uri?: string;
   /** An RFC 6570 template, such as `notes://{id}{?format}`. */

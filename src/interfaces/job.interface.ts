@@ -4,8 +4,14 @@ export type McpJobState = 'working' | 'completed' | 'failed';
 export interface McpJobOptions {
   /** The read-only tool that tells how the job is doing. Its last result is the task's. */
   status: string;
-  /** Gives the arguments for `status` and `cancel`, from what the starting tool returned. */
-  arguments(firstResult: unknown): Record<string, unknown>;
+  /**
+   * Gives the arguments for `status` and `cancel`, from what the starting tool returned and from its
+   * response's headers, such as `location`.
+   */
+  arguments(
+    firstResult: unknown,
+    response: { headers: Readonly<Record<string, string>> },
+  ): Record<string, unknown>;
   /** Reads what `status` returned. */
   state(result: unknown): McpJobState;
   /** The tool that cancels the job. */

@@ -1,5 +1,5 @@
 import type { McpAuthorization } from './authorization.interface.js';
-import type { McpEntryOptions } from './entry-options.interface.js';
+import type { McpEntryOptions, McpFailedIf, McpResultOptions } from './entry-options.interface.js';
 import type { McpJobOptions } from './job.interface.js';
 import type { McpJsonSchema, McpOutputSchema, McpSchema } from './schema.interface.js';
 
@@ -61,11 +61,18 @@ export interface McpSignatureOptions {
   output?: McpOutputSchema;
 }
 
-export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions {
+export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions, McpResultOptions {
   readOnlyHint?: boolean;
   destructiveHint?: boolean;
   idempotentHint?: boolean;
   openWorldHint?: boolean;
+  /**
+   * In place of the module's `failedIf`. It also judges an exception that the handler threw and a
+   * filter answered with a 2xx, which is otherwise an error.
+   */
+  failedIf?: McpFailedIf;
+  /** More response headers to pass on, beside the module's. */
+  responseHeaders?: readonly string[];
   /** In place of the module's `resultBudget`. `false` keeps this tool's results whole. */
   resultBudget?: boolean | number;
   /**

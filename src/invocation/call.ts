@@ -47,3 +47,26 @@ export interface Step {
   readonly needsConversation?: boolean;
   run(call: ToolCall, next: NextStep): Promise<ToolSuccess>;
 }
+
+const UNBOUND: BoundArguments = { params: {}, query: '', body: undefined, headers: {} };
+
+export function createCall<E extends Entry>(
+  server: Server,
+  caller: Caller,
+  entry: E,
+  given: Partial<Pick<Call, 'args' | 'selection' | 'notices' | 'conversation'>>,
+): Call<E> {
+  return {
+    server,
+    caller,
+    entry,
+    args: given.args ?? {},
+    bound: UNBOUND,
+    selection: given.selection,
+    notices: given.notices ?? [],
+    conversation: given.conversation,
+    timeoutMs: entry.options.timeoutMs ?? server.settings.limits.timeoutMs,
+    beforeHandler: undefined,
+    showArguments: undefined,
+  };
+}

@@ -7,10 +7,9 @@ import type { EntryKind } from '../interfaces/entry-options.interface.js';
 import { toFailure } from '../results/call-failures.js';
 import type { ResourceContents } from '../results/contents.js';
 import type { ToolSuccess } from '../results/tool-success.js';
-import type { BoundArguments } from '../routing/target.js';
 import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
 import { bindCall } from './bind-arguments.step.js';
-import type { Call, Step, ToolCall } from './call.js';
+import { createCall, type Call, type Step, type ToolCall } from './call.js';
 import { Question, type Conversation } from './conversation.js';
 import { runResourceOrPrompt, runTool } from './run-handler.js';
 import type { Server } from './server.interface.js';
@@ -34,7 +33,6 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> extends Partial
 }
 
 const NOUNS = { tool: 'Tool', resource: 'Resource', prompt: 'Prompt' };
-const UNBOUND: BoundArguments = { params: {}, query: '', body: undefined, headers: {} };
 
 export const notFound = (kind: EntryKind, name: string): Failure =>
   Failure.refusal(404, `${NOUNS[kind]} ${name} not found`, { code: INVALID_PARAMS });
@@ -63,7 +61,7 @@ const isToolCall = (call: Call): call is ToolCall => call.entry.kind === 'tool';
 async function checkAccess(
   server: Server,
   caller: Caller,
-  { kind, name, args = {}, selection, notices = [], converse }: CallRequest,
+  { kind, name, args, selection, notices, converse }: CallRequest,
 ): Promise<Call | Failure> {
   if (caller.grant.isScreened) await checkNamed(server, caller.grant, { [kind]: name });
   const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
@@ -76,19 +74,13 @@ async function checkAccess(
   const throttled = isCounted ? undefined : await countMessages(server, caller, 1);
   return (
     throttled ??
-    checkScopes(server, caller, entry) ?? {
-      server,
-      caller,
-      entry,
+    checkScopes(server, caller, entry) ??
+    createCall(server, caller, entry, {
       args: match?.variables ?? args,
-      bound: UNBOUND,
       selection,
       notices,
       conversation: converse?.(entry),
-      timeoutMs: entry.options.timeoutMs ?? server.settings.limits.timeoutMs,
-      beforeHandler: undefined,
-      showArguments: undefined,
-    }
+    })
   );
 }
 

@@ -2,6 +2,7 @@ import type { PromptMessage } from '@modelcontextprotocol/server';
 import type { Resource } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
+import type { DispatchOptions } from '../dispatch/dispatcher.js';
 import { failureOfInterruption } from '../results/call-failures.js';
 import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
 import { failureOfResponse, withArgumentFaults } from '../results/response-failure.js';
@@ -35,25 +36,28 @@ export async function runResourceOrPrompt(
 
 /** Sends the request through the app, and gives its response if that is a success. */
 async function runHandler(call: Call): Promise<AppResponse> {
-  const { server, caller, entry, conversation } = call;
-  const outcome = await server.dispatcher.dispatch(
-    {
-      name: entry.info.name,
-      handler: entry.handler,
-      args: call.args,
-      bound: call.bound,
-      client: conversation,
-      beforeHandler: call.beforeHandler,
-      timeoutMs: call.timeoutMs,
-      authorization: caller.grant.authorization,
-      credentials: caller.grant.headers,
-      sender: caller,
-    },
-    server.settings,
-  );
+  const { server, entry, conversation } = call;
+  const outcome = await server.dispatcher.dispatch(toDispatchOptions(call), server.settings);
   if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, server.settings);
   if (conversation) await conversation.stopIfHandlerAsked(outcome.dispatch);
   const failure = failureOfResponse(outcome, entry, server.settings);
   if (failure) throw failure;
   return outcome;
+}
+
+export function toDispatchOptions(call: Call): DispatchOptions {
+  const { caller, entry } = call;
+  return {
+    name: entry.info.name,
+    handler: entry.handler,
+    args: call.args,
+    bound: call.bound,
+    client: call.conversation,
+    beforeHandler: call.beforeHandler,
+    trial: undefined,
+    timeoutMs: call.timeoutMs,
+    authorization: caller.grant.authorization,
+    credentials: caller.grant.headers,
+    sender: caller,
+  };
 }

@@ -2,7 +2,15 @@
 // their order. Every function here takes text that is known to be valid.
 
 import type { Path } from '../common/dotted-path.js';
-import { OPEN_LIST, OPEN_OBJECT, QUOTE, scanJson, SPACE, type JsonVisitor } from './scanner.js';
+import {
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  scanJson,
+  SPACE,
+  toUnits,
+  type JsonVisitor,
+} from './scanner.js';
 
 /** Where each value lies in the text. Values are numbered in the order in which they start. */
 class JsonIndex implements JsonVisitor {
@@ -153,11 +161,6 @@ export function readJson(text: string): JsonPart {
     index.compactLength === text.length ? index : new JsonIndex(compact(text)),
     0,
   );
-}
-
-function toUnits(text: string): Uint16Array {
-  const bytes = Buffer.from(text, 'utf16le');
-  return new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
 }
 
 function compact(text: string): string {

@@ -131,3 +131,9 @@ function afterDigits(units: JsonUnits, start: number): number {
   while (units[at]! >= ZERO && units[at]! <= NINE) at++;
   return at > start ? at : INVALID;
 }
+
+/** A text as the units that `scanJson` takes, whose positions are the text's own. */
+export function toUnits(text: string): Uint16Array {
+  const bytes = Buffer.from(text, 'utf16le');
+  return new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
+}

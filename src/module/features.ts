@@ -1,6 +1,5 @@
 // The one place that names every feature. A new one gets a folder of its own, and a line or two here.
 
-import type { ModulesContainer } from '@nestjs/core';
 import { checkApproval } from '../approval/check-approval.js';
 import { FitToBudget } from '../budget/fit-to-budget.step.js';
 import type { FeatureCheck } from '../catalog/catalog.interface.js';
@@ -10,19 +9,10 @@ import { bindArguments } from '../invocation/bind-arguments.step.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { Settings } from '../options/settings.js';
-import { checkHandlerHook, checkTasks, hookHandlersIfTasks } from '../tasks/check-tasks.js';
+import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
 /** What each feature finds wrong with a catalog. The boot and the command both run these. */
 export const FEATURE_CHECKS: readonly FeatureCheck[] = [checkApproval, checkFiles, checkTasks];
-
-/** Runs before Nest mounts its routes. */
-export function prepareRoutesForFeatures(
-  modules: ModulesContainer,
-  servers: readonly Settings[],
-): void {
-  hookHandlersIfTasks(modules, servers);
-}
 
 /** Loads the features that a server uses, and no others, and chooses the steps for each tool. */
 export async function loadFeatures(

@@ -1,5 +1,6 @@
 import { Inject, Injectable, Logger, type INestApplicationContext } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
+import { watchHandlerEntry } from '../dispatch/handler-entry.js';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
@@ -7,7 +8,7 @@ import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import type { LoginServer } from '../login/login-server.js';
 import { findProviders } from '../nest/container.js';
 import { onAdapter } from '../nest/early-adapter.js';
-import { closeFirst } from '../nest/patches.js';
+import { closeFirst, recordMiddlewarePaths } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
 import { platformOf } from '../platforms/platform-of.js';
 import type { Platform } from '../platforms/platform.interface.js';
@@ -17,7 +18,6 @@ import { serveAheadOfApp } from '../transport/ahead-of-app.js';
 import { Endpoint } from '../transport/endpoint.js';
 import { allowMetadataPreflight, serveOAuthMetadata } from '../transport/oauth-metadata.js';
 import { bootServers, type Registration } from './boot.js';
-import { prepareRoutesForFeatures } from './features.js';
 import { SERVER_HOST } from './tokens.js';
 
 /** Holds the app's MCP servers, from their registration until the app closes. */
@@ -30,6 +30,7 @@ export class ServerHost {
   private readonly running = new Map<string, Endpoint>();
   private platform: Platform | undefined;
   private routes: RouteTable | undefined;
+  private middlewarePaths: readonly string[] = [];
   private closesFirst = false;
   private closed: Promise<void> | undefined;
 
@@ -59,7 +60,9 @@ export class ServerHost {
     const servesMetadata = settings.oauth && !others.some((other) => other.settings.oauth);
     onAdapter(this.adapterHost, (adapter) => {
       if (servesMetadata) adapter.use(serveOAuthMetadata(() => this.endpoints));
-      if (others.length === 0) this.platform = platformOf(adapter, observeError);
+      if (others.length > 0) return;
+      this.platform = platformOf(adapter, observeError);
+      this.middlewarePaths = recordMiddlewarePaths(adapter);
     });
     return settings.id;
   }
@@ -69,7 +72,7 @@ export class ServerHost {
     const servers = this.enabled().map(({ settings }) => settings);
     if (servers.length === 0) return undefined;
     // Each time, since a provider may have been loaded lazily in between.
-    prepareRoutesForFeatures(this.modules, servers);
+    watchHandlerEntry(this.modules, servers);
     if (!this.routes) {
       this.routes = new RouteTable(this.modules, this.config, this.platform);
       this.routes.routes.forEach(markHandler);
@@ -81,11 +84,21 @@ export class ServerHost {
     const routes = this.prepareRoutes();
     if (!routes) return;
 
-    const { modules, config, platform, events } = this;
+    const { modules, config, platform, events, middlewarePaths } = this;
     const adapter = this.adapterHost.httpAdapter;
     const nestedQueries = platform?.parsesNestedQueries() ?? false;
     const flatForms = platform?.flatForms;
-    const app = { modules, config, routes, nestedQueries, flatForms, adapter, platform, events };
+    const app = {
+      modules,
+      config,
+      routes,
+      nestedQueries,
+      flatForms,
+      middlewarePaths,
+      adapter,
+      platform,
+      events,
+    };
     const servers = await bootServers(app, this.registered);
     if (platform) {
       // Ahead of the app's shutdown hooks, while calls can still reach the database.

@@ -1,7 +1,8 @@
-import type { CanActivate, Type } from '@nestjs/common';
+import { HttpException, type CanActivate, type Type } from '@nestjs/common';
 import { APP_GUARD, type ApplicationConfig, type ModulesContainer } from '@nestjs/core';
 import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { isRecord } from '../common/objects.js';
 import { findProviders, type ProviderRecord } from './container.js';
 
 /** Runs a guard as Nest's router would for a method of a class. */
@@ -32,4 +33,27 @@ export function globalGuardsOf(
     provided: all.filter((one) => !isRunning || one.instance || scoped.includes(one)),
     added: config.getGlobalGuards().filter((guard) => !all.some((one) => one.instance === guard)),
   };
+}
+
+/**
+ * 401 or 403 if a guard threw this to refuse the caller, and `undefined` if it failed. Apps that
+ * answer everything with 200 put the real status into their exception's `code`.
+ */
+export function statusOfRefusal(error: unknown): 401 | 403 | undefined {
+  if (!isRecord(error)) return undefined;
+  const isHttp = error instanceof HttpException;
+  if (isHttp && error.getStatus() >= 500) return undefined;
+  const body = isHttp ? error.getResponse() : undefined;
+  const codes = [error, body]
+    .filter(isRecord)
+    .flatMap(({ code, errorCode, statusCode }) => [
+      isHttp && error.getStatus(),
+      code,
+      errorCode,
+      statusCode,
+    ])
+    .map(Number);
+  // The name is that of CASL's `throwUnlessCan()`.
+  if (codes.includes(403) || error.name === 'ForbiddenError') return 403;
+  return isHttp || codes.includes(401) ? 401 : undefined;
 }

@@ -72,3 +72,17 @@ export function overridingMetadata(key: unknown, type: Type, methodName: string)
   const own = Reflect.getMetadata(key, type.prototype[methodName]);
   return own === undefined ? Reflect.getMetadata(key, type) : own;
 }
+
+/** What marks a class or a method as the handler of another transport than HTTP. */
+const OTHER_TRANSPORTS = {
+  'graphql:resolver_type': 'a GraphQL resolver',
+  'graphql:resolver_name': 'a GraphQL resolver',
+  'websockets:is_gateway': 'a WebSocket gateway',
+  'websockets:message_mapping': 'a WebSocket gateway',
+  'microservices:pattern': 'a message handler',
+};
+
+export const findOtherTransport = (type: Type, methodName: string): string | undefined =>
+  Object.entries(OTHER_TRANSPORTS).find(([key]) =>
+    [type, type.prototype[methodName]].some((owner) => Reflect.hasMetadata(key, owner)),
+  )?.[1];

@@ -8,6 +8,9 @@ import { ConfigurationError } from '../common/configuration.error.js';
 const PATCHED = Symbol.for('nestjs-mcp-controllers:observed');
 const TRIAL = Symbol.for('nestjs-mcp-controllers:trial');
 
+/** An observer throws this to stop a request that it has answered itself. No filter sees it. */
+export const END_OF_REQUEST: unknown = Symbol.for('nestjs-mcp-controllers:end-of-request');
+
 /** Sees what Nest's router does with each request. */
 export interface RouterObserver {
   /** Nest sets a route's status as soon as its guards have passed. */
@@ -41,6 +44,7 @@ export async function observeRouter(
     const next: ExceptionsHandler['next'] = Reflect.get(prototype, 'next');
     Object.defineProperty(prototype, PATCHED, { value: true });
     ExceptionsHandler.prototype.next = function (error: Error, host: ArgumentsHost) {
+      if (error === END_OF_REQUEST) return;
       observer.error(host.getArgByIndex(0), error);
       if (!isTrial(host.getArgByIndex(0), 'next')) return next.call(this, error, host);
     };
@@ -79,4 +83,18 @@ export function closeFirst(
   const beforeClose = adapter.beforeClose?.bind(adapter);
   if (beforeClose) adapter.beforeClose = () => close().then(beforeClose);
   return beforeClose !== undefined;
+}
+
+/** Gives a list that fills with the paths to which the app's modules bind middleware. */
+export function recordMiddlewarePaths(adapter: AbstractHttpAdapter): readonly string[] {
+  const paths: string[] = [];
+  const createFactory = adapter.createMiddlewareFactory.bind(adapter);
+  adapter.createMiddlewareFactory = async (method) => {
+    const bind = await createFactory(method);
+    return (path: string, callback: Parameters<typeof bind>[1]) => {
+      paths.push(path);
+      return bind(path, callback);
+    };
+  };
+  return paths;
 }

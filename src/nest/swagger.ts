@@ -108,3 +108,11 @@ export const documentedTags = (type: Type, methodName: string): string[] =>
   [type, type.prototype[methodName]].flatMap(
     (owner) => Reflect.getMetadata('swagger/apiUseTags', owner) ?? [],
   );
+
+/** The names in `@ApiResponse({ headers })`, on the controller and on the method. */
+export const documentedResponseHeaders = (type: Type, methodName: string): string[] =>
+  [type, type.prototype[methodName]]
+    .flatMap((owner) =>
+      Object.values<SwaggerOptions>(Reflect.getMetadata('swagger/apiResponse', owner) ?? {}),
+    )
+    .flatMap(({ headers }) => Object.keys(headers ?? {}));

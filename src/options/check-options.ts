@@ -75,3 +75,6 @@ export function checkOptions(options: object, rules: Rules, prefix = ''): string
       : [];
   });
 }
+
+/** For the module, a tool and a resource. */
+export const RESULT_RULES = { hide: listOf(text), reveal: either(flag, listOf(text)) };

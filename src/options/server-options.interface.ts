@@ -1,8 +1,10 @@
 import type { Type } from '@nestjs/common';
 import type {
   McpDefinition,
+  McpFailedIf,
   McpRedactErrors,
   McpReportError,
+  McpResultOptions,
 } from '../interfaces/entry-options.interface.js';
 import type { McpLoginOptions } from '../interfaces/login.interface.js';
 import type { McpRateLimit, McpStore } from '../interfaces/store.interface.js';
@@ -45,7 +47,7 @@ export type McpOAuthOptions =
     };
 
 /** The options that may come from a factory. */
-export interface McpServerOptions {
+export interface McpServerOptions extends McpResultOptions {
   /** @default 'nest-api' */
   name?: string;
   /** @default '1.0.0' */
@@ -98,6 +100,10 @@ export interface McpServerOptions {
   /** How many messages one caller may send to the endpoint. */
   rateLimit?: McpRateLimit;
   limits?: McpLimits;
+  /** For an app that returns its failures with a 2xx. An exception is an error without this. */
+  failedIf?: McpFailedIf;
+  /** More response headers to pass on, beside those that locate, count and page. */
+  responseHeaders?: readonly string[];
   redactErrors?: McpRedactErrors;
   reportError?: McpReportError;
   /** Signs approvals. By default the secret is random and they last 10 minutes. */

@@ -14,6 +14,7 @@ import {
   objectWith,
   oneOf,
   prose,
+  RESULT_RULES,
   rule,
   scope,
   secret,
@@ -137,6 +138,9 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
       (value) => count.accepts(value) && (value as number) <= 100,
     ),
   }),
+  ...RESULT_RULES,
+  failedIf: callback,
+  responseHeaders: listOf(text),
   redactErrors: either(callback, oneOf(false)),
   reportError: either(callback, oneOf(false)),
   confirmation: objectWith({

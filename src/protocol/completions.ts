@@ -8,6 +8,7 @@ import type { Caller } from '../authorization/caller.js';
 import type { Prompt, Resource } from '../catalog/catalog.interface.js';
 import type { McpLookupContext } from '../interfaces/context.interface.js';
 import { entryNamed } from '../invocation/access.js';
+import { keepAdmitted } from '../invocation/keep-admitted.js';
 import type { Server } from '../invocation/server.interface.js';
 import { lookUp } from './protocol-error.js';
 
@@ -42,13 +43,16 @@ export async function complete(
 
   const completions = entry.options.complete ?? {};
   const source = Object.hasOwn(completions, argument.name) ? completions[argument.name]! : [];
-  const values = await lookUp(server, entry, async () =>
-    typeof source === 'function'
-      ? (await source(argument.value, lookupContext(server, caller, context?.arguments))).map(
-          String,
-        )
-      : source.filter((value) => value.toLowerCase().startsWith(argument.value.toLowerCase())),
-  );
+  const values = await lookUp(server, entry, async () => {
+    const offered =
+      typeof source === 'function'
+        ? (await source(argument.value, lookupContext(server, caller, context?.arguments))).map(
+            String,
+          )
+        : source.filter((value) => value.toLowerCase().startsWith(argument.value.toLowerCase()));
+    const argumentsWith = (value: string) => ({ ...context?.arguments, [argument.name]: value });
+    return keepAdmitted(server, caller, entry, offered, argumentsWith);
+  });
   return {
     completion: {
       values: values.slice(0, MAX_VALUES),

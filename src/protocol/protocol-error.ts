@@ -7,16 +7,17 @@ import { Question } from '../invocation/conversation.js';
 import type { CallOutcome } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
 import { toFailure } from '../results/call-failures.js';
-import { isValidationStatus } from '../results/response-failure.js';
+import { intendedStatus, isValidationStatus } from '../results/response-failure.js';
 import { toCallToolResult } from '../results/tool-success.js';
 
 /** A refusal as the SDK's error. Resources and prompts have no error result, so all their failures are too. */
-export function toProtocolError({ error, refusal, cause }: Failure): ProtocolError {
-  if (cause instanceof ProtocolError) return cause;
+export function toProtocolError(failure: Failure): ProtocolError {
+  const { error, refusal, cause } = failure;
+  if (refusal && cause instanceof ProtocolError) return cause;
   const { message, ...data } = error;
   if (refusal) return new ProtocolError(refusal.code, message, refusal.data);
   const otherwise = (data.status ?? 500) >= 500 ? INTERNAL_ERROR : SERVER_ERROR;
-  const code = isValidationStatus(data.status) ? INVALID_PARAMS : otherwise;
+  const code = isValidationStatus(intendedStatus(failure)) ? INVALID_PARAMS : otherwise;
   return new ProtocolError(code, message, data);
 }
 

@@ -9,8 +9,10 @@ import type { Caller } from '../authorization/caller.js';
 import type { Resource } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { CallOutcome } from '../invocation/invoke.js';
+import { keepAdmitted } from '../invocation/keep-admitted.js';
 import type { Server } from '../invocation/server.interface.js';
 import { checkResultSize } from '../results/call-failures.js';
+import { intendedStatus } from '../results/response-failure.js';
 import { lookupContext } from './completions.js';
 import { lookUp, toSdkResult } from './protocol-error.js';
 
@@ -57,7 +59,13 @@ export async function listResources(server: Server, caller: Caller): Promise<Lis
         throw new TypeError('`list` must give each resource a `uri` and a `name`.');
       }
       checkResultSize(items, server.settings);
-      return items;
+      return keepAdmitted(
+        server,
+        caller,
+        entry,
+        items,
+        ({ uri }) => entry.template!.match(uri) ?? {},
+      );
     });
   });
   return { resources: (await Promise.all(lists)).flat() };
@@ -67,8 +75,10 @@ export function toReadResult(
   uri: string,
   outcome: CallOutcome<'resource'>,
 ): ReadResourceResult | InputRequiredResult {
-  const error = outcome instanceof Failure ? outcome.error : undefined;
-  if (error?.status === 404 || error?.code === 'invalid_arguments')
+  if (
+    outcome instanceof Failure &&
+    (intendedStatus(outcome) === 404 || outcome.error.code === 'invalid_arguments')
+  )
     throw new ResourceNotFoundError(uri);
   return toSdkResult(outcome, (contents) => ({ contents }));
 }

@@ -12,8 +12,10 @@ export const UNKNOWN =
   'The outcome is unknown: the action may have run. Check before you try again.';
 
 /** What the agent must know of a call that succeeded, when its result is withheld. */
-export const didRun = ({ kind, info }: Entry): string =>
-  kind !== 'tool' || (info as Tool['info']).readOnlyHint ? DID_READ : DID_RUN;
+export const didRun = (entry: Entry): string => (isReadOnly(entry) ? DID_READ : DID_RUN);
+
+export const isReadOnly = ({ kind, info }: Entry): boolean =>
+  kind !== 'tool' || (info as Tool['info']).readOnlyHint;
 
 /** Hands an error to `reportError`, or to the log. It never throws. */
 export function report(
@@ -74,6 +76,12 @@ export function failureOfInterruption(
             `The server is shutting down, and limits.shutdownMs has passed. ${UNKNOWN}`,
           )
         : Failure.of(499, 'cancelled', `The call was cancelled. ${UNKNOWN}`);
+    case 'event stream':
+      return Failure.of(
+        501,
+        'event_stream',
+        `The route answers with an event stream (text/event-stream), and a call has one answer. ${isReadOnly(entry) ? 'Use a tool that gives the current state.' : UNKNOWN}`,
+      );
     case 'broken':
       report(
         dispatch.thrown?.error ?? dispatch.streamError ?? new Error('Its response broke off.'),
@@ -90,8 +98,12 @@ export function failureOfInterruption(
           outcome.status,
         );
       }
+      if (dispatch.stage === 'sent' && outcome.status < 300 && !isReadOnly(entry))
+        return oversized(outcome.limit, settings, UNKNOWN);
       if (dispatch.stage !== 'admitted')
         return oversized(outcome.limit, settings, 'The action did not run.');
+      if (dispatch.thrown && outcome.status < 400)
+        return oversized(outcome.limit, settings, 'The action failed.');
       return oversized(
         outcome.limit,
         settings,

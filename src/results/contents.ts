@@ -8,6 +8,7 @@ import { messagesOf, partsOfResource } from '../dispatch/standalone/returned-val
 import { toBase64 } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
 import { checkResultSize } from './call-failures.js';
+import { maskPayload, maskValue } from './mask-result.js';
 import { payloadOf } from './payload.js';
 
 export type ResourceContents = ReadResourceResult['contents'];
@@ -54,11 +55,12 @@ export function resourceResultOf(
 
 function contentsOf(
   response: AppResponse,
-  { info, handler }: Resource,
+  resource: Resource,
   uri: string,
   settings: Settings,
 ): ResourceContents {
-  if (handler.kind === 'route') return contentsOfResponse(response, uri, info.mimeType);
+  const { info, handler, masking } = resource;
+  if (handler.kind === 'route') return contentsOfResponse(response, uri, resource);
   const parts = partsOfResource(response.dispatch.returned?.value);
   if (!parts) throw Failure.of(404, 'not_found', 'Not found');
   const values = interceptedValues(response, parts.length);
@@ -69,7 +71,10 @@ function contentsOf(
     });
     if ('blob' in part) return { ...about('application/octet-stream'), blob: toBase64(part.blob) };
     if ('text' in part) return { ...about('text/plain'), text: String(values[index]) };
-    return { ...about('application/json'), text: JSON.stringify(values[index]) };
+    return {
+      ...about('application/json'),
+      text: JSON.stringify(masking.hidesKeys ? maskValue(values[index], masking) : values[index]),
+    };
   });
   checkResultSize(contents, settings, { batch: response.dispatch.batch });
   return contents;
@@ -78,9 +83,10 @@ function contentsOf(
 function contentsOfResponse(
   response: AppResponse,
   uri: string,
-  declared: string | undefined,
+  resource: Resource,
 ): ResourceContents {
-  const payload = payloadOf(response, false);
+  const declared = resource.info.mimeType;
+  const { payload } = maskPayload(payloadOf(response, false), resource);
   if (payload.kind === 'bytes')
     return [{ uri, mimeType: declared ?? payload.mimeType, blob: payload.base64 }];
   const sent =

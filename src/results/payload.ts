@@ -34,6 +34,9 @@ class SentJson implements JsonPayload {
   }
 }
 
+/** For text that is known to be valid JSON. */
+export const jsonPayloadOfText = (text: string): JsonPayload => new SentJson(Buffer.from(text));
+
 export const toJsonPayload = (value: unknown): JsonPayload => ({
   kind: 'json',
   text: JSON.stringify(value),

@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { types } from 'node:util';
 import { HttpException } from '@nestjs/common';
 import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
@@ -6,15 +7,38 @@ import { decodeText, isJson, isTextual } from '../common/media-type.js';
 import { isRecord } from '../common/objects.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import type { Dispatch } from '../dispatch/dispatch.js';
-import { parametersOf } from '../nest/handler-parameters.js';
-import { httpCodeOf } from '../nest/metadata.js';
+import type { McpFailedIf } from '../interfaces/entry-options.interface.js';
+import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
+import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { Settings } from '../options/settings.js';
-import { unexpected } from './call-failures.js';
+import { propertyNamesOf, redactSecrets } from '../secrets/redact-error.js';
+import { didRun, isReadOnly, report, unexpected, UNKNOWN } from './call-failures.js';
 import { messageOf } from './error-message.js';
-import { propertyNamesOf, redactSecrets } from './redact.js';
+import { maskValue } from './mask-result.js';
+import { maskHeaders, readResponseHeaders } from './response-headers.js';
+
+const SEE_OTHER = 303;
+const NOT_MODIFIED = 304;
+const IDEMPOTENCY_KEY = /^(?:x-)?idempotency-key$/;
 
 export const isValidationStatus = (status: number | undefined): boolean =>
   status === 400 || status === 422;
+
+/** The status that the app's exception had, where a filter answered it with a 2xx. */
+export const intendedStatus = ({ status, cause }: Pick<Failure, 'status' | 'cause'>): number =>
+  status < 300 && cause instanceof HttpException ? cause.getStatus() : status;
+
+/** Whether the handler ended well, and points to its result with a 303. */
+export const isSeeOther = ({ status, dispatch }: AppResponse): boolean =>
+  status === SEE_OTHER && dispatch.stage === 'admitted' && !dispatch.thrown;
+
+/** Whether middleware answered a write that has an idempotency key, as it does to repeat an earlier answer. */
+export const isReplay = ({ dispatch }: AppResponse): boolean =>
+  dispatch.stage === 'sent' &&
+  !dispatch.thrown &&
+  dispatch.handler.kind === 'route' &&
+  dispatch.handler.target.method !== 'GET' &&
+  Object.keys(dispatch.requestHeaders).some((name) => IDEMPOTENCY_KEY.test(name));
 
 /** Why a response is no success; or `undefined`. */
 export function failureOfResponse(
@@ -28,39 +52,86 @@ export function failureOfResponse(
   if (dispatch.streamError && (status < 300 || status === 400))
     return unexpected(dispatch.streamError, entry, settings);
 
-  if (status < 300) {
-    if (dispatch.stage !== 'sent') return undefined;
-    return Failure.of(
-      502,
-      'handler_not_reached',
-      'Middleware or another route answered in place of this handler, so the answer is withheld. The handler did not run.',
-    );
-  }
+  if (status < 300) return failureOf2xx(response, entry, settings);
   if (status < 400)
-    return new Failure({ redirect: { url: String(response.header('location') ?? ''), status } });
+    return entry.kind === 'tool' && isSeeOther(response)
+      ? undefined
+      : failureOf3xx(response, entry);
   if (status >= 500 && !(dispatch.thrown?.error instanceof HttpException)) {
     const error = dispatch.thrown
       ? dispatch.thrown.error
       : new Error(`It answered ${status} with no exception.`);
-    return unexpected(error, entry, settings, status);
+    const headers = maskHeaders(readResponseHeaders(response, entry), entry);
+    return new Failure({ error: { ...unexpected(error, entry, settings, status).error, headers } });
   }
-
   return failureOfBody(response, entry, settings);
 }
 
+function failureOf2xx(
+  response: AppResponse,
+  entry: Entry,
+  settings: Settings,
+): Failure | undefined {
+  const { stage, thrown, hasEnteredHandler } = response.dispatch;
+  if (stage === 'sent' && !thrown && !isReplay(response)) {
+    const outcome = isReadOnly(entry) ? 'The handler did not run.' : UNKNOWN;
+    const message = `Middleware or another route answered in place of this handler, so the answer is withheld. ${outcome}`;
+    return Failure.of(502, 'handler_not_reached', message);
+  }
+
+  // Only a tool's own `failedIf` can clear an exception, and only one from its handler.
+  const { failedIf: own } = entry.options as McpToolOptions;
+  const failedIf = thrown ? hasEnteredHandler && own : (own ?? settings.failedIf);
+  const body = failedIf ? readBody(response) : undefined;
+  let hasFailed = Boolean(thrown);
+  try {
+    if (failedIf && body !== undefined && body !== null && typeof body !== 'string')
+      hasFailed = askFailedIf(failedIf, body);
+  } catch (error) {
+    report(error, entry, settings);
+    return Failure.of(
+      500,
+      'unknown_outcome',
+      `The server could not judge the app's answer. ${UNKNOWN}`,
+    );
+  }
+  return hasFailed ? failureOfBody(response, entry, settings) : undefined;
+}
+
+function askFailedIf(failedIf: McpFailedIf, body: unknown): boolean {
+  const verdict: unknown = failedIf(body);
+  if (!types.isPromise(verdict)) return Boolean(verdict);
+  verdict.catch(() => {});
+  throw new TypeError('`failedIf` gave a promise. Make it synchronous.');
+}
+
+function failureOf3xx(response: AppResponse, entry: Entry): Failure {
+  const { status, dispatch } = response;
+  const headers = maskHeaders(readResponseHeaders(response, entry), entry);
+  if (status === NOT_MODIFIED) {
+    const message = 'Not modified: the app has nothing newer than the version that was named.';
+    return new Failure({ error: { status, message, code: 'not_modified', headers } });
+  }
+  let notice = 'The handler did not run.';
+  if (dispatch.stage === 'admitted')
+    notice = dispatch.thrown
+      ? UNKNOWN
+      : `The handler answered with this redirect. ${didRun(entry)}`;
+  return new Failure({ redirect: { url: headers?.location ?? '', status } }, { notice });
+}
+
 /** The error that the app's own body tells of. */
-export function failureOfBody(response: AppResponse, entry: Entry, settings: Settings): Failure {
-  const { status } = response;
-  const details = redact(bodyOf(response), response, entry, settings);
+function failureOfBody(response: AppResponse, entry: Entry, settings: Settings): Failure {
+  const { status, dispatch } = response;
+  const cause = dispatch.thrown?.error;
+  const details = redact(readBody(response), intendedStatus({ status, cause }), entry, settings);
   const fallback = (status >= 400 && STATUS_CODES[status]) || 'The app answered with an error.';
-  return new Failure({
-    error: {
-      status,
-      message: messageOf(details, fallback),
-      code: codeOf(details),
-      details,
-    },
-  });
+  const headers = maskHeaders(readResponseHeaders(response, entry), entry);
+  const message = messageOf(details, fallback);
+  return new Failure(
+    { error: { status, message, code: codeOf(details), details, headers } },
+    { cause },
+  );
 }
 
 /** Adds to the app's own complaint every other problem, so that one retry can succeed. */
@@ -70,7 +141,7 @@ export async function withArgumentFaults(
   args: Dispatch['args'],
 ): Promise<Failure> {
   const { error } = failure;
-  if (!isValidationStatus(error.status) || failure.problems) return failure;
+  if (!isValidationStatus(intendedStatus(failure)) || failure.problems) return failure;
   const problems = (await signature.explain(args)).filter(
     (problem) => !error.message.includes(problem),
   );
@@ -80,36 +151,24 @@ export async function withArgumentFaults(
   });
 }
 
-function bodyOf({ body, contentType }: AppResponse): unknown {
+function readBody({ body, contentType }: AppResponse): unknown {
   const text = isTextual(contentType) && decodeText(body, contentType);
   if (!text) return undefined;
   try {
     // Whatever the content type says: middleware often writes JSON without setting one.
-    return isJson(contentType) || /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+    return isJson(contentType) || /^\s*[[{]/.test(text) ? parseKeepingDigits(text) : text;
   } catch {
     return text;
   }
 }
 
-function redact(body: unknown, response: AppResponse, entry: Entry, settings: Settings): unknown {
+function redact(sent: unknown, status: number, entry: Entry, settings: Settings): unknown {
+  const body = entry.masking.hidesKeys ? maskValue(sent, entry.masking.onlyHiding()) : sent;
   const redactErrors = entry.options.redactErrors ?? settings.redactErrors;
   if (redactErrors === false || body === undefined) return body;
   if (redactErrors) return redactErrors(body, entry.info);
-  if (isHandlersOwn(response, entry)) return body;
   const schema = (entry.info as { inputSchema?: unknown }).inputSchema;
-  return redactSecrets(
-    body,
-    isValidationStatus(response.status) ? propertyNamesOf(schema) : undefined,
-  );
-}
-
-/** Nothing threw, and the handler had the means to choose this status. */
-function isHandlersOwn({ dispatch, status }: AppResponse, { target: { route } }: Entry): boolean {
-  if (dispatch.stage !== 'admitted' || dispatch.thrown) return false;
-  return (
-    httpCodeOf(route.type.prototype[route.methodName]) === status ||
-    parametersOf(route.type, route.methodName).some(({ kind }) => kind === 'response')
-  );
+  return redactSecrets(body, isValidationStatus(status) ? propertyNamesOf(schema) : undefined);
 }
 
 function codeOf(body: unknown): string | number | undefined {

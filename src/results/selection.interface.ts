@@ -7,6 +7,8 @@ export interface Selection {
   /** A dotted path, or its keys. */
   readonly at?: string | Path | undefined;
   readonly offset?: number | undefined;
+  /** In a continuation, the list that `offset` counts in, and what it was like. */
+  readonly list?: string | undefined;
 }
 
 /** The arguments of `call_read_tool`. */

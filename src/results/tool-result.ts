@@ -6,11 +6,17 @@ import type { AppResponse } from '../dispatch/collect-response.js';
 import { partsOf } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
 import { checkResultSize, didRun, report } from './call-failures.js';
-import { payloadOf, toJsonPayload, type JsonPayload, type Payload } from './payload.js';
-import { failureOfBody } from './response-failure.js';
+import { maskPayload, maskValue } from './mask-result.js';
+import { payloadOf, toJsonPayload, type Payload } from './payload.js';
+import { isReplay, isSeeOther } from './response-failure.js';
+import { describeHeaders, maskHeaders, readResponseHeaders } from './response-headers.js';
 import type { ToolSuccess } from './tool-success.js';
 
 const TABLE_TYPE = /^\s*text\/csv/i;
+/** Models refuse any other picture, and with it the whole result. */
+const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/i;
+const REPLAYED =
+  "The app's middleware gave this answer in place of the handler, as it does for an Idempotency-Key that it has seen. Do not repeat the call.";
 
 /** Makes a tool's result of the app's successful response. */
 export async function toolResultOf(
@@ -26,73 +32,113 @@ export async function toolResultOf(
 
   const { checkOutput, outputSchema } = tool.signature;
   const isData = tool.handler.kind === 'standalone' || outputSchema !== undefined;
-  const payload =
-    parts && !parts.structured ? undefined : payloadOf(response, isData && response === sent);
-  const json = payload?.kind === 'json' ? payload : undefined;
-
+  const hasNoBody = (parts && !parts.structured) || isSeeOther(response);
+  const own = hasNoBody ? EMPTY : payloadOf(response, isData && response === sent);
+  const ownHeaders = readResponseHeaders(response, tool);
   // A schema from @SerializeOptions() may be the class's, and says nothing of a file or of no body.
-  if (checkOutput && (json ?? tool.options.output))
-    await holdToOutput(json, response, tool, settings);
+  if (checkOutput && (own.kind === 'json' || tool.options.output))
+    await holdToOutput(own, response, tool, settings);
+
+  const { payload, notices } = maskPayload(own, tool);
+  const json = payload.kind === 'json' ? payload : undefined;
   if (parts) {
     const { batch } = response.dispatch;
     checkResultSize(parts.blocks, settings, { text: json?.text, outcome: didRun(tool), batch });
   }
 
-  const ownBlocks = parts?.blocks ?? [];
+  const headers = maskHeaders(ownHeaders, tool);
   const blocks =
-    json || ownBlocks.length > 0 ? ownBlocks : [toBlock(payload, response, tool, fileName)];
+    json || parts?.blocks.length
+      ? (parts?.blocks ?? [])
+      : [toBlock(payload, response, tool, fileName)];
+  const about = [
+    isReplay(response) && REPLAYED,
+    fileName && `The file is named ${JSON.stringify(fileName)}.`,
+    ...notices,
+    headers && describeHeaders(headers),
+  ];
   return {
     // Clients insist on structured content from a tool that has an output schema.
     json: json ?? (outputSchema && toJsonPayload(null)),
-    blocks,
-    notices: fileName ? [`The file is named ${JSON.stringify(fileName)}.`] : undefined,
+    blocks: blocks.map((block) => withSafeImage(block, tool, fileName)),
+    notices: about.filter((notice) => typeof notice === 'string'),
+    headers,
     isTable: !json && TABLE_TYPE.test(response.contentType),
-    source: { response, json, blocks },
+    source: { response, payload: own, headers: ownHeaders ?? {} },
   };
 }
 
+const EMPTY: Payload = { kind: 'empty' };
+
 /** For `McpResult.failure()`. */
-function toHandlerFailure(error: ErrorBody, tool: Tool, settings: Settings): Failure {
+function toHandlerFailure(
+  { message, details }: ErrorBody,
+  tool: Tool,
+  settings: Settings,
+): Failure {
+  const error = {
+    message,
+    details: tool.masking.hidesKeys ? maskValue(details, tool.masking) : details,
+  };
   const blocks = [{ type: 'text', text: JSON.stringify({ error }) }];
   checkResultSize(blocks, settings, { outcome: didRun(tool) });
   return new Failure({ error });
 }
 
 async function holdToOutput(
-  json: JsonPayload | undefined,
+  own: Payload,
   response: AppResponse,
   tool: Tool,
   settings: Settings,
 ): Promise<void> {
-  const { outputCheck, thrown } = response.dispatch;
+  const { outputCheck } = response.dispatch;
   let mismatch = outputCheck?.mismatch;
-  if (!json) mismatch ??= 'it is not JSON';
-  else if (!outputCheck) mismatch = await tool.signature.checkOutput!(json.value);
+  if (own.kind !== 'json') mismatch ??= 'it is not JSON';
+  else if (!outputCheck) mismatch = await tool.signature.checkOutput!(own.value);
   if (mismatch === undefined) return;
-  // Some filters answer every exception with 200, a guard's refusal too.
-  if (thrown) throw failureOfBody(response, tool, settings);
 
   report(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
   const message = `The result does not fit the tool's output schema, and is withheld. ${didRun(tool)}`;
-  throw Failure.of(500, 'output_mismatch', message);
+  const headers = maskHeaders(readResponseHeaders(response, tool), tool);
+  throw new Failure({ error: { status: 500, message, code: 'output_mismatch', headers } });
 }
 
 /** The content block for a response that is not JSON. */
 function toBlock(
-  payload: Payload | undefined,
+  payload: Payload,
   { status }: AppResponse,
-  { info }: Tool,
+  tool: Tool,
   fileName: string | undefined,
 ): ContentBlock {
-  if (payload?.kind === 'text') return { type: 'text', text: payload.text };
-  if (payload?.kind !== 'bytes') {
+  if (payload.kind === 'text') return { type: 'text', text: payload.text };
+  if (payload.kind !== 'bytes') {
     const line =
-      info.kind === 'standalone' ? 'Done.' : `Done: ${status} ${STATUS_CODES[status] ?? 'OK'}.`;
+      tool.info.kind === 'standalone'
+        ? 'Done.'
+        : `Done: ${status} ${STATUS_CODES[status] ?? 'OK'}.`;
     return { type: 'text', text: line };
   }
   const { base64, mimeType } = payload;
   const [type] = mimeType.split('/');
   if (type === 'image' || type === 'audio') return { type, data: base64, mimeType };
+  return toFileBlock(base64, mimeType, tool, fileName);
+}
+
+const withSafeImage = (
+  block: ContentBlock,
+  tool: Tool,
+  fileName: string | undefined,
+): ContentBlock =>
+  block.type === 'image' && !IMAGE_TYPE.test(block.mimeType)
+    ? toFileBlock(block.data, block.mimeType, tool, fileName)
+    : block;
+
+function toFileBlock(
+  blob: string,
+  mimeType: string,
+  { info }: Tool,
+  fileName: string | undefined,
+): ContentBlock {
   const uri = `mcp-result://${info.name}${fileName ? `/${escape(fileName)}` : ''}`;
-  return { type: 'resource', resource: { uri, mimeType, blob: base64 } };
+  return { type: 'resource', resource: { uri, mimeType, blob } };
 }

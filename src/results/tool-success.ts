@@ -1,9 +1,10 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import { Failure } from '../common/failure.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
+import { parseKeepingDigits } from '../json/exact-numbers.js';
 import { quoteJson, roomToQuote } from '../json/quote-json.js';
-import { withExactNumbers } from './exact-numbers.js';
-import type { JsonPayload } from './payload.js';
+import type { JsonPayload, Payload } from './payload.js';
+import type { ResponseHeaders } from './response-headers.js';
 import type { ReadCall } from './selection.interface.js';
 
 /** In UTF-8, for one unit of a string. */
@@ -15,6 +16,8 @@ export interface ToolSuccess {
   readonly blocks: readonly ContentBlock[];
   /** Sentences for the agent, which it gets as one notice. */
   readonly notices?: readonly string[] | undefined;
+  /** The response's headers that carry facts. A notice gives them too. */
+  readonly headers?: ResponseHeaders | undefined;
   /** The call that continues a shortened result. */
   readonly next?: ReadCall | undefined;
   /** Its text is CSV. */
@@ -27,14 +30,17 @@ export interface ToolSuccess {
   readonly protocolResult?: CallToolResult;
 }
 
-export interface ResultSource extends Pick<ToolSuccess, 'json' | 'blocks'> {
+export interface ResultSource {
   readonly response: AppResponse;
+  /** With nothing hidden or redacted. */
+  readonly payload: Payload;
+  readonly headers: ResponseHeaders;
 }
 
 /** The app's own answer as a value, for the functions in a tool's options. */
-export function readOwnValue({ json, blocks: [first] }: ResultSource): unknown {
-  if (json) return json.value;
-  return first?.type === 'text' ? first.text : undefined;
+export function readOwnValue({ payload }: ResultSource): unknown {
+  if (payload.kind === 'json') return parseKeepingDigits(payload.text);
+  return payload.kind === 'text' ? payload.text : undefined;
 }
 
 /** What counts against the budget. Images and other bytes do not. */
@@ -56,9 +62,9 @@ function blocksAfterJson({ blocks, notices }: ToolSuccess): readonly ContentBloc
 }
 
 /** Hosts show the model either the blocks or the structured content, so the notice is in both. */
-function besideResult({ notices, next }: ToolSuccess): object | undefined {
+function besideResult({ notices, next, headers }: ToolSuccess): object | undefined {
   const notice = notices?.join(' ');
-  return notice ? { notice, ...(next && { next }) } : undefined;
+  return notice ? { notice, ...(next && { next }), ...(headers && { headers }) } : undefined;
 }
 
 export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult {
@@ -66,11 +72,13 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
     const texts = [JSON.stringify(result.body), ...(result.notice ? [result.notice] : [])];
     return { content: texts.map(textBlock), isError: true };
   }
-  const { json, blocks, isPage, protocolResult } = result;
+  const { json, blocks, isPage, headers, source, protocolResult } = result;
   if (protocolResult) return protocolResult;
   const content = [...(json ? [textBlock(json.text)] : []), ...blocksAfterJson(result)];
-  if (!json && !(isPage && blocks.length === 1)) return { content };
-  const value = json ? withExactNumbers(json) : textOfBlock(blocks[0]!);
+  const text = (isPage || headers) && blocks.length === 1 ? textOfBlock(blocks[0]!) : undefined;
+  if (!json && text === undefined) return { content };
+  const isEmpty = source?.payload.kind === 'empty' && !isPage;
+  const value = json ? parseKeepingDigits(json.text) : isEmpty ? null : text;
   return { content, structuredContent: { result: value, ...besideResult(result) } };
 }
 

@@ -49,6 +49,8 @@ export interface ObjectContent {
   readonly fields: readonly Field[];
   /** The shape of any other key, for an object that is meant to take them. */
   readonly rest?: Shape;
+  /** Other keys are taken only because nothing tells which the app reads. */
+  readonly isUnknown?: boolean | undefined;
   /** The app refuses other keys. */
   readonly strict?: boolean;
   /** The app's validation removes other keys, without a word. */

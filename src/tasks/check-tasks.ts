@@ -1,15 +1,8 @@
-import type { ModulesContainer } from '@nestjs/core';
 import type { Catalog, CheckedCatalog, FeatureCheck, Tool } from '../catalog/catalog.interface.js';
 import { cannotExpose } from '../catalog/discover.js';
 import type { BootProblem } from '../common/configuration.error.js';
-import { declarationsOf } from '../decorators/declaration.js';
-import type { RuleDefinition } from '../decorators/definitions.js';
-import { dispatchOf } from '../dispatch/dispatch.js';
 import { jobOf } from '../interfaces/job.interface.js';
-import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
-import { addStepBeforeHandlers, hasStepBeforeHandlers } from '../nest/before-handler.js';
-import { controllersOf, providerClassesOf } from '../nest/container.js';
-import type { Settings } from '../options/settings.js';
+import { hasStepBeforeHandlers } from '../nest/before-handler.js';
 
 const NO_HOOK =
   'this version of Nest does not show when a handler starts, which `task` needs. Upgrade nestjs-mcp-controllers, or remove `task`.';
@@ -51,25 +44,7 @@ function findFault(
   return tool?.options.task ? 'which has a `task` itself. Remove its `task`.' : undefined;
 }
 
-/**
- * A background task begins where its handler is entered. Nest must be told to show that moment
- * before it mounts its routes, when there is no catalog yet. An app with no task is left as it is.
- */
-export function hookHandlersIfTasks(modules: ModulesContainer, servers: readonly Settings[]): void {
-  const classes = [...controllersOf(modules), ...providerClassesOf(modules).map(([type]) => type)];
-  const isNeeded =
-    servers.some(({ tools }) => tools?.some(mayBeTask)) ||
-    classes.some((type) => declarationsOf(type).some(mayBeTask));
-  if (isNeeded) addStepBeforeHandlers((request) => dispatchOf(request)?.beforeHandler);
-}
-
-/** For a decorator's use or an item of `tools`. A rule's `options` has yet to run, so it counts. */
-function mayBeTask(tool: object): boolean {
-  const { options, rule } = tool as Partial<RuleDefinition> & { options?: McpToolOptions };
-  return Boolean(options?.task || rule?.options);
-}
-
-/** A problem for each background task, if the hook above did not take hold. */
+/** A background task begins where its handler is entered, which Nest must be able to show. */
 export function checkHandlerHook({ tools }: Catalog): BootProblem[] {
   return [...tools.values()]
     .filter(({ options }) => options.task && !jobOf(options) && !hasStepBeforeHandlers())

@@ -6,6 +6,7 @@ import { jobOf } from '../interfaces/job.interface.js';
 import { checkNamed, entryNamed } from '../invocation/access.js';
 import type { Arguments, NextStep, Step, ToolCall } from '../invocation/call.js';
 import { report } from '../results/call-failures.js';
+import { maskValue } from '../results/mask-result.js';
 import { readOwnValue, withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
 import { taskHolderOf, TASKS_EXTENSION, toTaskAnswer, type Task } from './task.js';
@@ -33,7 +34,7 @@ export class FollowJob implements Step {
       const task = await this.createTask(call, { arguments: args, notices: result.notices });
       if (task) return toTaskAnswer(task);
     }
-    const given = args ? ` with ${JSON.stringify(args)}` : '';
+    const given = args ? ` with ${JSON.stringify(maskValue(args, call.entry.masking))}` : '';
     // A host offers its model only the tools that are listed.
     const through = isListed(statusTool, call.server.settings) ? '' : ` through ${READ_TOOL}`;
     return withNotices(result, [
@@ -63,7 +64,9 @@ function readJobArguments(
   { source }: ToolSuccess,
 ): Arguments | undefined {
   try {
-    const args: unknown = jobOf(entry.options)!.arguments(readOwnValue(source!));
+    const args: unknown = jobOf(entry.options)!.arguments(readOwnValue(source!), {
+      headers: source!.headers,
+    });
     if (!isRecord(args) || args instanceof Promise)
       throw new TypeError('`task.arguments` must return an object.');
     // Every poll would fail, and the task would have taken the place of the job's first result.

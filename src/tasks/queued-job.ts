@@ -6,6 +6,7 @@ import { Question } from '../invocation/conversation.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import type { CallOutcome, CallRequest } from '../invocation/invoke.js';
 import { report } from '../results/call-failures.js';
+import { isSeeOther } from '../results/response-failure.js';
 import { readOwnValue, toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
 import { CANCELLED, viewOf, type Task, type TaskView } from './task.js';
@@ -48,7 +49,9 @@ export class QueuedJob {
 
   private async poll(task: Task): Promise<Task> {
     const answer = await this.call(this.job.status, task, 'The state of the job could not be read');
-    const state = this.stateOf(readOwnValue(answer.source!));
+    const source = answer.source!;
+    // By convention, a status route redirects to the job's result once there is one.
+    const state = isSeeOther(source.response) ? 'completed' : this.stateOf(readOwnValue(source));
     const result = toCallToolResult(answer);
     if (state === 'working') return task;
     return this.records.end(task, {

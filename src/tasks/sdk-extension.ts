@@ -11,10 +11,13 @@ import {
   type TaskAccess,
   type TaskStore,
 } from '@modelcontextprotocol/server/ext/tasks';
-import { INTERNAL_ERROR } from '../common/failure.js';
+import { INTERNAL_ERROR, INVALID_PARAMS } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
+import { UNKNOWN } from '../results/call-failures.js';
 import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import type { TaskView } from './task.js';
+
+const NOT_FOUND = `Task not found: it has expired, was lost in a restart, or was started with other credentials. ${UNKNOWN}`;
 
 /** What a caller can do with one task. One that has ended can only be read. */
 export interface TaskHandle {
@@ -36,17 +39,17 @@ export function createTasksExtension(
     return key;
   }
 
-  /** Gives the task once `act` is done with it. */
   async function use<T>(
     id: string,
     access: TaskAccess | undefined,
-    act: (task: TaskHandle) => Promise<T> | undefined,
-  ): Promise<{ value: T | undefined } | undefined> {
+    act: (task: TaskHandle) => T | Promise<T>,
+  ): Promise<T> {
     const context = contexts.get(access?.principal)!;
     contexts.delete(access?.principal);
     try {
       const task = await find(id, context);
-      return task && { value: await act(task) };
+      if (!task) throw new ProtocolError(INVALID_PARAMS, NOT_FOUND);
+      return await act(task);
     } catch (error) {
       throw toSafeError(error);
     }
@@ -54,10 +57,10 @@ export function createTasksExtension(
 
   const store: TaskStore = {
     create: () => Promise.reject(new Error('Only a call of a tool that has `task` makes one.')),
-    get: async (id, access) => (await use(id, access, (task) => task.get()))?.value,
-    update: async (id, responses, access) =>
-      Boolean(await use(id, access, (task) => task.update?.(responses))),
-    cancel: async (id, access) => Boolean(await use(id, access, (task) => task.cancel?.())),
+    get: (id, access) => use(id, access, (task) => task.get()),
+    update: (id, responses, access) =>
+      use(id, access, (task) => task.update?.(responses)).then(() => true),
+    cancel: (id, access) => use(id, access, (task) => task.cancel?.()).then(() => true),
   };
   return new TasksExtension(store, { principal });
 }

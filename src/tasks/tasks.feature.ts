@@ -1,5 +1,6 @@
-import type { ServerExtension } from '@modelcontextprotocol/server';
+import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
 import { identityOf, type Caller } from '../authorization/caller.js';
+import { INTERNAL_ERROR } from '../common/failure.js';
 import { jobOf } from '../interfaces/job.interface.js';
 import { checkNamed } from '../invocation/access.js';
 import type { Step } from '../invocation/call.js';
@@ -66,6 +67,11 @@ export class TasksFeature implements Feature {
     const name = toolOfTask(id);
     await checkNamed(server, caller.grant, { tool: name });
     const tool = caller.grant.find(server.catalog.tools, name);
+    if (!tool && caller.grant.couldNotCheck(server.catalog.tools.get(name!))) {
+      const message =
+        'The task cannot be read right now, and may still be running. Try again later.';
+      throw new ProtocolError(INTERNAL_ERROR, message, { status: 503 });
+    }
     if (!tool?.options.task || !caller.grant.hasScopesFor(tool)) return undefined;
 
     const task = await records.read({ owner: identityOf(caller, server.settings), id });

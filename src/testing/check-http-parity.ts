@@ -48,7 +48,13 @@ export async function checkHttpParity(
     const varying = [...(options.varying ?? []), ...(one.varying ?? [])];
     const found = [
       ...compareStatuses(tool.status, http.status, one.status),
-      ...('body' in tool ? compareBodies(tool.body, inToolTerms(http, tool), varying) : []),
+      ...('body' in tool
+        ? compareBodies(
+            tool.body,
+            inToolTerms(http, tool, target.server.catalog.tools.get(one.tool)),
+            varying,
+          )
+        : []),
     ];
     differences.push(...found.map((difference) => ({ case: name, ...difference })));
   }

@@ -1,9 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import { SHORTENED } from '../budget/write-notice.js';
+import type { Tool } from '../catalog/catalog.interface.js';
 import type { Failure } from '../common/failure.js';
+import { CUT_MARKER, REDACTED } from '../common/markers.js';
 import { decodeText, isJson, isTextual, typeOfBytes } from '../common/media-type.js';
 import { isRecord } from '../common/objects.js';
+import { parseKeepingDigits } from '../json/exact-numbers.js';
+import { maskValue } from '../results/mask-result.js';
+import type { ResponseHeaders } from '../results/response-headers.js';
 
 /** What one side got, in terms that the other has too. */
 export interface Answer {
@@ -29,7 +34,7 @@ const describeBytes = (bytes: Buffer, mimeType: string | undefined): object => (
 
 function parseOrKeep(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseKeepingDigits(text);
   } catch {
     return text;
   }
@@ -61,6 +66,7 @@ function readFailure(text: string): Answer {
     return { status: failure.redirect.status, body: { location: failure.redirect.url } };
   }
   const { status, message, code, details } = failure.error;
+  if (status === 304) return { status, body: { location: '' } };
   if (status === undefined) return { status: 'an error', body: failure.error };
   if (details !== undefined) return { status, body: details };
   // With no body of the app's, a code means that the server itself refused or withheld.
@@ -83,7 +89,10 @@ export function readToolAnswer(result: CallToolResult, routeStatus: number | und
   const last = rest.at(-1);
   const isShortened = typeof last === 'string' && last.includes(SHORTENED);
   if (result.isError) return { ...readFailure(String(first)), isShortened };
-  const structured = result.structuredContent as { result: unknown } | undefined;
+  const structured = result.structuredContent as
+    { result: unknown; headers?: ResponseHeaders } | undefined;
+  if (routeStatus === 303)
+    return { status: routeStatus, body: { location: structured?.headers?.location ?? '' } };
   // A route's answer is one block, so whatever follows it is a notice.
   const blocks = rest.length > 0 && routeStatus === undefined ? [first, ...rest] : first;
   const body = structured ? structured.result : blocks;
@@ -92,7 +101,10 @@ export function readToolAnswer(result: CallToolResult, routeStatus: number | und
 
 /** The HTTP body, without the ends that a budget has cut from the tool's. */
 function cutLike(tool: unknown, http: unknown): unknown {
-  if (typeof tool === 'string' && typeof http === 'string') return http.slice(0, tool.length);
+  if (typeof tool === 'string' && typeof http === 'string')
+    return tool.endsWith(CUT_MARKER)
+      ? http.slice(0, tool.length - CUT_MARKER.length) + CUT_MARKER
+      : http.slice(0, tool.length);
   if (Array.isArray(tool) && Array.isArray(http))
     return http.slice(0, tool.length).map((element, at) => cutLike(tool[at], element));
   if (!isRecord(tool) || !isRecord(http)) return http;
@@ -100,9 +112,25 @@ function cutLike(tool: unknown, http: unknown): unknown {
   return Object.fromEntries(kept.map(([key, value]) => [key, cutLike(tool[key], value)]));
 }
 
+/** The HTTP body, with `[REDACTED]` wherever the tool has that in place of a value. */
+function redactLike(tool: unknown, http: unknown): unknown {
+  if (typeof tool === 'string') return tool.includes(REDACTED) && http !== undefined ? tool : http;
+  if (Array.isArray(tool) && Array.isArray(http))
+    return http.map((element, at) => redactLike(tool[at], element));
+  if (!isRecord(tool) || !isRecord(http)) return http;
+  return Object.fromEntries(
+    Object.entries(http).map(([key, value]) => [key, redactLike(tool[key], value)]),
+  );
+}
+
 /** The HTTP body as a tool would give it, where a result has another way to say the same. */
-export function inToolTerms(http: Answer, { body, isShortened }: Answer): unknown {
-  const whole = wholeInToolTerms(http, body);
+export function inToolTerms(
+  http: Answer,
+  { body, isShortened }: Answer,
+  tool: Tool | undefined,
+): unknown {
+  const sent = wholeInToolTerms(http, body);
+  const whole = redactLike(body, tool ? maskValue(sent, tool.masking.onlyHiding()) : sent);
   return isShortened ? cutLike(body, whole) : whole;
 }
 

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { Failure, INVALID_REQUEST, PARSE_ERROR } from '../common/failure.js';
 import { GrowingBuffer } from '../common/growing-buffer.js';
+import { parseSentJson } from '../json/exact-numbers.js';
 import {
   afterSpace,
   COMMA,
@@ -56,7 +57,7 @@ export class EnvelopeReader {
     if (this.refusal) return this.refusal;
     const bytes = withoutByteOrderMark(this.body.bytes);
     if (!this.isValid || !isUtf8(bytes)) return MALFORMED;
-    return { bytes, weight: weigh(bytes), parse: () => JSON.parse(bytes.toString()) };
+    return { bytes, weight: weigh(bytes), parse: () => parseSentJson(bytes.toString()) };
   }
 
   private scan(): void {

@@ -236,7 +236,10 @@ it.each([
 
 it("tells of a query that is deeper than the app's parser reads, and of no other", async () => {
   const read = { a: { b: { c: { d: { e: { f: '1' } } } } } };
-  expect(await tools.told('where', read)).toEqual({ result: read });
+  expect(await tools.told('where', read)).toEqual({
+    result: read,
+    notice: expect.not.stringContaining('nests'),
+  });
   const { result, notice } = await tools.told('where', { where: read });
   expect(result).not.toEqual({ where: read });
   expect(notice).toContain('"where" nests more than 5 levels');
@@ -265,10 +268,16 @@ describe('false that class-transformer makes true', () => {
     ['flags', { open: false, mended: false }, { open: true, mended: false }, opposite('open')],
     ['flags', { where: { open: false } }, { where: { open: true } }, opposite('where.open')],
     ['flags', { open: true }, { open: true }, undefined],
-    ['upload', { shared: false, file }, { shared: true }, opposite('shared')],
+
     ['json', { archived: false }, { archived: false }, undefined],
-    ['json', { archived: 'false' }, { archived: true }, opposite('archived')],
   ])('is told of for %s with %j', async (tool, args, result, notice) => {
     expect(await tools.told(tool, args)).toEqual({ result, notice });
+  });
+
+  it.each([
+    ['upload', { shared: false, file }, opposite('shared')],
+    ['json', { archived: 'false' }, opposite('archived')],
+  ])('is refused by the writing tool %s', async (tool, args, problem) => {
+    expect(await tools.refusal(tool, args)).toContain(problem);
   });
 });

@@ -330,7 +330,7 @@ describe('confirm', () => {
   it.each([
     [{ ids: '[1,2]' }, { ids: [1, 2] }, { ids: '1,2' }],
     [{ ids: '1,2' }, { ids: [1, 2] }, { ids: '1,2' }],
-    [{ ids: [], id: null }, {}, {}],
+    [{ id: null }, {}, {}],
   ])('gets %j as the app will read it', async (query, shown, result) => {
     const params = { id: 'a' };
     expect(await asked('remove', { params, query })).toEqual({
@@ -339,12 +339,12 @@ describe('confirm', () => {
     });
   });
 
-  it('ends the question with what the app will ignore or read as its opposite', async () => {
-    expect(await asked('purge', { force: false, where: { nite: 'old' } })).toEqual({
-      question:
-        'Purge? The app ignores "where.nite". The fields there are: cover, note. The app reads "force" as true, though it is sent as false.',
+  it('ends the question with what the app will ignore, and asks nothing of a value that it would misread', async () => {
+    expect(await asked('purge', { force: true, where: { nite: 'old' } })).toEqual({
+      question: 'Purge? The app ignores "where.nite". The fields there are: cover, note.',
       result: { force: true, where: {} },
     });
+    expect(await tools.refusal('purge', { force: false })).toContain('reads "force" as true');
   });
 });
 

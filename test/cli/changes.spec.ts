@@ -122,3 +122,24 @@ it('says when the app was loaded in another way than for the snapshot', () => {
     { subject: 'snapshot', message: expect.stringContaining('from "module" to "app"') },
   ]);
 });
+
+describe('options that change exposure', () => {
+  const withOptions = (options: object, server = {}) =>
+    snapshot({ options }, { options: {}, visibilityGuards: ['Roles'], ...server });
+
+  it.each<[object, object, string]>([
+    [{ reveal: ['apiKey'] }, {}, 'widens'],
+    [{ task: true }, {}, 'widens'],
+    [{ hide: ['email'] }, {}, 'breaks'],
+    [{}, { options: { search: true } }, 'widens'],
+    [{}, { visibilityGuards: [] }, 'widens'],
+  ])('compares %j %j', (options, server, effect) => {
+    expect(effects(withOptions({}), withOptions(options, server))).toEqual([effect]);
+  });
+
+  it('compares a file of format 1 on what it holds', () => {
+    const now = withOptions({ task: true }, { options: { search: true } });
+    expect(effects(snapshot({}), now)).toEqual([]);
+    expect(effects(snapshot({ guards: ['Auth'] }), now)).toEqual(['widens']);
+  });
+});

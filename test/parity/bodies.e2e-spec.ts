@@ -281,7 +281,7 @@ describe.each(adapters)('bodies that are not plain JSON on $name', (adapter) => 
       expect(resultOf(await call('multipart', sent)).dto).toEqual(sent);
     }
     const emptied = await call('form', { q: 'a', tags: [] });
-    expect(emptied.structuredContent.notice).toContain('"tags"');
+    expect(errorOf(emptied).message).toContain('"tags" holds an empty list');
     expect(errorOf(await call('form', { q: 'a', tags: ['x', null] })).message).toContain(
       '"tags" holds null',
     );

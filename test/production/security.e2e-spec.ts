@@ -28,7 +28,7 @@ class NotesController {
   }
   @Get('echo')
   @Header('set-cookie', 'session=new')
-  @McpTool({ name: 'echo' })
+  @McpTool({ name: 'echo', reveal: true })
   echo(@Req() { headers, user }) {
     return { headers, user, password: 'kept' };
   }

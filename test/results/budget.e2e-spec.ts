@@ -142,7 +142,10 @@ describe.each([
   it('finds one record', async () => {
     const selection = { find: 'CREME BRULEE', fields: ['items.id'] };
     const { content } = await run('call_read_tool', { name: 'all', ...selection });
-    expect(content).toEqual([{ type: 'text', text: '{"items":[{"id":737}]}' }]);
+    expect(content).toEqual([
+      { type: 'text', text: '{"items":[{"id":737}]}' },
+      { type: 'text', text: `The route's answer also says: total 1000, cursor "next".` },
+    ]);
   });
 
   it('withholds a result that `output` does not allow to be shorter', async () => {

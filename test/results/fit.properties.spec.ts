@@ -7,7 +7,7 @@ const holds = (property: fc.IProperty<any>, numRuns = 150) =>
 const frame = (budget: number, selection = {}) => ({
   budget,
   selection,
-  sequel: { call: { name: 'read' } },
+  continuation: { call: { name: 'read' } },
   notices: [],
 });
 
@@ -33,7 +33,8 @@ const budgets = fc.oneof(fc.integer({ min: 200, max: 600 }), fc.integer({ min: 6
 
 /** Whether `part` is `whole` less the ends of its lists, objects and strings. */
 function isPartOf(part: any, whole: any): boolean {
-  if (typeof part === 'string') return whole.startsWith(part) && (part as any).isWellFormed();
+  if (typeof part === 'string')
+    return whole.startsWith(withoutMarker(part)) && (part as any).isWellFormed();
   if (typeof part !== 'object' || part === null) return part === whole;
   const keys = Object.keys(whole);
   return (
@@ -41,6 +42,8 @@ function isPartOf(part: any, whole: any): boolean {
     Object.keys(part).every((key, at) => key === keys[at] && isPartOf(part[key], whole[key]))
   );
 }
+
+const withoutMarker = (text: string) => text.replace(/…\[CUT\]$/, '');
 
 /** Every page from this selection on, by way of `next`. */
 function pagesOf(fit: (selection: object) => any, selection: any = {}) {
@@ -116,7 +119,9 @@ describe('fitting generated JSON', () => {
         const json = JSON.stringify(root);
         const pages = pagesOf((selection) => fitJson(json, frame(budget, selection)), { at });
         const read = pages.map(({ text }) => JSON.parse(text));
-        expect(typeof value === 'string' ? read.join('') : read[0]).toEqual(value);
+        expect(typeof value === 'string' ? read.map(withoutMarker).join('') : read[0]).toEqual(
+          value,
+        );
       }),
       300,
     );

@@ -4,7 +4,7 @@ import { fitText } from '../../src/budget/fit-text.js';
 const frame = (selection: object, budget: number, args?: object) => ({
   budget,
   selection,
-  sequel: { call: { name: 'read', ...(args && { arguments: args }) } },
+  continuation: { call: { name: 'read', ...(args && { arguments: args }) } },
   notices: [],
 });
 function fit(value: unknown, selection = {}, budget = 1000, args?: object) {
@@ -22,7 +22,12 @@ describe('shortening', () => {
     const { length } = value.items;
     expect(length).toBeGreaterThan(5);
     expect(value).toEqual({ ...page, items: items.slice(0, length) });
-    expect(next).toEqual({ name: 'read', arguments: { q: 'x' }, offset: length });
+    expect(next).toEqual({
+      name: 'read',
+      arguments: { q: 'x' },
+      offset: length,
+      list: expect.any(String),
+    });
     expect(notice).toContain(`items shows ${length} of 300 elements`);
     expect(notice).toContain('the fields id, name, owner.');
     expect(notice).toContain(`call_read_tool ${JSON.stringify(next)}`);
@@ -41,7 +46,7 @@ describe('shortening', () => {
     const body = 'word '.repeat(5000);
     const { value, next } = fit({ body, tags: ['a', 'b'], id: 7 });
     expect(value).toMatchObject({ tags: ['a', 'b'], id: 7 });
-    expect(next).toEqual({ name: 'read', at: 'body', offset: value.body.length });
+    expect(next).toEqual({ name: 'read', at: 'body', offset: value.body.indexOf('…[CUT]') });
   });
 
   it('shares the room between two long lists', () => {
@@ -66,7 +71,7 @@ describe('shortening', () => {
   it('leaves long arguments out of the notice, but not out of `next`', () => {
     const args = { q: 'q'.repeat(3000) };
     const { notice, next } = fit(items, {}, 1000, args);
-    expect(notice).toContain(`the same name and arguments, and {"offset":${next!.offset}}`);
+    expect(notice).toContain(`the same name and arguments, and {"offset":${next!.offset},"list":`);
     expect(next!.arguments).toEqual(args);
   });
 
@@ -145,7 +150,7 @@ describe('selecting', () => {
     (field) => {
       expect(fit(page, { find: 'item 299', fields: [field, 'total'] })).toMatchObject({
         text: '{"items":[{"id":299}],"total":300}',
-        notice: '',
+        notice: expect.stringContaining('also says: cursor'),
       });
     },
   );

@@ -297,7 +297,7 @@ describe.each(adapters)('dispatch on $name', (adapter) => {
     @Controller()
     class EchoController {
       @Post('echo')
-      @McpTool({ name: 'echo' })
+      @McpTool({ name: 'echo', reveal: true })
       echo(@Headers() headers, @Body('authorization') authorization: string, @Req() request) {
         const { headersDistinct, rawHeaders } = request.raw ?? request;
         return {

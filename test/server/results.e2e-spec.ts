@@ -275,9 +275,9 @@ describe.each(adapters)('results on $name', (adapter) => {
     });
   });
 
-  it('nor is a body that the handler sent itself, or that of a tool that opts out', async () => {
-    expect(errorOf(await run('own')).details).toEqual({ challengeToken: 'abc' });
-    expect(errorOf(await run('coded')).details).toEqual({ checkoutToken: 'abc' });
+  it('a body that the handler sent itself is redacted too, unless its tool opts out', async () => {
+    expect(errorOf(await run('own')).details).toEqual({ challengeToken: '[REDACTED]' });
+    expect(errorOf(await run('coded')).details).toEqual({ checkoutToken: '[REDACTED]' });
     expect(errorOf(await run('open')).details).toEqual({ token: 'abc' });
   });
 

@@ -116,13 +116,13 @@ describe('tasks beside other features', () => {
   });
 
   it("follows a job from its whole results, and shortens the last, with the first one's notice", async () => {
-    const args = { name: 'export_rows', arguments: { tags: [] } };
+    const args = { name: 'export_rows', arguments: { tags: null } };
     const result = await resultOfTask('call_write_tool', args);
     expect(lengthOf(result)).toBeLessThanOrEqual(BUDGET);
     expect(result.structuredContent).toMatchObject({
       result: { id: '499' },
       next: { name: 'get_job', arguments: { id: '499' } },
-      notice: expect.stringContaining('A form cannot carry'),
+      notice: expect.stringContaining('Null counts as not sent'),
     });
   });
 

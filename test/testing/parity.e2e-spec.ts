@@ -194,10 +194,8 @@ describe.each(adapters)('on $name', (adapter) => {
     }
   });
 
-  it('reports what the server redacts or refuses on its own', async () => {
-    expect(await differences([value('secret')])).toEqual([
-      ['body.password', '[REDACTED]', 'hunter2'],
-    ]);
+  it('knows what the server redacts, and reports what it refuses on its own', async () => {
+    expect(await differences([value('secret')])).toEqual([]);
     expect(await differences([value('list')], { headers: { authorization: 'bad' } })).toEqual([
       ['status', 401, 200],
     ]);

@@ -1,4 +1,6 @@
+import { findMarker, REDACTED } from '../../common/markers.js';
 import { isRecord } from '../../common/objects.js';
+import { mayBeRounded } from '../../json/exact-numbers.js';
 import { LEVELS_ABOVE_ARGUMENTS } from '../../json/scanner.js';
 import { variantOf } from '../../schema/combine-shapes.js';
 import {
@@ -11,7 +13,12 @@ import {
 import { Findings } from './findings.js';
 import { mustBe, quoted } from './problem-text.js';
 import { readBack, TOO_DEEP } from './read-back.js';
-import { awaitsFixed, pathsInside, withoutHolders, type ReservedPath } from './reserved-paths.js';
+import {
+  awaitsFixed,
+  pathsInsideMember,
+  withoutHolders,
+  type ReservedPath,
+} from './reserved-paths.js';
 
 type Paths = readonly ReservedPath[];
 
@@ -43,10 +50,23 @@ export class ArgumentReader {
       this.findings.refuse((path) => mustBe(path, shape.type ?? 'object'));
     } else if (Array.isArray(value)) return this.readList(value, shape.items ?? UNKNOWN, paths);
     else if (isRecord(value)) return this.readObject(value, variantOf(value, shape), paths);
-    else if (typeof value === 'number' && !Number.isFinite(value)) {
-      this.findings.refuse((path) => `${quoted(path)} is too large for a number.`);
-    }
+    else if (typeof value === 'number' && mayBeRounded(value)) {
+      this.findings.refuse(
+        (path) =>
+          `${quoted(path)} is too large for a number. It has more digits than stay exact, so send it as a string.`,
+      );
+    } else if (typeof value === 'string') this.refuseMarker(value);
     return value;
+  }
+
+  private refuseMarker(text: string): void {
+    const marker = findMarker(text);
+    if (!marker) return;
+    const advice =
+      marker === REDACTED
+        ? 'stands for a secret that you were not shown. Sending it would overwrite the real value, so leave it out.'
+        : 'marks a text that was cut short. Sending it would lose the rest, so read the whole text first.';
+    this.findings.refuse((path) => `${quoted(path)} holds "${marker}", which ${advice}`);
   }
 
   /**
@@ -123,7 +143,7 @@ export class ArgumentReader {
       if (given === undefined) continue;
       const field = object?.arguments.get(key) ?? object?.aliased.get(key);
       const name = field?.name ?? key;
-      const inside = paths.length > 0 ? pathsInside(name, paths, !!field) : paths;
+      const inside = paths.length > 0 ? pathsInsideMember(name, given, paths, !!field) : paths;
       let value: unknown;
 
       findings.steps.push(key);
@@ -137,6 +157,7 @@ export class ArgumentReader {
         );
       } else {
         if (!field && object && isStripped(key, object)) (stripped ??= []).push(key);
+        if (!field && content?.isUnknown && content.reserved) findings.noteGuess();
         value = this.read(given, field?.shape ?? content?.rest ?? UNKNOWN, inside);
         result[name] = value;
       }

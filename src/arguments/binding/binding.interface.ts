@@ -66,6 +66,7 @@ export interface Binding extends Layout {
   readonly pathParameters: readonly PathParameter[];
   readonly query: QueryFormat;
   readonly alwaysTrue?: readonly AlwaysTrue[];
+  readonly writes?: boolean | undefined;
   /** Whether this body travels as a form, where every value is text. */
   isForm?(this: void, body: unknown): boolean;
   /** A list for a path parameter is joined with commas, as a URI template writes it. */

@@ -34,10 +34,13 @@ export function canonicalCall(
   const reader = new ArgumentReader(binding.reserved ?? [], maxDepth, !binding.flat);
   const values = reader.read(args ?? {}, binding.root) as Record<string, unknown>;
   const placed = sortIntoPlaces(values, binding);
-  const notices = [...reader.findings.notices];
-  const note = (place: Place, name: string, clause: string): void => {
-    if (notices.length >= MAX_NOTICES) return;
-    notices.push(`${quoted(argumentName(place, name, binding))} ${clause}`);
+  const { findings } = reader;
+  const notices = [...findings.notices];
+  /** For a value that will not arrive as it was sent. A write is refused, and a read gets `notice`. */
+  const note = (place: Place, name: string, notice: string, problem: string): void => {
+    const list = binding.writes ? findings.problems : notices;
+    if (list.length >= MAX_NOTICES) return;
+    list.push(`${quoted(argumentName(place, name, binding))} ${binding.writes ? problem : notice}`);
   };
 
   for (const [name, value] of Object.entries(placed.headers)) {
@@ -45,21 +48,38 @@ export function canonicalCall(
     // The caller's own Accept is about the MCP response.
     if (own === undefined || name === 'accept') continue;
     delete placed.headers[name];
-    if (own !== value) note('headers', name, 'was not used: the connection sets that header.');
+    if (own !== value)
+      note(
+        'headers',
+        name,
+        'was not used: the connection sets that header.',
+        'cannot be used: the connection sets that header. Leave it out.',
+      );
   }
   for (const name of Object.keys(placed.query)) {
     const value = placed.query[name];
     const carried = asCarried(name, value, binding.query);
     if (carried === undefined) {
       delete placed.query[name];
-      note('query', name, 'is empty, which a URL cannot say, so the call ran without it.');
+      note(
+        'query',
+        name,
+        'is empty, which a URL cannot say, so the call ran without it.',
+        'is empty, which a URL cannot say. The app would act as if it were not given, perhaps on every record. Give it a value, or leave it out if you mean that.',
+      );
     } else if (carried !== value) {
       placed.query[name] = carried;
-      note('query', name, 'was sent without its null and empty parts, which a URL cannot carry.');
+      note(
+        'query',
+        name,
+        'was sent without its null and empty parts, which a URL cannot carry.',
+        'has null or empty parts, which a URL cannot carry. Give them values, or leave them out.',
+      );
     }
   }
   const changed = [...turnedTrue(placed, binding), ...tooDeep(placed, binding)];
-  const { findings } = reader;
+  if (binding.writes)
+    findings.problems.push(...changed.map((one) => `${one} So the call is refused.`));
   const misread = [...findings.stripped, ...changed];
   return { values, placed, findings, notices: [...notices, ...changed], misread };
 }

@@ -13,6 +13,7 @@ export class Findings {
   /** Sentences on the keys that the app's validation removes. */
   readonly stripped: string[] = [];
   private readonly nulls: string[] = [];
+  private readonly guesses: string[] = [];
 
   /** `describe` gets the path of the value that is being read. */
   refuse(describe: (path: string) => string): void {
@@ -41,11 +42,22 @@ export class Findings {
     if (this.nulls.length <= MAX_NAMES) this.nulls.push(this.path());
   }
 
-  /** What the agent sent that the handler will not see. */
+  /** For a key of an object whose shape is unknown. */
+  noteGuess(): void {
+    if (this.guesses.length <= MAX_NAMES) this.guesses.push(this.path());
+  }
+
+  /** What the agent sent that the handler will not see, or may not read. */
   get notices(): string[] {
-    if (this.nulls.length === 0) return this.stripped;
-    const names = listed(this.nulls, '');
-    return [...this.stripped, `Null counts as not sent, and clears nothing, for ${names}.`];
+    const { stripped, nulls, guesses } = this;
+    const notices = [...stripped];
+    if (nulls.length > 0)
+      notices.push(`Null counts as not sent, and clears nothing, for ${listed(nulls, '')}.`);
+    if (guesses.length > 0)
+      notices.push(
+        `This tool's arguments are not known, so the app may have ignored ${listed(guesses, '')}.`,
+      );
+    return notices;
   }
 
   private path(): string {

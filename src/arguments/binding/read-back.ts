@@ -1,3 +1,4 @@
+import { parseSentJson } from '../../json/exact-numbers.js';
 import { nestsDeeper } from '../../json/scanner.js';
 
 export const TOO_DEEP = Symbol('too deep');
@@ -9,7 +10,7 @@ export function readBack(text: string, maxLevels: number): object | typeof TOO_D
   if (!['[]', '{}'].includes(`${trimmed[0]}${trimmed.at(-1)}`)) return undefined;
   if (nestsDeeper(text, maxLevels)) return TOO_DEEP;
   try {
-    return JSON.parse(trimmed) as object;
+    return parseSentJson(trimmed) as object;
   } catch {
     return undefined;
   }

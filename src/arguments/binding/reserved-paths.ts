@@ -1,5 +1,6 @@
 import { ANY_KEY, parsePath } from '../../common/dotted-path.js';
 import { foldAccents } from '../../common/fold-accents.js';
+import { isCompound } from './query-style.js';
 
 /**
  * What is left of an `omit` or `fixed` path, at some point inside the arguments. Apps rename keys
@@ -48,7 +49,22 @@ export const withoutHolders = (path: ReservedPath): ReservedPath => ({
  * Follows the paths through a key. It gives those that go on inside the key's value, or `undefined`
  * where the key is not the agent's to send. A field that the app declares is never mistaken for another.
  */
-export function pathsInside(
+export function pathsInsideMember(
+  key: string,
+  value: unknown,
+  paths: readonly ReservedPath[],
+  isDeclared: boolean,
+): readonly ReservedPath[] | undefined {
+  // These operators of MongoDB name fields by their values, as in `{ $rename: { nick: 'role' } }`.
+  const named =
+    key === '$rename' || key === '$unset' ? Object.values(isCompound(value) ? value : [value]) : [];
+  const namesReserved = named.some(
+    (one) => typeof one === 'string' && !pathsInside(one, paths, false),
+  );
+  return namesReserved ? undefined : pathsInside(key, paths, isDeclared);
+}
+
+function pathsInside(
   key: string,
   paths: readonly ReservedPath[],
   isDeclared: boolean,
@@ -56,10 +72,14 @@ export function pathsInside(
   let live = paths;
   let count = 0;
   let isOdd: boolean | undefined;
+  // `{ $set: { role } }` and `$or: [{ role }]` name the fields of the object that holds the operator.
+  let isOperator = false;
   for (const step of parsePath(key, MAX_STEPS + 1)) {
     if (++count > MAX_STEPS) return undefined;
+    const followsOperator: boolean = isOperator;
     const mayBeSkipped = count > 1 && (isOdd ??= !isWellBracketed(key));
     const folded = fold(step);
+    isOperator = !isDeclared && (step.startsWith('$') || (followsOperator && /^\d+$/.test(step)));
     const isIndex = /^\d+$/.test(step);
     const isPunctuation = !/[\p{L}\p{N}]/u.test(folded);
     const next = new Map<string, ReservedPath>();
@@ -69,12 +89,14 @@ export function pathsInside(
       if (rest)
         next.set(rest + !path.holders, { ...path, rest, isInMap: path.isInMap || !isDeclared });
       // Paths pass through lists, which a query writes as `lines[0][price]`.
-      const isPassed = mayBeSkipped || isPunctuation || (isIndex && path.rest.startsWith('.'));
+      const isPassed =
+        mayBeSkipped || isPunctuation || isOperator || (isIndex && path.rest.startsWith('.'));
       if (isPassed) next.set(path.rest + !path.holders, path);
     }
     live = [...next.values()];
     if (live.length === 0) return live;
   }
+  if (isOperator && !awaitsFixed(live)) return live.map(withoutHolders);
   const inside = live.filter(({ rest }) => rest.startsWith('.'));
   // Once the app has renamed it, another spelling could replace the object with the fixed value.
   const isRival = !isDeclared && inside.some(({ holders }) => holders && !holders.has(key));

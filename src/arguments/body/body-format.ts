@@ -25,6 +25,8 @@ export interface BodyWriter {
   readonly isNested: boolean;
   /** A body of text or bytes comes as `{ body }`, which is how flat arguments hold it. */
   readonly isWrapped: boolean;
+  /** The tool writes, so a value that a form cannot carry is refused. */
+  readonly writes: boolean | undefined;
   /** The keys under which the agent sends a field of the body. */
   keysOf(this: void, field: string): string[];
 }

@@ -58,6 +58,7 @@ export function fieldsShape(
   const unknown = {
     fields: [],
     rest: {},
+    isUnknown: true,
     warning: 'nothing describes the fields of its body, so any argument is accepted. Set `body`.',
   };
   if (kind === 'json') return declared ?? objectOf(unknown);

@@ -23,6 +23,7 @@ export const MAX_FILES = 100;
 const MAX_NAME_LENGTH = 255;
 const CONTENT = ['text', 'data', 'upload'] as const;
 const KEYS = ['name', 'mimeType', ...CONTENT] as const;
+const BASE64_URL = /^\s*data:[\w.+-]*\/?[^\s,]{0,255},\S*\s*$/;
 const FORM = 'A file has "name", perhaps "mimeType", and one of "text", "data" and "upload".';
 
 function parsed(value: unknown): unknown {
@@ -75,6 +76,8 @@ export function readFile(
   // Models that must fill in every key send "" for those that they do not use.
   const used = CONTENT.filter((key) => given[key]);
   if (used.length > 1) fault(used[1]!, `cannot be sent beside "${used[0]}". Send one of them.`);
+  if (text && BASE64_URL.test(text))
+    fault('text', 'is a data: URL, whose characters would be stored. Send it as "data".');
   const decoded = data ? decodeData(data) : undefined;
   if (data && !decoded) fault('data', whyNotData(data));
   const mimeType = given.mimeType?.trim() || decoded?.mimeType;
@@ -83,8 +86,11 @@ export function readFile(
   if (!isWellFormed) return undefined;
 
   const upload = given.upload?.trim() || undefined;
-  const isText = !upload && !data && text !== undefined;
-  const inline = isText || data === '' ? Buffer.from(text ?? '') : undefined;
+  // An empty file is one empty key. Several of them are keys that were filled in and not used.
+  const isEmpty =
+    CONTENT.filter((key) => key in given).length === 1 && (text === '' || data === '');
+  const isText = Boolean(text) || (isEmpty && text === '');
+  const inline = isText || isEmpty ? Buffer.from(text ?? '') : undefined;
   const bytes = upload ? undefined : (decoded?.bytes ?? inline);
   return { field, path, name, mimeType, isText, bytes, upload };
 }

@@ -46,6 +46,7 @@ export async function readRequestFormat(
         format,
         isNested: format.kind === 'form' ? !flatForms : !!format.hasInterceptor || !flatForms,
         isWrapped: !needsNesting,
+        writes: context.writes,
         keysOf: (field: string) => (needsNesting ? ['body'] : keysOf(layout, 'body', field)),
       };
       const adapted: Signature['bind'] = async (args, caller) => {

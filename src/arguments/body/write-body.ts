@@ -72,6 +72,11 @@ function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): B
   const { pairs, empty } = formFieldsOf(values, isNested, (field, clause) =>
     refuse(pathOf(field), clause),
   );
+  for (const field of writer.writes ? empty : [])
+    refuse(
+      pathOf(field),
+      'holds an empty list or object, which a form cannot carry. Give it a value, or leave it out.',
+    );
   const lost = shortList(empty.map((field) => quoted(pathOf(field)))).join(', ');
   const notice = `A form cannot carry the empty list or object in ${lost}, so the app did not get it.`;
   const told = lost ? { ...bound, notices: [...(bound.notices ?? []), notice] } : bound;

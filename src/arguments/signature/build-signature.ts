@@ -77,6 +77,7 @@ export async function buildSignature(
       query: readQueryFormat(parameters, shapes, context),
       alwaysTrue: await findAlwaysTrue(parameters, shapes, context),
       isForm: format?.isForm,
+      writes: source.writes,
       ...layout,
     },
     cache.validatorFor,
@@ -87,6 +88,8 @@ export async function buildSignature(
     inputSchema,
     ...output,
     description,
+    hasUnknownArguments:
+      !custom && [...shapes.values()].some((one) => one.object?.content.isUnknown),
     warnings,
     warningKinds,
     ...binder,

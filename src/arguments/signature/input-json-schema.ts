@@ -68,7 +68,12 @@ export function adoptInputJsonSchema(
     const rest = isTopOfNested ? undefined : (theirs.rest ?? content.rest);
     return {
       ...own,
-      ...objectOf({ ...content, fields: [...fields.values()], rest }),
+      ...objectOf({
+        ...content,
+        fields: [...fields.values()],
+        rest,
+        isUnknown: content.isUnknown && !theirs.rest,
+      }),
       union: undefined,
     };
   };

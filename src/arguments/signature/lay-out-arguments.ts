@@ -10,7 +10,7 @@ export function layOutArguments(shapes: PlaceShapes, wantsNested: boolean): Layo
 function layOutFlat(shapes: PlaceShapes): Layout | undefined {
   const places = new Map<string, Place>();
   const fields: Field[] = [];
-  let open: { place: Place; rest: Shape } | undefined;
+  let open: { place: Place; rest: Shape; isUnknown: boolean | undefined } | undefined;
   let reserved: ReadonlySet<string> = new Set();
   let strict = false;
   const warnings: string[] = [];
@@ -25,7 +25,7 @@ function layOutFlat(shapes: PlaceShapes): Layout | undefined {
       fields.push(field);
     }
     if (content.rest && open) return undefined;
-    if (content.rest) open = { place, rest: content.rest };
+    if (content.rest) open = { place, rest: content.rest, isUnknown: content.isUnknown };
     if (content.warning) warnings.push(content.warning);
     reserved = content.reserved ?? reserved;
     strict ||= !!content.strict;
@@ -33,6 +33,7 @@ function layOutFlat(shapes: PlaceShapes): Layout | undefined {
   const root = objectOf({
     fields,
     rest: open?.rest,
+    isUnknown: open?.isUnknown,
     strict,
     reserved,
     warning: warnings.join(' '),

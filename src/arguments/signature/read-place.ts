@@ -57,6 +57,7 @@ export async function readPlace(
 
   const unknown = (): Partial<ObjectContent> => ({
     rest: {},
+    isUnknown: place !== 'params' && !whole?.type,
     warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, own, context),
   });
   const { type, object } = objectOf({

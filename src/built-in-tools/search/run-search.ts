@@ -30,7 +30,7 @@ export async function runSearch(
     .search(query, limit, (info) => visible.has(info))
     .map(({ name, title, description = title ?? '', inputSchema, readOnlyHint }) => ({
       name,
-      description,
+      description: catalog.tools.get(name)!.listing.description ?? description,
       inputSchema,
       readOnlyHint,
     }));

@@ -1,4 +1,5 @@
 import type { Settings } from '../../options/settings.js';
+import { findVerbOfChange } from '../acting-gets.js';
 import type { BootWarning, CheckedCatalog, Entry, Prompt, Tool } from '../catalog.interface.js';
 import { LEGAL_NAME } from '../names.js';
 import { headerParamFaults } from './header-params.js';
@@ -14,6 +15,14 @@ type Checks<Subject> = Record<
   (subject: Subject, settings: Settings) => string | string[] | false | undefined
 >;
 
+function describeActingGet({ options, target }: Tool): string | false {
+  const verb = options.readOnlyHint === undefined && findVerbOfChange(target);
+  return (
+    Boolean(verb) &&
+    `it is a GET, but "${verb}" says that it changes data, so it is not read-only. Set \`readOnlyHint\` to say which it is.`
+  );
+}
+
 const TOOL_CHECKS: Checks<Tool> = {
   'long-name': ({ info }, settings) =>
     !settings.search &&
@@ -22,6 +31,7 @@ const TOOL_CHECKS: Checks<Tool> = {
   'long-description': ({ info }) =>
     (info.description?.length ?? 0) > LONG_DESCRIPTION &&
     `its description has more than ${LONG_DESCRIPTION} characters, where some hosts cut it. Shorten it.`,
+  'acting-get': (tool) => describeActingGet(tool),
   'header-param': ({ info }) => headerParamFaults(info.inputSchema),
 };
 
@@ -66,6 +76,9 @@ export function findWarnings(catalog: CheckedCatalog, settings: Settings): BootW
     for (const text of viewFaults(entry, catalog.resources))
       warnings.push({ kind: 'app-view', text, entry });
   }
+  // `readOnly` has left these out, perhaps to the surprise of whoever selected them.
+  for (const entry of catalog.withheld.values())
+    run({ 'acting-get': describeActingGet }, entry, entry);
   for (const entry of catalog.prompts.values()) run(PROMPT_CHECKS, entry, entry);
   run(SERVER_CHECKS, catalog);
   return warnings;

@@ -120,6 +120,16 @@ export function renderReview({ tools, review }: ServerReport): string {
       'An agent that gets a token is bound by no tool list, so leave them out',
     ),
     ...finding(
+      review.sensitive,
+      'May be a backup, an export of settings or an invitation',
+      'Secrets in a file or a link are not redacted, so check what they give',
+    ),
+    ...finding(
+      review.actingGets,
+      'A GET that may change data',
+      'Set `readOnlyHint` to say whether it does',
+    ),
+    ...finding(
       readLikePosts,
       'A POST that looks like a read',
       'If it changes nothing, set `readOnlyHint: true`',

@@ -7,6 +7,7 @@ import {
   type ServerReport,
   type ToolReport,
 } from '../report.interface.js';
+import { describeEntryOptions, describeServerOptions } from './exposure-options.js';
 import type { LoadedApp } from './load-app.js';
 import { describeOtherRoutes } from './other-routes.js';
 import { createGuardLookup, describeAppMetadata, type GuardLookup } from './protection.js';
@@ -41,6 +42,7 @@ function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
     scopes: info.scopes.toSorted(),
     tags: info.tags.toSorted(),
     meta: options.meta,
+    options: describeEntryOptions(entry),
   };
 }
 
@@ -85,6 +87,7 @@ function describeServer(
     path: isKnown ? settings.path : null,
     authorizer,
     ...(visibilityGuards.length > 0 && { visibilityGuards }),
+    options: isKnown ? describeServerOptions(settings) : null,
     tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),
@@ -94,7 +97,7 @@ function describeServer(
         ({ route, reason }) => `routeTools() skipped ${route.method} ${route.path}: ${reason}`,
       ),
       ...warnings
-        .filter(({ entry }) => entry?.kind !== 'tool')
+        .filter(({ entry }) => entry?.kind !== 'tool' || !tools.has(entry.info.name))
         .map(({ entry, text }) => (entry ? `${entry.info.name}: ${text}` : text)),
     ],
   };

@@ -1,4 +1,5 @@
 import type { AppView } from '../../catalog/catalog.interface.js';
+import { ADMITS_ANYONE } from '../../catalog/warnings/uncovered-handlers.js';
 import { nameOf, RANDOM_NAME } from '../../common/classes.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
 import { moduleOf, nameOfProvider, type ProviderRecord } from '../../nest/container.js';
@@ -9,8 +10,6 @@ import type { Route } from '../../nest/routes.js';
 const namesOf = (guards: readonly object[]): string[] =>
   guards.filter((guard) => guard && !(PIN_GUARD in guard)).map(nameOf);
 
-// A rate limiter, and the guard with which nestjs-cls sets up its context, admit anyone.
-const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;
 const CLS_MODULE = /^Cls(?:Root)?Module$/;
 
 export interface GuardLookup {

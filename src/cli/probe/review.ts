@@ -1,3 +1,4 @@
+import { mayAct } from '../../catalog/acting-gets.js';
 import type { Tool } from '../../catalog/catalog.interface.js';
 import { nameOf } from '../../common/classes.js';
 import { wordsOf } from '../../common/text.js';
@@ -47,6 +48,18 @@ export function handlesCredentials(tool: Tool): boolean {
   return isAction && (AUTHENTICATION.test(area) || REGISTRATION.test(path));
 }
 
+const isActingGet = ({ options, target }: Tool): boolean =>
+  options.readOnlyHint === undefined && mayAct(target);
+
+/** Files are not searched for secrets, and an invitation's link is one under any key. */
+export function looksSensitive(tool: Tool): boolean {
+  if (tool.info.kind !== 'route') return false;
+  const words = [...literalsOf(tool).flat(), ...wordsOf(tool.target.route.methodName)].join(' ');
+  const exportsSettings =
+    /\b(?:exports?|download)\b/.test(words) && /\b(?:settings?|config\w*|env\w*)\b/.test(words);
+  return exportsSettings || /\b(?:back ?ups?|dumps?|invites?|invitations?)\b/.test(words);
+}
+
 /** What only a person can decide about a server's tools. */
 export function reviewTools(tools: readonly Tool[], settings: Settings): Review {
   const namesWhere = (test: (tool: Tool) => boolean): string[] =>
@@ -59,6 +72,8 @@ export function reviewTools(tools: readonly Tool[], settings: Settings): Review 
     undescribed: namesWhere(isUndescribed),
     readLikePosts: namesWhere(isReadLikePost),
     credentials: namesWhere(handlesCredentials),
+    actingGets: namesWhere(isActingGet),
+    sensitive: namesWhere(looksSensitive),
     listCharacters: JSON.stringify(tools.map(({ listing }) => listing)).length,
     largest: sizes.sort((a, b) => b.characters - a.characters).slice(0, LARGEST_SHOWN),
     isSearched: Boolean(settings.search),

@@ -1,14 +1,18 @@
 import type { Exposure } from '../report.interface.js';
+import { compareOptions } from './compare-options.js';
 import { compareSchemas } from './compare-schemas.js';
 import { describeChange, isSame, pairsOf, without } from './differences.js';
 import type { Effect, Finding } from './snapshot.interface.js';
 
-type Rule = (before: unknown, after: unknown, entry: Exposure) => Finding[];
+type Rule = (before: unknown, after: unknown, entry?: Exposure) => Finding[];
+
+/** With format 2 came the options, and a default title and description for every tool. */
+const ADDED_IN_FORMAT_2 = ['options', 'title', 'description'];
 
 export const LIST_FIELDS = ['guards', 'metadata', 'scopes', 'tags', 'omit', 'fixed'] as const;
 
 const listRule =
-  (removed: (item: string, entry: Exposure) => Finding, added: (item: string) => Finding): Rule =>
+  (removed: (item: string, entry?: Exposure) => Finding, added: (item: string) => Finding): Rule =>
   (before = [], after = [], entry) => {
     const [was, is] = [before, after] as [string[], string[]];
     return [
@@ -28,8 +32,8 @@ const valueRule =
 // The schema shows what it costs callers when a field is taken from them.
 const reservedRule = (state: string): Rule =>
   listRule(
-    (name, { omit = [], fixed = [] }) => [
-      omit.includes(name) || fixed.includes(name) ? 'other' : 'widens',
+    (name, entry) => [
+      entry?.omit?.includes(name) || entry?.fixed?.includes(name) ? 'other' : 'widens',
       `"${name}" is no longer ${state}`,
     ],
     (name) => ['other', `"${name}" is now ${state}`],
@@ -42,7 +46,7 @@ const steeringRule = (what: string): Rule =>
     (item) => ['widens', `${what} ${item} was added, which may change who gets in`],
   );
 
-const barrierRule = (what: string): Rule =>
+export const barrierRule = (what: string): Rule =>
   listRule(
     (item) => ['widens', `${what} ${item} was removed`],
     (item) => ['breaks', `${what} ${item} was added, and may refuse callers`],
@@ -68,6 +72,7 @@ const RULES = new Map<string, Rule>(
       ['widens', 'is now destructive'],
       ['other', 'is no longer destructive'],
     ),
+    options: compareOptions,
     uri: valueRule('breaks', 'uri'),
     uriTemplate: valueRule('breaks', 'uriTemplate'),
     mimeType: valueRule('breaks', 'mimeType'),
@@ -87,8 +92,11 @@ export function compareEntries(
     const guards = after.guards.join(', ') || 'none';
     return [['widens', `is new (${after.route ?? 'standalone'}; ${access}; guards: ${guards})`]];
   }
+  // An entry of format 1 is compared on what it holds.
+  const isNotHeld = (key: string): boolean =>
+    !before.options && !(key in before) && ADDED_IN_FORMAT_2.includes(key);
   return pairsOf<unknown>({ ...before }, { ...after }).flatMap(([key, was, is]) => {
-    if (isSame(was, is)) return [];
+    if (isSame(was, is) || isNotHeld(key)) return [];
     const findings = RULES.get(key)?.(was, is, after) ?? [];
     // Such as guards in another order.
     return findings.length > 0 ? findings : valueRule('other', key)(was, is, after);

@@ -1,6 +1,7 @@
 import { nounOf } from '../layout.js';
 import { KINDS } from '../report.interface.js';
-import { compareEntries } from './compare-entries.js';
+import { barrierRule, compareEntries } from './compare-entries.js';
+import { compareOptions } from './compare-options.js';
 import { describeChange, pairsOf } from './differences.js';
 import type { Change, Finding, ServerSnapshot, Snapshot } from './snapshot.interface.js';
 
@@ -16,6 +17,13 @@ function compareSettings(before?: ServerSnapshot, after?: ServerSnapshot): Findi
     const effect = before.authorizer === null ? 'breaks' : 'widens';
     findings.push([effect, describeChange('authorizer', before.authorizer, after.authorizer)]);
   }
+  // Format 1 has neither, and preview mode may not know the options.
+  if (before.visibilityGuards)
+    findings.push(
+      ...barrierRule('visibility guard')(before.visibilityGuards, after.visibilityGuards),
+    );
+  if (before.options && after.options)
+    findings.push(...compareOptions(before.options, after.options));
   return findings;
 }
 

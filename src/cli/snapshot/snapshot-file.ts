@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isRecord } from '../../common/objects.js';
 import { CommandError } from '../command.js';
-import { FORMAT_VERSION, KINDS } from '../report.interface.js';
+import { KINDS } from '../report.interface.js';
 import { LIST_FIELDS } from './compare-entries.js';
-import type { Snapshot } from './snapshot.interface.js';
+import { SNAPSHOT_FORMAT, type Snapshot } from './snapshot.interface.js';
 
 const WRITE_IT = 'Write it with the same command, without --check.';
 
@@ -35,9 +35,9 @@ export function readSnapshot(path: string, fix = WRITE_IT): Snapshot {
   if (!isRecord(value) || value.formatVersion === undefined) {
     throw new CommandError(`${path} is no snapshot: it has no formatVersion. Check --out.`);
   }
-  if (value.formatVersion !== FORMAT_VERSION) {
+  if (value.formatVersion !== 1 && value.formatVersion !== SNAPSHOT_FORMAT) {
     throw new CommandError(
-      `${path} has format version ${JSON.stringify(value.formatVersion)}, and this command reads only ${FORMAT_VERSION}. Update nestjs-mcp-controllers to the version that wrote it.`,
+      `${path} has format version ${JSON.stringify(value.formatVersion)}, and this command reads only 1 and ${SNAPSHOT_FORMAT}. Update nestjs-mcp-controllers to the version that wrote it.`,
     );
   }
   if (!isMapOf(value.servers, isServer)) {

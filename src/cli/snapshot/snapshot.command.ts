@@ -7,7 +7,7 @@ import { KINDS } from '../report.interface.js';
 import { compareSnapshots } from './compare-snapshots.js';
 import { pairsOf } from './differences.js';
 import { readSnapshot, writeSnapshot } from './snapshot-file.js';
-import type { Change, Effect, Snapshot } from './snapshot.interface.js';
+import { SNAPSHOT_FORMAT, type Change, type Effect, type Snapshot } from './snapshot.interface.js';
 import { takeSnapshot } from './take-snapshot.js';
 
 const HEADINGS: Record<Effect, string> = {
@@ -34,7 +34,14 @@ async function check(command: Command): Promise<CommandResult> {
   const { out: file, server } = command;
   const before = readSnapshot(file);
   const report = await readReport(command);
-  const { formatVersion, notes } = report;
+  const { formatVersion } = report;
+  const isOld = before.formatVersion < SNAPSHOT_FORMAT;
+  const notes = isOld
+    ? [
+        ...report.notes,
+        `${file} has format 1, which does not hold options such as \`search\`, \`reveal\` and \`visibilityGuards\`. Write it again to have them compared.`,
+      ]
+    : report.notes;
   const changes = compareSnapshots(before, takeSnapshot(report), server);
   return {
     exitCode: changes.length > 0 ? EXIT.findings : EXIT.ok,

@@ -1,6 +1,10 @@
 import type { Exposure, Kind, Report, ServerReport } from '../report.interface.js';
 
-export type ServerSnapshot = Pick<ServerReport, 'path' | 'authorizer'> &
+/** Format 1 has no `options` and no `visibilityGuards`. */
+export const SNAPSHOT_FORMAT = 2;
+
+export type ServerSnapshot = Pick<ServerReport, 'path' | 'authorizer' | 'visibilityGuards'> &
+  Partial<Pick<ServerReport, 'options'>> &
   Readonly<Record<Kind, Readonly<Record<string, Exposure>>>>;
 
 /** Users keep this in their repositories: another shape needs another `formatVersion`. */

@@ -1,6 +1,6 @@
 import { isRecord } from '../../common/objects.js';
 import type { EntryReport, Exposure, Report, ToolReport } from '../report.interface.js';
-import type { Snapshot } from './snapshot.interface.js';
+import { SNAPSHOT_FORMAT, type Snapshot } from './snapshot.interface.js';
 
 /** Keys and `required` in one order, so that moving a property in a DTO changes nothing. */
 export function inOrder<T>(value: T, key?: string): T {
@@ -31,16 +31,18 @@ function exposureOf(entry: EntryReport): Exposure {
 const byName = (entries: readonly EntryReport[]): Record<string, Exposure> =>
   Object.fromEntries(entries.map((entry) => [entry.name, exposureOf(entry)]));
 
-export function takeSnapshot({ formatVersion, source, servers }: Report): Snapshot {
-  const entries = servers.map(({ id, path, authorizer, tools, resources, prompts }) => [
-    id,
+export function takeSnapshot({ source, servers }: Report): Snapshot {
+  const entries = servers.map((server) => [
+    server.id,
     {
-      path,
-      authorizer,
-      tools: byName(tools),
-      resources: byName(resources),
-      prompts: byName(prompts),
+      path: server.path,
+      authorizer: server.authorizer,
+      visibilityGuards: server.visibilityGuards ?? [],
+      options: inOrder(server.options),
+      tools: byName(server.tools),
+      resources: byName(server.resources),
+      prompts: byName(server.prompts),
     },
   ]);
-  return { formatVersion, source, servers: Object.fromEntries(entries) };
+  return { formatVersion: SNAPSHOT_FORMAT, source, servers: Object.fromEntries(entries) };
 }

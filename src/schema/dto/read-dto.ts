@@ -58,7 +58,7 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
       ...field,
       shape: { ...field.shape, warning: undefined },
     }));
-    return { fields: untyped, rest: {}, warning };
+    return { fields: untyped, rest: {}, isUnknown: true, warning };
   }
   const strict = whitelists.some((pipe) => pipe.forbidNonWhitelisted);
   const takesOnlyExposed = context.pipes.some(

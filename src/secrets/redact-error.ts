@@ -1,20 +1,26 @@
+import { REDACTED } from '../common/markers.js';
 import { isRecord } from '../common/objects.js';
 import { wordsOf } from '../common/text.js';
+import { redactText } from './redact-text.js';
+import { isPairName, isPairValue, secrecyOf, URL_WITH_PASSWORD } from './secret-names.js';
 
-const REDACTED = '[REDACTED]';
+// An error's body was never meant for anyone, so more of it is redacted than of a result.
 
 const SECRET_ANYWHERE = /pass(?:word|wd|phrase|code)|secret|credential|apikey|privatekey/;
 // `tokenCount` and `cookiePolicy` are no secrets; `accessToken` and `tokenHash` are.
 const SECRET_AT_END =
   /(?:^| )(?:pass|pwd|\w*token|jwts?|authorization|cookies?|salt|otps?|pin|cvv|cvc|ssn|dsn|session id|connection strings?|(?:database|db|connection|redis|valkey|mongo|mongodb|postgres|postgresql|pg|mysql|amqp|rabbitmq|broker|smtp) ur[il]s?|(?:api|access|signing|encryption|master|auth) keys?)(?: hash| digest| value| header)?$/;
-const URL_WITH_PASSWORD = /^[a-z][\w+.-]*:\/\/[^\s/:@]*:[^\s/@]+@/i;
 
 function isSecret(key: string, value: unknown): boolean {
   // `accessToken1` and `API_KEY_2` are numbered secrets.
   const words = wordsOf(key.replace(/\d+/g, '_'));
   // `maxTokens: 4096` is a count.
   if (words.at(-1)?.endsWith('tokens') && typeof value !== 'number') return true;
-  return SECRET_ANYWHERE.test(words.join('')) || SECRET_AT_END.test(words.join(' '));
+  return (
+    secrecyOf(key) === 'certain' ||
+    SECRET_ANYWHERE.test(words.join('')) ||
+    SECRET_AT_END.test(words.join(' '))
+  );
 }
 
 const isSentence = (value: unknown): boolean =>
@@ -45,7 +51,8 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
 
   const visit = (value: unknown, parentKey: string): unknown => {
     if (Array.isArray(value)) return value.map((item) => visit(item, parentKey));
-    if (typeof value === 'string' && URL_WITH_PASSWORD.test(value)) return REDACTED;
+    if (typeof value === 'string')
+      return URL_WITH_PASSWORD.test(value) ? REDACTED : redactText(value);
     if (!isRecord(value)) return value;
     const isLeaf = WHERE_ONLY_MESSAGES_GO.test(parentKey) ? isWording : isSentence;
     // class-validator's own errors, by the name of the rule, such as `isStrongPassword`.
@@ -53,8 +60,12 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
     const holdsMessages = WHERE_MESSAGES_GO.test(parentKey) || isArgument(parentKey);
     // A stored record has fields that are no message, such as its id.
     const isReport = holdsMessages && (parentKey === '' || isMessage(value, isLeaf));
+    const isSecretPair = Object.entries(value).some(
+      ([key, name]) => isPairName(key) && typeof name === 'string' && secrecyOf(name),
+    );
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => {
+        if (isSecretPair && isPairValue(key)) return [key, REDACTED];
         if (!isSecret(key, item)) return [key, visit(item, key)];
         return [key, isReport && isArgument(key) && isMessage(item, isLeaf) ? item : REDACTED];
       }),

@@ -1,0 +1,118 @@
+// A selection may remove the total, the cursor or the status that stand around a route's list. The
+// notice then gives them, so that one page is never taken for the whole.
+
+import type { Path } from '../common/dotted-path.js';
+import { clip, wordsOf } from '../common/text.js';
+import type { JsonPart } from '../json/json-part.js';
+import { countedRowsOf, type LocatedPart } from './main-list.js';
+
+const PAGING_KEY =
+  /^(?:(?:current |next |prev |previous |last )?page(?: size| count| number| num| no| index)?|pages|per page|items per page|limit|offset|skip|take|total pages|(?:next |end |prev )?cursor|next(?: page)?(?: token| url| link)?|(?:continuation|page) token|(?:has|is) (?:more|next|last)(?: page)?|more|(?:is )?truncated|odata next link)$/;
+const TOTAL_KEY =
+  /^(?:odata )?(?:total(?: count| items| size| rows| records| results| elements| docs| hits)?|(?:item |row |record )?count)$/;
+const STATUS_KEY =
+  /^(?:status|state|code|success|ok|message|msg|error|warning|partial|incomplete(?: results)?)$/;
+const LEADS_ON = /cursor|next|token|more|page|offset|skip/i;
+/** Objects beside the list that hold such facts. */
+const META_KEY = /^(?:meta(?:data)?|pag\w*(?: info)?|links?|info|summary)$/;
+/** In an envelope, these hold the answer itself. */
+const DATA_KEY = /^(?:data|result|payload|response)$/;
+
+const MAX_FACTS = 10;
+const MAX_VALUE_LENGTH = 200;
+
+interface Fact extends LocatedPart {
+  readonly kind: 'paging' | 'total' | 'status';
+}
+
+const spaced = (key: string): string => wordsOf(key.slice(0, 40)).join(' ');
+
+function kindOfFact({ key, kind }: JsonPart): Fact['kind'] | undefined {
+  const words = spaced(key);
+  if (TOTAL_KEY.test(words)) return 'total';
+  if (PAGING_KEY.test(words)) return 'paging';
+  return STATUS_KEY.test(words) || (kind === 'list' && /^(?:error|warning)s$/.test(words))
+    ? 'status'
+    : undefined;
+}
+
+/** The facts in each object on the way to the list, and in their `meta`, `pagination` and the like. */
+function findFacts(answer: JsonPart, listPath: Path): Fact[] {
+  const facts: Fact[] = [];
+  const collect = (holder: JsonPart, path: Path, depth: number): void => {
+    // A record has an id, and its own `total` or `status` says nothing of a list inside it.
+    if (holder.kind !== 'object' || holder.child('id')) return;
+    for (const part of holder.children()) {
+      const kind = kindOfFact(part);
+      const isValue =
+        !part.isContainer || (part.kind === 'list' && kind === 'status' && part.count > 0);
+      if (kind && isValue) facts.push({ kind, part, path: [...path, part.key] });
+      else if (depth < 2 && META_KEY.test(spaced(part.key)))
+        collect(part, [...path, part.key], depth + 1);
+    }
+  };
+
+  const wrapsData =
+    answer.kind === 'object' && [...answer.children()].some(({ key }) => DATA_KEY.test(key));
+  for (let depth = 0; depth < Math.max(listPath.length, wrapsData ? 1 : 0); depth++) {
+    const path = listPath.slice(0, depth);
+    const holder = answer.at(path)!;
+    if (countedRowsOf(holder))
+      facts.push({ kind: 'total', part: holder.child(1)!, path: [...path, 1] });
+    else collect(holder, path, 0);
+  }
+  return facts;
+}
+
+const nameOfFact = ({ path }: Fact): string =>
+  typeof path.at(-1) === 'string' ? String(path.at(-1)) : 'total';
+
+function listFacts(facts: readonly Fact[]): string {
+  const shown = facts.slice(0, MAX_FACTS);
+  return shown
+    .map((one) => `${nameOfFact(one)} ${clip(one.part.text, MAX_VALUE_LENGTH)}`)
+    .join(', ');
+}
+
+/** What stands around the main list of a route's answer. */
+export class EnvelopeContext {
+  private readonly facts: readonly Fact[];
+  private readonly isOnePage: boolean;
+
+  constructor(answer: JsonPart, list: LocatedPart) {
+    this.facts = findFacts(answer, list.path);
+    const rows = list.part.kind === 'list' ? list.part.count : Infinity;
+    const totals = this.facts.filter(({ kind }) => kind === 'total');
+    const amount = ({ part }: Fact): number =>
+      Number(part.kind === 'string' ? part.string : part.text);
+    // A bare `count` may be that of this page alone.
+    const isWhole = totals.some((fact) => /total/i.test(nameOfFact(fact)) && amount(fact) === rows);
+    const hasPaging = rows < Infinity && this.facts.some(({ kind }) => kind === 'paging');
+    this.isOnePage = totals.some((fact) => amount(fact) > rows) || (hasPaging && !isWhole);
+  }
+
+  /** For a selection. `isKept` says whether the agent still gets the value at a path. */
+  describe(isKept: (path: Path) => boolean, isFiltered: boolean): string[] {
+    const lost = this.facts.filter(({ path }) => !isKept(path));
+    if (!this.isOnePage)
+      return lost.length > 0 ? [`The route's answer also says: ${listFacts(lost)}.`] : [];
+    // Matches from one page pass for all matches, even while the total is still in sight.
+    if (lost.length === 0 && !isFiltered) return [];
+    const told = this.facts.filter((fact) => fact.kind !== 'status' || lost.includes(fact));
+    const totalFirst = told.toSorted(
+      (a, b) => Number(b.kind === 'total') - Number(a.kind === 'total'),
+    );
+    return [`This is one page of the route's answer: ${listFacts(totalFirst)}.`];
+  }
+
+  /** For a list that was cut short. */
+  get orderOfReading(): string | undefined {
+    const leads = this.facts.filter(
+      (fact) => fact.kind === 'paging' && LEADS_ON.test(nameOfFact(fact)),
+    );
+    const lead = leads.find((fact) => /cursor|next|token/i.test(nameOfFact(fact))) ?? leads[0];
+    if (!lead && !this.isOnePage) return undefined;
+    const own = lead ? `own ${nameOfFact(lead)}` : 'next page';
+    return `Read the rest of this page first: going on by the route's ${own} skips the rows that are not shown.`;
+  }
+}

@@ -1,0 +1,40 @@
+import { nameOf } from '../../common/classes.js';
+import { PRIVATE_PATH } from '../../dispatch/handler-marks.js';
+import { PIN_GUARD } from '../../dispatch/pin.guard.js';
+import { guardsOf } from '../../nest/metadata.js';
+import { appWidePath } from '../../nest/routes.js';
+import type { Settings } from '../../options/settings.js';
+import type { AppView, BootWarning, CheckedCatalog, Entry } from '../catalog.interface.js';
+
+/** A rate limiter, and the guard with which nestjs-cls sets up its context, admit anyone. */
+export const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;
+
+/**
+ * An app that authenticates in middleware binds it to its controllers, and a provider's method is
+ * under none of them. With no authorizer and no guard, such a handler would answer anyone.
+ */
+export function findUncoveredHandlers(
+  { entries }: CheckedCatalog,
+  { allowUnauthenticated }: Settings,
+  { config, middlewarePaths = [] }: AppView,
+): BootWarning[] {
+  if (!allowUnauthenticated) return [];
+  const isAppWide = (path: string): boolean => {
+    const stem = /^[\w/-]*/.exec(path)![0].replace(/\/$/, '');
+    return appWidePath(config, PRIVATE_PATH).startsWith(`${stem}/`);
+  };
+  if (middlewarePaths.every(isAppWide)) return [];
+
+  const hasGuard = ({ target: { route } }: Entry): boolean =>
+    config.getGlobalRequestGuards().length > 0 ||
+    [...config.getGlobalGuards(), ...guardsOf(route.type), ...guardsOf(route.handler)].some(
+      (guard) => guard && !(PIN_GUARD in guard) && !ADMITS_ANYONE.test(nameOf(guard)),
+    );
+  return entries
+    .filter((entry) => entry.owner.kind !== 'controller' && !hasGuard(entry))
+    .map((entry) => ({
+      kind: 'uncovered-handler',
+      entry,
+      text: "it answers callers who have no credentials: no guard covers it, and the middleware that is bound to the app's controllers does not run for it. Give it a guard, move it to such a controller, or set an `authorizer`.",
+    }));
+}

@@ -1,0 +1,32 @@
+import type { ExposureOptions } from '../report.interface.js';
+import { describeChange, isSame, pairsOf, without } from './differences.js';
+import type { Effect, Finding } from './snapshot.interface.js';
+
+/** Taking an item from these lists, or switching these off, lets agents see or do more. */
+const PROTECTIONS = new Set([
+  'hide',
+  'dropHeaders',
+  'readOnly',
+  'allowedHosts',
+  'rateLimit',
+  'appMiddleware',
+  'failedIf',
+]);
+/** These change only how much of a result comes at once. */
+const NEUTRAL = new Set(['paging', 'sessions']);
+
+/** A change of any other option may widen what agents get, unless it only takes something away. */
+function effectOf(name: string, before: unknown, after: unknown): Effect {
+  if (NEUTRAL.has(name)) return 'other';
+  if (name === 'redactErrors') return after === undefined ? 'other' : 'widens';
+  const [more, less] = PROTECTIONS.has(name) ? [before, after] : [after, before];
+  const hasExtra =
+    Array.isArray(more) && Array.isArray(less) ? without(more, less).length > 0 : Boolean(more);
+  return hasExtra ? 'widens' : 'breaks';
+}
+
+export function compareOptions(before: unknown, after: unknown): Finding[] {
+  return pairsOf((before ?? {}) as ExposureOptions, (after ?? {}) as ExposureOptions)
+    .filter(([, was, is]) => !isSame(was, is))
+    .map(([name, was, is]) => [effectOf(name, was, is), describeChange(`\`${name}\``, was, is)]);
+}

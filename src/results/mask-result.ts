@@ -1,0 +1,79 @@
+import { Logger } from '@nestjs/common';
+import type { Entry } from '../catalog/catalog.interface.js';
+import { REDACTED } from '../common/markers.js';
+import { clip } from '../common/text.js';
+import { isValidJson } from '../json/scanner.js';
+import { maskJson } from '../secrets/mask-json.js';
+import type { Masking } from '../secrets/masking.js';
+import { MAY_HOLD_SECRET } from '../secrets/secret-names.js';
+import { jsonPayloadOfText, type Payload } from './payload.js';
+
+const MAX_NAMES = 10;
+const MAX_NAME_LENGTH = 40;
+
+const warnedOf = new WeakSet<Entry>();
+
+export interface MaskedPayload {
+  readonly payload: Payload;
+  /** What the agent must know about what it does not get. */
+  readonly notices: readonly string[];
+}
+
+/** Takes out of a response's JSON what `hide` names, and the secrets that `reveal` does not. */
+export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
+  const masked = mayNeedMasking(payload, entry.masking) && maskJson(payload.text, entry.masking);
+  if (!masked) return { payload, notices: [] };
+
+  const { text, redacted, removed } = masked;
+  const notices: string[] = [];
+  if (redacted.size > 0) {
+    warnOnce(entry, redacted);
+    notices.push(
+      `Secrets are shown as ${REDACTED}: ${listKeys(redacted)}. Never send that text back.`,
+    );
+  }
+  if (removed.size > 0) {
+    notices.push(
+      `The server removed keys from this result (${listKeys(removed)}), so do not send it back as a whole record.`,
+    );
+  }
+  return {
+    payload: payload.kind === 'json' ? jsonPayloadOfText(text) : { kind: 'text', text },
+    notices,
+  };
+}
+
+function mayNeedMasking(
+  payload: Payload,
+  { hidesKeys, redactsSecrets }: Masking,
+): payload is Extract<Payload, { text: string }> {
+  if (payload.kind === 'json') {
+    // As Latin-1, the bytes need no decoding, and the pattern is ASCII.
+    const text = (): string => payload.bytes?.toString('latin1') ?? payload.text;
+    return hidesKeys || (redactsSecrets && MAY_HOLD_SECRET.test(text()));
+  }
+  // A handler that returns JSON text sends it as HTML.
+  if (payload.kind !== 'text' || !(hidesKeys || redactsSecrets)) return false;
+  return /^\s*[[{]/.test(payload.text) && isValidJson(Buffer.from(payload.text));
+}
+
+/** The same for a value that is not a response's own text. */
+export function maskValue(value: unknown, masking: Masking): unknown {
+  const masked = typeof value === 'object' && maskJson(JSON.stringify(value), masking);
+  return masked ? JSON.parse(masked.text) : value;
+}
+
+function listKeys(keys: ReadonlySet<string>): string {
+  const shown = [...keys]
+    .slice(0, MAX_NAMES)
+    .map((key) => JSON.stringify(clip(key, MAX_NAME_LENGTH)));
+  return shown.join(', ') + (keys.size > MAX_NAMES ? ' and more' : '');
+}
+
+function warnOnce(entry: Entry, keys: ReadonlySet<string>): void {
+  if (warnedOf.has(entry)) return;
+  warnedOf.add(entry);
+  new Logger('McpModule').warn(
+    `MCP ${entry.kind} ${entry.info.name} (${entry.label}): its route answers with what look like secrets, which agents get as ${REDACTED}: ${listKeys(keys)}. Remove them with \`hide\`, or list them in \`reveal\` if they are what it is for.`,
+  );
+}

@@ -1,0 +1,56 @@
+import type { Entry } from '../catalog/catalog.interface.js';
+import { mayHoldCredential } from '../common/header-names.js';
+import { clip } from '../common/text.js';
+import type { AppResponse } from '../dispatch/collect-response.js';
+import { redactText } from '../secrets/redact-text.js';
+import { isPagingToken } from '../secrets/secret-names.js';
+
+/** By lower-case name. */
+export type ResponseHeaders = Readonly<Record<string, string>>;
+
+const MAX_VALUE_LENGTH = 4000;
+const ALWAYS =
+  /^(?:location|link|content-range|operation-location|(?:x-)?(?:ms-)?retry-after(?:-.*)?)$/;
+/** Such as `X-Total-Count`, `X-Next-Page` and `Pagination-Limit`. */
+const COUNTS_OR_PAGES =
+  /(?:^|-)(?:total|totalcount|totalpages|count|pages?|paging|pagination|cursor|continuation|next|more|offset|truncated)(?:-|$)|^(?:x-)?limit$/;
+/** A rate limiter sends these with every answer. They matter only once it refuses. */
+const RATE_LIMIT = /^(?:x-)?rate-?limit/;
+
+const isCredentialHeader = (name: string): boolean =>
+  /cookie|session|csrf|xsrf/.test(name) || (mayHoldCredential(name) && !isPagingToken(name));
+
+/** The response's headers that carry facts, or `undefined` if it has none. */
+export function readResponseHeaders(
+  response: AppResponse,
+  { responseHeaders }: Entry,
+): ResponseHeaders | undefined {
+  let found: Record<string, string> | undefined;
+  for (const name of response.headerNames()) {
+    const isFact =
+      responseHeaders.has(name) ||
+      (RATE_LIMIT.test(name)
+        ? response.status === 429
+        : ALWAYS.test(name) || COUNTS_OR_PAGES.test(name));
+    if (!isFact || isCredentialHeader(name)) continue;
+    (found ??= {})[name] = [response.header(name)].flat().join(', ');
+  }
+  return found;
+}
+
+/** The same headers for the agent, without any credential that a URL in them holds. */
+export function maskHeaders(
+  headers: ResponseHeaders | undefined,
+  { masking }: Entry,
+): ResponseHeaders | undefined {
+  const mask = ([name, value]: [string, string]): [string, string] => {
+    const isRedacted = masking.redactsSecrets && !masking.reveals([name]);
+    return [name, clip(isRedacted ? redactText(value) : value, MAX_VALUE_LENGTH)];
+  };
+  return headers && Object.fromEntries(Object.entries(headers).map(mask));
+}
+
+export const describeHeaders = (headers: ResponseHeaders): string =>
+  `Response headers: ${Object.entries(headers)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join(' | ')}`;
