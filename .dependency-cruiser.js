@@ -14,6 +14,7 @@ const ROWS = [
   ['arguments', 'dispatch'],
   ['routing'],
   ['platforms', 'decorators'],
+  ['quota'],
   ['schema', 'secrets', 'store', 'telemetry'],
   ['nest'],
   ['options'],

@@ -22,6 +22,12 @@ export class Cancellation {
     if (this.reason) listener(this.reason);
     else this.listeners.push(listener);
   }
+
+  /** Lets go of a listener, and so of all that it keeps in memory. */
+  offCancel(listener: (reason: Error) => void): void {
+    const index = this.listeners.lastIndexOf(listener);
+    if (index >= 0) this.listeners.splice(index, 1);
+  }
 }
 
 export const abortError = (message: string): Error => new DOMException(message, 'AbortError');

@@ -16,7 +16,7 @@ const SMALL_ANSWER_BYTES = 1024;
 /**
  * What is still to be written to one client's event stream, or to stdout. While the client is
  * behind, equal change notifications become one, and progress waits or is dropped. If that is not
- * enough it destroys itself, and the transport hangs up. Results have limits of their own.
+ * enough it destroys itself, and the transport hangs up. It emits `queued` for each message.
  */
 export class Outbox extends Readable {
   private readonly heldChanges = new Set<string>();
@@ -40,7 +40,7 @@ export class Outbox extends Readable {
    */
   send(bytes: Buffer, readMessage?: () => object | undefined): void {
     if (this.isFinished) return;
-    if (!this.isBehind) return void this.push(bytes);
+    if (!this.isBehind) return this.queue(bytes);
 
     const message = readMessage?.();
     const method = message && 'method' in message ? String(message.method) : undefined;
@@ -53,7 +53,7 @@ export class Outbox extends Readable {
     if (!isResult) this.excess = Math.min(this.excess, unsent) + bytes.length;
     if (this.excess > MAX_UNSENT_BYTES) this.hangUp();
     else if (change) this.hold(change);
-    else this.push(bytes);
+    else this.queue(bytes);
   }
 
   /** Resolves once the client is no longer behind, nothing more can be sent, or `signal` aborts. */
@@ -86,6 +86,11 @@ export class Outbox extends Readable {
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
     this.stop();
     done(error);
+  }
+
+  private queue(bytes: Buffer): void {
+    this.push(bytes);
+    this.emit('queued');
   }
 
   private hold(change: string): void {

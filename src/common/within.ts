@@ -15,12 +15,22 @@ export function within<T>(
   cancellation?: Cancellation,
 ): Promise<T | typeof TIMED_OUT> {
   return new Promise((resolve, reject) => {
+    const stop = (): void => {
+      stopTimer(timer);
+      cancellation?.offCancel(giveUp);
+    };
+    const giveUp = (): void => {
+      stop();
+      resolve(TIMED_OUT);
+    };
+    // After a busy moment, timers run before waiting input is read. An answer that has arrived wins.
+    const giveUpAfterInput = (): unknown => setImmediate(giveUp);
     // Rounded, since Node keeps one list of timers for each distinct duration.
-    const timer = setTimeout(resolve, Math.max(Math.ceil(timeoutMs), 1), TIMED_OUT);
-    cancellation?.onCancel(() => (stopTimer(timer), resolve(TIMED_OUT)));
+    const timer = setTimeout(giveUpAfterInput, Math.max(Math.ceil(timeoutMs), 1));
+    cancellation?.onCancel(giveUp);
     promise.then(
-      (value) => (stopTimer(timer), resolve(value)),
-      (error: unknown) => (stopTimer(timer), reject(error)),
+      (value) => (stop(), resolve(value)),
+      (error: unknown) => (stop(), reject(error)),
     );
   });
 }

@@ -2,6 +2,7 @@ import type { OutgoingHttpHeader, ServerResponse } from 'node:http';
 import { abortError } from '../common/cancellation.js';
 import { claimsText } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
+import type { Shortage } from '../quota/quota.js';
 import type { Dispatch } from './dispatch.js';
 import type { ResponseListener } from './synthetic-request.js';
 
@@ -38,14 +39,13 @@ export function collectResponse(
       if (isOversized) return;
       const size = Buffer.byteLength(chunk);
       const own = claimsText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
-      const isOverOwn = bytes + size > limits[own];
-      if (isOverOwn || dispatch.batch?.take(size) === false) {
+      const limit = bytes + size > limits[own] ? own : dispatch.holdings.takeResultBytes(size);
+      if (limit) {
         isOversized = true;
         chunks.length = 0;
-        dispatch.batch?.giveBack(bytes);
-        const limit = isOverOwn ? own : 'batch';
+        dispatch.holdings.giveBackResultBytes(bytes);
         const reason = abortError(
-          `The result is over ${isOverOwn ? `limits.${own}` : "its batch's limit"}.`,
+          limit === own ? `The result is over limits.${own}.` : 'There is no room for the result.',
         );
         settle({ kind: 'oversized', dispatch, limit, status: response.statusCode }, reason);
       } else {
@@ -95,7 +95,7 @@ export interface AppResponse {
   headerNames(): string[];
 }
 
-export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch';
+export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch' | Shortage;
 
 /** A call that ended without a whole answer. */
 export type Interruption = { readonly dispatch: Dispatch } & (

@@ -3,8 +3,8 @@ import { readDispatchMark } from '../common/dispatch-mark.js';
 import type { ContextSource } from '../decorators/mcp-ctx.decorator.js';
 import type { McpCall } from '../interfaces/context.interface.js';
 import type { McpEntry } from '../interfaces/entry.interface.js';
+import type { Holdings } from '../quota/holdings.js';
 import type { BoundArguments, Target } from '../routing/target.js';
-import type { BatchAllowance } from './batch-allowance.js';
 
 /** @internal The client, as a running handler sees it. */
 export interface HandlerClient extends ContextSource {
@@ -32,7 +32,8 @@ export interface Dispatch {
   /** Set for a request that only asks whether the guards would admit the call. */
   readonly trial: GuardTrial | undefined;
   readonly requestHeaders: IncomingHttpHeaders;
-  readonly batch: BatchAllowance | undefined;
+  /** What the response's bytes are charged to. */
+  readonly holdings: Holdings;
   /** How far the request came: to its own handler's guards, past them, or to another handler. */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
   /** Known only where an option needs it: see `watchHandlerEntry`. */

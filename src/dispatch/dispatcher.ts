@@ -8,6 +8,7 @@ import type { McpAuthorization } from '../interfaces/authorization.interface.js'
 import type { McpCall } from '../interfaces/context.interface.js';
 import type { Settings } from '../options/settings.js';
 import type { MessageClasses } from '../platforms/platform.interface.js';
+import type { Holdings } from '../quota/holdings.js';
 import type { RouteTable } from '../routing/route-table.js';
 import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { collectResponse, type DispatchOutcome } from './collect-response.js';
@@ -35,7 +36,8 @@ export interface DispatchOptions extends Pick<
     headers: IncomingHttpHeaders;
     peer: Peer;
     cancellation: Cancellation;
-  } & Partial<Pick<Dispatch, 'batch'>>;
+    holdings: Holdings;
+  };
 }
 
 /** What the app's code sees of a call. Its `signal` is made only when someone reads it. */
@@ -141,7 +143,7 @@ export class Dispatcher {
       beforeHandler,
       trial,
       requestHeaders: parts.headers,
-      batch: sender.batch,
+      holdings: sender.holdings,
       stage: 'sent',
     };
 
@@ -152,6 +154,7 @@ export class Dispatcher {
         if (settled) return;
         settled = true;
         stopTimer(timer);
+        sender.cancellation.offCancel(onCancel);
         resolve(outcome);
         if (!abort) return;
         cancellation.cancel(abort);
@@ -161,9 +164,9 @@ export class Dispatcher {
         const reason = new DOMException(`No answer within ${timeoutMs} ms.`, 'TimeoutError');
         settle({ kind: 'timeout', dispatch, timeoutMs }, reason);
       }, timeoutMs);
-      sender.cancellation.onCancel((reason) =>
-        settle({ kind: 'cancelled', dispatch, reason }, reason),
-      );
+      const onCancel = (reason: Error): void =>
+        settle({ kind: 'cancelled', dispatch, reason }, reason);
+      sender.cancellation.onCancel(onCancel);
       if (settled) return;
 
       const prepare = (itsSocket: SyntheticSocket): void => {

@@ -2,12 +2,17 @@ import { quoted } from '../arguments/binding/problem-text.js';
 import { FileBody } from '../arguments/body/file-body.js';
 import type { SentFile } from '../arguments/body/read-files.js';
 import { withBytes } from '../arguments/body/write-body.js';
-import { identityOf, ownerOf } from '../authorization/caller.js';
+import { identityOf } from '../authorization/caller.js';
 import { resourceOf } from '../authorization/oauth.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import type { Call, NextStep, Step, ToolCall } from '../invocation/call.js';
+import {
+  describeMemoryShortage,
+  getProcessMemory,
+  statusForShortage,
+} from '../quota/process-memory.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import type { StoredFile, UploadStore } from './upload-store.js';
@@ -58,7 +63,10 @@ export class SendFiles implements Step {
     const { settings } = call.server;
     const base = uploadsUnder(resourceOf(settings, call.caller.request));
     const uploads = files.map(({ name }) => {
-      const { token, upload } = this.uploads.tickets.issue(holderOf(call), ownerOf(call.caller));
+      const { token, upload } = this.uploads.tickets.issue(
+        holderOf(call),
+        call.caller.holdings.account.id,
+      );
       return { name, url: base + token, upload };
     });
     const routeLimit = Math.max(...files.map((file) => body.maxBytesOf(file)));
@@ -79,8 +87,11 @@ export class SendFiles implements Step {
     try {
       for (const { upload, path } of files) {
         const file = await this.uploads.take(this.uploads.tickets.slotOf(holderOf(call), upload!));
-        if (file) taken.set(upload!, file);
-        else absent.push(quoted(path));
+        if (!file) absent.push(quoted(path));
+        else {
+          taken.set(upload!, file);
+          chargeFile(call, file);
+        }
       }
     } catch (error) {
       if (!(error instanceof StoreUnavailableError)) throw error;
@@ -91,16 +102,24 @@ export class SendFiles implements Step {
     throw Failure.of(
       404,
       'upload_not_found',
-      `No file waits for ${absent.join(', ')}: none was PUT to its url, or it has expired, was used, or is for another tool or caller. ${NOT_RUN} Leave out "upload" to get a new url.`,
+      `No file waits for ${absent.join(', ')}: none was PUT to its url, or it has expired, was used, gave way to newer files, or is for another tool or caller. ${NOT_RUN} Leave out "upload" to get a new url.`,
     );
   }
 
   private settle(file: StoredFile, isUsedUp: boolean): Promise<void> {
-    const update = isUsedUp ? this.uploads.release(file.room) : this.uploads.put(file);
+    const update = isUsedUp ? this.uploads.release(file) : this.uploads.putBack(file);
     return update.catch((error: unknown) =>
       logError('The store could not update an upload', error),
     );
   }
+}
+
+function chargeFile({ caller: { holdings } }: Call, { bytes }: StoredFile): void {
+  const { buffers } = getProcessMemory();
+  const charge = buffers.charge(holdings.account, bytes.length);
+  if (typeof charge !== 'string') return void holdings.add(charge);
+  const full = describeMemoryShortage(buffers, charge, 'files in use');
+  throw Failure.of(statusForShortage(charge), 'no_memory', `${full} ${NOT_RUN} Try again later.`);
 }
 
 function checkUploads({ caller }: Call, files: readonly SentFile[]): void {

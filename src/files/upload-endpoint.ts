@@ -6,8 +6,15 @@ import { essenceOf } from '../common/media-type.js';
 import { dispatchOf } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
+import {
+  describeMemoryShortage,
+  getProcessMemory,
+  statusForShortage,
+} from '../quota/process-memory.js';
+import type { Charge, Shortage } from '../quota/quota.js';
+import { idleLimitMs, receiveBody } from '../quota/receive-body.js';
 import type { UploadStore } from './upload-store.js';
-import { uploadsUnder, type Ticket } from './upload-tickets.js';
+import { uploadsUnder } from './upload-tickets.js';
 
 // Wide enough for a token that was miscopied, and too narrow for the app's own paths.
 const TOKEN = /^[\w-]{70,120}(?=\?|$)/;
@@ -19,7 +26,8 @@ const REFUSALS = {
   used: Failure.refusal(409, `This upload URL has been used. ${ANEW}`),
   wrapped: Failure.refusal(415, "Send the file's own bytes, with no form or Content-Encoding."),
   broken: Failure.refusal(400, 'The upload broke off. Send it again.'),
-  subject: Failure.refusal(
+  stalled: Failure.refusal(408, 'The upload came too slowly. Send it again.'),
+  share: Failure.refusal(
     429,
     'Too many of your files wait for their call. Use them, or try later.',
   ),
@@ -31,6 +39,9 @@ const REFUSALS = {
 export class UploadEndpoint {
   private readonly prefix: string;
   private readonly maxBytes: number;
+  private readonly idleMs: number;
+  /** The slots whose file is on its way to this process. */
+  private readonly arriving = new Set<string>();
 
   constructor(
     private readonly uploads: UploadStore,
@@ -38,6 +49,7 @@ export class UploadEndpoint {
   ) {
     this.prefix = uploadsUnder(path);
     this.maxBytes = limits.maxBinaryBytes;
+    this.idleMs = idleLimitMs(limits);
   }
 
   mount(platform: Platform): void {
@@ -58,6 +70,7 @@ export class UploadEndpoint {
     });
     // What is left drains away, so that a client which is still sending gets the answer.
     request.resume();
+    if (size === REFUSALS.stalled) response.shouldKeepAlive = false;
     const refusal = size instanceof Failure ? size : undefined;
     const headers = { 'content-type': 'application/json', ...refusal?.refusal?.headers };
     response.statusCode = refusal?.status ?? 200;
@@ -77,49 +90,52 @@ export class UploadEndpoint {
       return REFUSALS.wrapped;
     if (Number(headers['content-length']) > this.maxBytes) return this.tooLarge();
 
-    if (!(await this.uploads.open(ticket))) return REFUSALS.used;
-    let size: number | Failure | undefined;
-    try {
-      return (size = await this.store(request, ticket));
-    } finally {
-      if (typeof size !== 'number') await this.uploads.reopen(ticket);
-    }
-  }
+    if ((await this.uploads.isUsed(ticket)) || this.arriving.has(ticket.slot)) return REFUSALS.used;
+    if (request.destroyed) return REFUSALS.broken;
+    this.arriving.add(ticket.slot);
 
-  private async store(
-    request: IncomingMessage,
-    { slot, account }: Ticket,
-  ): Promise<number | Failure> {
-    const declared = request.headers['content-length'];
-    const reserved = await this.uploads.reserve(account, Number(declared ?? this.maxBytes));
-    if (typeof reserved === 'string') return REFUSALS[reserved];
-    let room = reserved;
-    let isStored = false;
+    // Bytes are charged as they arrive, so a PUT that sends none holds nothing.
+    const charge = getProcessMemory().buffers.open({ id: `upload:${ticket.account}` });
     try {
-      const bytes = await this.read(request);
+      const bytes = await this.read(request, charge);
       if (bytes instanceof Failure) return bytes;
+      const declared = headers['content-length'];
       if (declared !== undefined && bytes.length !== Number(declared)) return REFUSALS.broken;
-      room = await this.uploads.shrink(room, bytes.length);
-      await this.uploads.put({ slot, bytes, room });
-      isStored = true;
-      return bytes.length;
+      const refusal = await this.uploads.add(ticket, bytes);
+      return refusal ? REFUSALS[refusal] : bytes.length;
     } finally {
-      if (!isStored) await this.uploads.release(room);
+      charge.release();
+      this.arriving.delete(ticket.slot);
     }
   }
 
-  private async read(request: IncomingMessage): Promise<Buffer | Failure> {
+  private read(request: IncomingMessage, charge: Charge): Promise<Buffer | Failure> {
     const file = new GrowingBuffer(this.maxBytes);
-    try {
-      for await (const chunk of request.iterator({ destroyOnReturn: false }))
-        if (!file.append(chunk as Buffer)) return this.tooLarge();
-    } catch {
-      return REFUSALS.broken;
-    }
-    return file.bytes;
+    return new Promise((resolve) => {
+      let isRefused = false;
+      const take = (chunk: Buffer): void => {
+        if (isRefused) return;
+        const shortage = charge.resize(file.length + chunk.length);
+        isRefused = Boolean(shortage) || !file.append(chunk);
+        if (!isRefused) return;
+        file.clear();
+        resolve(shortage ? refuseForMemory(shortage) : this.tooLarge());
+      };
+      void receiveBody(request, this.idleMs, take).then((outcome) =>
+        resolve(outcome === 'ended' ? file.bytes : REFUSALS[outcome]),
+      );
+    });
   }
 
   private tooLarge(): Failure {
     return Failure.refusal(413, `The file is over limits.maxBinaryBytes (${this.maxBytes} bytes).`);
   }
+}
+
+function refuseForMemory(shortage: Shortage): Failure {
+  const full = describeMemoryShortage(getProcessMemory().buffers, shortage, 'files on their way');
+  return Failure.refusal(
+    statusForShortage(shortage),
+    `${full} Send it again when those have arrived.`,
+  );
 }

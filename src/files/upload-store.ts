@@ -1,92 +1,54 @@
 import type { McpRecords } from '../interfaces/store.interface.js';
 import type { Settings } from '../options/settings.js';
+import type { Shortage } from '../quota/quota.js';
+import { FileQuota, type SharedCharge } from '../quota/shared-quota.js';
 import { SealedRecords } from '../store/sealed-records.js';
 import { UploadTickets, type Ticket } from './upload-tickets.js';
 
-/** Room that a file holds under the caps, counted in the period in which it began to arrive. */
-export interface Room {
-  readonly account: string;
-  readonly period: number;
-  readonly size: number;
-}
-
 export interface StoredFile {
-  readonly slot: string;
   readonly bytes: Buffer;
-  readonly room: Room;
+  /** Its place under the caps. The charge's `id` is the file's slot. */
+  readonly charge: SharedCharge;
   readonly expires: number;
 }
 
-/** The caps, and the least that a file counts as, in multiples of `limits.maxBinaryBytes`. */
-const SUBJECT_CAP = 5;
-const TOTAL_CAP = 25;
-const SMALLEST_FILE = 0.01;
+const FORMAT = 2;
 /** A file waits this many times `confirmation.ttlMs`, so that it outlasts a question to the user. */
 const PERIODS_KEPT = 2;
-const FORMAT = 1;
-const EVERYONE = 'all';
 
 /** The files that wait for their call. A method rejects with `StoreUnavailableError`. */
 export class UploadStore {
   readonly tickets: UploadTickets;
   private readonly records: SealedRecords;
-  private readonly periodMs: number;
-  private readonly maxBytes: number;
+  private readonly quota: FileQuota;
+  private readonly keptMs: number;
 
   constructor(records: McpRecords, settings: Settings) {
+    const { id, confirmation, limits } = settings;
     this.tickets = new UploadTickets(settings);
-    this.records = new SealedRecords(
-      records,
-      settings.confirmation.secret,
-      `uploads:${settings.id}`,
-    );
-    this.periodMs = settings.confirmation.ttlMs;
-    this.maxBytes = settings.limits.maxBinaryBytes;
+    this.records = new SealedRecords(records, confirmation.secret, `uploads:${id}`);
+    this.quota = new FileQuota(records, `uploads:${id}`, limits);
+    this.keptMs = PERIODS_KEPT * confirmation.ttlMs;
   }
 
-  /** Only one request gets `true`, until it calls `reopen`. */
-  async open({ slot }: Ticket): Promise<boolean> {
-    if ((await this.countUse(slot, 1)) === 1) return true;
-    await this.countUse(slot, -1);
-    return false;
+  async isUsed({ slot }: Ticket): Promise<boolean> {
+    return (await this.records.get(slot, 'used')) !== undefined;
   }
 
-  async reopen({ slot }: Ticket): Promise<void> {
-    await this.countUse(slot, -1);
-  }
-
-  /** Holds room before a byte is read, so that the caps bound files on their way too. */
-  async reserve(account: string, bytes: number): Promise<Room | 'subject' | 'total'> {
-    const room = {
-      account,
-      period: Math.floor(Date.now() / this.periodMs),
-      size: this.sizeOf(bytes),
-    };
-    const [own, total] = await Promise.all([this.hold(account, room), this.hold(EVERYONE, room)]);
-    const isOverOwn = own > SUBJECT_CAP * this.maxBytes;
-    if (!isOverOwn && total <= TOTAL_CAP * this.maxBytes) return room;
-    await this.release(room);
-    return isOverOwn ? 'subject' : 'total';
-  }
-
-  /** Gives back the room that a file of unknown length did not need. */
-  async shrink(room: Room, bytes: number): Promise<Room> {
-    const size = this.sizeOf(bytes);
-    if (size < room.size) await this.release({ ...room, size: room.size - size });
-    return { ...room, size };
-  }
-
-  async release({ account, period, size }: Room): Promise<void> {
-    await Promise.all([account, EVERYONE].map((one) => this.countBytes(one, period, -size)));
-  }
-
-  /** A new file, or one that a call has taken and not used up. It expires as its room does. */
-  async put(file: Omit<StoredFile, 'expires'> & { expires?: number }): Promise<void> {
-    const { slot, bytes, room } = file;
-    const { expires = this.expiryOf(room) } = file;
-    const head = Buffer.from(`${JSON.stringify({ format: FORMAT, room, expires })}\n`);
-    const ttlMs = expires - Date.now();
-    if (ttlMs > 0) await this.records.setBytes(slot, 'file', Buffer.concat([head, bytes]), ttlMs);
+  /** Stores the file of a ticket, or says why not. The oldest files give way to it. */
+  async add(ticket: Ticket, bytes: Buffer): Promise<Shortage | 'used' | undefined> {
+    const { slot, account } = ticket;
+    // Another replica may have taken a file for this URL while this one was on its way.
+    if (await this.isUsed(ticket)) return 'used';
+    const amount = this.quota.amountFor(bytes.length);
+    const charge = { since: ticket.expires, account, id: slot, amount };
+    const evict = (old: string): Promise<void> => this.records.delete(old, 'file');
+    const shortage = await this.quota.charge(charge, this.keptMs, evict);
+    if (shortage) return shortage;
+    await this.write({ bytes, charge, expires: Date.now() + this.keptMs });
+    // Last, so that a PUT that failed can be sent again. The file is there whatever comes of it.
+    await this.records.set(slot, 'used', true, this.keptMs).catch(() => {});
+    return undefined;
   }
 
   /** Takes the file out, so that two calls at once cannot both use it. */
@@ -94,40 +56,25 @@ export class UploadStore {
     const record = await this.records.takeBytes(slot, 'file');
     if (!record) return undefined;
     const end = record.indexOf('\n');
-    const { format, room, expires } = JSON.parse(record.toString('utf8', 0, end));
+    const { format, charge, expires } = JSON.parse(record.toString('utf8', 0, end));
     const isUsable = format === FORMAT && expires > Date.now();
-    return isUsable ? { slot, room, expires, bytes: record.subarray(end + 1) } : undefined;
+    return isUsable ? { charge, expires, bytes: record.subarray(end + 1) } : undefined;
   }
 
-  private expiryOf({ period }: Room): number {
-    const lastCounted = (period + PERIODS_KEPT + 1) * this.periodMs;
-    return Math.min(Date.now() + PERIODS_KEPT * this.periodMs, lastCounted);
+  /** For a file that a call has taken and not used up. Its charge may have given way meanwhile. */
+  async putBack(file: StoredFile): Promise<void> {
+    if (file.expires <= Date.now()) return;
+    await this.quota.renew(file.charge, file.expires - Date.now());
+    await this.write(file);
   }
 
-  private sizeOf(bytes: number): number {
-    return Math.max(bytes, Math.ceil(this.maxBytes * SMALLEST_FILE));
+  release({ charge }: StoredFile): Promise<void> {
+    return this.quota.release(charge);
   }
 
-  /** Nothing tells when a file expires, so bytes are counted by period, and old periods drop out. */
-  private async hold(account: string, { period, size }: Room): Promise<number> {
-    const counts = await Promise.all(
-      Array.from({ length: PERIODS_KEPT + 1 }, (_, age) =>
-        this.countBytes(account, period - age, age === 0 ? size : 0),
-      ),
-    );
-    return counts.reduce((sum, count) => sum + Math.max(count, 0), 0);
-  }
-
-  private countBytes(account: string, period: number, amount: number): Promise<number> {
-    return this.records.add(
-      `bytes:${account}:${period}`,
-      amount,
-      (PERIODS_KEPT + 2) * this.periodMs,
-    );
-  }
-
-  // Twice the life of a URL, since the clocks of replicas differ.
-  private countUse(slot: string, amount: number): Promise<number> {
-    return this.records.add(`used:${slot}`, amount, 2 * this.periodMs);
+  private write({ bytes, charge, expires }: StoredFile): Promise<void> {
+    const head = Buffer.from(`${JSON.stringify({ format: FORMAT, charge, expires })}\n`);
+    const record = Buffer.concat([head, bytes]);
+    return this.records.setBytes(charge.id, 'file', record, expires - Date.now());
   }
 }

@@ -1,12 +1,12 @@
 import type { Denial, Named } from '../authorization/authorize.js';
-import type { Caller, Sender } from '../authorization/caller.js';
+import { accountOf, type Caller, type Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import { challengeOf } from '../authorization/oauth.js';
 import { Failure, INTERNAL_ERROR } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import { TIMED_OUT, within } from '../common/within.js';
-import { BatchAllowance } from '../dispatch/batch-allowance.js';
 import { watchAppSession } from '../platforms/app-session.js';
+import { Holdings, maxBatchBytes } from '../quota/holdings.js';
 import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
 import type { Server } from './server.interface.js';
 
@@ -40,9 +40,12 @@ export async function admit(
   if (grant instanceof Failure) return grant;
   if (releaseSession) await releaseSession();
   if (server.screenFor) grant = grant.screenedBy(server.screenFor(sender, grant));
-  const batch = messages.length > 1 ? new BatchAllowance(server.settings.limits) : undefined;
+  const holdings = new Holdings(
+    accountOf({ grant, request: sender.request, headers: sender.headers }, server.settings),
+    messages.length > 1 ? maxBatchBytes(server.settings.limits) : Infinity,
+  );
   // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
-  const caller = Object.assign({}, sender, { grant, named, batch });
+  const caller = Object.assign({}, sender, { grant, named, holdings });
 
   const throttled = server.rateLimiter && (await countMessages(server, caller, messages.length));
   if (throttled) return throttled;

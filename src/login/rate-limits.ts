@@ -43,7 +43,7 @@ export function addressOf(ip: string | undefined = ''): string {
 }
 
 /** Apps differ in how they compare names, so spellings that any might take as one count as one. */
-export const accountOf = (username: string): string =>
+export const foldUsername = (username: string): string =>
   foldAccents(username)
     .replace(/[\p{M}\p{C}\s]/gu, '')
     .toLowerCase();

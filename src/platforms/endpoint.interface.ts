@@ -4,10 +4,12 @@ import type { Cancellation } from '../common/cancellation.js';
 import type { Failure } from '../common/failure.js';
 import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
+import type { Charge } from '../quota/quota.js';
 
 /** An MCP request's bytes: valid JSON, within the limits. They are parsed as late as can be. */
 export interface JsonBody {
-  readonly bytes: Buffer;
+  /** Empty once the request has been dropped to make room for others. */
+  bytes: Buffer;
   /** About how many bytes of the heap it takes while it is served. */
   readonly weight: number;
   /** Gives a new copy each time. */
@@ -26,8 +28,11 @@ export interface Exchange {
   envelope: Envelope | undefined;
   /** A stream of change notifications, which a shutdown does not wait for. */
   isEndless: boolean;
-  /** Whose `subscriptions/listen` stream it is. */
-  listener: string | undefined;
+  /** Its body's charge in the pool of requests that are not yet admitted. */
+  unadmitted: Charge | undefined;
+  /** Frees what an admitted request holds. */
+  onEnd: (() => void) | undefined;
+  hasEnded: boolean;
 }
 
 /** One server's HTTP endpoint. A platform calls `open`, then `read` for a POST, then `answer`. */

@@ -3,7 +3,7 @@ import type { AbstractHttpAdapter } from '@nestjs/core';
 import { Failure } from '../common/failure.js';
 import { sendReply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
-import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
+import type { Envelope, Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { FirstAnswers } from './first-answers.js';
 import { addLazyBody } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
@@ -94,18 +94,18 @@ export abstract class MiddlewarePlatform implements Platform {
     request._body = true;
     if (!envelope || envelope instanceof Failure) delete request.headers['content-type'];
     else addLazyBody(request, envelope);
-    if (envelope && request.readableEnded)
-      replayOnDemand(request, envelope instanceof Failure ? Buffer.alloc(0) : envelope.bytes);
+    if (envelope && request.readableEnded) replayOnDemand(request, envelope);
     return exchange;
   }
 }
 
 /** Middleware that collects the raw body itself would wait for ever on a stream that has been read. */
-function replayOnDemand(request: IncomingMessage, bytes: Buffer): void {
+function replayOnDemand(request: IncomingMessage, envelope: Envelope): void {
   request.on('newListener', function replay(event) {
     if (event !== 'data') return;
     request.off('newListener', replay);
     process.nextTick(() => {
+      const bytes = envelope instanceof Failure ? Buffer.alloc(0) : envelope.bytes;
       request.emit('data', request.readableEncoding ? bytes.toString() : Buffer.from(bytes));
       request.emit('end');
     });

@@ -16,6 +16,29 @@ interface Pool extends PoolLike, EventEmitter {
 
 const ignore = (): void => {};
 
+/** SQLSTATE for a serialisation failure and a deadlock. The statement has changed nothing. */
+const LOST_A_RACE = /^40(?:001|P01)$/;
+
+/**
+ * Each statement is safe under `read committed`. Where the database's default is stricter, one that
+ * meets another fails, and is then run again at that level.
+ */
+async function runStatement(
+  client: PgClient,
+  text: string,
+  values?: unknown[],
+): Promise<unknown[]> {
+  try {
+    return (await client.query(text, values)).rows;
+  } catch (error) {
+    if (!LOST_A_RACE.test((error as { code?: string }).code ?? '')) throw error;
+  }
+  await client.query('BEGIN ISOLATION LEVEL READ COMMITTED');
+  const { rows } = await client.query(text, values);
+  await client.query('COMMIT');
+  return rows;
+}
+
 export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
   const pool = given as Pool;
   return {
@@ -28,7 +51,7 @@ export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
       });
       client.on('error', ignore);
       try {
-        const { rows } = await answerWithin(timeoutMs, client.query(text, values));
+        const rows = await answerWithin(timeoutMs, runStatement(client, text, values));
         client.off('error', ignore).release();
         return rows as Row[];
       } catch (error) {

@@ -11,11 +11,11 @@ import { ANONYMOUS } from '../authorization/grant.js';
 import { Failure } from '../common/failure.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
+import { Quota, type Charge } from '../quota/quota.js';
 import { callerOfContext } from './auth-info.js';
 import { cancelledAnswer, cancelledIdOf, REPEATED_ID, requestIdsOf } from './request-ids.js';
 import { refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
-import { SessionTable } from './session-table.js';
 import { onDisconnect } from './web-bridge.js';
 
 const NO_ID = Failure.refusal(
@@ -49,7 +49,7 @@ class SessionTransport extends WebStandardStreamableHTTPServerTransport {
 
 interface Session {
   readonly identity: string;
-  readonly owner: string;
+  readonly charge: Charge;
   readonly mcp: McpServer;
   readonly transport: SessionTransport;
   readonly expiry: NodeJS.Timeout;
@@ -57,13 +57,16 @@ interface Session {
 
 /** The MCP sessions of one server on this replica. Each belongs to the caller who opened it. */
 export class Sessions {
-  private readonly sessions: SessionTable<Session>;
+  private readonly sessions = new Map<string, Session>();
+  /** A caller's own oldest session gives way, so opening many ends nobody else's few. */
+  private readonly quota: Quota;
 
   constructor(
     private readonly server: Server,
     private readonly options: NonNullable<Settings['sessions']>,
   ) {
-    this.sessions = new SessionTable(options.maxSessions);
+    const { maxSessions: total, maxPerSubject: share } = options;
+    this.quota = new Quota({ total, share, replacesOwn: true });
   }
 
   async serve(
@@ -83,7 +86,7 @@ export class Sessions {
     if (!id) return NO_ID;
     const session = this.sessions.get(id);
     if (session?.identity !== identity) return NOT_FOUND;
-    this.sessions.touch(id, session);
+    session.charge.touch();
     session.expiry.refresh();
 
     const { transport, mcp } = session;
@@ -106,7 +109,7 @@ export class Sessions {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.sessions.ids.map((id) => this.end(id)));
+    await Promise.all([...this.sessions.keys()].map((id) => this.end(id)));
   }
 
   private async open(
@@ -134,21 +137,20 @@ export class Sessions {
 
     const expire = (): void => void (transport.pending.size > 0 ? expiry.refresh() : this.end(id));
     const expiry = setTimeout(expire, this.options.ttlMs).unref();
-    // Anonymous callers behind one address may be many people.
+    // Anonymous callers behind one address may be many people, so only the total holds for them.
     const isAnonymous = caller.grant.authorization.subject === ANONYMOUS;
-    const session = { identity, owner: ownerOf(caller), mcp, transport, expiry };
-    const evicted = this.sessions.add(
-      id,
-      session,
-      isAnonymous ? Infinity : this.options.maxPerSubject,
-    );
-    if (evicted) await this.end(evicted);
+    const account = { id: ownerOf(caller), hasNoShare: isAnonymous };
+    const charge = this.quota.open(account, () => void this.end(id));
+    this.sessions.set(id, { identity, charge, mcp, transport, expiry });
+    charge.force(1);
     return response;
   }
 
   private async end(id: string): Promise<void> {
-    const session = this.sessions.take(id);
+    const session = this.sessions.get(id);
     if (!session) return;
+    this.sessions.delete(id);
+    session.charge.release();
     clearTimeout(session.expiry);
     for (const one of session.transport.pending) session.transport.cancel(one as string | number);
     await session.mcp.close();

@@ -5,6 +5,8 @@ import { within } from '../common/within.js';
 const CONNECT_TIMEOUT_MS = 5000;
 const BOOT_WAIT_MS = 2000;
 const HEARTBEAT_MS = 5000;
+/** Redis says nothing while a large value is on its way. Each of these adds one `timeoutMs`. */
+const BYTES_PER_TIMEOUT = 2 ** 20;
 
 /** Nothing waits for Redis to come back, and nothing is sent twice. */
 export const failFast = (timeoutMs: number): RedisOptions => ({
@@ -13,9 +15,9 @@ export const failFast = (timeoutMs: number): RedisOptions => ({
   autoResendUnfulfilledCommands: false,
   autoResubscribe: false,
   maxRetriesPerRequest: 0,
-  commandTimeout: timeoutMs,
-  // Drops a connection that has gone silent, so that later commands fail without the wait.
-  socketTimeout: timeoutMs,
+  // `RedisConnection.send` keeps the deadline. These two would take a busy event loop for an outage.
+  commandTimeout: undefined,
+  socketTimeout: undefined,
   connectTimeout: CONNECT_TIMEOUT_MS,
   disconnectTimeout: timeoutMs,
   retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
@@ -29,11 +31,15 @@ export class RedisConnection {
   private heartbeat: NodeJS.Timeout | undefined;
   private prepared: Promise<void> | undefined;
   private isDown = false;
+  private wasShakingHands = false;
+  private silence: NodeJS.Timeout | undefined;
+  private readonly unanswered = { commands: 0, bytes: 0 };
 
   /** `prepare` runs on each new connection. */
   constructor(
     readonly client: Redis,
     private readonly purpose: string,
+    private readonly timeoutMs: number,
     private readonly prepare: (client: Redis) => Promise<unknown>,
   ) {
     client.on('error', (error: Error) => this.reportDown(error));
@@ -61,8 +67,46 @@ export class RedisConnection {
     await ended;
   }
 
+  /**
+   * Sends a command, with a value of `bytes`. If Redis then stays silent for `timeoutMs`, the
+   * connection is dropped, which fails this command, and later ones without the wait.
+   */
+  async send<T>(command: (client: Redis) => Promise<T>, bytes = 0): Promise<T> {
+    const { client, unanswered } = this;
+    if (client.status !== 'ready') throw new Error('Redis is not connected.');
+    const answer = command(client);
+    unanswered.bytes += bytes;
+    if (unanswered.commands++ === 0) this.watchSilence();
+    try {
+      return await answer;
+    } finally {
+      unanswered.bytes -= bytes;
+      if (--unanswered.commands > 0) this.watchSilence();
+      else this.stopWatching();
+    }
+  }
+
+  private stopWatching(): void {
+    clearTimeout(this.silence);
+    this.silence = undefined;
+  }
+
+  private watchSilence(): void {
+    const { stream } = this.client;
+    const { bytesRead } = stream;
+    const waitMs = this.timeoutMs * (1 + Math.floor(this.unanswered.bytes / BYTES_PER_TIMEOUT));
+    const judge = (): void => {
+      if (this.silence !== timer) return;
+      if (stream.bytesRead > bytesRead) this.watchSilence();
+      else stream.destroy(new Error(`It did not answer within ${waitMs} ms.`));
+    };
+    this.stopWatching();
+    // After a busy moment, timers run before waiting input is read. An answer that has arrived wins.
+    const timer = (this.silence = setTimeout(() => setImmediate(judge), waitMs));
+  }
+
   private setUp(): void {
-    this.prepared = this.prepare(this.client).then(
+    this.prepared = this.send(this.prepare).then(
       () => {
         if (this.isDown) this.logger.log(`Redis is back, for ${this.purpose}.`);
         this.isDown = false;
@@ -73,9 +117,12 @@ export class RedisConnection {
 
   // A subscriber sends nothing by itself, so it would never learn that its peer has vanished.
   private check(): void {
-    if (this.client.status !== 'ready') return;
+    const { status, stream } = this.client;
+    if (status === 'connect' && this.wasShakingHands) stream.destroy();
+    this.wasShakingHands = status === 'connect';
+    if (status !== 'ready') return;
     if (this.isDown) this.setUp();
-    else this.client.ping().catch(() => {});
+    else this.send((client) => client.ping()).catch(() => {});
   }
 
   // Once an outage, and the message alone: the error of a refused login holds the password.

@@ -33,14 +33,17 @@ redis.call('SET', KEYS[1], 0, 'PX', ARGV[2], 'NX')
 return redis.call('INCRBY', KEYS[1], ARGV[1])
 `;
 
+/** Sends one command, whose value has this many bytes. */
+export type SendCommand = <T>(command: (client: Redis) => Promise<T>, bytes?: number) => Promise<T>;
+
 export class RedisRecords implements McpRecords {
   constructor(
-    private readonly client: () => Promise<Redis>,
+    private readonly send: SendCommand,
     private readonly prefix: string,
   ) {}
 
   async get(group: string, key: string): Promise<Uint8Array | undefined> {
-    return (await (await this.client()).getBuffer(this.recordKey(group, key))) ?? undefined;
+    return (await this.send((client) => client.getBuffer(this.recordKey(group, key)))) ?? undefined;
   }
 
   async set(group: string, key: string, bytes: Uint8Array, ttlMs: number): Promise<void> {
@@ -50,7 +53,7 @@ export class RedisRecords implements McpRecords {
   }
 
   async list(group: string): Promise<string[]> {
-    return (await (await this.client()).eval(LIST, 1, this.groupKey(group))) as string[];
+    return (await this.send((client) => client.eval(LIST, 1, this.groupKey(group)))) as string[];
   }
 
   async take(group: string, key: string): Promise<Uint8Array | undefined> {
@@ -60,17 +63,18 @@ export class RedisRecords implements McpRecords {
   async add(counter: string, amount: number, ttlMs: number): Promise<number> {
     // Format `v1` keeps rate counts under a prefix of their own.
     const name = `${this.prefix}:${counter.startsWith('rate:') ? '' : 'counter:'}${counter}`;
-    return (await (await this.client()).eval(COUNT, 1, name, amount, ttlMs)) as number;
+    return (await this.send((client) => client.eval(COUNT, 1, name, amount, ttlMs))) as number;
   }
 
   private async change(
     script: string,
     group: string,
     key: string,
-    ...values: (Buffer | number)[]
+    ...values: [] | [value: Buffer, ttlMs: number]
   ): Promise<unknown> {
     const keys = [this.recordKey(group, key), this.groupKey(group)];
-    return (await this.client()).callBuffer('eval', [script, 2, ...keys, key, ...values]);
+    const args = [script, 2, ...keys, key, ...values];
+    return this.send((client) => client.callBuffer('eval', args), values[0]?.length);
   }
 
   // The length tells where the group ends, as both names may hold colons.

@@ -7,12 +7,12 @@ import { checkOptions, count, rule, text } from '../options/check-options.js';
 import { Subscribers } from '../store/subscribers.js';
 import { claimIn, markClaims } from './claims.js';
 import { failFast, RedisConnection } from './redis-connection.js';
-import { RedisRecords } from './redis.records.js';
+import { RedisRecords, type SendCommand } from './redis.records.js';
 
 interface RedisStoreOptions {
   /** Starts every key and channel. Apps that share a Redis each need their own. @default 'mcp' */
   prefix?: string;
-  /** How long Redis has to answer a command. @default 500 */
+  /** How long Redis may stay silent while a command waits. @default 500 */
   timeoutMs?: number;
 }
 
@@ -64,16 +64,18 @@ class RedisStore implements McpStore {
     private readonly timeoutMs: number,
   ) {
     this.#connection = connection;
-    this.records = new RedisRecords(() => this.readyClient(), prefix);
+    this.records = new RedisRecords(this.send, prefix);
   }
 
   async claim(key: string, ttlMs: number, issuedAt: number): Promise<boolean> {
-    return claimIn(await this.readyClient(), `${this.prefix}:claims`, { key, ttlMs, issuedAt });
+    return this.send((client) =>
+      claimIn(client, `${this.prefix}:claims`, { key, ttlMs, issuedAt }),
+    );
   }
 
   async publish(message: string): Promise<void> {
     const text = this.subscribers.send(message);
-    await (await this.readyClient()).publish(`${this.prefix}:notices`, text);
+    await this.send((client) => client.publish(`${this.prefix}:notices`, text));
   }
 
   subscribe(listener: (message: string) => void): Promise<() => Promise<void>> {
@@ -84,11 +86,8 @@ class RedisStore implements McpStore {
     await Promise.all(Object.values(await this.links()).map((link) => link[action]()));
   }
 
-  private async readyClient(): Promise<Redis> {
-    const { client } = (await this.links()).commands;
-    if (client.status !== 'ready') throw new Error('Redis is not connected.');
-    return client;
-  }
+  private readonly send: SendCommand = async (command, bytes) =>
+    (await this.links()).commands.send(command, bytes);
 
   private links(): Promise<{ commands: RedisConnection; notices: RedisConnection }> {
     this.#links ??= loadPeer('ioredis', 'createRedisStore()', () => import('ioredis')).then(
@@ -103,10 +102,13 @@ class RedisStore implements McpStore {
           this.subscribers.receive(text),
         );
         return {
-          commands: new RedisConnection(create(), 'approvals, rate limits and records', (client) =>
-            markClaims(client, `${this.prefix}:claims`),
+          commands: new RedisConnection(
+            create(),
+            'approvals, rate limits and records',
+            this.timeoutMs,
+            (client) => markClaims(client, `${this.prefix}:claims`),
           ),
-          notices: new RedisConnection(subscriber, 'change notices', (client) =>
+          notices: new RedisConnection(subscriber, 'change notices', this.timeoutMs, (client) =>
             client.subscribe(`${this.prefix}:notices`),
           ),
         };

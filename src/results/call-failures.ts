@@ -2,9 +2,14 @@ import type { Entry, Tool } from '../catalog/catalog.interface.js';
 import { ShutdownError } from '../common/cancellation.js';
 import { Failure } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { BatchAllowance } from '../dispatch/batch-allowance.js';
 import type { Interruption, SizeLimit } from '../dispatch/collect-response.js';
 import type { Settings } from '../options/settings.js';
+import { maxBatchBytes, type Holdings } from '../quota/holdings.js';
+import {
+  describeMemoryShortage,
+  getProcessMemory,
+  statusForShortage,
+} from '../quota/process-memory.js';
 
 export const DID_RUN = 'The action did run, so do not repeat it.';
 const DID_READ = 'The read did run, and may be repeated.';
@@ -48,9 +53,21 @@ export const toFailure = (error: unknown, entry: Entry, settings: Settings): Fai
   error instanceof Failure ? error : unexpected(error, entry, settings);
 
 function oversized(limit: SizeLimit, { limits }: Settings, outcome: string): Failure {
+  if (limit === 'share' || limit === 'total') {
+    const full = describeMemoryShortage(
+      getProcessMemory().buffers,
+      limit,
+      'results that are on their way',
+    );
+    return Failure.of(
+      statusForShortage(limit),
+      'no_memory',
+      `${full} This result was dropped. ${outcome}`,
+    );
+  }
   const problem =
     limit === 'batch'
-      ? `The results of this batch are together over ${BatchAllowance.sizeFor(limits)} bytes, the larger of limits.maxResultBytes and limits.maxBinaryBytes. Send such calls one by one.`
+      ? `The results of this batch are together over ${maxBatchBytes(limits)} bytes, the larger of limits.maxResultBytes and limits.maxBinaryBytes. Send such calls one by one.`
       : `The result is over the server's limits.${limit} (${limits[limit]} bytes). Narrow the request, with a filter or a smaller page.`;
   return Failure.of(413, 'result_too_large', `${problem} ${outcome}`);
 }
@@ -114,17 +131,17 @@ export function failureOfInterruption(
 }
 
 interface Measured {
-  /** JSON that goes with the items, and that the batch has counted. */
+  /** JSON that goes with the items, and that has been charged already. */
   readonly text?: string | undefined;
   readonly outcome?: string;
-  readonly batch?: BatchAllowance | undefined;
+  readonly holdings?: Holdings;
 }
 
 /** Holds content to the size limits. A response's own body was measured as it was written. */
 export function checkResultSize(
   items: readonly object[],
   settings: Settings,
-  { text = '', outcome = DID_READ, batch }: Measured = {},
+  { text = '', outcome = DID_READ, holdings }: Measured = {},
 ): void {
   let binary = 0;
   const rest = JSON.stringify(items, (key, value: unknown) => {
@@ -136,5 +153,6 @@ export function checkResultSize(
   const bytes = Buffer.byteLength(rest);
   if (bytes + Buffer.byteLength(text) > settings.limits.maxResultBytes)
     throw oversized('maxResultBytes', settings, outcome);
-  if (batch && !batch.take(binary + bytes)) throw oversized('batch', settings, outcome);
+  const limit = holdings?.takeResultBytes(binary + bytes);
+  if (limit) throw oversized(limit, settings, outcome);
 }

@@ -36,7 +36,7 @@ export function promptResultOf(response: AppResponse, settings: Settings): Promp
     role,
     content: content.type === 'text' ? { ...content, text: String(values[index]) } : content,
   }));
-  checkResultSize(messages, settings, { batch: response.dispatch.batch });
+  checkResultSize(messages, settings, { holdings: response.dispatch.holdings });
   return messages;
 }
 
@@ -76,7 +76,7 @@ function contentsOf(
       text: JSON.stringify(masking.hidesKeys ? maskValue(values[index], masking) : values[index]),
     };
   });
-  checkResultSize(contents, settings, { batch: response.dispatch.batch });
+  checkResultSize(contents, settings, { holdings: response.dispatch.holdings });
   return contents;
 }
 

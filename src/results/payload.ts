@@ -34,6 +34,9 @@ class SentJson implements JsonPayload {
   }
 }
 
+/** For bytes that are known to be valid JSON. */
+export const jsonPayloadOfBytes = (bytes: Buffer): JsonPayload => new SentJson(bytes);
+
 /** For text that is known to be valid JSON. */
 export const jsonPayloadOfText = (text: string): JsonPayload => new SentJson(Buffer.from(text));
 

@@ -42,8 +42,8 @@ export async function toolResultOf(
   const { payload, notices } = maskPayload(own, tool);
   const json = payload.kind === 'json' ? payload : undefined;
   if (parts) {
-    const { batch } = response.dispatch;
-    checkResultSize(parts.blocks, settings, { text: json?.text, outcome: didRun(tool), batch });
+    const { holdings } = response.dispatch;
+    checkResultSize(parts.blocks, settings, { text: json?.text, outcome: didRun(tool), holdings });
   }
 
   const headers = maskHeaders(ownHeaders, tool);

@@ -1,6 +1,6 @@
 import type { McpRecords } from '../interfaces/store.interface.js';
 import { deriveKey, hashText, seal, sign, unseal, type Secret } from './keys.js';
-import { StoreUnavailableError } from './store-unavailable.error.js';
+import { askStore } from './store-unavailable.error.js';
 
 type Place = readonly [group: string, key: string];
 
@@ -58,6 +58,10 @@ export class SealedRecords {
     return this.setBytes(group, key, Buffer.from(JSON.stringify(value)), ttlMs);
   }
 
+  async delete(group: string, key: string): Promise<void> {
+    await this.ask((records) => records.take(...this.placeOf(group, key)));
+  }
+
   /** The group's values. A key cannot be read back, so a value that needs its key must hold it. */
   async list<T>(group: string): Promise<T[]> {
     const places = await this.placesIn(group);
@@ -103,11 +107,7 @@ export class SealedRecords {
     return undefined;
   }
 
-  private async ask<T>(operation: (records: McpRecords) => Promise<T>): Promise<T> {
-    try {
-      return await operation(this.records);
-    } catch (error) {
-      throw new StoreUnavailableError(error);
-    }
+  private ask<T>(operation: (records: McpRecords) => Promise<T>): Promise<T> {
+    return askStore(() => operation(this.records));
   }
 }

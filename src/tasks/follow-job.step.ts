@@ -49,7 +49,8 @@ export class FollowJob implements Step {
     await checkNamed(server, caller.grant, status);
     if (!entryNamed(server, caller.grant, status)) return undefined;
     try {
-      return await this.records.create(taskHolderOf(call), entry.info.name, { job });
+      const task = await this.records.create(taskHolderOf(call), entry.info.name, { job });
+      return typeof task === 'string' ? undefined : task;
     } catch (error) {
       logError('A task could not be stored', error);
       return undefined;

@@ -9,9 +9,10 @@ import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import { Question, type ClientStandIn, type Progress } from '../invocation/conversation.js';
 import type { CallOutcome } from '../invocation/invoke.js';
 import { UNKNOWN } from '../results/call-failures.js';
+import { jsonPayloadOfBytes } from '../results/payload.js';
 import { toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { Runner } from './runner.js';
-import type { RunningTask } from './running-task.js';
+import type { LazyEnding, RunningTask } from './running-task.js';
 import {
   failed,
   taskHolderOf,
@@ -108,16 +109,17 @@ class BackgroundCall implements ClientStandIn {
   private async startTask(outcome: Promise<ToolSuccess>): Promise<Task> {
     const { call, cancellation, timeoutMs } = this;
     try {
-      const running =
-        !this.hasEnded &&
-        (await this.runner.start({
+      const start = (): Promise<RunningTask> =>
+        this.runner.start({
           holder: taskHolderOf(call),
           tool: call.entry.info.name,
           runsForMs: timeoutMs,
-          weight: call.caller.weight ?? 0,
+          holdings: call.caller.holdings,
           cancellation,
-          ending: outcome.then(toEnding, toEnding),
-        }));
+          ending: outcome.then(toLazyEnding, toLazyEnding),
+        });
+      // Or the task would keep the app's AsyncLocalStorage stores, and with them the whole response.
+      const running = !this.hasEnded && (await call.server.dispatcher.inBootContext(start));
       if (running && !this.hasEnded) return (this.running = running).task;
     } catch (error) {
       if (!(error instanceof Failure)) logError('A task could not be stored', error);
@@ -127,6 +129,27 @@ class BackgroundCall implements ClientStandIn {
     throw new HttpException('The task did not start.', this.refusal?.status ?? 503);
   }
 }
+
+/** Keeps nothing of the response but the bytes of its JSON, which are outside the heap. */
+function toLazyEnding(outcome: CallOutcome<'tool'>): LazyEnding {
+  const bytes = outcome instanceof Error ? undefined : outcome.json?.bytes;
+  if (!bytes) return constantly(toEnding(outcome));
+  return endingFromBytes(bytes, {
+    ...(outcome as ToolSuccess),
+    json: undefined,
+    source: undefined,
+  });
+}
+
+// Functions of their own, since a closure in the one above would keep `outcome` too.
+const constantly =
+  (ending: Ending): LazyEnding =>
+  () =>
+    ending;
+const endingFromBytes =
+  (bytes: Buffer, rest: ToolSuccess): LazyEnding =>
+  () =>
+    toEnding({ ...rest, json: jsonPayloadOfBytes(bytes) });
 
 function toEnding(outcome: CallOutcome<'tool'>): Ending {
   if (outcome instanceof Question)

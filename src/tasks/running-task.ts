@@ -4,6 +4,8 @@ import { HttpException } from '@nestjs/common';
 import { abortError, ShutdownError, type Cancellation } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
 import type { Progress } from '../invocation/conversation.js';
+import type { Holdings } from '../quota/holdings.js';
+import { getProcessMemory } from '../quota/process-memory.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
 import { failed, type Ending, type Task, type TaskActivity } from './task.js';
@@ -11,6 +13,13 @@ import { failed, type Ending, type Task, type TaskActivity } from './task.js';
 const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
 const RETRY = { times: 300, everyMs: 1000 };
+/** The heap that each byte of a result takes while it is parsed, serialised and sealed. */
+const HEAP_PER_RESULT_BYTE = 16;
+const STORING_WAIT_MS = 60_000;
+
+/** Makes a task's ending, which takes many times the memory of the result's own bytes. */
+export type LazyEnding = () => Ending;
+
 const SHUT_DOWN = failed(`The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`);
 
 /** Unwinds a handler that waits for an answer. As an `HttpException`, it is not logged as a crash. */
@@ -41,7 +50,8 @@ export class RunningTask {
     readonly task: Task,
     private readonly records: TaskRecords,
     private readonly cancellation: Cancellation,
-    ending: Promise<Ending>,
+    private readonly holdings: Holdings,
+    ending: Promise<LazyEnding>,
   ) {
     this.done = ending.then((own) => this.finish(own));
   }
@@ -100,8 +110,21 @@ export class RunningTask {
     await Promise.all([records.renewLease(task, this.activity), records.forgetMiss(task)]);
   }
 
-  private async finish(own: Ending): Promise<void> {
-    const ending = this.isShuttingDown ? SHUT_DOWN : own;
+  /** Results take turns, so that many tasks that end together do not fill the heap. */
+  private async storeEnding(ending: LazyEnding): Promise<void> {
+    const { account, resultBytes } = this.holdings;
+    const weight = Math.max(resultBytes * HEAP_PER_RESULT_BYTE, 1);
+    const charge = await getProcessMemory().storing.waitFor(account, weight, STORING_WAIT_MS);
+    if (typeof charge === 'string') throw new Error('Too many results wait to be stored.');
+    try {
+      await this.records.end(this.task, ending());
+    } finally {
+      charge.release();
+    }
+  }
+
+  private async finish(own: LazyEnding): Promise<void> {
+    const ending = this.isShuttingDown ? () => SHUT_DOWN : own;
     this.isOver = true;
     clearInterval(this.heartbeat);
     for (const waiting of this.open.values()) waiting.reject(unanswered());
@@ -109,7 +132,7 @@ export class RunningTask {
     await this.lastSync;
     for (let attempt = 1; ; attempt++) {
       try {
-        await this.records.end(this.task, ending);
+        await this.storeEnding(ending);
         return await this.records.release(this.task);
       } catch (error) {
         if (attempt === RETRY.times || this.isShuttingDown)

@@ -2,9 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitResult } from '@modelcontextprotocol/server';
 import type { McpRecords } from '../interfaces/store.interface.js';
 import type { Settings } from '../options/settings.js';
+import { SharedQuota, type SharedCharge } from '../quota/shared-quota.js';
+import { UNKNOWN } from '../results/call-failures.js';
+import { hashText, sign, type Secret } from '../store/keys.js';
 import { SealedRecords } from '../store/sealed-records.js';
+import { TaskBytes } from './task-bytes.js';
 import {
   createTaskId,
+  failed,
   type Ending,
   type Task,
   type TaskActivity,
@@ -19,33 +24,52 @@ export const HEARTBEAT_MS = 5000;
 const LEASE_MS = 3 * HEARTBEAT_MS;
 /** What a task counts for before it has a result. */
 const TASK_BYTES = 1024;
-/** One caller may fill this part of `maxTaskBytes`. */
-const CALLERS_SHARE = 1 / 8;
-const RIVAL = { checks: 20, everyMs: 50, ttlMs: 10_000 };
+
+/** How long to wait for another replica that is already saving a task's ending. */
+const OTHER_WRITER = { checks: 20, everyMs: 50, ttlMs: 10_000 };
 
 /** What replicas share of their tasks. Each method may reject with `StoreUnavailableError`. */
 export class TaskRecords {
   private readonly sealed: SealedRecords;
   private readonly limits: Settings['limits'];
+  private readonly bytes: TaskBytes;
+  /** The background tasks that each caller has running, on all replicas together. */
+  private readonly running: SharedQuota;
+  private readonly secret: Secret;
 
   constructor(records: McpRecords, { id, confirmation, limits }: Settings) {
     this.sealed = new SealedRecords(records, confirmation.secret, `tasks:${FORMAT_VERSION}:${id}`);
     this.limits = limits;
+    this.bytes = new TaskBytes(this.sealed, limits);
+    this.running = new SharedQuota(records, `tasks:${id}`, {
+      total: Infinity,
+      share: limits.maxTasksPerSubject,
+    });
+    this.secret = confirmation.secret;
   }
 
-  /** `undefined` when the tasks that are kept fill `maxTaskBytes`. */
+  /** Stores a new task, or names the limit that it would pass. */
   async create(
-    { owner, account }: TaskHolder,
+    holder: TaskHolder,
     tool: string,
     { runsForMs = 0, job }: { runsForMs?: number; job?: Task['job'] },
-  ): Promise<Task | undefined> {
-    const { maxTaskBytes, taskTtlMs } = this.limits;
-    const bytes = TASK_BYTES + JSON.stringify(job ?? '').length;
-    if ((await this.countBytes(account, bytes)) > maxTaskBytes * CALLERS_SHARE) return undefined;
-    if ((await this.countBytes('all', bytes)) > maxTaskBytes) return undefined;
+  ): Promise<Task | 'maxTasksPerSubject' | 'maxTaskBytes'> {
     const now = Date.now();
-    const times = { createdAt: now, updatedAt: now, expiresAt: now + runsForMs + taskTtlMs };
-    return this.write({ id: createTaskId(tool), owner, account, ...times, job });
+    const expiresAt = now + runsForMs + this.limits.taskTtlMs;
+    const task = {
+      id: createTaskId(tool),
+      ...holder,
+      createdAt: now,
+      updatedAt: now,
+      expiresAt,
+      job,
+    };
+    if (!job && (await this.running.charge(this.chargeFor(task), LEASE_MS)))
+      return 'maxTasksPerSubject';
+    if (await this.bytes.charge(holder, TASK_BYTES + JSON.stringify(job ?? '').length))
+      return this.write(task);
+    await this.running.release(this.chargeFor(task));
+    return 'maxTaskBytes';
   }
 
   read({ owner, id }: Pick<Task, 'owner' | 'id'>): Promise<Task | undefined> {
@@ -54,30 +78,34 @@ export class TaskRecords {
 
   /** The first ending holds. Gives the task with it. */
   async end(task: Task, ending: Ending): Promise<Task> {
-    // A rival is writing its own ending, unless it has died at that.
-    const hasRival = (await this.sealed.add(`ending:${task.id}`, 1, RIVAL.ttlMs)) > 1;
+    // Another replica may already be saving an ending. We take over only if it stops before it is done.
+    const hasOtherWriter = (await this.sealed.add(`ending:${task.id}`, 1, OTHER_WRITER.ttlMs)) > 1;
     for (let check = 0; ; check++) {
       const stored = await this.read(task);
       if (stored?.ending) return stored;
-      if (!hasRival || check === RIVAL.checks) break;
-      await sleep(RIVAL.everyMs);
+      if (!hasOtherWriter || check === OTHER_WRITER.checks) break;
+      await sleep(OTHER_WRITER.everyMs);
     }
-    const bytes = Buffer.byteLength(JSON.stringify(ending));
-    await Promise.all([this.countBytes(task.account, bytes), this.countBytes('all', bytes)]);
     const now = Date.now();
-    return this.write({ ...task, ending, updatedAt: now, expiresAt: now + this.limits.taskTtlMs });
+    const ended = { ...task, ending, updatedAt: now, expiresAt: now + this.limits.taskTtlMs };
+    const record = Buffer.from(JSON.stringify(ended));
+    if (record.length <= TASK_BYTES || (await this.chargeEnding(task, record.length)))
+      return this.write(ended, record);
+    // The app still has a job's result, so each poll can read it again.
+    if (task.job) return ended;
+    const message = `The task has ended, but its result was dropped: your stored results are far over your share of limits.maxTaskBytes (${this.limits.maxTaskBytes}). ${UNKNOWN}`;
+    return this.write({ ...ended, ending: failed(message) });
   }
 
-  renewLease({ account, id }: Task, activity: TaskActivity): Promise<void> {
-    return this.sealed.set(`leases:${account}`, id, activity, LEASE_MS);
+  async renewLease(task: Task, activity: TaskActivity): Promise<void> {
+    await Promise.all([
+      this.sealed.set(`leases:${task.account}`, task.id, activity, LEASE_MS),
+      this.running.renew(this.chargeFor(task), LEASE_MS),
+    ]);
   }
 
   readLease({ account, id }: Task): Promise<TaskActivity | undefined> {
     return this.sealed.get(`leases:${account}`, id);
-  }
-
-  countLeases(account: string): Promise<number> {
-    return this.sealed.count(`leases:${account}`);
   }
 
   /**
@@ -105,19 +133,27 @@ export class TaskRecords {
   }
 
   /** Removes what only a running task needs. */
-  async release({ account, id }: Task): Promise<void> {
+  async release(task: Task): Promise<void> {
+    const { account, id } = task;
     await Promise.all([
+      this.running.release(this.chargeFor(task)),
       this.sealed.take(`leases:${account}`, id),
       this.sealed.clear(`answers:${id}`),
     ]);
   }
 
-  private async write(task: Task): Promise<Task> {
-    await this.sealed.set(`tasks:${task.owner}`, task.id, task, task.expiresAt - Date.now());
+  private async write(task: Task, record = Buffer.from(JSON.stringify(task))): Promise<Task> {
+    await this.sealed.setBytes(`tasks:${task.owner}`, task.id, record, task.expiresAt - Date.now());
     return task;
   }
 
-  private countBytes(whose: string, bytes: number): Promise<number> {
-    return this.sealed.add(`bytes:${whose}`, bytes, this.limits.taskTtlMs);
+  /** Whether the ending may be stored. Only a background task's own process tries that again. */
+  private async chargeEnding(task: Task, bytes: number): Promise<boolean> {
+    if (!(await this.bytes.isFirstCount(task))) return !task.job;
+    return task.job ? this.bytes.charge(task, bytes) : this.bytes.chargeFinished(task, bytes);
+  }
+
+  private chargeFor({ createdAt, account, id }: Task): SharedCharge {
+    return { since: createdAt, account: sign(this.secret, account), id: hashText(id), amount: 1 };
   }
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { CallToolResult, ElicitRequestFormParams } from '@modelcontextprotocol/server';
-import { identityOf, ownerOf } from '../authorization/caller.js';
+import { identityOf } from '../authorization/caller.js';
 import { INTERNAL_ERROR } from '../common/failure.js';
 import type { Arguments, Call } from '../invocation/call.js';
 import { UNKNOWN } from '../results/call-failures.js';
@@ -20,8 +20,9 @@ export interface Task {
   readonly id: string;
   /** Its caller's identity. */
   readonly owner: string;
-  /** Whose share of the limits it takes. An anonymous caller can make up any number of identities. */
+  /** Whose share of the limits it takes: the id and the group of an `Account`. */
   readonly account: string;
+  readonly group?: string | undefined;
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly expiresAt: number;
@@ -30,7 +31,7 @@ export interface Task {
   readonly ending?: Ending;
 }
 
-export type TaskHolder = Pick<Task, 'owner' | 'account'>;
+export type TaskHolder = Pick<Task, 'owner' | 'account' | 'group'>;
 
 /** What a task that has not ended is doing. */
 export interface TaskActivity {
@@ -102,7 +103,8 @@ export const toolOfTask = (id: unknown): string | undefined =>
 
 export const taskHolderOf = ({ caller, server }: Call): TaskHolder => ({
   owner: identityOf(caller, server.settings),
-  account: ownerOf(caller),
+  account: caller.holdings.account.id,
+  group: caller.holdings.account.group,
 });
 
 /** The answer to a call that has become a task. */

@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { Sender } from '../authorization/caller.js';
-import { Failure, INTERNAL_ERROR } from '../common/failure.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { Caller, Sender } from '../authorization/caller.js';
+import { Failure, INTERNAL_ERROR, INVALID_REQUEST } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import { isRecord } from '../common/objects.js';
 import { Outbox } from '../common/outbox.js';
@@ -11,15 +12,27 @@ import type { McpRequest } from '../interfaces/request.interface.js';
 import { countRefusal } from '../invocation/access.js';
 import { admit } from '../invocation/admit.js';
 import type { Server } from '../invocation/server.interface.js';
-import type { Envelope, Exchange, MountableEndpoint } from '../platforms/endpoint.interface.js';
+import type {
+  Envelope,
+  Exchange,
+  JsonBody,
+  MountableEndpoint,
+} from '../platforms/endpoint.interface.js';
 import type { HttpProtocol } from '../protocol/http-protocol.js';
 import { isListen, namedBy } from '../protocol/named-by.js';
 import { outlineOf } from '../protocol/outline.js';
+import { Quota } from '../quota/quota.js';
+import {
+  chargeHeavyRequest,
+  chargeLightRequest,
+  chargeStream,
+  chargeUnsent,
+  checkUnreadAnswers,
+  isHeavy,
+} from './charge-request.js';
 import { Exchanges, liftIdleTimeout } from './exchanges.js';
-import { LargeRequests } from './large-requests.js';
-import { takeStream } from './listen-limits.js';
 import { checkOrigin } from './origin-check.js';
-import { NOT_JSON, readEnvelope } from './read-envelope.js';
+import { DROPPED, NOT_JSON, readEnvelope } from './read-envelope.js';
 
 /** Marks the in-process request that takes a stdio message through the app's middleware. */
 export const STDIO_GATE = Symbol.for('nestjs-mcp-controllers:stdio');
@@ -29,8 +42,12 @@ export const CLOSING = Failure.refusal(503, 'The server is shutting down.', {
   headers: { connection: 'close' },
 });
 
-/** A larger body is parsed only once its sender is admitted. */
-const SMALL_BYTES = 16 * 1024;
+const MISNAMED = Failure.refusal(400, 'What this request names is not well-formed.', {
+  code: INVALID_REQUEST,
+});
+
+/** Whether a message is the client's answer to a question, which a call in flight waits for. */
+const isAnswer = (body: unknown): boolean => isRecord(body) && 'result' in body;
 
 /** Admits one server's HTTP requests, and hands them to the protocol. */
 export class Endpoint implements MountableEndpoint {
@@ -38,14 +55,15 @@ export class Endpoint implements MountableEndpoint {
   readonly isAheadOfApp: boolean;
   /** Ends the stdio connection, if there is one. A shutdown waits for it. */
   closeStdio: (() => Promise<void>) | undefined;
-  private readonly large: LargeRequests;
+  private readonly streams: Quota;
   private readonly exchanges = new Exchanges();
   private protocol: Promise<HttpProtocol> | undefined;
   private isClosing = false;
 
   constructor(readonly server: Server) {
     this.path = server.settings.path;
-    this.large = new LargeRequests(server);
+    const { maxStreams, maxStreamsPerSubject } = server.settings.limits;
+    this.streams = new Quota({ total: maxStreams, share: maxStreamsPerSubject });
     this.isAheadOfApp = !server.settings.appMiddleware;
   }
 
@@ -55,7 +73,7 @@ export class Endpoint implements MountableEndpoint {
 
   async read(exchange: Exchange, stream: Readable): Promise<Envelope> {
     const { limits } = this.server.settings;
-    return (exchange.envelope = await readEnvelope(stream, exchange.headers, limits));
+    return (exchange.envelope = await readEnvelope(exchange, stream, limits));
   }
 
   async answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply> {
@@ -73,38 +91,26 @@ export class Endpoint implements MountableEndpoint {
       if (forbidden) return refusalReply((await countRefusal(this.server, request)) ?? forbidden);
 
       const json = envelope instanceof Failure ? undefined : envelope;
-      const isLarge = json !== undefined && json.bytes.length > SMALL_BYTES;
-      const read = isLarge ? outlineOf(json.bytes) : json ? json.parse() : envelope;
+      if (json?.bytes.length === 0) return refusalReply(DROPPED);
+      const read = json ? (isHeavy(json) ? outlineOf(json.bytes) : json.parse()) : envelope;
       if (!(read instanceof Failure)) body = read;
-      // A call in flight may be waiting for the client's answer to a question.
-      if (this.isClosing && !(isRecord(body) && 'result' in body))
-        return refusalReply(CLOSING, body);
+      if (this.isClosing && !isAnswer(body)) return refusalReply(CLOSING, body);
 
       const peer = exchange.raw.socket;
-      const sender = {
-        request,
-        response,
-        transport: 'http' as const,
-        headers,
-        peer,
-        cancellation,
-        weight: json?.weight,
-      };
+      const sender = { request, response, transport: 'http' as const, headers, peer, cancellation };
       const caller = await admit(this.server, sender, namedBy(this.server, body));
+      exchange.unadmitted?.release();
       if (caller instanceof Failure) return refusalReply(caller, body);
       if (read instanceof Failure) return refusalReply(read);
 
-      if (isListen(body)) {
-        const { limits } = this.server.settings;
-        const refusal = takeStream(exchange, json!, caller, this.exchanges.items, limits);
-        if (refusal) return refusalReply(refusal, body);
+      // Both this function and the exchange hold them, since either may end first.
+      const letGo = caller.holdings.retain();
+      if (!exchange.hasEnded) exchange.onEnd = caller.holdings.retain();
+      try {
+        return await this.serve(exchange, caller, json, body);
+      } finally {
+        letGo();
       }
-      const protocol = await this.loadProtocol();
-      const reply = await (isLarge
-        ? this.large.serve(protocol, caller, json, body)
-        : protocol.serve(caller, body));
-      if (reply.body instanceof Outbox) liftIdleTimeout(exchange);
-      return reply;
     } catch (error) {
       logError(`The MCP server "${this.server.settings.id}" failed`, error);
       return refusalReply(
@@ -112,6 +118,34 @@ export class Endpoint implements MountableEndpoint {
         body,
       );
     }
+  }
+
+  /** Charges an admitted request to its caller, and answers it. Of a heavy one, `read` is the outline. */
+  private async serve(
+    exchange: Exchange,
+    caller: Caller,
+    json: JsonBody | undefined,
+    read: unknown,
+  ): Promise<Reply> {
+    const isOutline = json !== undefined && isHeavy(json);
+    if (isOutline && json.bytes.length === 0) return refusalReply(DROPPED, read);
+    let refusal = isAnswer(read) ? undefined : checkUnreadAnswers(caller);
+    if (isListen(read)) refusal ??= chargeStream(this.streams, caller, json!);
+    else if (isOutline)
+      refusal ??= await chargeHeavyRequest(caller, json, this.server.settings.limits);
+    else if (!isAnswer(read)) refusal ??= chargeLightRequest(caller, json?.weight);
+    if (refusal) return refusalReply(refusal, read);
+    exchange.isEndless ||= isListen(read);
+
+    const protocol = await this.loadProtocol();
+    const body = isOutline ? json.parse() : read;
+    // What runs must be what the authorizer was asked about.
+    if (isOutline && !isDeepStrictEqual(namedBy(this.server, body).flat(), caller.named))
+      return refusalReply(MISNAMED, read);
+    const reply = await protocol.serve(caller, body);
+    chargeUnsent(caller, reply, exchange.rawResponse);
+    if (reply.body instanceof Outbox) liftIdleTimeout(exchange);
+    return reply;
   }
 
   loadProtocol(): Promise<HttpProtocol> {

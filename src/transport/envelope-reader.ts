@@ -12,7 +12,7 @@ import {
   type JsonVisitor,
 } from '../json/scanner.js';
 import type { Settings } from '../options/settings.js';
-import type { Envelope } from '../platforms/endpoint.interface.js';
+import type { Envelope, JsonBody } from '../platforms/endpoint.interface.js';
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const MALFORMED = Failure.refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
@@ -48,6 +48,17 @@ export class EnvelopeReader {
     return this.refusal;
   }
 
+  /** The bytes that it holds. */
+  get length(): number {
+    return this.body.length;
+  }
+
+  /** Lets go of what it holds, and of all that follows. */
+  drop(refusal: Failure): void {
+    this.refusal ??= refusal;
+    this.body.clear();
+  }
+
   get isBlank(): boolean {
     return !this.refusal && this.body.bytes.every((byte) => byte <= SPACE);
   }
@@ -57,7 +68,8 @@ export class EnvelopeReader {
     if (this.refusal) return this.refusal;
     const bytes = withoutByteOrderMark(this.body.bytes);
     if (!this.isValid || !isUtf8(bytes)) return MALFORMED;
-    return { bytes, weight: weigh(bytes), parse: () => parseSentJson(bytes.toString()) };
+    this.body.clear();
+    return { bytes, weight: weigh(bytes), parse: parseBody };
   }
 
   private scan(): void {
@@ -77,6 +89,10 @@ export class EnvelopeReader {
   private refuse(message: string): void {
     this.refusal = Failure.refusal(400, message, { code: INVALID_REQUEST });
   }
+}
+
+function parseBody(this: JsonBody): unknown {
+  return this.bytes.length > 0 ? parseSentJson(this.bytes.toString()) : undefined;
 }
 
 const withoutByteOrderMark = (bytes: Buffer): Buffer =>

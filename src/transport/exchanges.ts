@@ -31,15 +31,23 @@ export class Exchanges extends InFlightRequests<Exchange> {
       cancellation,
       envelope: undefined,
       isEndless: raw.method === 'GET',
-      listener: undefined,
+      unadmitted: undefined,
+      onEnd: undefined,
+      hasEnded: false,
+    };
+    const onEnd = (): void => {
+      this.delete(exchange);
+      exchange.hasEnded = true;
+      exchange.unadmitted?.release();
+      exchange.onEnd?.();
     };
     const onClose = (): void => {
-      this.delete(exchange);
+      onEnd();
       if (!rawResponse.writableEnded) cancellation.cancel(abortError('The client disconnected.'));
     };
     this.add(exchange);
     // Serverless stand-ins for a response finish without closing.
-    rawResponse.on('finish', () => this.delete(exchange));
+    rawResponse.on('finish', onEnd);
     rawResponse.on('close', onClose);
     // The client may have left while middleware was at work.
     if (raw.socket.destroyed) onClose();

@@ -10,7 +10,7 @@ interface InFlight {
   readonly isEndless: boolean;
 }
 
-export const isCall = ({ isEndless }: InFlight): boolean => !isEndless;
+const isCall = ({ isEndless }: InFlight): boolean => !isEndless;
 
 /** The requests in flight on a transport, so that a shutdown can wait for them. */
 export class InFlightRequests<T extends InFlight> {

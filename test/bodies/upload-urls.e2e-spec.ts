@@ -6,6 +6,7 @@ import { Redis } from 'ioredis';
 import { createRedis, describeWithRedis } from '../production/children.js';
 import { eventually } from '../production/support.js';
 import { adapters, express, fastify } from '../support/adapters.js';
+import { MemoryStore } from '../../src/store/memory.store.js';
 import { errorOf, resultOf, startApp, type AppSpec } from '../support/app.js';
 import { askForUpload, ByName, bytesOf, formOf, hashOf, put } from './support.js';
 
@@ -177,7 +178,7 @@ describe('an uploaded file', () => {
     },
   );
 
-  it('waits under a cap for each subject and one for all, until it is used or expires', async () => {
+  it("gives way to its owner's sixth, and to a newcomer when its owner holds most", async () => {
     const app = await start(express);
     const fill = async (user: string, files: number) => {
       const caller = await app.as(user);
@@ -192,15 +193,31 @@ describe('an uploaded file', () => {
       (await fill(...args)).map((one) => one.status);
 
     const own = await fill('ada', 6);
-    expect(own.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200, 429]);
+    expect(own.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200, 200]);
+    expect(await codeOf(own[0].use())).toBe('upload_not_found');
     for (const user of 'bcde') expect(await statuses(user, 5)).not.toContain(503);
-    expect(await statuses('f', 1)).toEqual([503]);
-    resultOf(await own[0].use());
-    expect(await statuses('ada', 2)).toEqual([200, 429]);
+    const [newcomer] = await fill('f', 1);
+    resultOf(await newcomer.use());
+    expect(await codeOf(own[1].use())).toBe('upload_not_found');
+    resultOf(await own[2].use());
 
     later(3 * TTL_MS);
-    expect(await codeOf(own[1].use())).toBe('upload_not_found');
-    expect(await statuses('ada', 1)).toEqual([200]);
+    expect(await codeOf(own[3].use())).toBe('upload_not_found');
+  });
+
+  it('can be sent again after the store has failed in the middle', async () => {
+    const store = new MemoryStore();
+    const ada = await (await start(express, { store })).as('ada');
+    const { url, upload } = await ada.ask();
+    const set = store.records.set.bind(store.records);
+    store.records.set = async (...args) => {
+      await set(...args);
+      if (args[2].length > MAX) throw new Error('The answer was lost.');
+    };
+    expect(await statusOf(url, bytes)).toBe(503);
+    store.records.set = set;
+    expect(await statusOf(url, bytes)).toBe(200);
+    expect(resultOf(await ada.use(upload))).toEqual([hashOf(bytes)]);
   });
 
   it('has its URL under `publicUrl`', async () => {

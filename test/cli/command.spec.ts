@@ -91,7 +91,7 @@ describe.each([
       'Wrote mcp.snapshot.json: 6 tools, 1 resource, 1 prompt.',
     );
     const written = readFileSync(pathOf('mcp.snapshot.json'), 'utf8');
-    expect(JSON.parse(written).formatVersion).toBe(1);
+    expect(JSON.parse(written).formatVersion).toBe(2);
     expect(written).not.toContain('secret-tenant');
     run(`snapshot ${APP} --out again/second.json`);
     expect(readFileSync(pathOf('again/second.json'), 'utf8')).toBe(written);
@@ -245,7 +245,7 @@ describe('the command', () => {
   });
 
   it.each([
-    ['{"formatVersion":2}', /format version 2, and this command reads only 1/],
+    ['{"formatVersion":3}', /format version 3, and this command reads only/],
     ['{"name":"tracker"}', /is no snapshot/],
     ['<<<<<<< HEAD', /as JSON in UTF-8/],
     ['{"formatVersion":1,"servers":{"default":{"tools":[]}}}', /is damaged/],

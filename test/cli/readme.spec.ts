@@ -66,7 +66,7 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
   it('save a note, and find it in a long list', () => {
     expect(run(firstCall).result.structuredContent).toEqual({ result: { text: 'Hello' } });
     for (const letter of 'abc') run(`call create_note '{"text":"${letter.repeat(4000)}"}'`);
-    expect(run(`call list_notes '{}'`).result.structuredContent.next).toEqual({
+    expect(run(`call list_notes '{}'`).result.structuredContent.next).toMatchObject({
       name: 'list_notes',
       offset: 3,
     });

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { accountOf, addressOf } from '../../src/login/rate-limits.js';
+import { foldUsername, addressOf } from '../../src/login/rate-limits.js';
 import { adapters } from '../support/adapters.js';
 import { FormBrowser, hiddenFieldsOf } from '../support/form-browser.js';
 import { DAY, MINUTE, passTime, startLogin, type Site } from './support.js';
@@ -199,7 +199,7 @@ describe('limits', () => {
       '8193:3512:0:1',
       '192.0.2.1',
     ]);
-    expect(['Ａda', 'ADÁ\u200b '].map(accountOf)).toEqual(['ada', 'ada']);
+    expect(['Ａda', 'ADÁ\u200b '].map(foldUsername)).toEqual(['ada', 'ada']);
   });
 
   it('allow 300 authorizations from an address', async () => {

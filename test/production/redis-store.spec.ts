@@ -141,6 +141,16 @@ describeWithRedis('the Redis store', () => {
     ]);
   });
 
+  it('reads a reply that has arrived, though the event loop was busy past the deadline', async () => {
+    const { records } = await open({ timeoutMs: 500 });
+    const total = records.add('busy', 1, MINUTE);
+    // Lets the command leave, and reads no input.
+    for (let turn = 0; turn < 10; turn++) await Promise.resolve();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
+    expect(await total).toBe(1);
+    expect(await records.add('busy', 1, MINUTE)).toBe(2);
+  });
+
   it('stops waiting for a Redis that has gone silent, and comes back with it', async () => {
     const store = await open({ timeoutMs: 500 });
     const limiter = new RateLimiter(store.records, { limit: 1, windowMs: MINUTE });

@@ -71,7 +71,7 @@ describe('what hosts and models send', () => {
     });
     for (const [id, problem] of [
       [{ a: 1 }, 'must be a string'],
-      [2 ** 60, 'Send it as a string'],
+      [2 ** 60, 'send it as a string'],
       ['\ud83d', 'well-formed'],
       [null, '"id" is required'],
     ] as const) {

@@ -3,6 +3,7 @@ import { Logger } from '@nestjs/common';
 import { defineTool, type McpStore } from 'nestjs-mcp-controllers';
 import { createPostgresStore } from 'nestjs-mcp-controllers/postgres';
 import { Client, Pool } from 'pg';
+import { SharedQuota } from '../../src/quota/shared-quota.js';
 import { claimOnce, prepareClaims } from '../../src/store/claims.js';
 import { RateLimiter } from '../../src/store/rate-limiter.js';
 import { eventually, list } from '../production/support.js';
@@ -139,6 +140,22 @@ describeWithPostgres('the PostgreSQL store', () => {
       expect(claimOnce(store, 'used', MINUTE, issuedAt)).rejects.toThrow('may have been used'),
     );
     expect(await claimOnce(store, 'new', MINUTE, Date.now())).toBe(true);
+  });
+
+  it("counts every use, and holds a shared quota, where the database's default is serializable", async () => {
+    const strict = () => newPool({ options: '-c default_transaction_isolation=serializable' });
+    const stores = [await open({}, strict()), await open({}, strict())];
+    const twenty = <T>(run: (at: number) => Promise<T>) =>
+      Promise.all(Array.from({ length: 20 }, (_, at) => run(at)));
+    const totals = await twenty((at) => stores[at % 2].records.add('hot', 1, MINUTE));
+    expect(new Set(totals).size).toBe(20);
+
+    const rules = { total: Infinity, share: 10 };
+    const quotas = stores.map(({ records }) => new SharedQuota(records, 'tasks', rules));
+    const shortages = await twenty((at) =>
+      quotas[at % 2].charge({ since: at, account: 'ada', id: `${at}`, amount: 1 }, MINUTE),
+    );
+    expect(shortages.filter((shortage) => !shortage)).toHaveLength(10);
   });
 
   it('shares a rate limit', async () => {

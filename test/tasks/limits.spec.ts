@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import v8 from 'node:v8';
+
 import { defineTool, type McpModuleOptions } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { eventually } from '../production/support.js';
@@ -179,13 +179,35 @@ it('keeps anonymous callers apart, and stores nothing that can be read', async (
   expect(written.flat().join()).not.toMatch(/secret/);
 });
 
-it("caps an anonymous caller's tasks by address, whatever credentials it makes up", async () => {
-  const { a, b } = await replicas({ limits: { maxTasksPerSubject: 1 } });
-  const withCookie = ({ url }: typeof a, cookie: string) =>
-    connectWithTasks(url, { 'x-user': 'anonymous', cookie });
-  await (await withCookie(a, 'n=1')).start('build', { name: 'a' });
-  for (const replica of [a, b])
-    expect(errorOf(await (await withCookie(replica, 'n=2')).answer('quick')).status).toBe(429);
+it('tells API keys with no subject apart, and gives their address half of all tasks', async () => {
+  const { url } = await start({ limits: { maxTasksPerSubject: 1, maxTasks: 4 } });
+  const withKey = (key: string) =>
+    connectWithTasks(url, { 'x-user': 'anonymous', 'x-api-key': key });
+  await (await withKey('one')).start('build', { name: 'a' });
+  expect(errorOf(await (await withKey('one')).answer('quick')).status).toBe(429);
+  await (await withKey('two')).start('build', { name: 'b' });
+  expect(errorOf(await (await withKey('three')).answer('quick')).status).toBe(429);
+  for (const name of 'ab') (await entered(name)).finish('done');
+});
+
+it('caps tasks by address where no credential is checked, whatever a caller makes up', async () => {
+  const { url } = await start({
+    authorizer: undefined,
+    tools: [defineTool({ name: 'hold', task: true, execute: () => new Promise(() => {}) })],
+    discover: false,
+    limits: { maxTasksPerSubject: 1, shutdownMs: 1 },
+  });
+  await (await connectWithTasks(url, { cookie: 'n=1' })).start('hold');
+  const again = await (await connectWithTasks(url, { cookie: 'n=2' })).answer('hold');
+  expect(errorOf(again).status).toBe(429);
+});
+
+it('admits exactly the limit of the tasks that start at once on two replicas', async () => {
+  const { a, b } = await replicas({ limits: { shutdownMs: 1 } });
+  const outcomes = await Promise.allSettled(
+    Array.from({ length: 20 }, (_, at) => [a, b][at % 2].ada.start('build', { name: `n${at}` })),
+  );
+  expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(10);
 });
 
 it('outlasts limits.timeoutMs, and keeps its result for taskTtlMs from its end', async () => {
@@ -201,25 +223,18 @@ it('outlasts limits.timeoutMs, and keeps its result for taskTtlMs from its end',
   await expect(ada.get(id)).rejects.toThrow('Task not found');
 });
 
-it('bounds the memory that the requests of running tasks take, and starts light ones', async () => {
-  const { ada, as } = await start();
-  // An eighth of it holds one of these requests.
-  const heap = jest.spyOn(v8, 'getHeapStatistics').mockReturnValue({ heap_size_limit: 4e6 } as any);
-  const heavy = (name: string) => ({ name: name.padEnd(70_000) });
-  const refusalOf = async (user: typeof ada) => errorOf(await user.answer('build', heavy('no')));
-  const first = await ada.start('build', heavy('a'));
-  expect(await refusalOf(ada)).toMatchObject({
-    status: 429,
-    message: expect.stringContaining('no memory'),
-  });
-  const [bob, eve] = [await as('bob'), await as('eve')];
-  const second = await bob.start('build', heavy('b'));
-  expect((await refusalOf(eve)).message).toContain('no memory');
-  await eve.start('quick');
-  await ada.cancel(first);
-  const third = await eventually(() => eve.start('build', heavy('e')));
-  await Promise.all([bob.cancel(second), eve.cancel(third)]);
-  heap.mockRestore();
+it('counts a result once, however often the store fails to take it', async () => {
+  const store = new MemoryStore();
+  const { ada } = await start({ store, limits: { maxTaskBytes: 200_000 } });
+  const id = await ada.start('build', { name: 'a' });
+  const set = store.records.set.bind(store.records);
+  let failures = 0;
+  store.records.set = (...args) =>
+    args[2].length > 10_000 && failures++ < 2 ? Promise.reject(new Error('slow')) : set(...args);
+  (await entered('a')).finish('x'.repeat(10_000));
+  expect((await ada.ended(id)).status).toBe('completed');
+  expect(failures).toBe(3);
+  await ada.start('quick');
 });
 
 it('bounds the results that one subject, and all of them, can have kept', async () => {
@@ -231,7 +246,9 @@ it('bounds the results that one subject, and all of them, can have kept', async 
   };
   await keep(ada, 'a', 10_000);
   expect(errorOf(await ada.answer('quick')).message).toContain('maxTaskBytes');
+  // What passes a caller's share counts against nobody else.
   await keep(await as('bob'), 'b', 70_000);
+  for (const name of 'cdefgh') await keep(await as(name), name, 10_000);
   expect(errorOf(await (await as('eve')).answer('quick')).code).toBe('too_many_tasks');
   skip(25 * HOUR);
   await ada.start('quick');

@@ -2,7 +2,7 @@ import type { McpSignIn, McpUser } from '../../interfaces/login.interface.js';
 import type { McpRequest } from '../../interfaces/request.interface.js';
 import { checkUser, unlessRefused } from '../app-answers.js';
 import type { McpLogin } from '../login.js';
-import { accountOf, addressOf, type RateLimits } from '../rate-limits.js';
+import { foldUsername, addressOf, type RateLimits } from '../rate-limits.js';
 
 /** Runs the app's `verify` within the limits on wrong passwords. */
 export async function checkPassword(
@@ -16,7 +16,7 @@ export async function checkPassword(
 
   const counts = [
     ['passwordsFromAddress', addressOf(request.ip)],
-    ['passwordsForAccount', accountOf(signIn.username)],
+    ['passwordsForAccount', foldUsername(signIn.username)],
   ] as const;
   // Counted first and given back on success, so that guesses sent at once cannot all pass.
   for (const [rate, key] of counts) if (!(await rates.allows(rate, key))) return 'tooMany';

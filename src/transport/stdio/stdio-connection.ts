@@ -19,8 +19,9 @@ import { cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
 import { tidyMessage } from '../../protocol/tidy-message.js';
+import { Quota, type Charge } from '../../quota/quota.js';
 import { CLOSING } from '../endpoint.js';
-import { FLUSH_MS, InFlightRequests, isCall } from '../in-flight-requests.js';
+import { FLUSH_MS, InFlightRequests } from '../in-flight-requests.js';
 import { readLines } from './read-lines.js';
 import { admitOverStdio } from './stdio-gate.js';
 
@@ -34,6 +35,8 @@ interface Pending {
   readonly isEndless: boolean;
   /** Writes the answer, or keeps it for the rest of its batch. A cancelled request has none. */
   readonly answer: (message: object | undefined) => void;
+  /** Frees what it holds, once it is answered. */
+  readonly onSettled: (() => void)[];
   caller?: Caller;
 }
 
@@ -49,6 +52,7 @@ export class StdioConnection implements Transport {
   private readonly written: Promise<void>;
   private readonly sdk: { close(): Promise<void> };
   private drained: Promise<void> | undefined;
+  private readonly calls: Quota;
   private readonly byId = new Map<unknown, Pending>();
   private readonly pending = new InFlightRequests<Pending>();
   /** The first request settles the protocol revision, so no later one may overtake it. */
@@ -64,6 +68,7 @@ export class StdioConnection implements Transport {
       limit: number;
     },
   ) {
+    this.calls = new Quota({ total: options.limit, share: options.limit });
     const callerOf = ({ mcpReq }: { mcpReq: { id: unknown } }): Caller =>
       this.byId.get(mcpReq.id)!.caller!;
     this.sdk = serveStdio(({ era }) => createSdkServer(server, { era, lasting: true, callerOf }), {
@@ -109,6 +114,7 @@ export class StdioConnection implements Transport {
     if (!pending) return;
     this.byId.delete(id);
     pending.answer(answer);
+    for (const free of pending.onSettled) free();
     this.pending.delete(pending);
   }
 
@@ -141,23 +147,25 @@ export class StdioConnection implements Transport {
   }
 
   private accept(request: JSONRPCRequest, answer: Pending['answer']): Pending | undefined {
-    const refusal = this.refusalOf(request);
-    if (refusal) {
-      answer(refusal.toRpcResponse(request));
+    const isEndless = request.method === 'subscriptions/listen';
+    const charge = this.chargeRequest(request, isEndless);
+    if (charge instanceof Failure) {
+      answer(charge.toRpcResponse(request));
       return undefined;
     }
-    const isEndless = request.method === 'subscriptions/listen';
-    const pending = { request, answer, isEndless, cancellation: new Cancellation() };
+    const onSettled = [() => charge.release()];
+    const pending = { request, answer, isEndless, onSettled, cancellation: new Cancellation() };
     this.byId.set(request.id, pending);
     this.pending.add(pending);
     return pending;
   }
 
-  private refusalOf({ id }: JSONRPCRequest): Failure | undefined {
+  private chargeRequest({ id }: JSONRPCRequest, isEndless: boolean): Charge | Failure {
     const { limit } = this.options;
     if (this.drained) return CLOSING;
-    if (this.pending.items.filter(isCall).length < limit)
-      return this.byId.has(id) ? REPEATED_ID : undefined;
+    if (this.byId.has(id)) return REPEATED_ID;
+    const charge = this.calls.charge({ id: 'stdio' }, isEndless ? 0 : 1);
+    if (typeof charge !== 'string') return charge;
     return Failure.refusal(
       503,
       `Too many requests at once for maxConcurrentRequests (${limit}). Try again when one has ended.`,
@@ -178,6 +186,10 @@ export class StdioConnection implements Transport {
     await after;
     // No more results are made for a host that has yet to read the earlier ones.
     while (this.outbox.isBehind) await this.outbox.caughtUp();
+    if (!(caller instanceof Failure)) {
+      const open = accepted.filter((one) => this.byId.get(one.request.id) === one);
+      for (const { onSettled } of open) onSettled.push(caller.holdings.retain());
+    }
     for (const pending of accepted) {
       const { request, cancellation } = pending;
       if (this.byId.get(request.id) !== pending) continue;

@@ -1,10 +1,11 @@
-// The app under the hostile soak, on the adapter that its argument names. Every limit is the default.
+// The app under the hostile soak, on the adapter and the store that its arguments name.
 import 'reflect-metadata';
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { writeHeapSnapshot } from 'node:v8';
 import {
+  BadRequestException,
   Body,
   Controller,
   Get,
@@ -32,10 +33,28 @@ import {
   McpTool,
   type McpContext,
 } from 'nestjs-mcp-controllers';
+import { createPostgresStore } from 'nestjs-mcp-controllers/postgres';
+import { createRedisStore } from 'nestjs-mcp-controllers/redis';
+import pg from 'pg';
+
+const [adapterName, storeUrl] = process.argv.slice(2);
+const pool = storeUrl.startsWith('postgres')
+  ? new pg.Pool({ connectionString: storeUrl })
+  : undefined;
+const sharedStore = pool
+  ? createPostgresStore(pool)
+  : storeUrl.startsWith('redis')
+    ? createRedisStore(storeUrl)
+    : undefined;
+const SECRET = 'a secret of at least thirty-two bytes';
+/** Lets tasks that wait for it end together. */
+const signals = new EventEmitter().setMaxListeners(0);
 
 const MIB = 2 ** 20;
 const IMAGE = Buffer.alloc(10 * MIB, 1);
 const ROWS = Array.from({ length: 10_000 }, (_, id) => ({ id, title: `Row ${id}`, tags: ['a'] }));
+
+const MEGABYTE_OF_ROWS = ROWS.map((row) => ({ ...row, text: 'x'.repeat(45) }));
 
 const stats = { running: 0, faults: [] as string[], unhandled: [] as string[] };
 process.on('unhandledRejection', (error) => stats.unhandled.push(String(error)));
@@ -89,6 +108,40 @@ class ShopController {
   job(@McpCtx() { signal }: McpContext) {
     return counted(untilAborted(signal));
   }
+  @McpTool({ name: 'rows_later', task: true, resultBudget: false })
+  async rowsLater(@Body() { nonce }: NoteDto) {
+    await once(signals, nonce);
+    return MEGABYTE_OF_ROWS;
+  }
+  @McpTool({ name: 'image_later', task: true })
+  async imageLater(@Body() { nonce }: NoteDto) {
+    await once(signals, nonce);
+    return new StreamableFile(IMAGE.subarray(MIB), { type: 'image/png' });
+  }
+  @Post('signals')
+  signal(@Body() { nonce }: NoteDto) {
+    return { heard: signals.emit(nonce) };
+  }
+  @Post('exports')
+  @McpTool({
+    name: 'export',
+    task: { status: 'export_status', arguments: () => ({}), state: () => 'completed' },
+  })
+  startExport() {
+    return {};
+  }
+  @Get('exports')
+  @McpTool({ name: 'export_status', resultBudget: false })
+  exportStatus() {
+    return MEGABYTE_OF_ROWS;
+  }
+  @McpTool({ name: 'careful', confirm: true, server })
+  careful() {}
+  @Post('busy')
+  busy() {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+    return {};
+  }
   @McpTool({ name: 'count' })
   count(@McpCtx() context: McpContext) {
     const loop = async () => {
@@ -109,7 +162,8 @@ class ShopController {
   }
   @Post('files')
   @McpTool({ name: 'attach', consumes: 'application/octet-stream' })
-  attach(@Body() bytes: Buffer) {
+  attach(@Body() bytes: Buffer, @Req() { headers }) {
+    if (headers['x-refuse']) throw new BadRequestException();
     return bytes.length;
   }
   @McpResource({ name: 'file', uriTemplate: 'repo://{+project}/{+path}{/rest*}', server })
@@ -127,25 +181,32 @@ class ShopController {
 }
 
 @Injectable()
-class NobodyLogin extends McpLogin {
-  async verify() {
-    return undefined;
+class AnybodyLogin extends McpLogin {
+  async verify({ username }) {
+    return { subject: username };
   }
   async credentials() {
-    return undefined;
+    return { headers: { authorization: 'Bearer inner' } };
   }
 }
 
 const common = {
   authorizer: {
     async authorize({ request }) {
-      const subject = /^Bearer (tenant-\d+)$/.exec(request.headers.authorization ?? '')?.[1];
+      const token = request.headers.authorization ?? '';
+      const subject = token.startsWith('Bearer key-')
+        ? 'anonymous'
+        : /^Bearer (tenant-\d+)$/.exec(token)?.[1];
       // Asking an identity provider about a token that it does not know takes longer.
       await sleep(subject ? 1 : 500);
       return subject ? { subject } : (false as const);
     },
   },
   reportError: recordFault,
+  store: sharedStore,
+  confirmation: { secret: SECRET },
+  // The only limit that is not the default, so that stored results have expired when the heap is read.
+  limits: { taskTtlMs: sharedStore ? 600_000 : 30_000 },
 };
 
 @Module({
@@ -156,8 +217,9 @@ const common = {
       id: 'login',
       path: '/login',
       publicUrl: 'http://localhost/login',
-      authorizer: NobodyLogin,
-      login: { secret: 'a secret of at least thirty-two bytes', scopes: { read: 'Read' } },
+      authorizer: AnybodyLogin,
+      store: sharedStore,
+      login: { secret: SECRET, scopes: { read: 'Read' } },
     }),
   ],
   controllers: [ShopController],
@@ -165,7 +227,7 @@ const common = {
 class AppModule {}
 
 async function main() {
-  const isFastify = process.argv[2] === 'fastify';
+  const isFastify = adapterName === 'fastify';
   const adapter = isFastify ? new FastifyAdapter() : new ExpressAdapter();
   const app: any = await NestFactory.create(AppModule, adapter, {
     logger: { log() {}, warn() {}, error: recordFault },
@@ -190,14 +252,16 @@ async function main() {
 
   process.on('message', async (message) => {
     if (message === 'snapshot')
-      return process.send!(writeHeapSnapshot(`.cache/soak-${process.argv[2]}.heapsnapshot`));
+      return process.send!(writeHeapSnapshot(`.cache/soak-${adapterName}.heapsnapshot`));
     for (let round = 0; round < 3; round++) await sleep(200).then(() => gc!());
     const { heapUsed: heap, arrayBuffers: buffers } = process.memoryUsage();
     const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
     const cpuSeconds = Math.round((userCPUTime + systemCPUTime) / 1e6);
-    process.send!({ ...stats, heap, buffers, peak: maxRSS * 1024, cpuSeconds });
+    const quotas = Object.values<any>(globalThis[Symbol.for('nestjs-mcp-controllers:memory')]);
+    const charged = quotas.reduce((sum, { used }) => sum + used, 0);
+    process.send!({ ...stats, charged, heap, buffers, peak: maxRSS * 1024, cpuSeconds });
   });
-  process.on('disconnect', () => void app.close());
+  process.on('disconnect', () => void app.close().then(() => pool?.end()));
   process.send!([await app.getUrl()]);
 }
 main().catch((error) => {

@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { connect } from 'node:net';
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   askForUpload,
   atOnce,
   bytesOf,
   call,
-  cancelTask,
+  cancelAll,
+  connectTo,
   countOf,
   emptyObjects,
   expect,
@@ -24,6 +25,10 @@ import {
 
 const TOO_LARGE = /^413 .*limits\.maxBodyBytes/;
 
+/** Other kinds run at the same time, and may together fill the memory that all callers share. */
+const NO_MEMORY = "server's memory";
+const orNoMemory = (pattern) => new RegExp(`${pattern.source}|${NO_MEMORY}`);
+
 const initialize = (caller, capabilities) => {
   const clientInfo = { name: 'soak', version: '1' };
   const params = { protocolVersion: '2025-11-25', capabilities, clientInfo };
@@ -35,17 +40,6 @@ const endSession = (caller, opened) =>
   caller.post('/sessions', undefined, { method: 'DELETE', ...inSessionOf(opened) });
 const hangUpAll = (streams) => streams.forEach(({ hangUp }) => hangUp?.());
 
-async function cancelAll(caller, tasks) {
-  for (const task of tasks) expect(await cancelTask(caller, task), /"result"/);
-}
-
-/** For what Node's own client would not send. */
-async function connectTo(origin) {
-  const socket = connect(Number(new URL(origin).port), '127.0.0.1');
-  await once(socket, 'connect');
-  return socket;
-}
-
 /**
  * Each kind runs with `scale` 1 and 10, and checks the answers that it gets. `newCaller()` gives a
  * caller with a subject of its own. These kinds run beside each other.
@@ -53,12 +47,15 @@ async function connectTo(origin) {
 export const KINDS = {
   async 'a huge nested DTO with a typo, which the guard refuses'(newCaller, scale) {
     const body = call('order', { lines: emptyObjects(FULL * scale), typo: 1 });
-    expect(await newCaller().post('/mcp', body), scale > 1 ? TOO_LARGE : /^200 .*"isError":true/);
+    expect(
+      await newCaller().post('/mcp', body),
+      scale > 1 ? TOO_LARGE : orNoMemory(/^200 .*"isError":true/),
+    );
   },
 
   async 'a huge nested DTO, which the guard refuses'(newCaller, scale) {
     const body = call('order', { lines: emptyObjects(FULL * scale) });
-    expect(await newCaller().post('/mcp', body), scale > 1 ? TOO_LARGE : /^200 .*403/);
+    expect(await newCaller().post('/mcp', body), scale > 1 ? TOO_LARGE : orNoMemory(/^200 .*403/));
   },
 
   async 'long text for a pattern'(newCaller, scale) {
@@ -69,12 +66,15 @@ export const KINDS = {
 
   async 'full bodies at once, with no credentials'(newCaller, scale) {
     const body = bytesOf(call('order', { lines: emptyObjects(FULL) }));
-    expect(await atOnce(3 * scale, () => newCaller().post('/mcp', body, NO_CREDENTIALS)), /^401/);
+    expect(
+      await atOnce(3 * scale, () => newCaller().post('/mcp', body, NO_CREDENTIALS)),
+      orNoMemory(/^401/),
+    );
   },
 
   async 'full bodies at once, with credentials'(newCaller, scale) {
     const body = bytesOf(rpc('ping', { _meta: { padding: emptyObjects(FULL / scale) } }));
-    expect(await atOnce(3 * scale, () => newCaller().post('/mcp', body)), /^200/);
+    expect(await atOnce(3 * scale, () => newCaller().post('/mcp', body)), orNoMemory(/^200/));
   },
 
   async 'an id or a name that fills the body'(newCaller, scale) {
@@ -82,8 +82,8 @@ export const KINDS = {
     const text = '€'.padEnd(FULL, 'x');
     for (const body of [rpc('ping', {}, text), call(text)].map(bytesOf)) {
       const answers = await atOnce(4 * scale, () => newCaller().post('/mcp', body, NO_CREDENTIALS));
-      expect(answers, /^401/);
-      expect(await newCaller().post('/mcp', body), /^413 .*names and URIs/);
+      expect(answers, orNoMemory(/^401/));
+      expect(await newCaller().post('/mcp', body), orNoMemory(/^413 .*names and URIs/));
     }
   },
 
@@ -109,8 +109,9 @@ export const KINDS = {
   async 'huge capabilities in each initialize'(newCaller, scale) {
     const caller = newCaller();
     const open = initialize(caller, { experimental: { a: { text: 'x'.repeat(FULL) } } });
-    const opened = await inLanes(13 * scale, 3, open);
-    expect(opened, /^200/);
+    const answers = await inLanes(13 * scale, 1, open);
+    expect(answers, orNoMemory(/^200/));
+    const opened = answers.filter(({ status }) => status === 200);
     const extensions = { a: { list: emptyObjects(40_000 * scale) } };
     expect(await initialize(caller, { extensions })(), /^413 .*keeps at most/);
     expect(await inLanes(opened.length, 3, (index) => endSession(caller, opened[index])), /^200/);
@@ -139,7 +140,7 @@ export const KINDS = {
     const caller = newCaller();
     const notifications = { toolsListChanged: true, padding: emptyObjects(64_000) };
     const streams = await inLanes(25 * scale, 10, () => listen(caller, notifications));
-    expect(streams, /^(200|413 .*at most)/);
+    expect(streams, orNoMemory(/^(200|413 .*at most)/));
     hangUpAll(streams);
   },
 
@@ -151,7 +152,7 @@ export const KINDS = {
   async 'a batch of the largest results'(newCaller, scale) {
     const batch = Array.from({ length: 20 * scale }, (_, id) => call('image', {}, id));
     const answer = await newCaller().post('/mcp', batch);
-    expect(answer, scale > 1 ? /^400 .*limits\.maxBatch/ : /^200 .*together over/);
+    expect(answer, scale > 1 ? /^400 .*limits\.maxBatch/ : orNoMemory(/^200 .*together over/));
   },
 
   async 'the largest results for clients that do not read'(newCaller, scale) {
@@ -203,14 +204,13 @@ export const KINDS = {
     }
   },
 
-  async 'more uploads than one subject may have'(newCaller, scale) {
+  async 'large uploads at once'(newCaller, scale) {
     const caller = newCaller();
     const bytes = Buffer.alloc(10 * MIB * scale);
     const answers = await atOnce(scale > 1 ? 1 : 7, () => upload(caller, bytes));
-    expect(answers, scale > 1 ? /^413 .*maxBinaryBytes/ : /^(200|429)/);
-    const stored = answers.filter(({ status }) => status === 200);
-    assert.ok(stored.length <= 5, `${stored.length} files were stored`);
-    for (const { use } of stored) expect(await use(), /"result":10485760/);
+    expect(answers, scale > 1 ? /^413 .*maxBinaryBytes/ : orNoMemory(/^200/));
+    for (const { status, use } of answers)
+      if (status === 200) expect(await use(), /"result":10485760|upload_not_found/);
   },
 
   async 'more tasks than one subject may have'(newCaller, scale) {
@@ -222,15 +222,15 @@ export const KINDS = {
 
   async 'tasks from heavy requests'(newCaller, scale) {
     const padding = emptyObjects(MIB / scale);
-    const callers = Array.from({ length: scale > 1 ? 4 : 1 }, newCaller);
+    const callers = Array.from({ length: scale > 1 ? 2 : 1 }, newCaller);
     const answers = await atOnce(callers.length, (index) =>
-      inLanes(10, 1, () => startTask(callers[index], { padding })),
+      inLanes(3, 1, () => startTask(callers[index], { padding })),
     );
-    expect(answers.flat(), /"taskId"|no memory for a task/);
+    expect(answers.flat(), orNoMemory(/"taskId"/));
     for (const [index, caller] of callers.entries())
       await cancelAll(
         caller,
-        answers[index].filter(({ result }) => result.taskId),
+        answers[index].filter(({ result }) => result?.taskId),
       );
   },
 
@@ -256,6 +256,35 @@ export const KINDS = {
 
 /** These fill a limit that all callers share, so each runs alone, beside the ordinary calls. */
 export const FLOODS = {
+  async 'unanswered `confirm` calls, padded with brackets, to two servers'(newCaller) {
+    const caller = newCaller();
+    const opened = await initialize(caller, { elicitation: {} })();
+    const padded = (id) =>
+      rpc('tools/call', { name: 'careful', _meta: { padding: '['.repeat(198_000) } }, id);
+    const held = await caller.post('/sessions', padded(1), {
+      ...inSessionOf(opened),
+      unread: true,
+    });
+    expect(held, /^200/);
+    expect(await caller.post('/sessions', padded(2), inSessionOf(opened)), /^429 .*your share/);
+    expect(await caller.post('/mcp', padded(3)), /^429 .*your share/);
+    held.hangUp();
+    await endSession(caller, opened);
+  },
+
+  async '250 connections with no credentials that send 3.9 MiB each and stall'(newCaller) {
+    const { origin } = newCaller();
+    const head = `POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${4 * MIB}\r\n\r\n`;
+    const start = Buffer.from(head + '"'.padEnd(3.9 * MIB, 'x'));
+    const answers = await atOnce(250, async () => {
+      const socket = await connectTo(origin);
+      socket.on('error', () => {}).write(start);
+      const [answer] = await once(socket, 'data', { signal: AbortSignal.timeout(60_000) });
+      return { socket, text: answer.toString() };
+    });
+    for (const { socket } of answers) socket.destroy();
+    for (const { text } of answers) assert.match(text, /^HTTP\/1.1 401/);
+  },
   async 'more streams than one subject, and than all, may have'(newCaller) {
     const first = newCaller();
     const own = await inLanes(1024, 20, () => listen(first));

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { connect } from 'node:net';
 
 export const MIB = 2 ** 20;
 /** Just within `limits.maxBodyBytes`. */
@@ -55,10 +57,14 @@ export const cancelTask = (caller, { result: { taskId } }) =>
 
 /** Gives an upload URL, and the call that uses its file. */
 export async function askForUpload(caller) {
-  const attach = (file) => caller.post('/mcp', call('attach', { body: { name: 'a', ...file } }));
+  const attach = (file, options) =>
+    caller.post('/mcp', call('attach', { body: { name: 'a', ...file } }), options);
   const { result } = await attach();
   const [ticket] = JSON.parse(result.content[0].text).error.details.uploads;
-  return { url: new URL(ticket.url).pathname, use: () => attach({ upload: ticket.upload }) };
+  return {
+    url: new URL(ticket.url).pathname,
+    use: (options) => attach({ upload: ticket.upload }, options),
+  };
 }
 
 export async function upload(caller, bytes) {
@@ -73,3 +79,14 @@ export const register = (caller, metadata) =>
     { redirect_uris: [`${caller.origin}/back`], token_endpoint_auth_method: 'none', ...metadata },
     NO_CREDENTIALS,
   );
+
+export async function cancelAll(caller, tasks) {
+  for (const task of tasks) expect(await cancelTask(caller, task), /"result"/);
+}
+
+/** For what Node's own client would not send. */
+export async function connectTo(origin) {
+  const socket = connect(Number(new URL(origin).port), '127.0.0.1');
+  await once(socket, 'connect');
+  return socket;
+}

@@ -1,26 +1,42 @@
+import { fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startApp } from '../app-process.js';
 import { Caller } from '../caller.js';
 import { isGrowth, megabytes, noGrowth, none, report } from '../report.js';
 import { FLOODS, KINDS } from './kinds.js';
-import { ORDINARY, ORDINARY_WHEN_CALM } from './ordinary.js';
-import { atOnce, inLanes, register } from './requests.js';
+import { inLanes } from './requests.js';
+import { REDIS_OUTAGES, STORE_KINDS } from './store-kinds.js';
+import { STORES } from './stores.js';
 
 const ADAPTERS = ['express', 'fastify'];
 const HEAP_MB = 256;
 const KINDS_AT_ONCE = 3;
-const ORDINARY_CALLERS = 3;
-const PAUSE_MS = 200;
-const REREADINGS = 5;
+/** Connections may still be closing, and the memory store keeps a task's result for 30 s. */
+const REREADINGS = 20;
 /** Under `limits.shutdownMs`, which an exchange that was never freed would use up. */
 const CLOSE_MS = 8000;
+/** The ordinary users have the numbers below this. */
+const FIRST_HOSTILE = 10;
 
-/** Hostile traffic beside ordinary calls, on each adapter. Tells whether every check passed. */
+/** Hostile traffic beside ordinary calls, on each adapter and store. Tells whether all checks passed. */
 export async function hostileSoak(options) {
-  if (!Object.keys({ ...KINDS, ...FLOODS }).some((name) => name.includes(options.only)))
+  const names = Object.keys({ ...KINDS, ...FLOODS, ...STORE_KINDS, ...REDIS_OUTAGES });
+  if (!names.some((name) => name.includes(options.only)))
     throw new Error(`No kind's name holds "${options.only}".`);
-  const results = await Promise.all(ADAPTERS.map((adapter) => soak(adapter, options)));
+  const pairs = options.short
+    ? [
+        ['express', 'memory'],
+        ['fastify', 'memory'],
+        ['express', 'postgres'],
+        ['fastify', 'redis'],
+      ]
+    : Object.keys(STORES).flatMap((store) => ADAPTERS.map((adapter) => [adapter, store]));
+  // A full run has the machine to itself, since its figures are the ones that are published.
+  const results = await inLanes(pairs.length, options.short ? 2 : 1, (index) =>
+    soak(...pairs[index], options),
+  );
   return results.every(Boolean);
 }
 
@@ -38,89 +54,86 @@ function burstsOf(kinds, scales, adapter, { only, short, seed }) {
   );
 }
 
-async function soak(adapter, options) {
+async function soak(adapter, storeName, options) {
   const { rounds, seed } = options;
+  const label = `${adapter}, ${storeName}`;
+  const store = await STORES[storeName]();
   const app = await startApp('test/soak/hostile/app.ts', {
-    args: [adapter],
+    args: [adapter, store.url],
     flags: [`--max-old-space-size=${HEAP_MB}`],
   });
   const [origin] = app.origins;
-  let subjects = 0;
-  const callers = Array.from({ length: ORDINARY_CALLERS }, () => new Caller(origin, subjects++));
-  const ordinary = { made: 0, slowestMs: 0, failures: [] };
   const hostile = { made: 0, failures: [] };
+  let subjects = FIRST_HOSTILE;
 
-  async function callEach(caller, calls) {
-    for (const [name, run] of Object.entries(calls)) {
-      const started = performance.now();
-      await run(caller, `n${ordinary.made++}`).catch((error) =>
-        ordinary.failures.push(`${name}: ${error.message}`),
-      );
-      ordinary.slowestMs = Math.max(ordinary.slowestMs, performance.now() - started);
-    }
-  }
-
-  async function send([name, scale]) {
+  async function send(name, run, parameter) {
     const own = [];
     const newCaller = () => own[own.push(new Caller(origin, subjects++)) - 1];
     const started = performance.now();
     try {
-      await (KINDS[name] ?? FLOODS[name])(newCaller, scale);
+      await run(newCaller, parameter);
     } catch (error) {
-      hostile.failures.push(`${name}, ×${scale}: ${error.message}`);
+      hostile.failures.push(`${name}: ${error.message}`);
       // Now, since the app may not live to the report.
-      console.log(`  ${adapter}: FAIL ${hostile.failures.at(-1).slice(0, 400)}`);
+      console.log(`  ${label}: FAIL ${hostile.failures.at(-1).slice(0, 400)}`);
     }
     for (const caller of own) caller.close();
     hostile.made++;
-    console.log(`  ${adapter}: ${name}, ×${scale}: ${Math.round(performance.now() - started)} ms`);
+    console.log(`  ${label}: ${name}: ${Math.round(performance.now() - started)} ms`);
+  }
+
+  const isShared = storeName !== 'memory';
+  async function sendEach(kinds, { short } = {}) {
+    for (const [name] of burstsOf(kinds, [1], adapter, { ...options, short }))
+      await send(name, kinds[name], { store, isShared });
   }
 
   async function round(number) {
-    const floods = burstsOf(FLOODS, [1], adapter, options);
+    await sendEach(STORE_KINDS, { short: options.short && !isShared });
+    // The other kinds never reach the store.
+    if (isShared) return;
+    await sendEach(FLOODS, options);
     const deck = shuffled(burstsOf(KINDS, [1, 10], adapter, options), `${seed}:${number}`);
-    let isOver = false;
-    const beside = atOnce(callers.length, async (index) => {
-      while (!isOver) await callEach(callers[index], ORDINARY).then(() => sleep(PAUSE_MS));
+    await inLanes(deck.length, KINDS_AT_ONCE, (index) => {
+      const [name, scale] = deck[index];
+      return send(`${name}, ×${scale}`, KINDS[name], scale);
     });
-    for (const flood of floods) await send(flood);
-    await inLanes(deck.length, KINDS_AT_ONCE, (index) => send(deck[index]));
-    isOver = true;
-    await beside;
-    const stats = await app.stats();
-    await callEach(callers[0], ORDINARY_WHEN_CALM);
-    console.log(`${adapter}, round ${number}: heap ${megabytes(stats.heap)}`);
-    return stats;
   }
 
   // Only ordinary calls warm the app up, so all that hostile ones leave behind counts as growth.
-  await register(callers[0]);
-  for (const caller of callers) await callEach(caller, { ...ORDINARY, ...ORDINARY_WHEN_CALM });
+  const users = fork(new URL('ordinary-process.js', import.meta.url), [origin], { execArgv: [] });
+  process.on('exit', () => users.kill());
+  users.on('exit', (code) => code && process.exit(code));
+  await once(users, 'message');
   const warm = await app.stats();
-  console.log(`${adapter}, warm: heap ${megabytes(warm.heap)}`);
   const started = performance.now();
-  let last;
-  for (let number = 1; number <= rounds; number++) last = await round(number);
+  users.send('start');
+  for (let number = 1; number <= rounds; number++) await round(number);
+  users.send('stop');
+  const [ordinary] = await once(users, 'message');
+  const { faults } = await app.stats();
+  if (storeName === 'redis') await sendEach(REDIS_OUTAGES);
   const seconds = Math.round((performance.now() - started) / 1000);
 
-  // The app may still be closing the last burst's connections.
-  for (let count = 0; count < REREADINGS && isGrowth(last.heap - warm.heap); count++) {
-    last = await app.stats();
-    console.log(`${adapter}, read again: heap ${megabytes(last.heap)}`);
-  }
-  if (isGrowth(last.heap - warm.heap)) console.log(`${adapter}: see ${await app.snapshot()}`);
+  const isCalm = ({ heap, buffers, charged }) =>
+    !isGrowth(heap - warm.heap) && !isGrowth(buffers - warm.buffers) && charged === 0;
+  let last = await app.stats();
+  for (let count = 0; count < REREADINGS && !isCalm(last); count++)
+    last = await sleep(1500).then(() => app.stats());
+  if (isGrowth(last.heap - warm.heap)) console.log(`${label}: see ${await app.snapshot()}`);
 
-  for (const caller of callers) caller.close();
   const closed = await app.close(CLOSE_MS);
+  await store.stop();
   const title =
-    `${adapter}: ${hostile.made} bursts beside ${ordinary.made} ordinary calls in ${seconds} s ` +
+    `${label}: ${hostile.made} bursts beside ${ordinary.made} ordinary calls in ${seconds} s ` +
     `(slowest ordinary call ${Math.round(ordinary.slowestMs)} ms, app CPU ${last.cpuSeconds} s, peak RSS ${megabytes(last.peak)})`;
   return report(title, [
     none('Ordinary calls without their right answer', ordinary.failures),
     none('Bursts with an unexpected answer', hostile.failures),
     none('Unhandled rejections and exceptions', last.unhandled),
-    none('Errors in the log', last.faults),
+    none('Errors in the log, before any outage', faults),
     ['Handlers still running', last.running, last.running === 0],
+    ['Bytes still charged to callers', last.charged, last.charged === 0],
     noGrowth('Heap growth', last.heap - warm.heap),
     noGrowth('Growth of buffers, outside the heap', last.buffers - warm.buffers),
     ['The app ended by itself after app.close()', closed, closed],
