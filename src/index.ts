@@ -50,6 +50,7 @@ export type {
   McpConnectedAgent,
   McpCredentials,
   McpLoginClient,
+  McpLoginField,
   McpLoginForm,
   McpLoginOptions,
   McpLoginPage,

@@ -1,9 +1,9 @@
 import type { FeatureCheck } from '../catalog/catalog.interface.js';
 
 /** What is worth a warning at boot about the tools that have `confirm`. */
-export const checkApproval: FeatureCheck = ({ tools }, { sessions }) => ({
+export const checkApproval: FeatureCheck = ({ tools }, { sessions, login }) => ({
   warnings: [...tools.values()]
-    .filter(({ options }) => options.confirm && !sessions)
+    .filter(({ options }) => options.confirm && !sessions && !login)
     .map((entry) => ({
       kind: 'confirm-needs-sessions',
       entry,

@@ -1,3 +1,4 @@
+import type { Agent } from '../authorization/agent.interface.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import { bindingCallerOf, waitForOption } from '../invocation/bind-arguments.step.js';
@@ -5,6 +6,7 @@ import type { Step, ToolCall } from '../invocation/call.js';
 import type { EarlierRound } from '../invocation/conversation.js';
 import type { Server } from '../invocation/server.interface.js';
 import { claimOnce, prepareClaims } from '../store/claims.js';
+import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 
 const QUESTION_KEY = 'confirm';
 const INVALID = `The approval has expired, or is for another call. ${NOT_RUN} Call the tool anew.`;
@@ -17,37 +19,68 @@ export const requireApproval: Step = {
   needsConversation: true,
 
   async run(call, next) {
-    const { server, entry, bound } = call;
-    const conversation = call.conversation!;
     // This throws for a call that cannot be made, which nobody should be asked about.
-    entry.target.urlFor(bound.params, bound.query);
-
-    const round = await conversation.readEarlierRound();
-    if (round === 'invalid') throw Failure.of(403, 'approval_invalid', INVALID);
-    const answer = round?.approved ? 'accept' : conversation.answerTo(QUESTION_KEY)?.action;
-    if (!round || !answer) {
-      const question = await waitForOption(call, 'confirm', writeQuestion(call));
-      await prepareClaims(server.store);
-      return conversation.stopAndAsk(QUESTION_KEY, question);
-    }
-
-    // A "no" uses the question up too, so that it cannot be sent again with a "yes".
-    const isFirstUse = await useUp(round, server);
-    if (answer !== 'accept')
-      throw Failure.of(403, 'declined', `The user did not approve. ${NOT_RUN}`);
-    if (!isFirstUse) throw Failure.of(409, 'approval_used', USED);
-    conversation.remember({ approved: true });
+    call.entry.target.urlFor(call.bound.params, call.bound.query);
+    await getApproval(call, () => waitForOption(call, 'confirm', writeQuestion(call)));
     return next(call);
   },
 };
 
-async function useUp({ nonce, issuedAt }: EarlierRound, server: Server): Promise<boolean> {
+type QuestionWriter = () => Promise<string>;
+
+interface Answer extends Pick<EarlierRound, 'nonce' | 'issuedAt'> {
+  readonly isYes: boolean;
+}
+
+/** Resolves once the user has approved. Otherwise it throws the question, or why the call stops. */
+export async function getApproval(call: ToolCall, question: QuestionWriter): Promise<void> {
+  const { server, caller, conversation } = call;
+  const { agent } = caller.grant;
+  const answer = await (agent && !conversation!.canAsk
+    ? askByLink(call, agent, question)
+    : askThroughClient(call, question));
+  // A "no" uses the question up too, so that it cannot be sent again with a "yes".
+  const isFirstUse = await useUp(answer, server);
+  if (!answer.isYes) throw Failure.of(403, 'declined', `The user did not approve. ${NOT_RUN}`);
+  if (!isFirstUse) throw Failure.of(409, 'approval_used', USED);
+  conversation!.remember({ approved: true });
+}
+
+async function askThroughClient(call: ToolCall, question: QuestionWriter): Promise<Answer> {
+  const conversation = call.conversation!;
+  const round = await conversation.readEarlierRound();
+  if (round === 'invalid') throw Failure.of(403, 'approval_invalid', INVALID);
+  const action = round?.approved ? 'accept' : conversation.answerTo(QUESTION_KEY)?.action;
+  if (round && action) return { ...round, isYes: action === 'accept' };
+  const text = await question();
+  await prepareClaims(call.server.store);
+  return conversation.stopAndAsk(QUESTION_KEY, text);
+}
+
+async function askByLink(call: ToolCall, agent: Agent, question: QuestionWriter): Promise<Answer> {
+  await prepareClaims(call.server.store);
+  const approval = await agent
+    .askByLink(call.conversation!.callHash, question)
+    .catch((error: unknown) => {
+      throw error instanceof StoreUnavailableError ? reportOutage(error) : error;
+    });
+  if (approval.state !== 'pending') return { ...approval, isYes: approval.state === 'approved' };
+  const { url } = approval;
+  const message = `The user must approve this call. ${NOT_RUN} Ask them to open ${url} and, once they have approved, repeat exactly the same call.`;
+  throw Failure.of(428, 'approval_required', message, { url });
+}
+
+function reportOutage(error: unknown): Failure {
+  logError('The store could not record an approval', error);
+  return Failure.of(503, 'approval_unavailable', UNAVAILABLE);
+}
+
+async function useUp({ nonce, issuedAt }: Answer, server: Server): Promise<boolean> {
   const { id, confirmation } = server.settings;
   try {
     return await claimOnce(server.store, `${id}:approval:${nonce}`, confirmation.ttlMs, issuedAt);
   } catch (error) {
-    logError('The store could not record an approval', error);
-    throw Failure.of(503, 'approval_unavailable', UNAVAILABLE);
+    throw reportOutage(error);
   }
 }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Catalog, Entry } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/objects.js';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
+import { AGENT, type Agent } from './agent.interface.js';
 import { readDecisionHeaders } from './decision-headers.js';
 
 /** The subject of every caller who has no identity of their own. */
@@ -27,6 +28,8 @@ export class Grant {
   readonly authorization: McpAuthorization;
   /** The credentials for the route's request, in place of the caller's. Keep them from all else. */
   readonly headers: Readonly<Record<string, string>> | undefined;
+  /** Set for a caller who has signed in through `McpLogin`. */
+  readonly agent: Agent | undefined;
   private readonly screen: Screen | undefined;
   private readonly listed: { tool: Listed; resource: Listed; prompt: Listed };
 
@@ -46,6 +49,7 @@ export class Grant {
     this.authorization = Object.freeze({ subject, scopes: Object.freeze([...scopes]), claims });
     this.headers =
       'headers' in decision ? readDecisionHeaders(decision.headers, refuse) : undefined;
+    this.agent = (decision as { [AGENT]?: Agent })[AGENT];
     this.listed = {
       tool: listedIn(decision, 'tools', catalog),
       resource: listedIn(decision, 'resources', catalog),

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isLoopback } from '../common/is-loopback.js';
 import type { Settings } from '../options/settings.js';
 
 export const WELL_KNOWN = '/.well-known/oauth-protected-resource';
@@ -14,12 +15,21 @@ interface AddressedRequest {
 /** Fastify 4's `hostname` has the port. */
 export const withoutPort = (host = ''): string => host.replace(/:\d+$/, '');
 
+/** A host refuses metadata that says `127.0.0.1` where its user typed `localhost`, and the reverse. */
+function withOwnLoopbackName(publicUrl: string, host = ''): string {
+  const url = new URL(publicUrl);
+  const name = withoutPort(host);
+  const isAlias =
+    isLoopback(url.hostname) && isLoopback(name) && host === url.host.replace(url.hostname, name);
+  return isAlias ? publicUrl.replace(url.hostname, name) : publicUrl;
+}
+
 /** The endpoint's URL as the caller sees it. */
 export function resourceOf(
-  { publicUrl, path }: Settings,
+  { publicUrl, path, login }: Settings,
   { headers, protocol, hostname, socket }: AddressedRequest,
 ): string {
-  if (publicUrl) return publicUrl;
+  if (publicUrl) return login ? withOwnLoopbackName(publicUrl, headers.host) : publicUrl;
   // Not every adapter gives the port, so it is taken from the header that the name came from.
   const direct = headers.host ?? headers[':authority'];
   const forwarded = String(headers['x-forwarded-host'] ?? '').split(',');

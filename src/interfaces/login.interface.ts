@@ -1,7 +1,18 @@
-/** What the user typed into the sign-in form. */
+/** What the user typed into the sign-in form, by the names in `login.fields` if that is set. */
 export interface McpSignIn {
+  /** An optional field that was left empty is `''`. */
+  readonly [name: string]: string;
   readonly username: string;
   readonly password: string;
+}
+
+/** One input of the sign-in form. */
+export interface McpLoginField {
+  readonly name: string;
+  readonly label: string;
+  /** A `password` is masked, kept out of logs, and never trimmed or shown again. @default 'text' */
+  readonly type?: 'text' | 'email' | 'password' | 'tel' | 'number';
+  readonly optional?: boolean;
 }
 
 /** Someone who has signed in. */
@@ -19,6 +30,8 @@ export interface McpCredentials {
   headers: Readonly<Record<string, string>>;
   /** They win over those stored at sign-in. */
   claims?: object | undefined;
+  /** How long this replica may reuse them for the agent. By default it asks on each request. */
+  ttlMs?: number | undefined;
 }
 
 /** An agent that a user has allowed. */
@@ -50,25 +63,68 @@ export interface McpLoginClient {
   readonly isLocal: boolean;
 }
 
+/** A call that waits for the user. Its form sends `decision`, which is `approve` or `decline`. */
+export interface McpPendingApproval {
+  readonly agentName: string;
+  /** It may quote the agent's arguments. */
+  readonly question: string;
+  readonly url: string;
+  readonly form: McpLoginForm;
+}
+
+/** What the pages for a signed-in user have in common. */
+interface SignedInPage {
+  readonly userName: string;
+  /** Leads to the sign-in again, for another account. */
+  readonly switchUrl: string;
+}
+
 /** What a page shows. No text in it is escaped. */
 export type McpLoginPage = { readonly serverName: string } & (
   | {
-      /** Its form sends `username` and `password`. */
+      /** Its form sends `fields`. To cancel a connection, it sends `decision` as `deny`. */
       readonly kind: 'sign-in';
+      readonly purpose: 'connect' | 'agents' | 'approval';
+      /** For any purpose but `connect`, the server itself. */
       readonly client: McpLoginClient;
       readonly form: McpLoginForm;
+      /** With what was typed last time, but for passwords. */
+      readonly fields: readonly (McpLoginField & { readonly value: string })[];
       readonly username: string;
       readonly error: string | undefined;
     }
-  | {
+  | (SignedInPage & {
       /** Its form sends `decision`, which is `allow` or `deny`. */
       readonly kind: 'consent';
       readonly client: McpLoginClient;
       readonly form: McpLoginForm;
-      readonly userName: string;
       readonly scopes: readonly { readonly name: string; readonly description: string }[];
+      /**
+       * Whether the box for changes starts ticked; `undefined` with no writing tool. A form that has
+       * the box sends `changesAsked`, and `changes` if it is ticked. For any other, this decides.
+       */
+      readonly changes: boolean | undefined;
+      readonly agentsUrl: string;
+    })
+  | (SignedInPage & {
+      readonly kind: 'agents';
+      readonly agents: readonly (McpConnectedAgent & {
+        readonly scopeDescriptions: readonly string[];
+        readonly mayWrite: boolean;
+        readonly lastUsedAt: Date | undefined;
+        /** Disconnects it. */
+        readonly form: McpLoginForm;
+      })[];
+      readonly approvals: readonly McpPendingApproval[];
+    })
+  | (SignedInPage & McpPendingApproval & { readonly kind: 'approval' })
+  | {
+      readonly kind: 'done' | 'error';
+      readonly title: string;
+      readonly message: string;
+      /** The way on, if there is one. */
+      readonly link: { readonly url: string; readonly label: string } | undefined;
     }
-  | { readonly kind: 'error'; readonly message: string }
 );
 
 export interface McpLoginOptions {
@@ -78,6 +134,10 @@ export interface McpLoginOptions {
   scopes?: Readonly<Record<string, string>>;
   /** What a first login asks for. Agents ask for the rest when they need it. @default all */
   defaultScopes?: readonly string[];
+  /** The inputs of the sign-in form. @default a username and a password */
+  fields?: readonly McpLoginField[];
+  /** `false` offers registration only, for a server that cannot reach the internet. @default true */
+  metadataDocuments?: boolean;
   /** The app's own sign-in page, which must send the browser on to `returnTo`. */
   signInUrl?: (returnTo: string) => string;
   /** Gives a page's HTML. `html` is ours. */

@@ -1,3 +1,4 @@
+import { WRITE_SCOPE } from '../authorization/agent.interface.js';
 import type { Named } from '../authorization/authorize.js';
 import { ownerOf, type Caller } from '../authorization/caller.js';
 import { findResource, findTemplate } from '../authorization/find-resource.js';
@@ -6,6 +7,7 @@ import { challengeOf } from '../authorization/oauth.js';
 import type { Entry } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
+import { isReadOnly } from '../results/call-failures.js';
 import type { Server } from './server.interface.js';
 
 /** Runs the `visibilityGuards` of what a message names, which stays hidden until they have run. */
@@ -41,7 +43,19 @@ export function checkScopes(
   { grant, request }: Caller,
   entry: Entry | undefined,
 ): Failure | undefined {
-  if (!entry || grant.hasScopesFor(entry)) return undefined;
+  if (!entry) return undefined;
+  if (grant.hasScopesFor(entry)) {
+    if (grant.agent?.mayWrite !== false || isReadOnly(entry)) return undefined;
+    // A host asks its user again only for a scope that its token lacks.
+    const challenge = challengeOf(settings, request, [...grant.authorization.scopes, WRITE_SCOPE]);
+    return Failure.refusal(
+      403,
+      'insufficient_scope: the user has not allowed this agent to make changes',
+      {
+        headers: { 'www-authenticate': challenge },
+      },
+    );
+  }
   const { scopes } = entry.info;
   return Failure.refusal(403, `insufficient_scope: this needs ${scopes.join(' ')}`, {
     headers: { 'www-authenticate': challengeOf(settings, request, scopes) },

@@ -38,6 +38,8 @@ export interface ClientStandIn {
 export interface Conversation extends HandlerClient {
   /** Whether the client can put a question to its user. */
   readonly canAsk: boolean;
+  /** The same for two calls only if their server, caller, entry and arguments are. */
+  readonly callHash: string;
   /** Whether the client declares this extension of the protocol. */
   supports(extension: string): boolean;
   /** `invalid` for a state that is forged, has expired or belongs to another call. */

@@ -5,7 +5,11 @@ import type { AppResponse } from '../dispatch/collect-response.js';
 import type { DispatchOptions } from '../dispatch/dispatcher.js';
 import { failureOfInterruption } from '../results/call-failures.js';
 import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
-import { failureOfResponse, withArgumentFaults } from '../results/response-failure.js';
+import {
+  failureOfResponse,
+  intendedStatus,
+  withArgumentFaults,
+} from '../results/response-failure.js';
 import { toolResultOf } from '../results/tool-result.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { Call, ToolCall } from './call.js';
@@ -41,8 +45,11 @@ async function runHandler(call: Call): Promise<AppResponse> {
   if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, server.settings);
   if (conversation) await conversation.stopIfHandlerAsked(outcome.dispatch);
   const failure = failureOfResponse(outcome, entry, server.settings);
-  if (failure) throw failure;
-  return outcome;
+  if (!failure) return outcome;
+  const { agent } = call.caller.grant;
+  if (!agent || intendedStatus(failure) !== 401) throw failure;
+  const message = `${failure.message}\n${agent.reportUnauthorized()}`;
+  throw new Failure({ error: { ...failure.error, message } }, { cause: failure.cause });
 }
 
 export function toDispatchOptions(call: Call): DispatchOptions {

@@ -3,12 +3,17 @@ import { isRecord } from '../common/objects.js';
 import type { McpCredentials, McpUser } from '../interfaces/login.interface.js';
 import type { McpLogin } from './login.js';
 
+/** Whether the app is too busy to answer, which says nothing about the user. */
+export const isThrottled = (error: unknown): boolean =>
+  error instanceof HttpException && [408, 429].includes(error.getStatus());
+
 /** An app's services say "no such user" by throwing a 4xx as often as by giving nothing. */
 export async function unlessRefused<T>(ask: () => T | Promise<T>): Promise<T | undefined> {
   try {
     return await ask();
   } catch (error) {
-    if (error instanceof HttpException && error.getStatus() < 500) return undefined;
+    if (error instanceof HttpException && error.getStatus() < 500 && !isThrottled(error))
+      return undefined;
     throw error;
   }
 }
@@ -26,12 +31,15 @@ export function checkUser(user: unknown, source: string): McpUser {
 }
 
 /** `undefined` for a user whom the app no longer admits. */
-export async function credentialsOf(
+export async function askForCredentials(
   login: McpLogin,
   user: McpUser,
 ): Promise<McpCredentials | undefined> {
   const credentials = await unlessRefused(() => login.credentials(user));
   if (!credentials) return undefined;
-  if (isRecord(credentials.headers)) return credentials;
-  throw new TypeError(`${login.constructor.name}.credentials() must give { headers }, or nothing.`);
+  const { headers, ttlMs = 0 } = credentials;
+  if (isRecord(headers) && Number.isFinite(ttlMs)) return credentials;
+  throw new TypeError(
+    `${login.constructor.name}.credentials() must give { headers }, or nothing. A \`ttlMs\` must be a number.`,
+  );
 }

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { McpConnectedAgent, McpUser } from '../interfaces/login.interface.js';
 import { hashText } from '../store/keys.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 import { LIMITS } from './limits.js';
+import { Revocations } from './revocations.js';
 
 /** One consent: what a user has allowed a client. A token counts only while its connection lasts. */
 export interface Connection {
@@ -14,77 +16,152 @@ export interface Connection {
   /** The endpoint's URL, as the client spelled it. */
   readonly resources: readonly string[];
   readonly scopes: readonly string[];
+  /** Absent where consent had no box for changes. Its scopes then decide. */
+  readonly mayWrite?: boolean | undefined;
+  /** The marks of `Revocations` that the sign-in found, for the user and for this agent. */
+  readonly userMark?: string | undefined;
+  readonly agentMark?: string | undefined;
   readonly createdAt: number;
   /** False until the client has redeemed its code. */
   readonly hasTokens: boolean;
 }
 
+/** One agent, however often the user has allowed it. */
+export interface AgentConnections {
+  readonly agent: McpConnectedAgent;
+  readonly connections: readonly Connection[];
+}
+
+/** `agent` is given when that was its last connection. */
+type OnEnd = (connection: Connection, agent: McpConnectedAgent | undefined) => Promise<void>;
+
 // Far longer than a request that is renewing the connection can take.
 const ENDED_MS = 10 * 60_000;
+const NOTE_USE_EVERY_MS = 60_000;
 
-const groupOf = (id: string): string => `connections:${id.split('.')[0]}`;
+const groupFor = (id: string): string => `connections:${id.split('.')[0]}`;
 
+function describeAgent(connections: readonly Connection[]): McpConnectedAgent {
+  const { clientId, createdAt } = connections[0]!;
+  return {
+    id: hashText(clientId),
+    clientId,
+    name: connections.at(-1)!.clientName,
+    scopes: [...new Set(connections.flatMap(({ scopes }) => scopes))],
+    createdAt: new Date(createdAt),
+  };
+}
+
+/** The connections of all users, in the store. */
 export class Connections {
-  constructor(private readonly records: SealedRecords) {}
+  readonly revocations: Revocations;
+  private readonly recentlyUsed = new LRUCache<string, true>({
+    max: 10_000,
+    ttl: NOTE_USE_EVERY_MS,
+  });
+
+  /** `idleMs` is how long a connection lasts unused. */
+  constructor(
+    private readonly records: SealedRecords,
+    private readonly idleMs: number,
+    private readonly onEnd: OnEnd,
+  ) {
+    this.revocations = new Revocations(records, idleMs + LIMITS.signInMs);
+  }
 
   /** Gives the new connection's id. It lapses unless the client redeems its code. */
-  async open(consent: Omit<Connection, 'id' | 'createdAt' | 'hasTokens'>): Promise<string> {
+  async open(
+    consent: Omit<Connection, 'id' | 'agentMark' | 'createdAt' | 'hasTokens'>,
+  ): Promise<string> {
     const { subject } = consent.user;
-    const surplus = (await this.allOf(subject)).slice(0, 1 - LIMITS.connections);
+    const surplus = (await this.listAll(subject)).slice(0, 1 - LIMITS.connections);
     await Promise.all(surplus.map(({ id }) => this.end(id)));
 
     const id = `${hashText(subject)}.${randomBytes(16).toString('base64url')}`;
-    const connection: Connection = { ...consent, id, createdAt: Date.now(), hasTokens: false };
-    await this.records.set(groupOf(id), id, connection, LIMITS.signInMs);
+    const agentMark = await this.revocations.read(subject, hashText(consent.clientId));
+    const connection: Connection = {
+      ...consent,
+      id,
+      agentMark,
+      createdAt: Date.now(),
+      hasTokens: false,
+    };
+    await this.records.set(groupFor(id), id, connection, LIMITS.signInMs);
     return id;
   }
 
-  find(id: string): Promise<Connection | undefined> {
-    return this.records.get(groupOf(id), id);
+  async find(id: string): Promise<Connection | undefined> {
+    const connection = await this.records.get<Connection>(groupFor(id), id);
+    if (!connection) return undefined;
+    const { user, clientId, userMark, agentMark } = connection;
+    const verdicts = await Promise.all([
+      this.revocations.isRevokedSince(userMark, user.subject),
+      this.revocations.isRevokedSince(agentMark, user.subject, hashText(clientId)),
+    ]);
+    return verdicts.includes(true) ? undefined : connection;
   }
 
   /** Makes it last for `ttlMs` more, under the newest secret. */
   async renew(id: string, ttlMs: number): Promise<void> {
     const connection = await this.find(id);
     if (!connection) return;
-    await this.records.set(groupOf(id), id, { ...connection, hasTokens: true }, ttlMs);
+    await this.records.set(groupFor(id), id, { ...connection, hasTokens: true }, ttlMs);
     // If it was ended after it was read, the line above has just brought it back.
-    if (await this.records.get('ended', id)) await this.records.take(groupOf(id), id);
+    if (await this.records.get('ended', id)) await this.records.take(groupFor(id), id);
   }
 
   async end(id: string): Promise<void> {
     await this.records.set('ended', id, true, ENDED_MS);
-    await this.records.take(groupOf(id), id);
+    const ended = await this.records.take<Connection>(groupFor(id), id);
+    if (!ended?.hasTokens) return;
+    const others = await this.listAll(ended.user.subject);
+    const isLast = !others.some(
+      ({ clientId, hasTokens }) => hasTokens && clientId === ended.clientId,
+    );
+    await this.onEnd(ended, isLast ? describeAgent([ended]) : undefined);
   }
 
-  /** One item for each client, however often the user has allowed it. The oldest comes first. */
-  async agentsOf(subject: string): Promise<McpConnectedAgent[]> {
-    const agents = new Map<string, McpConnectedAgent>();
-    const connected = (await this.allOf(subject)).filter(({ hasTokens }) => hasTokens);
-    for (const { clientId, clientName, scopes, createdAt } of connected) {
-      const earlier = agents.get(clientId);
-      agents.set(clientId, {
-        id: hashText(clientId),
-        clientId,
-        name: clientName,
-        scopes: [...new Set([...(earlier?.scopes ?? []), ...scopes])],
-        createdAt: earlier?.createdAt ?? new Date(createdAt),
-      });
+  /** It is only for the page of agents, so a request neither waits for it nor fails with it. */
+  noteUse(id: string): void {
+    if (this.recentlyUsed.has(id)) return;
+    this.recentlyUsed.set(id, true);
+    this.records.set('used', id, Date.now(), this.idleMs).catch(() => {});
+  }
+
+  async readLastUse(connections: readonly Connection[]): Promise<Date | undefined> {
+    const times = await Promise.all(
+      connections.map(({ id }) => this.records.get<number>('used', id)),
+    );
+    const latest = Math.max(...times.map((time) => time ?? 0));
+    return latest > 0 ? new Date(latest) : undefined;
+  }
+
+  /** The oldest comes first. */
+  async listAgents(subject: string): Promise<AgentConnections[]> {
+    const byClient = new Map<string, Connection[]>();
+    for (const connection of await this.listAll(subject)) {
+      const { clientId, hasTokens } = connection;
+      if (hasTokens) byClient.set(clientId, [...(byClient.get(clientId) ?? []), connection]);
     }
-    return [...agents.values()];
+    return [...byClient.values()].map((connections) => ({
+      agent: describeAgent(connections),
+      connections,
+    }));
   }
 
-  /** Whether there was anything to end. */
+  /** Ends one of a user's agents, or all. Tells whether there was anything to end. */
   async endAgents(subject: string, agentId: string | undefined): Promise<boolean> {
-    const ending = (await this.allOf(subject)).filter(
+    const ending = (await this.listAll(subject)).filter(
       ({ clientId }) => agentId === undefined || hashText(clientId) === agentId,
     );
-    await Promise.all(ending.map(({ id }) => this.end(id)));
+    await this.revocations.revoke(subject, agentId);
+    // One by one, so that exactly one of an agent's connections is its last.
+    for (const { id } of ending) await this.end(id);
     return ending.length > 0;
   }
 
-  private async allOf(subject: string): Promise<Connection[]> {
-    const all = await this.records.list<Connection>(groupOf(hashText(subject)));
+  private async listAll(subject: string): Promise<Connection[]> {
+    const all = await this.records.list<Connection>(groupFor(hashText(subject)));
     return all.sort((one, other) => one.createdAt - other.createdAt);
   }
 }

@@ -3,7 +3,12 @@ import type {
   McpAuthorizationContext,
   McpDecision,
 } from '../interfaces/authorization.interface.js';
-import type { McpCredentials, McpSignIn, McpUser } from '../interfaces/login.interface.js';
+import type {
+  McpConnectedAgent,
+  McpCredentials,
+  McpSignIn,
+  McpUser,
+} from '../interfaces/login.interface.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 
 /** @internal The key, in an authorization context, of the function that reads an agent's token. */
@@ -29,8 +34,11 @@ export abstract class McpLogin extends McpAuthorizer {
   /** Reads the user from the app's cookie or session. The request has passed its middleware. */
   identify?(request: McpRequest): McpMaybe<McpUser>;
 
-  /** Runs on each request, and gives what the app's guards accept. Nothing refuses the agent. */
+  /** Gives what the app's guards accept for this user. To refuse the agent, return nothing. */
   abstract credentials(user: McpUser): McpMaybe<McpCredentials>;
+
+  /** Runs after an agent has been revoked, such as to end the session that `credentials` made. */
+  disconnected?(user: McpUser, agent: McpConnectedAgent): unknown;
 
   /** To narrow the decision, or to admit other callers too, override this and call `super`. */
   async authorize(context: McpAuthorizationContext): Promise<McpDecision> {

@@ -7,7 +7,9 @@ export const ROUTES = {
   registration: '/register',
   revocation: '/revoke',
 } as const;
-export const PAGES = '/sign-in';
+export const SIGN_IN_PAGES = '/sign-in';
+export const AGENTS_PAGE = '/agents';
+export const APPROVAL_PAGES = '/approve';
 
 /** RFC 8414 puts this between the origin and the issuer's path. */
 export const DISCOVERY = '/.well-known/oauth-authorization-server';
@@ -18,6 +20,8 @@ export function isLoginPath(endpointPath: string, path: string): boolean {
   const lower = path.toLowerCase();
   return (
     lower === DISCOVERY + base ||
-    [...Object.values(ROUTES), PAGES].some((route) => `${lower}/`.startsWith(`${base}${route}/`))
+    [...Object.values(ROUTES), SIGN_IN_PAGES, AGENTS_PAGE, APPROVAL_PAGES].some((route) =>
+      `${lower}/`.startsWith(`${base}${route}/`),
+    )
   );
 }

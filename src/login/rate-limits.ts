@@ -1,12 +1,15 @@
-import { isIPv6 } from 'node:net';
+import { Logger } from '@nestjs/common';
+import ipaddr from 'ipaddr.js';
 import { foldAccents } from '../common/fold-accents.js';
+import type { McpRequest } from '../interfaces/request.interface.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 
 export const RATE_WINDOW_MS = 15 * 60_000;
 
 /** How many of each one window allows. */
 const RATES = {
-  passwordsForAccount: 10,
+  passwordsForAccount: 100,
+  passwordsForAccountFromAddress: 10,
   passwordsFromAddress: 30,
   registrationsFromAddress: 60,
   authorizationsFromAddress: 300,
@@ -16,8 +19,14 @@ const RATES = {
 
 export type Rate = keyof typeof RATES;
 
+type AddressedRequest = Pick<McpRequest, 'ip' | 'headers'> & {
+  readonly socket?: { readonly remoteAddress?: string | undefined };
+};
+
 /** Counts in the store, so that all replicas share each limit. */
 export class RateLimits {
+  private hasNamedSetting = false;
+
   constructor(private readonly records: SealedRecords) {}
 
   /** Counts one use, and tells whether it is within the limit. */
@@ -28,18 +37,37 @@ export class RateLimits {
   async giveBack(rate: Rate, key: string): Promise<void> {
     await this.records.add(`${rate}:${key}`, -1, RATE_WINDOW_MS);
   }
+
+  /**
+   * The address that a request is counted against. Behind a proxy that the app does not trust, all
+   * users would have the proxy's, so the entry that the proxy added to X-Forwarded-For stands in.
+   */
+  addressFor({ ip = '', headers, socket }: AddressedRequest): string {
+    const forwarded = String(headers['x-forwarded-for'] ?? '')
+      .split(',')
+      .at(-1)!
+      .trim();
+    const isProxied =
+      ip === socket?.remoteAddress && !isPublicAddress(ip) && ipaddr.isValid(forwarded);
+    if (!isProxied || forwarded === ip) return toNetwork(ip);
+    if (!this.hasNamedSetting) {
+      new Logger('McpModule').warn(
+        "The login gets requests through a proxy that the app does not trust, and counts them by X-Forwarded-For. Set Express's `trust proxy`, or Fastify's `trustProxy`.",
+      );
+    }
+    this.hasNamedSetting = true;
+    return toNetwork(forwarded);
+  }
 }
 
+export const isPublicAddress = (ip: string): boolean =>
+  ipaddr.isValid(ip) && ipaddr.process(ip).range() === 'unicast';
+
 /** Whoever has one IPv6 address has its whole /64, so that counts as one address. */
-export function addressOf(ip: string | undefined = ''): string {
-  if (!isIPv6(ip)) return ip;
-  if (ip.includes('.')) return ip.slice(ip.lastIndexOf(':') + 1);
-  const [head = [], tail = []] = ip.split('::').map((part) => (part ? part.split(':') : []));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return groups
-    .slice(0, 4)
-    .map((group) => parseInt(group, 16))
-    .join(':');
+export function toNetwork(ip: string): string {
+  if (!ipaddr.isValid(ip)) return ip;
+  const address = ipaddr.process(ip);
+  return 'parts' in address ? address.parts.slice(0, 4).join(':') : address.toString();
 }
 
 /** Apps differ in how they compare names, so spellings that any might take as one count as one. */

@@ -103,7 +103,8 @@ export async function bootServers(
     const authorizer = await attempt(problems, prepare, accessProblem);
     const screen = () => prepareVisibilityGuards({ settings, catalog, providers }, app);
     const screenFor = await attempt(problems, screen, accessProblem);
-    const startLogin = () => prepareLogin({ settings, providers, provider, store, routes });
+    const startLogin = () =>
+      prepareLogin({ settings, catalog, providers, provider, store, routes });
     const login = await attempt(problems, startLogin, accessProblem);
     for (const entry of catalog.entries) {
       const mount = (): void => mountHandler(entry, providers, config, platform);

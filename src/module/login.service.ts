@@ -35,11 +35,14 @@ export class McpLoginService {
     // The agent could otherwise give itself every scope, with no user at the consent page.
     if (getMcpCall(request)) throw new ForbiddenException('An agent cannot sign its user in.');
     const checked = checkUser(user, 'the caller of McpLoginService.signIn()');
-    return this.loginOf(choice).signInPages.continueAs(returnTo, checked).catch(rethrowOutageAs503);
+    return this.loginOf(choice).continueAs(returnTo, checked).catch(rethrowOutageAs503);
   }
 
   async list(subject: string, choice?: McpServerChoice): Promise<McpConnectedAgent[]> {
-    return this.loginOf(choice).connections.agentsOf(subject).catch(rethrowOutageAs503);
+    const listed = await this.loginOf(choice)
+      .connections.listAgents(subject)
+      .catch(rethrowOutageAs503);
+    return listed.map(({ agent }) => agent);
   }
 
   /** Ends one of the user's agents, or all of them. It gives false when there was none to end. */

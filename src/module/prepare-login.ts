@@ -1,4 +1,5 @@
 import type { McpAuthorizer } from '../authorization/authorizer.js';
+import type { Catalog } from '../catalog/catalog.interface.js';
 import type { McpStore } from '../interfaces/store.interface.js';
 import type { LoginServer } from '../login/login-server.js';
 import { isLogin, type McpLogin } from '../login/login.js';
@@ -19,6 +20,7 @@ interface BootingServer {
   readonly providers: Providers;
   /** The authorizer. */
   readonly provider: ProviderRecord | undefined;
+  readonly catalog: Catalog;
   readonly store: McpStore;
   readonly routes: RouteTable;
 }
@@ -28,7 +30,7 @@ const NEEDS_LOGIN =
 
 /** A server's login; `undefined` when it has none. */
 export async function prepareLogin(server: BootingServer): Promise<LoginServer | undefined> {
-  const { settings, providers, provider, store, routes } = server;
+  const { settings, providers, provider, routes } = server;
   const { id, login, path } = settings;
   const authorizer = provider && methodsOf(provider, providers);
   if (!login) {
@@ -52,12 +54,7 @@ export async function prepareLogin(server: BootingServer): Promise<LoginServer |
   if (problems.length > 0) throw serverError(id, problems);
 
   const { LoginServer } = await import('../login/login-server.js');
-  return LoginServer.create(
-    settings,
-    login,
-    store.records,
-    providers.byRecord<McpLogin>(provider!),
-  );
+  return LoginServer.create(server, providers.byRecord<McpLogin>(provider!));
 }
 
 /** The instance, or its class's prototype. A request-scoped factory shows neither at boot. */

@@ -115,7 +115,7 @@ export class ServerHost {
       if (!platform) continue;
       platform.mount(endpoint);
       if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
-      server.login?.mount(platform, server.settings.path);
+      server.login?.mount(platform, server.settings.path, routes);
 
       this.logger.log(
         `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,

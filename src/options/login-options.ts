@@ -1,11 +1,14 @@
 import { isLoopback } from '../common/is-loopback.js';
 import { defined, isRecord } from '../common/objects.js';
-import type { McpLoginOptions } from '../interfaces/login.interface.js';
+import type { McpLoginField, McpLoginOptions } from '../interfaces/login.interface.js';
 import {
   callback,
+  checkOptions,
   either,
+  flag,
   listOf,
   objectWith,
+  oneOf,
   rule,
   scope,
   secret,
@@ -32,6 +35,26 @@ const lifetime = rule(
   (value) => Number.isInteger(value) && (value as number) >= 1000 && (value as number) <= YEAR_MS,
 );
 
+const DEFAULT_FIELDS: readonly McpLoginField[] = [
+  { name: 'username', label: 'Username or email' },
+  { name: 'password', label: 'Password', type: 'password' },
+];
+const FIELD_RULES = {
+  // The pages' own forms use the names that are ruled out.
+  name: rule(
+    'a name',
+    (value) =>
+      typeof value === 'string' && /^(?!(?:formToken|ticket|decision)$)[A-Za-z][\w-]*$/.test(value),
+  ),
+  label: text,
+  type: oneOf('text', 'email', 'password', 'tel', 'number'),
+  optional: flag,
+};
+const isField = (value: unknown): value is McpLoginField =>
+  isRecord(value) &&
+  Boolean(value.name && value.label) &&
+  checkOptions(value, FIELD_RULES).length === 0;
+
 const KEYS: Record<keyof McpLoginOptions, Rule> = {
   secret: either(
     secret,
@@ -47,6 +70,15 @@ const KEYS: Record<keyof McpLoginOptions, Rule> = {
       Object.entries(value).every(([name, words]) => scope.accepts(name) && text.accepts(words)),
   ),
   defaultScopes: listOf(scope),
+  fields: rule(
+    `a list of { name, label, type?, optional? } with at least one that is not optional. Each needs a plain name of its own, other than "formToken", "ticket" and "decision", and a type is ${FIELD_RULES.type.expected}`,
+    (value) =>
+      Array.isArray(value) &&
+      value.every(isField) &&
+      value.some(({ optional }) => !optional) &&
+      new Set(value.map(({ name }) => name)).size === value.length,
+  ),
+  metadataDocuments: flag,
   signInUrl: callback,
   render: callback,
   redirectSchemes: listOf(
@@ -93,6 +125,8 @@ export function resolveLogin(
     secret: options.secret,
     scopes: {},
     defaultScopes: Object.keys(options.scopes ?? {}),
+    fields: DEFAULT_FIELDS,
+    metadataDocuments: true,
     redirectSchemes: [],
     accessTokenTtlMs: HOUR_MS,
     refreshTokenTtlMs: 30 * 24 * HOUR_MS,

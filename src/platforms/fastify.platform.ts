@@ -48,6 +48,7 @@ interface Fastify {
     hook: (request: Request, reply: Reply, error: Error) => Promise<void>,
   ): void;
   route(options: object): void;
+  hasRoute(route: { method: string; url: string }): boolean;
   ready(): PromiseLike<unknown>;
 }
 
@@ -149,7 +150,9 @@ export class FastifyPlatform implements Platform {
         '*',
         async (request, stream) => void forms.set(request, await readForm(stream)),
       );
-      scope.route({ method: ['GET', 'POST'], url, handler });
+      // One of the app's plugins may serve a well-known path itself.
+      if (!scope.hasRoute({ method: 'GET', url }))
+        scope.route({ method: ['GET', 'POST'], url, handler });
     });
   }
 

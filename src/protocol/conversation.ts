@@ -76,6 +76,10 @@ export class SdkConversation implements Conversation {
     return Boolean(elicitation && (elicitation.form || !elicitation.url));
   }
 
+  get callHash(): string {
+    return this.states.fingerprint();
+  }
+
   supports(extension: string): boolean {
     const { hasExtensions, capabilities } = this.client;
     return hasExtensions && capabilities?.extensions?.[extension] !== undefined;

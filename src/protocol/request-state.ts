@@ -63,7 +63,7 @@ export class RequestStates {
     return createRequestStateCodec<Payload>({ key: secret, ttlSeconds: Math.ceil(ttlMs / 1000) });
   }
 
-  private fingerprint(): string {
+  fingerprint(): string {
     const { server, caller, entry } = this.call;
     const parts = [
       server.settings.id,

@@ -115,6 +115,7 @@ class BackgroundCall implements ClientStandIn {
           tool: call.entry.info.name,
           runsForMs: timeoutMs,
           holdings: call.caller.holdings,
+          agent: call.caller.grant.agent,
           cancellation,
           ending: outcome.then(toLazyEnding, toLazyEnding),
         });

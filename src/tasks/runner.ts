@@ -1,3 +1,4 @@
+import { disconnectionMessage, type Agent } from '../authorization/agent.interface.js';
 import type { Cancellation } from '../common/cancellation.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { within } from '../common/within.js';
@@ -20,6 +21,8 @@ export interface TaskStart {
   /** Its request, and later its result, stay charged to the caller until the result is stored. */
   readonly holdings: Holdings;
   readonly cancellation: Cancellation;
+  /** The task is cancelled when the user disconnects this agent. */
+  readonly agent: Agent | undefined;
   readonly ending: Promise<LazyEnding>;
 }
 
@@ -46,7 +49,11 @@ export class Runner {
   async listen(): Promise<void> {
     this.unsubscribe = await this.server.store.subscribe((message) => {
       const tag = /^\{"version":1,"task":"([\w-]+)"\}$/.exec(message)?.[1];
-      if (tag) void this.running.get(tag)?.sync();
+      if (tag) return void this.running.get(tag)?.sync();
+      if (!message.startsWith('{"version":1,"agent":')) return;
+      for (const running of this.running.values())
+        if (running.agent && message === disconnectionMessage(running.agent.id))
+          void running.sync();
     });
   }
 
@@ -94,7 +101,14 @@ export class Runner {
     const task = await records.create(holder, tool, start);
     if (typeof task === 'string') throw this.tooMany(task);
     await records.renewLease(task, { updatedAt: task.updatedAt });
-    return new RunningTask(task, records, start.cancellation, start.holdings, start.ending);
+    return new RunningTask(
+      task,
+      records,
+      start.cancellation,
+      start.holdings,
+      start.agent,
+      start.ending,
+    );
   }
 
   private async hold(running: RunningTask): Promise<void> {

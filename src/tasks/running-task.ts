@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/server';
 import { HttpException } from '@nestjs/common';
+import type { Agent } from '../authorization/agent.interface.js';
 import { abortError, ShutdownError, type Cancellation } from '../common/cancellation.js';
 import { logError } from '../common/log-error.js';
 import type { Progress } from '../invocation/conversation.js';
@@ -8,7 +9,7 @@ import type { Holdings } from '../quota/holdings.js';
 import { getProcessMemory } from '../quota/process-memory.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
-import { failed, type Ending, type Task, type TaskActivity } from './task.js';
+import { CANCELLED, failed, type Ending, type Task, type TaskActivity } from './task.js';
 
 const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
@@ -51,6 +52,7 @@ export class RunningTask {
     private readonly records: TaskRecords,
     private readonly cancellation: Cancellation,
     private readonly holdings: Holdings,
+    readonly agent: Agent | undefined,
     ending: Promise<LazyEnding>,
   ) {
     this.done = ending.then((own) => this.finish(own));
@@ -98,6 +100,7 @@ export class RunningTask {
 
   private async exchange(): Promise<void> {
     const { records, task } = this;
+    if (this.agent && !(await this.agent.isConnected())) await records.end(task, CANCELLED);
     if ((await records.read(task))?.ending)
       return this.cancellation.cancel(abortError('The task was cancelled.'));
     for (const [key, waiting] of this.open) {

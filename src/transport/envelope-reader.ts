@@ -42,8 +42,8 @@ export class EnvelopeReader {
   /** Gives the refusal once the request is known to be past a limit. Later chunks are dropped. */
   push(chunk: Buffer): Failure | undefined {
     this.refusal ??= this.body.append(chunk) ? undefined : tooLarge(this.limits);
-    // A scan starts from the first byte. Doing one each time the body has doubled keeps that linear.
-    if (!this.refusal && this.body.length >= 2 * this.scannedBytes) this.scan();
+    // Only the start is scanned early. Until a body is whole, it may stall and be dropped.
+    if (!this.refusal && this.scannedBytes === 0) this.scan();
     if (this.refusal) this.body.clear();
     return this.refusal;
   }

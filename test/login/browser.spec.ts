@@ -36,6 +36,8 @@ describeWithChromium('with the official client and Chromium', () => {
   }
 
   async function allowByKeyboard(page: Page) {
+    // Past the box for changes.
+    await page.keyboard.press('Tab');
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
     await page.waitForURL(`${callback}*`);
@@ -106,6 +108,47 @@ describeWithChromium('with the official client and Chromium', () => {
     expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe(
       'rgb(15, 17, 21)',
     );
+  });
+
+  it.each([50, 120, 200, 300])(
+    'connects once on two clicks %d ms apart, and says so on Back',
+    async (gapMs) => {
+      const page = await openPage();
+      const codes: URL[] = [];
+      const slowHost = await serve((request, response) => {
+        if (request.url!.startsWith('/callback')) codes.push(new URL(request.url!, site.origin));
+        setTimeout(() => response.end('Connected'), 400);
+      });
+      const redirect_uri = `${slowHost.origin}/callback`;
+      const host = officialClient(site.url, redirect_uri);
+      await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
+      await signInByKeyboard(page, host.takeSignInUrl());
+      await page.evaluate(
+        `{ const allow = document.querySelector('button'); allow.click(); setTimeout(() => allow.click(), ${gapMs}); }`,
+      );
+      await page.waitForURL(`${redirect_uri}*`);
+      expect(new Set(codes.map(({ search }) => search)).size).toBe(1);
+      await host.finish(codes[0]);
+      expect(await host.call('whoami')).toEqual({ id: 'ada' });
+      await page.goBack();
+      await page.reload();
+      expect(await page.innerText('main')).toContain('finished');
+    },
+  );
+
+  it('shows the connected agents on a phone, and disconnects one on a double click', async () => {
+    const tokens = await site.signIn({}, 'max');
+    const page = await openPage({
+      viewport: { width: 320, height: 640 },
+      javaScriptEnabled: false,
+    });
+    await page.goto(`${site.issuer}/agents`);
+    await page.getByLabel('Username').fill('max');
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+    await page.getByRole('button', { name: 'Disconnect Desk Agent' }).dblclick({ delay: 30 });
+    await page.getByText('No agent is connected').waitFor();
+    expect(await site.whoIs(tokens)).toBe(401);
   });
 
   it('is not shown in a frame', async () => {

@@ -1,4 +1,6 @@
-import { runInThisContext } from 'node:vm';
+import http from 'node:http';
+import https from 'node:https';
+import { createServer } from 'node:net';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { FormBrowser } from '../support/form-browser.js';
 import { officialClient } from './official-client.js';
@@ -7,14 +9,11 @@ import { PASSWORD } from './tracker.js';
 
 // A client ID must be https. Requests for this origin go to a plain server on loopback instead.
 const PUBLISHER = 'https://agent.example';
-const DISPATCHER = Symbol.for('undici.globalDispatcher.1');
 
 const documents = new Map<string, unknown>();
 const fetched: string[] = [];
 let site: Site;
 let publisher: string;
-/** Whether the publisher is treated as a public host, or as the loopback address that it has. */
-let isPublic: boolean;
 
 function publish(name: string, changes = {}) {
   const client_id = `${PUBLISHER}/${name}`;
@@ -35,22 +34,17 @@ beforeAll(async () => {
 });
 
 beforeEach(() => {
-  isPublic = true;
-  const realFetch = fetch;
-  jest.spyOn(globalThis, 'fetch').mockImplementation((url: any, init: any) => {
-    if (!String(url).startsWith(PUBLISHER)) return realFetch(url, init);
-    const dispatcher = isPublic ? undefined : init.dispatcher;
-    return realFetch(url.replace(PUBLISHER, publisher), { ...init, dispatcher });
-  });
+  const { request } = https;
+  jest
+    .spyOn(https, 'request')
+    .mockImplementation((url: any, options: any, listener: any) =>
+      url.origin === PUBLISHER
+        ? http.request(publisher + url.pathname, { signal: options.signal }, listener)
+        : request(url, options, listener),
+    );
 });
 
 describe('a client ID metadata document', () => {
-  // Jest's globals lack what oidc-provider makes its guard against private addresses from.
-  beforeAll(async () => {
-    await site.register();
-    Reflect.set(globalThis, DISPATCHER, runInThisContext('globalThis')[DISPATCHER]);
-  });
-
   it('takes the official client through a login with no registration', async () => {
     const clientMetadataUrl = publish('official.json', { scope: 'other' });
     const host = officialClient(site.url, CALLBACK, { clientMetadataUrl });
@@ -107,14 +101,43 @@ describe('a client ID metadata document', () => {
       expect((await site.begin({ client_id })).page.text).toContain('fetch failed');
   });
 
-  it('is not fetched from a private address', async () => {
-    const client_id = publish('private.json');
-    isPublic = false;
-    expect((await site.begin({ client_id })).page.text).toContain('fetch failed');
-    expect(fetched).not.toContain('/private.json');
+  it.each(['localhost', '127.0.0.1', '[::ffff:127.0.0.1]', '2130706433'])(
+    'is not fetched from the private address %s, and the log says why',
+    async (host) => {
+      let connections = 0;
+      const server = createServer((socket) => (connections++, socket.destroy())).listen(
+        0,
+        '127.0.0.1',
+      );
+      await new Promise((resolve) => server.on('listening', resolve));
+      const client_id = `https://${host}:${(server.address() as any).port}/client.json`;
+      const { page } = await site.begin({ client_id }).finally(() => server.close());
+      expect([page.status, connections]).toEqual([400, 0]);
+      if (host === 'localhost')
+        expect(site.logs.warn.at(-1)).toMatch(
+          /not a public address.*`login.metadataDocuments: false`/,
+        );
+    },
+  );
 
-    isPublic = true;
-    expect((await site.begin({ client_id })).page.status).toBe(200);
+  it('answers 503 while the keys that it names are down', async () => {
+    const { privateKey } = await generateKeyPair('ES256');
+    const client_id = publish('lost-keys.json', {
+      token_endpoint_auth_method: 'private_key_jwt',
+      jwks_uri: `${PUBLISHER}/absent-keys`,
+    });
+    const { redeem, code } = await site.allow({ client_id });
+    const client_assertion = await new SignJWT({
+      iss: client_id,
+      sub: client_id,
+      aud: site.issuer,
+      jti: '2',
+    })
+      .setProtectedHeader({ alg: 'ES256' })
+      .setExpirationTime('1m')
+      .sign(privateKey);
+    const client_assertion_type = 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer';
+    expect((await redeem(code, { client_assertion, client_assertion_type })).status).toBe(503);
   });
 
   it('costs the client no tokens while its host is down', async () => {

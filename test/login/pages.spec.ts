@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { foldUsername, addressOf } from '../../src/login/rate-limits.js';
+import { foldUsername, toNetwork } from '../../src/login/rate-limits.js';
 import { adapters } from '../support/adapters.js';
 import { FormBrowser, hiddenFieldsOf } from '../support/form-browser.js';
 import { DAY, MINUTE, passTime, startLogin, type Site } from './support.js';
@@ -193,7 +193,7 @@ describe('limits', () => {
 
   it('count an IPv6 network as one address, and spellings of a name as one account', () => {
     const addresses = ['2001:db8::1', '2001:0DB8:0:0:f::2', '2001:db8:0:1::1', '::ffff:192.0.2.1'];
-    expect(addresses.map(addressOf)).toEqual([
+    expect(addresses.map(toNetwork)).toEqual([
       '8193:3512:0:0',
       '8193:3512:0:0',
       '8193:3512:0:1',

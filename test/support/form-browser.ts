@@ -44,10 +44,22 @@ export class FormBrowser {
     throw new Error(`Too many redirects from ${String(start)}`);
   }
 
-  submit(page: Visited, fields: Record<string, string>, headers = {}): Promise<Visited> {
+  submit(
+    page: Visited,
+    fields: Record<string, string | undefined>,
+    headers = {},
+  ): Promise<Visited> {
     const action = /<form method="post" action="(.*?)"/.exec(page.html)?.[1];
     if (!action) throw new Error(`No form in the ${page.status} at ${page.url.href}: ${page.text}`);
-    const body = new URLSearchParams({ ...hiddenFieldsOf(page), ...fields });
+    const ticked = [...page.html.matchAll(/type="checkbox" name="(\w+)" value="(\w+)" checked/g)];
+    const all = {
+      ...hiddenFieldsOf(page),
+      ...Object.fromEntries(ticked.map((one) => one.slice(1))),
+      ...fields,
+    };
+    const body = new URLSearchParams(
+      Object.entries<string>(all).filter(([, value]) => value !== undefined),
+    );
     return this.open(action, { method: 'POST', body, headers });
   }
 

@@ -1,6 +1,7 @@
 import type { Configuration } from 'oidc-provider';
 import { isLoopback } from '../../common/is-loopback.js';
 import { LIMITS } from '../limits.js';
+import { CLIENT_AUTH_METHODS, CLIENT_KEY_ALGORITHMS } from './discovery.js';
 
 const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
@@ -18,6 +19,11 @@ export function clientMetadataRules(
     protocol === 'https:' ||
     (protocol === 'http:' ? isLoopback(hostname) : redirectSchemes.includes(protocol.slice(0, -1)));
 
+  function hasForeignScheme(uri: unknown): boolean {
+    const url = URL.parse(String(uri));
+    return url !== null && url.protocol !== 'http:' && !isAllowed(url);
+  }
+
   function tidy(metadata: Record<string, unknown>): void {
     for (const [key, value] of Object.entries(metadata)) {
       if (!KEPT.test(key) || value === null || value === '') delete metadata[key];
@@ -27,6 +33,11 @@ export function clientMetadataRules(
     }
     if (URL.canParse(String(metadata.client_id)) && !metadata.client_name) {
       throw new errors.InvalidClientMetadata('client_name is mandatory in a metadata document');
+    }
+    // A host such as Cursor lists its own scheme beside addresses that it can use as well.
+    if (Array.isArray(metadata.redirect_uris)) {
+      const usable = metadata.redirect_uris.filter((uri) => !hasForeignScheme(uri));
+      if (usable.length > 0) metadata.redirect_uris = usable;
     }
     // oidc-provider refuses whatever is no URL.
     const uris = [metadata.redirect_uris]
@@ -47,7 +58,8 @@ export function clientMetadataRules(
   }
 
   return {
-    clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'],
+    clientAuthMethods: [...CLIENT_AUTH_METHODS],
+    enabledJWA: { clientAuthSigningAlgValues: ['HS256', ...CLIENT_KEY_ALGORITHMS] },
     clientDefaults: { grant_types: GRANT_TYPES, id_token_signed_response_alg: 'EdDSA' },
     // Its one hook that sees a client's whole metadata ahead of its own checks.
     extraClientMetadata: {

@@ -1,12 +1,13 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { Logger } from '@nestjs/common';
 import type { Configuration, KoaContextWithOIDC, Provider } from 'oidc-provider';
 import { logError } from '../../common/log-error.js';
 import type { LoginSettings } from '../../options/login-options.js';
 import { deriveKey } from '../../store/keys.js';
-import { credentialsOf } from '../app-answers.js';
+import { isThrottled } from '../app-answers.js';
 import { LIMITS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
-import { PAGES, ROUTES } from '../paths.js';
+import { ROUTES, SIGN_IN_PAGES } from '../paths.js';
 import { clientMetadataRules } from './client-metadata.js';
 import { describeClient } from './describe-client.js';
 import {
@@ -16,20 +17,21 @@ import {
   RateLimitError,
   sendErrorPage,
 } from './failures.js';
+import { fetchPublic } from './fetch-public.js';
 import { finishTokenRequests } from './finish-token-requests.js';
 import type { Oidc } from './load-oidc.js';
-import { SESSION_COOKIE, shapeRequests } from './shape-requests.js';
+import { SESSION_COOKIE, shapeRequests, SIGN_IN_COOKIE } from './shape-requests.js';
 import { createStorage } from './storage.js';
+import { isSameResource } from './tidy-token-request.js';
 
 const secondsOf = (ms: number): number => Math.round(ms / 1000);
-const canonical = (url: string): string => new URL(url).href.replace(/\/$/, '');
 
 /** oidc-provider, cut down to the code flow of OAuth 2.1 for one resource. */
 export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
   const { settings } = parts;
   const issuer = new URL(settings.issuer);
   const provider = new oidc.Provider(settings.issuer, {
-    adapter: createStorage(parts),
+    adapter: createStorage(oidc, parts),
     routes: Object.fromEntries(
       Object.entries(ROUTES).map(([name, route]) => [name, issuer.pathname + route]),
     ),
@@ -38,7 +40,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
       sendErrorPage(context, parts.pages, error, error_description),
     cookies: {
       keys: [settings.secret].flat().map((secret) => deriveKey(secret, 'login:cookies')),
-      names: { session: SESSION_COOKIE, interaction: 'mcp_sign_in', resume: 'mcp_resume' },
+      names: { session: SESSION_COOKIE, interaction: SIGN_IN_COOKIE, resume: 'mcp_resume' },
     },
     features: featuresOf(oidc, parts),
     responseTypes: ['code'],
@@ -47,7 +49,8 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     ...clientMetadataRules(oidc, settings.redirectSchemes),
     // It insists on a key. Tokens are opaque and there are no ID tokens, so this one signs nothing.
     jwks: { keys: [generateKeyPairSync('ed25519').privateKey.export({ format: 'jwk' })] },
-    fetch: fetchGuarded,
+    fetch: (url, options) =>
+      fetchForClient(oidc, new URL(url as string), options?.signal ?? undefined),
     fetchResponseBodyLimits: {
       'client_id metadata document': LIMITS.clientBytes,
       jwks_uri: 65_536,
@@ -80,7 +83,7 @@ function interactionsOf(
       ({ oidc }) => !oidc.result?.consent,
     ),
   );
-  return { policy: [prompt], url: (_context, { uid }) => `${issuer}${PAGES}/${uid}` };
+  return { policy: [prompt], url: (_context, { uid }) => `${issuer}${SIGN_IN_PAGES}/${uid}` };
 }
 
 function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configuration['features'] {
@@ -97,7 +100,7 @@ function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configur
       allowedPolicy: (_context, client, token) => token.clientId === client.clientId,
     },
     clientIdMetadataDocument: {
-      enabled: true,
+      enabled: settings.metadataDocuments,
       ack: 'draft-03',
       async allowFetch(context) {
         await limitByAddress(context!, rates, 'fetchesFromAddress');
@@ -108,7 +111,7 @@ function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configur
       defaultResource: () => settings.resource,
       useGrantedResource: () => true,
       getResourceServerInfo(_context, resource) {
-        if (canonical(resource) !== canonical(settings.resource)) {
+        if (!isSameResource(resource, settings.resource)) {
           throw new errors.InvalidTarget(`the only resource is ${settings.resource}`);
         }
         const scope = Object.keys(settings.scopes).join(' ');
@@ -122,7 +125,8 @@ function tokenRules(parts: LoginParts): Configuration {
   return {
     ttl: lifetimesOf(parts.settings),
     issueRefreshToken: (_context, client) => client.grantTypeAllowed('refresh_token'),
-    rotateRefreshToken: true,
+    // `finishTokenRequests` rotates them, with a grace period.
+    rotateRefreshToken: false,
     expiresWithSession: () => false,
     revokeGrantPolicy: () => true,
     async findAccount(context, accountId) {
@@ -142,23 +146,36 @@ const lifetimesOf = (settings: LoginSettings): Configuration['ttl'] => ({
 /** A host sends its user to sign in again only when a refresh fails, not after a second 401. */
 async function mayRefresh(
   context: KoaContextWithOIDC,
-  { connections, rates, loginFor }: LoginParts,
+  { connections, credentials, rates, loginFor }: LoginParts,
 ): Promise<boolean> {
   const connection = await connections.find(context.oidc.entities.Grant!.jti);
   if (!connection) return false;
   // Each spent token is remembered, in order to notice its reuse.
   if (!(await rates.allows('refreshesOfConnection', connection.id))) throw new RateLimitError();
   try {
-    return Boolean(await credentialsOf(await loginFor(context.req), connection.user));
+    return Boolean(await credentials.askAgain(await loginFor(context.req), connection));
   } catch (error) {
+    if (isThrottled(error)) throw error;
     // The new token opens nothing by itself: each request with it asks again.
     logError('McpLogin.credentials() failed during a refresh', error);
     return true;
   }
 }
 
-/** oidc-provider refuses private addresses with a dispatcher, and goes on if it cannot make one. */
-const fetchGuarded: Configuration['fetch'] = (url, options) =>
-  options && 'dispatcher' in options
-    ? fetch(url, options)
-    : Promise.reject(new Error('This runtime cannot keep a fetch from private addresses.'));
+/** For a client's metadata document, and its keys. oidc-provider would log no failure of either. */
+async function fetchForClient(
+  { Provider }: Oidc,
+  url: URL,
+  signal: AbortSignal | undefined,
+): Promise<Response> {
+  const context = Provider.ctx;
+  try {
+    return await fetchPublic(url, signal);
+  } catch (error) {
+    if (context) context.state.hasFetchFailed = true;
+    new Logger('McpModule').warn(
+      `The login could not fetch a client's document or keys from ${url.origin}: ${JSON.stringify((error as Error).message)}. If this server has no direct way to the internet, set \`login.metadataDocuments: false\`, and hosts register instead.`,
+    );
+    throw error;
+  }
+}

@@ -3,10 +3,12 @@ import { isLoopback } from '../../common/is-loopback.js';
 import type { McpLoginClient } from '../../interfaces/login.interface.js';
 
 const MAX_NAME = 80;
+/** Control characters and piles of accents. A joiner after a letter stays: Persian and emoji need it. */
+const INVISIBLE = /(?!(?<=[^\p{C}\p{ASCII}])[\u200c-\u200d])\p{C}|(?<=\p{M}{3})\p{M}/gu;
 
 /** The name is the client's own text. It may not reorder the page, or push the rest out of view. */
 function nameOf({ clientName = '' }: Client): string {
-  const visible = clientName.replace(/\s+/g, ' ').replace(/\p{C}|(?<=\p{M}{3})\p{M}/gu, '');
+  const visible = clientName.replace(/\s+/g, ' ').replace(INVISIBLE, '');
   const name = visible.trim() || 'An unnamed application';
   const characters = Array.from(name);
   return characters.length > MAX_NAME ? `${characters.slice(0, MAX_NAME).join('')}…` : name;

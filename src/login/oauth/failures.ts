@@ -2,12 +2,12 @@ import type { errors, KoaContextWithOIDC, Provider } from 'oidc-provider';
 import { isLoopback } from '../../common/is-loopback.js';
 import { logError } from '../../common/log-error.js';
 import { isRecord } from '../../common/objects.js';
-import type { EarlyRequest } from '../../platforms/platform.interface.js';
 import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
+import { isThrottled } from '../app-answers.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { MESSAGES, type PageWriter } from '../pages/page-writer.js';
 import { ROUTES } from '../paths.js';
-import { addressOf, RATE_WINDOW_MS, type Rate, type RateLimits } from '../rate-limits.js';
+import { RATE_WINDOW_MS, type Rate, type RateLimits } from '../rate-limits.js';
 
 /** Runs around oidc-provider's own routes. `context.oidc` is set once one of them has begun. */
 export type Middleware = (context: KoaContextWithOIDC, next: () => Promise<void>) => Promise<void>;
@@ -20,7 +20,7 @@ export async function limitByAddress(
   rates: RateLimits,
   rate: Rate,
 ): Promise<void> {
-  if (!(await rates.allows(rate, addressOf((req as EarlyRequest).ip)))) throw new RateLimitError();
+  if (!(await rates.allows(rate, rates.addressFor(req)))) throw new RateLimitError();
 }
 
 // oidc-provider's own descriptions. It gives both errors the code `invalid_client`.
@@ -53,12 +53,17 @@ export function answerFailures(provider: Provider, { settings, pages }: LoginPar
     if (failure instanceof RateLimitError) return answer(context, 429, MESSAGES.tooMany);
     if (failure) {
       logError('The login failed', failure);
-      return failure instanceof StoreUnavailableError
+      return failure instanceof StoreUnavailableError || isThrottled(failure)
         ? answer(context, 503, MESSAGES.unavailable)
         : answer(context, 500, MESSAGES.failed);
     }
-    if (isRecord(context.body) && context.body.error_description === FETCH_FAILED) {
-      return answer(context, 503, "The client's metadata document cannot be read right now.");
+    const error = isRecord(context.body) && context.status >= 400 ? context.body : undefined;
+    if (error && (context.state.hasFetchFailed || error.error_description === FETCH_FAILED)) {
+      return answer(
+        context,
+        503,
+        "The client's metadata document or keys cannot be read right now.",
+      );
     }
   };
 }
@@ -92,6 +97,7 @@ function messageOf({ oidc }: KoaContextWithOIDC, reason: string): string {
   if (oidc.route === 'resume') return MESSAGES.expired;
   // A host goes on using the client ID that it has saved, so trying again would not help.
   if (reason === UNKNOWN_CLIENT) return MESSAGES.unknownClient;
+  if (reason === FETCH_FAILED) return MESSAGES.fetchFailed;
   return `The application that sent you here made a request that cannot be used: ${reason}.`;
 }
 

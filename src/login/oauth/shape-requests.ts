@@ -1,21 +1,25 @@
 import type { KoaContextWithOIDC } from 'oidc-provider';
+import { WRITE_SCOPE } from '../../authorization/agent.interface.js';
 import type { LoginSettings } from '../../options/login-options.js';
+import type { SealedRecords } from '../../store/sealed-records.js';
+import { Decisions } from '../decisions.js';
 import type { LoginParts } from '../login-parts.interface.js';
-import { DISCOVERY, ROUTES } from '../paths.js';
+import { DISCOVERY, ROUTES, SIGN_IN_PAGES } from '../paths.js';
+import { describeIssuer } from './discovery.js';
 import { limitByAddress, type Middleware } from './failures.js';
 import { BASE_SCOPE } from './storage.js';
 
 export const SESSION_COOKIE = 'mcp_no_session';
-
-const OPENID_ONLY = /^(?:claim|id_token_|subject_types_|jwks_uri|request_uri_)/;
+/** Holds the id of the authorization that this browser began. */
+export const SIGN_IN_COOKIE = 'mcp_sign_in';
 
 /** Counts what anyone may ask for, and turns an OpenID provider's habits into plain OAuth. */
-export function shapeRequests({ settings, rates }: LoginParts): Middleware {
+export function shapeRequests({ settings, rates, records }: LoginParts): Middleware {
   const base = new URL(settings.issuer).pathname;
   return async (context, next) => {
-    const route = context.path.slice(base.length);
-    if (route === ROUTES.registration)
-      await limitByAddress(context, rates, 'registrationsFromAddress');
+    const route = context.path.slice(base.length).replace(/\/$/, '');
+    const isRegistration = route === ROUTES.registration && context.method === 'POST';
+    if (isRegistration) await limitByAddress(context, rates, 'registrationsFromAddress');
     if (route === ROUTES.authorization) {
       await limitByAddress(context, rates, 'authorizationsFromAddress');
       settleScopes(context, settings);
@@ -24,7 +28,11 @@ export function shapeRequests({ settings, rates }: LoginParts): Middleware {
     await next();
 
     dropSessionCookie(context);
-    if (context.path === DISCOVERY && context.status === 200) describeAsOAuth(context, settings);
+    if (context.path === DISCOVERY && context.status === 200)
+      context.body = describeIssuer(settings);
+    if (isRegistration && context.status !== 201)
+      await rates.giveBack('registrationsFromAddress', rates.addressFor(context.req));
+    if (context.oidc?.route === 'resume') await followUpResume(context, records, settings);
   };
 }
 
@@ -33,10 +41,12 @@ function settleScopes(context: KoaContextWithOIDC, settings: LoginSettings): voi
   const { scope = '', prompt, nonce: _forIdTokens, ...query } = context.query;
   // oidc-provider refuses a repeated parameter.
   if (Array.isArray(scope)) return;
-  const known = scope.split(' ').filter((name) => Object.hasOwn(settings.scopes, name));
+  const asked = scope.split(' ');
+  const known = asked.filter((name) => Object.hasOwn(settings.scopes, name));
+  const others = asked.includes(WRITE_SCOPE) ? [WRITE_SCOPE, BASE_SCOPE] : [BASE_SCOPE];
   context.query = {
     ...query,
-    scope: [...(known.length > 0 ? known : settings.defaultScopes), BASE_SCOPE].join(' '),
+    scope: [...(known.length > 0 ? known : settings.defaultScopes), ...others].join(' '),
     // Every authorization shows both pages, whichever the client asks for.
     prompt: prompt === 'none' ? prompt : 'consent',
   };
@@ -51,12 +61,16 @@ function dropSessionCookie(context: KoaContextWithOIDC): void {
   );
 }
 
-function describeAsOAuth(context: KoaContextWithOIDC, { scopes }: LoginSettings): void {
-  const all = context.body as Record<string, unknown>;
-  context.body = {
-    ...Object.fromEntries(Object.entries(all).filter(([key]) => !OPENID_ONLY.test(key))),
-    scopes_supported: Object.keys(scopes),
-    response_modes_supported: ['query'],
-    revocation_endpoint_auth_methods_supported: all.token_endpoint_auth_methods_supported,
-  };
+/** A double click on Allow sends the browser here twice, and may cancel its first way back. */
+async function followUpResume(
+  context: KoaContextWithOIDC,
+  records: SealedRecords,
+  { issuer }: LoginSettings,
+): Promise<void> {
+  const uid = context.path.split('/').at(-1)!;
+  const decisions = new Decisions(records);
+  if (context.status === 303) return decisions.noteWayBack(uid, context.response.get('location'));
+  if (!(await decisions.read(uid)) || (await context.oidc.provider.Interaction.find(uid))) return;
+  context.status = 303;
+  context.set('location', `${issuer}${SIGN_IN_PAGES}/${uid}?again`);
 }

@@ -1,6 +1,8 @@
 import type { Adapter, AdapterFactory, AdapterPayload } from 'oidc-provider';
 import { LIMITS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
+import type { Oidc } from './load-oidc.js';
+import { tidyTokenRequest } from './tidy-token-request.js';
 
 /** Holds a record for each code and refresh token until its one use takes it. */
 export const UNSPENT = 'unspent';
@@ -25,11 +27,11 @@ const KEEPS_NOTHING: Adapter = {
 };
 
 /** Where oidc-provider keeps each of its models. */
-export function createStorage(parts: LoginParts): AdapterFactory {
+export function createStorage(oidc: Oidc, parts: LoginParts): AdapterFactory {
   return (model) => {
     // With a browser session, it would issue tokens for whoever signed in last, and show no page.
     if (model === 'Session') return KEEPS_NOTHING;
-    return model === 'Grant' ? connectionsAsGrants(parts) : inRecords(model, parts);
+    return model === 'Grant' ? connectionsAsGrants(oidc, parts) : inRecords(model, parts);
   };
 }
 
@@ -47,12 +49,15 @@ function inRecords(model: string, { records }: LoginParts): Adapter {
   };
 }
 
-function connectionsAsGrants({ connections }: LoginParts): Adapter {
+function connectionsAsGrants({ Provider }: Oidc, { connections, settings }: LoginParts): Adapter {
   return {
     ...KEEPS_NOTHING,
     async find(id) {
       const connection = await connections.find(id);
       if (!connection) return undefined;
+      // This is the one moment between oidc-provider's reading of a token request and its checks.
+      const request = Provider.ctx?.oidc;
+      if (request?.route === 'token') tidyTokenRequest(request.params!, connection, settings);
       const { user, clientId, resources, scopes } = connection;
       return {
         jti: id,

@@ -1,36 +1,61 @@
 import type { McpSignIn, McpUser } from '../../interfaces/login.interface.js';
 import type { McpRequest } from '../../interfaces/request.interface.js';
-import { checkUser, unlessRefused } from '../app-answers.js';
+import { checkUser, isThrottled, unlessRefused } from '../app-answers.js';
+import type { LoginParts } from '../login-parts.interface.js';
 import type { McpLogin } from '../login.js';
-import { foldUsername, addressOf, type RateLimits } from '../rate-limits.js';
+import { foldUsername, type Rate } from '../rate-limits.js';
 
 /** Runs the app's `verify` within the limits on wrong passwords. */
 export async function checkPassword(
   login: McpLogin,
-  signIn: McpSignIn,
+  values: McpSignIn,
   request: McpRequest,
-  rates: RateLimits,
+  { rates, settings: { fields } }: LoginParts,
 ): Promise<McpUser | 'wrongPassword' | 'tooMany'> {
   // Some directories take an empty password for an anonymous login that has succeeded.
-  if (!signIn.username || !signIn.password) return 'wrongPassword';
+  if (fields.some(({ name, optional }) => !optional && !values[name])) return 'wrongPassword';
 
-  const counts = [
-    ['passwordsFromAddress', addressOf(request.ip)],
-    ['passwordsForAccount', foldUsername(signIn.username)],
-  ] as const;
-  // Counted first and given back on success, so that guesses sent at once cannot all pass.
+  const address = rates.addressFor(request);
+  // The first field that is no secret names the account. A form with only a token names none.
+  const naming = fields.find(({ type, optional }) => type !== 'password' && !optional);
+  const account = naming && foldUsername(values[naming.name]!);
+  const counts: [Rate, string][] = [['passwordsFromAddress', address]];
+  if (account !== undefined)
+    counts.push(
+      ['passwordsForAccountFromAddress', `${address} ${account}`],
+      ['passwordsForAccount', account],
+    );
+  // Counted first and given back later, so that guesses sent at once cannot all pass.
   for (const [rate, key] of counts) if (!(await rates.allows(rate, key))) return 'tooMany';
+  const giveBack = (): Promise<unknown> =>
+    Promise.all(counts.map((count) => rates.giveBack(...count)));
 
-  const user = await unlessRefused(() => login.verify!(signIn, request)).catch((error: unknown) => {
-    throw withoutPassword(error, signIn.password);
-  });
+  const source = `${login.constructor.name}.verify()`;
+  let user;
+  try {
+    user = await unlessRefused(() => login.verify!(values, request));
+  } catch (error) {
+    if (isThrottled(error)) return 'tooMany';
+    // The owner must not be locked out by a fault of the app's. The address's own count stays, or
+    // an app that throws for a wrong password could be guessed at without end.
+    counts.shift();
+    await giveBack();
+    const secrets = fields.filter((field) => field !== naming || fields.length === 1);
+    throw describeFault(
+      error,
+      source,
+      secrets.map(({ name }) => values[name]!),
+    );
+  }
   if (!user) return 'wrongPassword';
-  for (const [rate, key] of counts) await rates.giveBack(rate, key);
-  return checkUser(user, `${login.constructor.name}.verify()`);
+  await giveBack();
+  return checkUser(user, source);
 }
 
 /** The error is logged. That of a database or HTTP client holds the query that it was sending. */
-function withoutPassword(error: unknown, password: string): Error {
-  const text = error instanceof Error ? (error.stack ?? error.message) : String(error);
-  return Object.assign(new Error(), { stack: text.replaceAll(password, '[password]') });
+function describeFault(error: unknown, source: string, secrets: readonly string[]): Error {
+  let text = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  for (const secret of secrets) if (secret) text = text.replaceAll(secret, '[password]');
+  const advice = `${source} threw. If this means a wrong password, return nothing instead.`;
+  return Object.assign(new Error(), { stack: `${advice} ${text}` });
 }

@@ -1,21 +1,18 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { Interaction } from 'oidc-provider';
 import type { PageVisit } from '../../platforms/page-visit.js';
 import { sign } from '../../store/keys.js';
 
-/**
- * Ties a form to one authorization, and consent also to the user whom the page named. `cid` is
- * random, and never leaves the store.
- */
-export const formTokenOf = ({ cid }: Interaction, subject = ''): string => sign(cid, subject);
+/** Ties a form to one browser, by a `key` that no other knows, and to what its page showed. */
+export const createFormToken = (key: string, ...shown: (string | undefined)[]): string =>
+  sign(key, shown.length > 0 ? JSON.stringify(shown) : '');
 
-export function hasFormToken({ form }: PageVisit, expected: string): boolean {
-  const sent = Buffer.from(form.get('token') ?? '');
+export function hasFormToken({ form }: PageVisit, expected: string, name = 'token'): boolean {
+  const sent = Buffer.from(form.get(name) ?? '');
   return sent.length === expected.length && timingSafeEqual(sent, Buffer.from(expected));
 }
 
 /** A sibling subdomain is the same site, so the browser would send our cookie with its form. */
-export function isFromElsewhere({ request }: PageVisit, origin: string): boolean {
+export function isFromElsewhere({ request }: PageVisit, issuer: string): boolean {
   const { origin: sender = 'null', 'sec-fetch-site': site } = request.headers;
-  return site ? site !== 'same-origin' : sender !== 'null' && sender !== origin;
+  return site ? site !== 'same-origin' : sender !== 'null' && sender !== new URL(issuer).origin;
 }

@@ -1,16 +1,32 @@
 import { logError } from '../../common/log-error.js';
 import type { Reply } from '../../common/reply.js';
+import { dispatchOf } from '../../dispatch/dispatch.js';
 import type { McpLoginOptions, McpLoginPage } from '../../interfaces/login.interface.js';
+import type { PageVisit } from '../../platforms/page-visit.js';
+import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
+import { isThrottled } from '../app-answers.js';
 import { renderPage } from './render-page.js';
 
 export const MESSAGES = {
   wrongPassword: 'The username or password is wrong.',
+  wrongDetails: 'That was not accepted. Check what you typed, and try again.',
+  allowed:
+    'You have allowed the application, and this sign-in is finished. You can close this page.',
+  denied:
+    'You did not allow the application, and this sign-in is finished. You can close this page.',
+  approved: 'You have approved this, once. Go back to your agent, and tell it to go on.',
+  declined: 'You have declined this, and it will not run. You can close this page.',
+  noApproval: 'This request has expired, or it is for another account.',
+  staleForm: 'This form is out of date, or it did not come from this site.',
+  fetchFailed:
+    "This server could not read the application's details (metadata document fetch failed). Try again later, or tell this site's administrator.",
   tooMany: 'There have been too many attempts. Try again in 15 minutes.',
   expired:
     'This sign-in has expired, or it began in another browser. Go back to the application, and connect again.',
   unknownClient:
     'This application is not registered here, or its registration has expired. Remove this server from the application, and add it again.',
-  forged: 'This form did not come from this site. Go back to the application, and connect again.',
+  forged:
+    'This form is out of date, or it did not come from this site. Go back to the application, and connect again.',
   unavailable: 'Signing in is not possible right now. Try again later.',
   failed: 'Something went wrong on our side. Try again later.',
 } as const;
@@ -32,10 +48,12 @@ const APPS_POLICY = `${POLICY}; object-src 'none'; script-src 'self'`;
 
 type Content<Page = McpLoginPage> = Page extends unknown ? Omit<Page, 'serverName'> : never;
 
+type Link = { readonly url: string; readonly label: string } | undefined;
+
 /** Turns what a page says into a response. */
 export class PageWriter {
   constructor(
-    private readonly serverName: string,
+    readonly serverName: string,
     private readonly render: McpLoginOptions['render'],
   ) {}
 
@@ -51,8 +69,16 @@ export class PageWriter {
     return { status, headers, body: Buffer.from(html) };
   }
 
-  error(status: number, message: string): Promise<Reply> {
-    return this.page(status, { kind: 'error', message });
+  error(
+    status: number,
+    message: string,
+    { title = 'Cannot connect', link }: { title?: string; link?: Link } = {},
+  ): Promise<Reply> {
+    return this.page(status, { kind: 'error', title, message, link });
+  }
+
+  done(title: string, message: string, link: Link): Promise<Reply> {
+    return this.page(200, { kind: 'done', title, message, link });
   }
 
   redirect(location: string): Reply {
@@ -69,5 +95,25 @@ export class PageWriter {
       logError('`login.render` failed', error);
       return undefined;
     }
+  }
+}
+
+/** The id at the end of a page's path; empty if it is none of ours. */
+export const readLastSegment = ({ request }: PageVisit): string =>
+  /\/([\w-]{1,100})\/?$/.exec(request.url.split('?', 1)[0]!)?.[1] ?? '';
+
+/** Runs one of the pages. It never rejects, and never answers a request that serves an agent's call. */
+export async function answerVisit(
+  visit: PageVisit,
+  pages: PageWriter,
+  answer: (visit: PageVisit) => Promise<Reply>,
+): Promise<Reply> {
+  try {
+    return await (dispatchOf(visit.raw) ? pages.error(400, MESSAGES.expired) : answer(visit));
+  } catch (error) {
+    logError('The login failed', error);
+    return error instanceof StoreUnavailableError || isThrottled(error)
+      ? pages.error(503, MESSAGES.unavailable)
+      : pages.error(500, MESSAGES.failed);
   }
 }

@@ -20,7 +20,16 @@ main {
   background: var(--card); border: 1px solid var(--line); border-radius: 0.875rem;
 }
 h1 { margin: 0 0 0.5rem; font-size: 1.375rem; line-height: 1.3; }
+h2 { margin: 0 0 0.25rem; font-size: 1.0625rem; }
 p { margin: 0 0 0.75rem; }
+a { color: var(--accent); }
+section { margin-top: 1rem; padding: 1rem; border: 1px solid var(--line); border-radius: 0.625rem; }
+section ul { margin-bottom: 0.5rem; }
+section > p:last-child { margin: 0; }
+.question { padding: 0.75rem; white-space: pre-wrap; background: var(--page); border-radius: 0.5rem; }
+.note.after { margin: 1.25rem 0 0; }
+label.box { display: flex; gap: 0.625rem; align-items: center; cursor: pointer; }
+.box input { flex: none; width: 1.25rem; min-height: 1.25rem; margin: 0; accent-color: var(--accent); }
 ul { margin: 0; padding-left: 1.25rem; }
 li { margin: 0.25rem 0; }
 li::marker { color: var(--accent); }

@@ -25,6 +25,8 @@ export async function hostileSoak(options) {
   const names = Object.keys({ ...KINDS, ...FLOODS, ...STORE_KINDS, ...REDIS_OUTAGES });
   if (!names.some((name) => name.includes(options.only)))
     throw new Error(`No kind's name holds "${options.only}".`);
+  // Each child process is ended by a listener of its own.
+  process.setMaxListeners(0);
   const pairs = options.short
     ? [
         ['express', 'memory'],

@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Interaction } from 'oidc-provider';
+import type Provider from 'oidc-provider';
+import type { Reply } from '../../common/reply.js';
+import type { McpLoginClient } from '../../interfaces/login.interface.js';
+import type { PageVisit } from '../../platforms/page-visit.js';
+import type { Connections } from '../connections.js';
+import { Decisions } from '../decisions.js';
+import type { LoginParts } from '../login-parts.interface.js';
+import { SIGN_IN_COOKIE } from '../oauth/shape-requests.js';
+import { AGENTS_PAGE, ROUTES, SIGN_IN_PAGES } from '../paths.js';
+import { createFormToken, hasFormToken, isFromElsewhere } from './forgery.js';
+import { MESSAGES, readLastSegment } from './page-writer.js';
+import { readQuery, UserSignIn, type SignedIn, type SignInContext } from './user-sign-in.js';
+
+/** How long a second click waits for the first to be stored. */
+const SECOND_CLICK_MS = 200;
+const DENIED = { error: 'access_denied', error_description: 'the user did not allow it' };
+
+/** What happens between a client's authorization request and its code: sign-in, then consent. */
+export class ConsentPages {
+  private readonly signIn: UserSignIn;
+  private readonly decisions: Decisions;
+
+  constructor(
+    private readonly parts: LoginParts,
+    private readonly provider: Provider,
+  ) {
+    this.signIn = new UserSignIn(parts);
+    this.decisions = new Decisions(parts.records);
+  }
+
+  async answer(visit: PageVisit): Promise<Reply> {
+    const { pages, settings } = this.parts;
+    const uid = readLastSegment(visit);
+    const interaction = await this.findInteraction(visit, uid);
+    const isPost = visit.request.method === 'POST';
+    if (isPost && isFromElsewhere(visit, settings.issuer)) return pages.error(403, MESSAGES.forged);
+    if (!interaction) return this.answerAfterEnd(visit, uid);
+    // A second click, after the first has decided.
+    if (interaction.result) return pages.redirect(interaction.returnTo);
+
+    const context: SignInContext = {
+      visit,
+      purpose: 'connect',
+      client: interaction.prompt.details.client as McpLoginClient,
+      returnTo: `${settings.issuer}${SIGN_IN_PAGES}/${uid}`,
+      browserId: uid,
+      formKey: interaction.cid,
+      ticket: visit.form.get('ticket') ?? readQuery(visit).get('ticket'),
+    };
+    const isCancel = this.signIn.isSignInForm(context) && visit.form.get('decision') === 'deny';
+    if (isCancel) return this.decide(context, interaction, undefined);
+
+    const user = await this.signIn.findUser(context);
+    if (user) return this.askForConsent(context, interaction, user);
+    const reply = await this.signIn.ask(context);
+    if (reply.status === 429)
+      await this.decisions.noteRestart(uid, this.restartUrlFor(interaction));
+    return reply;
+  }
+
+  /** `undefined` unless this browser began it. */
+  private async findInteraction(
+    { raw, rawResponse }: PageVisit,
+    uid: string,
+  ): Promise<Interaction | undefined> {
+    try {
+      const interaction = await this.provider.interactionDetails(raw, rawResponse);
+      return interaction.uid === uid ? interaction : undefined;
+    } catch (error) {
+      if ((error as Error).name === 'SessionNotFound') return undefined;
+      throw error;
+    }
+  }
+
+  private async askForConsent(
+    context: SignInContext,
+    interaction: Interaction,
+    signedIn: SignedIn,
+  ): Promise<Reply> {
+    const { visit, client, returnTo, formKey, ticket } = context;
+    const { pages, settings, writePermission } = this.parts;
+    const { mark: userMark, ...user } = signedIn;
+    const asked = String(interaction.params.scope).split(' ');
+    const scopes = Object.keys(settings.scopes).filter((name) => asked.includes(name));
+    const changes = writePermission.isNeeded ? writePermission.isImpliedBy(asked) : undefined;
+    const token = createFormToken(formKey, user.subject, userMark);
+
+    if (visit.request.method !== 'POST') {
+      return pages.page(200, {
+        kind: 'consent',
+        client,
+        form: { action: new URL(returnTo).pathname, fields: { token, ...(ticket && { ticket }) } },
+        userName: user.name ?? user.subject,
+        scopes: scopes.map((name) => ({ name, description: settings.scopes[name]! })),
+        changes,
+        switchUrl: `${returnTo}?account=other`,
+        agentsUrl: settings.issuer + AGENTS_PAGE,
+      });
+    }
+    if (!hasFormToken(visit, token)) return pages.error(403, MESSAGES.forged);
+    if (visit.form.get('decision') !== 'allow') return this.decide(context, interaction, undefined);
+
+    // With no writing tool yet, nothing was said about changes, and so none are allowed.
+    const mayWrite =
+      visit.form.has('changesAsked') || visit.form.has('changes')
+        ? visit.form.has('changes')
+        : changes;
+    const clientId = String(interaction.params.client_id);
+    const resources = [interaction.params.resource].flat() as string[];
+    const consent = {
+      user,
+      userMark,
+      clientId,
+      clientName: client.name,
+      resources,
+      scopes,
+      mayWrite: mayWrite ?? false,
+    };
+    return this.decide(context, interaction, consent);
+  }
+
+  private async decide(
+    { returnTo }: SignInContext,
+    interaction: Interaction,
+    consent: Parameters<Connections['open']>[0] | undefined,
+  ): Promise<Reply> {
+    const { pages, connections } = this.parts;
+    if (!(await this.decisions.claim(interaction.uid))) {
+      await sleep(SECOND_CLICK_MS);
+      return pages.redirect(`${returnTo}?again`);
+    }
+    interaction.result = consent
+      ? {
+          login: { accountId: consent.user.subject },
+          consent: { grantId: await connections.open(consent) },
+        }
+      : DENIED;
+    await this.decisions.note(interaction.uid, consent ? 'allow' : 'deny');
+    await interaction.persist();
+    return pages.redirect(interaction.returnTo);
+  }
+
+  /** For a second click, Back or a reload, and for an authorization that has expired. */
+  private async answerAfterEnd(visit: PageVisit, uid: string): Promise<Reply> {
+    const { pages, settings } = this.parts;
+    const decision = await this.decisions.read(uid);
+    const { cookies } = this.provider.createContext(visit.raw, visit.rawResponse);
+    if (!decision || cookies.get(SIGN_IN_COOKIE, { signed: true }) !== uid) {
+      const url = await this.decisions.readRestart(uid);
+      return pages.error(400, MESSAGES.expired, {
+        link: url ? { url, label: 'Start again' } : undefined,
+      });
+    }
+    const isSecondClick = visit.request.method === 'POST' || readQuery(visit).has('again');
+    const wayBack = isSecondClick && (await this.decisions.findUnusedWayBack(uid));
+    if (wayBack) return pages.redirect(wayBack);
+    const link = { url: settings.issuer + AGENTS_PAGE, label: 'See your connected agents' };
+    return pages.done('Finished', decision === 'allow' ? MESSAGES.allowed : MESSAGES.denied, link);
+  }
+
+  private restartUrlFor({ params }: Interaction): string {
+    const query = new URLSearchParams(params as Record<string, string>);
+    return `${this.parts.settings.issuer}${ROUTES.authorization}?${query.toString()}`;
+  }
+}

@@ -1,0 +1,137 @@
+import { randomBytes } from 'node:crypto';
+import type { Reply } from '../../common/reply.js';
+import type {
+  McpLoginClient,
+  McpLoginField,
+  McpSignIn,
+  McpUser,
+} from '../../interfaces/login.interface.js';
+import type { PageVisit } from '../../platforms/page-visit.js';
+import { checkUser, unlessRefused } from '../app-answers.js';
+import { LIMITS } from '../limits.js';
+import type { LoginParts } from '../login-parts.interface.js';
+import { checkPassword } from './check-password.js';
+import { createFormToken, hasFormToken } from './forgery.js';
+import { MESSAGES } from './page-writer.js';
+
+/** A user who has signed in, and the mark of `Revocations` at that time. */
+export type SignedIn = McpUser & { readonly mark?: string | undefined };
+
+/** One browser's visit to a page that needs a user. */
+export interface SignInContext {
+  readonly visit: PageVisit;
+  readonly purpose: 'connect' | 'agents' | 'approval';
+  readonly client: McpLoginClient;
+  /** The page's own URL, to which the browser comes back. */
+  readonly returnTo: string;
+  /** Names the browser that began. It is a part of `returnTo`. */
+  readonly browserId: string;
+  /** Signs forms. Only that browser and the server can know it. */
+  readonly formKey: string;
+  /** Under it, `verify` or `McpLoginService.signIn()` has stored the user. */
+  readonly ticket: string | null | undefined;
+}
+
+export const readQuery = ({ request }: PageVisit): URLSearchParams =>
+  new URL(request.url, 'http://localhost').searchParams;
+
+/** The three ways of signing in, for every page: our form, the app's cookie, and the app's own page. */
+export class UserSignIn {
+  /** An app may have a field named `token` of its own. */
+  private readonly tokenName: string;
+
+  constructor(private readonly parts: LoginParts) {
+    this.tokenName = parts.settings.fields.some(({ name }) => name === 'token')
+      ? 'formToken'
+      : 'token';
+  }
+
+  /** Whoever began knows `returnTo`, and may have passed it to someone else. Hence the ticket. */
+  async issueTicket(returnTo: string, browserId: string, user: McpUser): Promise<string> {
+    const ticket = randomBytes(32).toString('base64url');
+    const signedIn: SignedIn = {
+      ...user,
+      mark: await this.parts.connections.revocations.read(user.subject),
+    };
+    await this.parts.records.set('tickets', `${browserId}:${ticket}`, signedIn, LIMITS.signInMs);
+    return `${returnTo}${returnTo.includes('?') ? '&' : '?'}ticket=${ticket}`;
+  }
+
+  /** `undefined` also when the user asks for another account, or sends the sign-in form. */
+  async findUser(context: SignInContext): Promise<SignedIn | undefined> {
+    const { visit, browserId, ticket } = context;
+    const { records, connections, loginFor } = this.parts;
+    if (readQuery(visit).get('account') === 'other' || this.isSignInForm(context)) return undefined;
+
+    const user = ticket
+      ? await records.get<SignedIn>('tickets', `${browserId}:${ticket}`)
+      : undefined;
+    if (user)
+      return (await connections.revocations.isRevokedSince(user.mark, user.subject))
+        ? undefined
+        : user;
+    if (ticket && context.purpose === 'connect') return undefined;
+
+    const login = await loginFor(visit.request);
+    const found = await unlessRefused(() => login.identify?.(visit.request));
+    if (!found) return undefined;
+    const identified = checkUser(found, `${login.constructor.name}.identify()`);
+    return { ...identified, mark: await connections.revocations.read(identified.subject) };
+  }
+
+  isSignInForm({ visit, formKey }: SignInContext): boolean {
+    return hasFormToken(visit, createFormToken(formKey), this.tokenName);
+  }
+
+  /** Sends the browser to the app's own page, or shows and checks our form. */
+  async ask(context: SignInContext): Promise<Reply> {
+    const { visit, returnTo, browserId } = context;
+    const { pages, settings, loginFor } = this.parts;
+    if (settings.signInUrl)
+      return pages.redirect(new URL(settings.signInUrl(returnTo), new URL(returnTo).origin).href);
+    if (visit.request.method !== 'POST') return this.showForm(context, 200);
+    if (!this.isSignInForm(context)) return pages.error(403, MESSAGES.forged);
+
+    const values = Object.fromEntries(
+      settings.fields.map((field) => [field.name, readField(visit, field)]),
+    );
+    const outcome = await checkPassword(
+      await loginFor(visit.request),
+      values as McpSignIn,
+      visit.request,
+      this.parts,
+    );
+    if (outcome === 'tooMany') return this.showForm(context, 429, MESSAGES.tooMany);
+    if (outcome !== 'wrongPassword')
+      return pages.redirect(await this.issueTicket(returnTo, browserId, outcome));
+    const isUsual = settings.fields.map(({ name }) => name).join() === 'username,password';
+    return this.showForm(context, 400, isUsual ? MESSAGES.wrongPassword : MESSAGES.wrongDetails);
+  }
+
+  private showForm(context: SignInContext, status: number, error?: string): Promise<Reply> {
+    const { visit, purpose, client, returnTo, formKey } = context;
+    const fields = this.parts.settings.fields.map((field) => ({
+      ...field,
+      value: field.type === 'password' ? '' : readField(visit, field),
+    }));
+    const username = fields.find(({ name }) => name === 'username')?.value ?? '';
+    const form = {
+      action: new URL(returnTo).pathname,
+      fields: { [this.tokenName]: createFormToken(formKey) },
+    };
+    return this.parts.pages.page(status, {
+      kind: 'sign-in',
+      purpose,
+      client,
+      form,
+      fields,
+      username,
+      error,
+    });
+  }
+}
+
+function readField({ form }: PageVisit, { name, type }: McpLoginField): string {
+  const value = form.get(name) ?? '';
+  return type === 'password' ? value : value.trim();
+}
