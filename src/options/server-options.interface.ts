@@ -83,7 +83,14 @@ export interface McpServerOptions extends McpResultOptions {
    * List only the pinned tools, and `search_tools`, `call_read_tool` and `call_write_tool`, which find
    * and call the others. @default false
    */
-  search?: boolean | { pinned?: readonly string[] };
+  search?:
+    | boolean
+    | {
+        /** The names of tools that stay in `tools/list`. */
+        pinned?: readonly string[];
+        /** Groups of words or phrases that mean the same in this app: `[['trade', 'activity']]`. */
+        synonyms?: readonly (readonly string[])[];
+      };
   /** The endpoint's URL as clients see it. */
   publicUrl?: string;
   /** Web pages that may call the endpoint. */

@@ -76,6 +76,11 @@ const definitions = (kind: string, makers: string): Rule =>
       (value) => typeof value === 'function' || (isRecord(value) && value.kind === kind),
     ),
   );
+const words = matching('a word or a phrase', /[\p{L}\p{N}]/u);
+const synonymGroup = rule(
+  "a list of two or more words or phrases, such as ['trade', 'activity']",
+  (value) => listOf(words).accepts(value) && (value as unknown[]).length >= 2,
+);
 const RECORD_METHODS = ['get', 'set', 'list', 'take', 'add'];
 
 const hasMethods = (value: unknown, names: string[]): value is Record<string, unknown> =>
@@ -97,7 +102,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   discover: flag,
   readOnly: flag,
   resultBudget: budget,
-  search: either(flag, objectWith({ pinned: listOf(text) })),
+  search: either(flag, objectWith({ pinned: listOf(text), synonyms: listOf(synonymGroup) })),
   publicUrl: httpUrl,
   allowedOrigins: either(
     listOf(matching('an origin such as "https://app.example.com"', /^[\w+.-]+:\/\/[^/*\s]+\/?$/)),
