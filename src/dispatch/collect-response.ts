@@ -10,10 +10,13 @@ type Chunk = string | Uint8Array;
 
 const EVENT_STREAM = /^text\/event-stream/i;
 
-const contentTypeOf = (response: ServerResponse): string =>
+const getContentType = (response: ServerResponse): string =>
   String(response.getHeader('content-type') ?? '');
 
-/** Gathers what the app writes, within the limits. `settle` gets an error when the call must stop. */
+/**
+ * Buffers the app's response, up to the size limits, and passes the outcome to `settle`. Its second
+ * argument is set when the request must be aborted, and gives the reason.
+ */
 export function collectResponse(
   dispatch: Dispatch,
   limits: Settings['limits'],
@@ -24,8 +27,8 @@ export function collectResponse(
   let isOversized = false;
   return {
     head(response) {
-      if (!EVENT_STREAM.test(contentTypeOf(response))) return;
-      // One that the route writes and ends in one go is an ordinary text.
+      if (!EVENT_STREAM.test(getContentType(response))) return;
+      // An event stream that the route writes and ends in the same tick is treated as plain text.
       setImmediate(() => {
         if (!response.writableEnded)
           settle(
@@ -38,19 +41,24 @@ export function collectResponse(
     data(chunk, response) {
       if (isOversized) return;
       const size = Buffer.byteLength(chunk);
-      const own = claimsText(chunk, contentTypeOf(response)) ? 'maxResultBytes' : 'maxBinaryBytes';
-      const limit = bytes + size > limits[own] ? own : dispatch.holdings.takeResultBytes(size);
+      const sizeLimit = claimsText(chunk, getContentType(response))
+        ? 'maxResultBytes'
+        : 'maxBinaryBytes';
+      const limit =
+        bytes + size > limits[sizeLimit] ? sizeLimit : dispatch.holdings.takeResultBytes(size);
       if (limit) {
         isOversized = true;
         chunks.length = 0;
-        dispatch.holdings.giveBackResultBytes(bytes);
+        dispatch.holdings.releaseResultBytes(bytes);
         const reason = abortError(
-          limit === own ? `The result is over limits.${own}.` : 'There is no room for the result.',
+          limit === sizeLimit
+            ? `The result is over limits.${sizeLimit}.`
+            : 'There is no room for the result.',
         );
         settle({ kind: 'oversized', dispatch, limit, status: response.statusCode }, reason);
       } else {
         bytes += size;
-        // A stream may fill the same buffer again once write() has returned.
+        // Copy the chunk, because a stream may reuse its buffer once write() has returned.
         chunks.push(
           response.writableEnded || typeof chunk === 'string' ? chunk : Buffer.from(chunk),
         );
@@ -66,7 +74,7 @@ export function collectResponse(
         kind: 'response',
         dispatch,
         status,
-        contentType: contentTypeOf(response),
+        contentType: getContentType(response),
         body: bodiless ? '' : join(chunks),
         header: (name) => response.getHeader(name),
         headerNames: () => response.getHeaderNames(),
@@ -84,7 +92,7 @@ function join(chunks: readonly Chunk[]): string | Buffer {
   );
 }
 
-/** What the app answered. */
+/** The app's complete HTTP response to a dispatched request. */
 export interface AppResponse {
   readonly kind: 'response';
   readonly dispatch: Dispatch;
@@ -97,7 +105,7 @@ export interface AppResponse {
 
 export type SizeLimit = 'maxResultBytes' | 'maxBinaryBytes' | 'batch' | Shortage;
 
-/** A call that ended without a whole answer. */
+/** A call that ended without a complete response. */
 export type Interruption = { readonly dispatch: Dispatch } & (
   | { readonly kind: 'cancelled'; readonly reason: Error }
   | { readonly kind: 'timeout'; readonly timeoutMs: number }

@@ -6,24 +6,26 @@ import type { McpEntry } from '../interfaces/entry.interface.js';
 import type { Holdings } from '../quota/holdings.js';
 import type { BoundArguments, Target } from '../routing/target.js';
 
-/** @internal The client, as a running handler sees it. */
+/** @internal The MCP client, as seen by a handler while it runs. */
 export interface HandlerClient extends ContextSource {
-  /** Whether a handler's value is a question for the user, made with the SDK. */
+  /** Whether a handler's return value is an SDK request for input from the user. */
   isQuestion(value: unknown): boolean;
 }
 
-/** @internal What a request that stops after the guards has found out. */
+/** @internal The result of a trial request, which runs a route's guards but not its handler. */
 export interface GuardTrial {
   isAdmitted: boolean;
   /** Whether a guard read the request's URL, params, query or body. */
   dependsOnItem: boolean;
 }
 
-/** @internal The in-process request that serves one call, and what has been seen of it. */
+/**
+ * @internal The state of the in-process request that serves one call. Hooks fill it in as it runs.
+ */
 export interface Dispatch {
   readonly call: McpCall;
   readonly handler: Handler;
-  /** As the agent sent them. */
+  /** The arguments, as the agent sent them. */
   readonly args: Readonly<Record<string, unknown>>;
   readonly bound: BoundArguments;
   readonly client: HandlerClient | undefined;
@@ -32,49 +34,57 @@ export interface Dispatch {
   /** Set for a request that only asks whether the guards would admit the call. */
   readonly trial: GuardTrial | undefined;
   readonly requestHeaders: IncomingHttpHeaders;
-  /** What the response's bytes are charged to. */
+  /** The caller's memory charges. The response's bytes are added to them. */
   readonly holdings: Holdings;
-  /** How far the request came: to its own handler's guards, past them, or to another handler. */
+  /**
+   * How far the request got: `pinned` once it reached the guards of the intended handler,
+   * `admitted` once it passed them, and `misrouted` if the router chose another handler.
+   */
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
-  /** Known only where an option needs it: see `watchHandlerEntry`. */
+  /** Tracked only when an option needs it: see `watchHandlerEntry`. */
   hasEnteredHandler?: boolean;
   /** The adapter's request, kept for a route that takes files. */
   request?: object;
-  /** What reached the exception filters. */
+  /** The error that reached the exception filters. */
   thrown?: { readonly error: unknown };
-  /** What Nest handed to the adapter to send. */
+  /** The value that Nest gave to the HTTP adapter to send. */
   replied?: { readonly value: unknown };
   streamError?: unknown;
   /** A standalone handler's body, once validated. */
   validated?: Promise<unknown>;
   /** What a standalone handler returned, before the app's interceptors. */
   returned?: { readonly value: unknown };
-  /** What a standalone tool's Standard Schema `output` found, if it has run. */
+  /** The result of checking a standalone tool's value against its Standard Schema `output`. */
   outputCheck?: { readonly mismatch: string | undefined };
 }
 
-/** @internal How an entry's code is run: as one of the app's routes, or with no route of its own. */
+/**
+ * @internal How a tool, resource or prompt is run: as one of the app's routes, or "standalone",
+ * which means a method or function that has no HTTP route of its own.
+ */
 export interface Handler {
   readonly kind: McpEntry['kind'];
   readonly target: Target;
-  /** The request's body, if it has one. */
-  bodyOf(bound: BoundArguments): string | Uint8Array | undefined;
+  /** Builds the request body, if there is one. */
+  buildBody(bound: BoundArguments): string | Uint8Array | undefined;
   beforeGuards?(request: { body?: unknown; params: object }, dispatch: Dispatch): void;
   beforePipes?(request: { body?: unknown }, dispatch: Dispatch): Promise<void>;
-  /** Takes the handler's own value, and gives what the app's interceptors see. */
+  /** Takes the handler's return value, and returns the value that the app's interceptors get. */
   beforeInterceptors?(value: unknown, dispatch: Dispatch): unknown;
-  /** Takes the value after the app's interceptors. It may give another to send. */
+  /** Takes the value after the app's interceptors, and may return a replacement to send. */
   beforeReply?(value: unknown, dispatch: Dispatch): Promise<unknown> | undefined;
 }
 
-/** @internal A route needs nothing from us but its request. */
+/** @internal The handler for an ordinary route, which needs no hooks. */
 export const routeHandler = (target: Target): Handler => ({
   kind: 'route',
   target,
-  bodyOf: ({ body }) => (body instanceof Uint8Array ? body : JSON.stringify(body)),
+  buildBody: ({ body }) => (body instanceof Uint8Array ? body : JSON.stringify(body)),
 });
 
-/** @internal The request is kept, as it tells afterwards which files the app took. */
+/**
+ * @internal The handler for an upload route. It keeps the request, to see which files the app read.
+ */
 export const uploadHandler = (target: Target): Handler => ({
   ...routeHandler(target),
   beforeGuards(request, dispatch) {
@@ -82,7 +92,7 @@ export const uploadHandler = (target: Target): Handler => ({
   },
 });
 
-/** @internal */
+/** @internal Finds the dispatch of a request or response. Plain HTTP traffic has none. */
 export const dispatchOf: (message: unknown) => Dispatch | undefined = readDispatchMark;
 
 /**

@@ -13,7 +13,7 @@ import type { RouteTable } from '../routing/route-table.js';
 import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { collectResponse, type DispatchOutcome } from './collect-response.js';
 import type { Dispatch } from './dispatch.js';
-import { askForVersion, exchangeCredentials, forwardHeaders } from './forward-headers.js';
+import { setVersionHeader, exchangeCredentials, forwardHeaders } from './forward-headers.js';
 import {
   createSyntheticRequest,
   NODE_CLASSES,
@@ -22,7 +22,7 @@ import {
 } from './synthetic-request.js';
 import { SyntheticSocket, type Peer } from './synthetic-socket.js';
 
-/** What a call asks of the dispatcher. */
+/** Everything that the dispatcher needs to run one call. */
 export interface DispatchOptions extends Pick<
   Dispatch,
   'handler' | 'args' | 'bound' | 'client' | 'beforeHandler' | 'trial'
@@ -30,7 +30,7 @@ export interface DispatchOptions extends Pick<
   readonly name: string;
   readonly timeoutMs: number;
   readonly authorization: McpAuthorization;
-  /** The decision's `headers`. */
+  /** The `headers` that the authorizer returned, which replace the caller's credentials. */
   readonly credentials: Readonly<Record<string, string>> | undefined;
   readonly sender: {
     headers: IncomingHttpHeaders;
@@ -40,7 +40,7 @@ export interface DispatchOptions extends Pick<
   };
 }
 
-/** What the app's code sees of a call. Its `signal` is made only when someone reads it. */
+/** The `McpCall` that the app's code sees. Its `signal` is created on first use. */
 class PublicCall implements McpCall {
   readonly #cancellation: Cancellation;
 
@@ -69,7 +69,7 @@ export class Dispatcher {
     private readonly classes: MessageClasses = NODE_CLASSES,
   ) {}
 
-  /** Rejects only with a `Failure`, before anything runs. */
+  /** Runs one call. It rejects only if the request cannot be built, and then with a `Failure`. */
   async dispatch(options: DispatchOptions, settings: Settings): Promise<DispatchOutcome> {
     const { handler, bound, sender } = options;
     const { target } = handler;
@@ -77,8 +77,8 @@ export class Dispatcher {
     const headers = forwardHeaders(sender.headers, settings.dropHeaders);
     Object.assign(headers, bound.headers);
     exchangeCredentials(headers, options.credentials);
-    askForVersion(headers, target.route, this.routes.versioning);
-    const parts = { method: target.method, url, headers, body: handler.bodyOf(bound) };
+    setVersionHeader(headers, target.route, this.routes.versioning);
+    const parts = { method: target.method, url, headers, body: handler.buildBody(bound) };
     return this.run(
       options,
       parts,
@@ -87,7 +87,7 @@ export class Dispatcher {
     );
   }
 
-  /** Sends any request into the app, as if it came from `peer`. */
+  /** Sends an in-process request into the app, as if it came from `peer`. */
   send(
     peer: Peer,
     parts: RequestParts,
@@ -96,8 +96,8 @@ export class Dispatcher {
     around: (run: () => void) => void = (run) => run(),
   ): void {
     const server = this.adapter.getHttpServer();
-    // The boot's context keeps the MCP request's AsyncLocalStorage stores out; a resource of its
-    // own keeps this request's `enterWith()` from reaching the next one.
+    // The boot context hides the MCP request's AsyncLocalStorage stores from the route. A new
+    // AsyncResource stops this request's `enterWith()` from leaking into the next request.
     this.inBootContext(() =>
       new AsyncResource('McpCall').runInAsyncScope(() =>
         around(() => {
@@ -169,8 +169,8 @@ export class Dispatcher {
       sender.cancellation.onCancel(onCancel);
       if (settled) return;
 
-      const prepare = (itsSocket: SyntheticSocket): void => {
-        socket = itsSocket;
+      const prepare = (created: SyntheticSocket): void => {
+        socket = created;
         socket[DISPATCH] = dispatch;
       };
       this.send(sender.peer, parts, collectResponse(dispatch, limits, settle), prepare, inTrace);

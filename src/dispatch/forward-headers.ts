@@ -3,7 +3,7 @@ import { VERSION_NEUTRAL, VersioningType, type VersioningOptions } from '@nestjs
 import { isForwarded, roleOfHeader } from '../common/header-names.js';
 import type { Route } from '../nest/routes.js';
 
-/** The caller's headers that reach a route. `dropped` holds lower-case names. */
+/** Selects the caller's headers that are passed on to a route. `dropped` is in lower case. */
 export function forwardHeaders(
   sent: IncomingHttpHeaders,
   dropped: readonly string[] | undefined,
@@ -15,14 +15,15 @@ export function forwardHeaders(
   if (typeof sent[':authority'] === 'string') headers.host = sent[':authority'];
   for (const name in sent) {
     if (!isForwarded(name) || dropped?.includes(name)) continue;
-    // A caller cannot shed what a proxy vouches for, or what the authorizer judged, by naming it.
+    // A header listed in `Connection` is dropped, unless it has a security role. Otherwise a caller
+    // could remove `X-Forwarded-For` or `Authorization` just by listing it.
     if (hopByHop?.includes(name) && !roleOfHeader(name)) continue;
     headers[name] = sent[name];
   }
   return headers;
 }
 
-/** Puts a decision's `headers` in place of the caller's own credentials. */
+/** Replaces the caller's own credentials with the `headers` that the authorizer returned. */
 export function exchangeCredentials(
   headers: IncomingHttpHeaders,
   credentials: Readonly<Record<string, string>> | undefined,
@@ -33,8 +34,8 @@ export function exchangeCredentials(
   Object.assign(headers, credentials);
 }
 
-/** Asks for the route's own version, whatever version the caller named. */
-export function askForVersion(
+/** Sets the header that selects the route's API version, whatever version the caller sent. */
+export function setVersionHeader(
   headers: IncomingHttpHeaders,
   route: Route,
   versioning: VersioningOptions | undefined,

@@ -7,12 +7,12 @@ import { controllersOf, providerClassesOf } from '../nest/container.js';
 import type { Settings } from '../options/settings.js';
 import { dispatchOf, type Dispatch } from './dispatch.js';
 
-/** The options that must know the moment at which a handler is entered, after its pipes. */
+/** The tool options that need to know when the pipes have passed and the handler starts. */
 const NEED_ENTRY = ['task', 'failedIf'] as const;
 
 /**
- * Has Nest show when a call enters its handler. That must be set up before Nest mounts its routes,
- * when there is no catalog yet. An app with no option that needs it is left as it is.
+ * Hooks into Nest to learn when a call enters its handler. The hook must be installed before Nest
+ * mounts its routes, so before the catalog exists. It is skipped if no tool needs it.
  */
 export function watchHandlerEntry(modules: ModulesContainer, servers: readonly Settings[]): void {
   const classes = [...controllersOf(modules), ...providerClassesOf(modules).map(([type]) => type)];
@@ -31,7 +31,10 @@ async function enterHandler(dispatch: Dispatch): Promise<void> {
   dispatch.hasEnteredHandler = true;
 }
 
-/** For a decorator's use or an item of `tools`. A rule's `options` has yet to run, so it counts. */
+/**
+ * Takes a decorator's declaration or an item of `tools`. A rule with an `options` callback always
+ * counts, because the callback has not run yet.
+ */
 function mayNeedEntry(tool: object): boolean {
   const { options, rule } = tool as Partial<RuleDefinition> & { options?: McpToolOptions };
   return Boolean(rule?.options) || NEED_ENTRY.some((name) => options?.[name]);

@@ -14,9 +14,11 @@ export function observeError(request: unknown, error: unknown): void {
 }
 
 /**
- * A response does not tell a deliberate error from a crash, nor `5` from `"5"`. This records that
- * on the dispatch, and passes every other request straight on. A global interceptor would miss the
- * errors of guards and middleware, and would put each of the app's REST requests through RxJS.
+ * Records on the dispatch what an HTTP response cannot show: whether an error was deliberate or a
+ * crash, and whether the handler returned `5` or `"5"`. Other requests pass straight through.
+ *
+ * A global interceptor would miss the errors of guards and middleware, and would put each of the
+ * app's REST requests through RxJS.
  */
 export const dispatchObserver: RouterObserver = {
   error: observeError,

@@ -1,9 +1,9 @@
 import { NotFoundException, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import type { Target } from '../routing/target.js';
 import { dispatchOf, type Dispatch, type GuardTrial } from './dispatch.js';
-import { isHandlerOf, isPrivate } from './handler-marks.js';
+import { isRouteHandler, isPrivate } from './handler-marks.js';
 
-/** Tells the pin from the app's own guards, in either build of this package. */
+/** Identifies `pinGuard` among the app's guards, in both the ESM and the CommonJS build. */
 export const PIN_GUARD = Symbol.for('nestjs-mcp-controllers:pin');
 
 interface RoutedRequest {
@@ -15,7 +15,7 @@ interface RoutedRequest {
 
 function isOwnHandler({ route }: Target, context: ExecutionContext): boolean {
   // Inherited methods share one function, so the class must agree too.
-  return context.getClass() === route.type && isHandlerOf(route, context.getHandler());
+  return context.getClass() === route.type && isRouteHandler(route, context.getHandler());
 }
 
 function hasOwnParams({ handler, bound: { params } }: Dispatch, request: RoutedRequest): boolean {
@@ -29,8 +29,8 @@ function hasOwnParams({ handler, bound: { params } }: Dispatch, request: RoutedR
 }
 
 /**
- * The first of the app's guards. It refuses a call that has reached another handler than its own, and
- * a request from the network that has reached a standalone handler.
+ * Pins each call to its intended handler. It runs before the app's own guards, and answers 404 to a
+ * call that the router sent to another handler, and to a network request for a private route.
  */
 export const pinGuard: CanActivate & { [PIN_GUARD]: true } = {
   [PIN_GUARD]: true,
@@ -51,16 +51,17 @@ export const pinGuard: CanActivate & { [PIN_GUARD]: true } = {
     if (dispatch.stage === 'sent') {
       dispatch.stage = 'pinned';
       dispatch.handler.beforeGuards?.(request, dispatch);
-      if (dispatch.trial) noteReadsOfItem(request, dispatch.trial);
+      if (dispatch.trial) trackItemReads(request, dispatch.trial);
     }
     return true;
   },
 };
 
-/** The parts of a request that differ from one listed item to the next. */
+/** The request fields that differ between the items of a resource list. */
 const ITEM_KEYS = ['params', 'query', 'body', 'url', 'originalUrl'];
 
-function noteReadsOfItem(request: RoutedRequest & { raw?: object }, trial: GuardTrial): void {
+/** Installs getters that record in `trial` whether a guard reads one of `ITEM_KEYS`. */
+function trackItemReads(request: RoutedRequest & { raw?: object }, trial: GuardTrial): void {
   for (const target of [request, request.raw ?? {}] as Record<string, unknown>[]) {
     for (const key of ITEM_KEYS) {
       let value = target[key];

@@ -7,7 +7,7 @@ export interface RequestParts {
   readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
-  /** JSON, unless `headers` names another type. */
+  /** Sent as JSON, unless `headers` has another Content-Type. */
   readonly body: string | Uint8Array | undefined;
 }
 
@@ -22,8 +22,8 @@ export interface ResponseListener {
 export const NODE_CLASSES: MessageClasses = { Request: IncomingMessage, Response: ServerResponse };
 
 /**
- * A request and response as Node's HTTP server would make them. They are Node's own classes: an
- * injection library's stand-ins change Express's prototypes and normalise `..`.
+ * Creates a request and a response as Node's HTTP server would, from Node's own classes. The mock
+ * objects of request-injection libraries change Express's prototypes and normalise `..` in paths.
  */
 export function createSyntheticRequest(
   classes: MessageClasses,
@@ -48,7 +48,7 @@ export function createSyntheticRequest(
 
   const response = new classes.Response(request);
   response.assignSocket(socket as unknown as Socket);
-  // Once a header has been set, those given to writeHead() can be read back too.
+  // Node makes the headers given to writeHead() readable only if setHeader() was called before.
   response.setHeader('x', '').removeHeader('x');
   tapResponse(request, response, listener);
   return { request, response };
@@ -67,9 +67,9 @@ function setHeaders(request: IncomingMessage, headers: IncomingHttpHeaders): voi
 }
 
 /**
- * Tells the listener of the response's body and its end, and then lets go of it. An app may keep a
- * request for long, and Nest 12 keeps each until a full garbage collection. Through the listener,
- * that would also keep the response's bytes and whoever waited for them.
+ * Reports the response's body and its end to the listener, and then drops the listener. A request
+ * can live long (Nest 12 keeps each until a full garbage collection), and through the listener it
+ * would keep the response's bytes and the waiting caller in memory.
  */
 function tapResponse(
   request: IncomingMessage,
@@ -90,7 +90,8 @@ function tapResponse(
       );
       return result;
     };
-  // Own properties, since adapters replace the prototype. Middleware that wraps them comes first.
+  // Set as own properties, because adapters replace the prototype. Middleware that wraps these
+  // methods, such as compression, runs before them.
   response.write = tap('write');
   response.end = tap('end');
   response.writeHead = function (this: ServerResponse, ...args: unknown[]) {
@@ -106,7 +107,7 @@ function tapResponse(
     told.end(finished, response);
     if (finished) request.resume();
     else request.destroy();
-    // Not from within its last write, for which it would make an error that nobody reads.
+    // Wait a tick: a socket destroyed during its last write creates an error that nobody reads.
     process.nextTick(() => socket.destroy());
   };
   const breakOff = (): void => end(false);

@@ -5,7 +5,7 @@ import type { TLSSocket } from 'node:tls';
 import { DISPATCH } from '../common/dispatch-mark.js';
 import type { Dispatch } from './dispatch.js';
 
-/** The connection that the MCP request came over. Serverless hosts give only part of one. */
+/** The socket that the MCP request arrived on. Serverless hosts provide only some of its fields. */
 export type Peer = Partial<
   Pick<
     TLSSocket,
@@ -23,7 +23,7 @@ export type Peer = Partial<
   >
 >;
 
-type Written = (error: Error | null | undefined) => void;
+type WriteCallback = (error: Error | null | undefined) => void;
 
 /** Stands in for the caller's connection: the same addresses and certificate, and no I/O. */
 export class SyntheticSocket extends Duplex {
@@ -39,7 +39,7 @@ export class SyntheticSocket extends Duplex {
     private readonly peer: Peer,
     readonly server: EventEmitter,
   ) {
-    // The response is collected before it gets here, so there is nothing to push back on.
+    // The response is collected before it reaches the socket, so no backpressure is needed.
     super({ decodeStrings: false, writableHighWaterMark: Number.MAX_SAFE_INTEGER });
     this.remoteAddress = peer.remoteAddress;
     this.encrypted = peer.encrypted;
@@ -92,8 +92,12 @@ export class SyntheticSocket extends Duplex {
     this.destroy();
   }
 
-  /** Nothing is sent, so an open socket needs none of a stream's queueing. */
-  override write(chunk: unknown, encoding?: BufferEncoding | Written, written?: Written): boolean {
+  /** Nothing is really sent, so an open socket skips the stream's write queue. */
+  override write(
+    chunk: unknown,
+    encoding?: BufferEncoding | WriteCallback,
+    written?: WriteCallback,
+  ): boolean {
     if (!this.writable) return super.write(chunk, encoding as BufferEncoding, written);
     this.idleTimer?.refresh();
     const callback = typeof encoding === 'function' ? encoding : written;
@@ -102,7 +106,7 @@ export class SyntheticSocket extends Duplex {
   }
 
   override _read(): void {}
-  /** Only for a chunk that is given to `end()`. */
+  /** Reached only by a chunk that is passed to `end()`. */
   override _write(_chunk: unknown, _encoding: string, done: () => void): void {
     done();
   }
@@ -111,7 +115,9 @@ export class SyntheticSocket extends Duplex {
     done(error);
   }
 
-  /** Node's server tells the response and itself, and hangs up if neither listens. */
+  /**
+   * As Node does: emits `timeout` on the response and the server, and closes if neither listens.
+   */
   private onIdle(): void {
     const heard = [this._httpMessage?.emit('timeout', this), this.server.emit('timeout', this)];
     if (!heard.includes(true)) this.destroy();

@@ -9,8 +9,8 @@ const prototype = RouterExecutionContext.prototype as unknown as {
 };
 
 /**
- * Nest has no step between a route's pipes and its handler, so this adds one to the routes that
- * are mounted from now on. A request for which `stepFor` gives none waits for nothing.
+ * Adds a step between a route's pipes and its handler, where Nest has no hook. It applies to routes
+ * mounted from now on. If `stepFor` returns nothing for a request, that request is not delayed.
  */
 export function addStepBeforeHandlers(
   stepFor: (request: unknown) => (() => Promise<void>) | undefined,

@@ -10,11 +10,11 @@ import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js'
 import type { Module } from '@nestjs/core/injector/module.js';
 import { nameOf } from '../common/classes.js';
 
-/** Nest's records of a provider and of a module. Only this folder reads their fields. */
+/** Nest's internal records of a provider and of a module. Only this folder reads their fields. */
 export type ProviderRecord = InstanceWrapper;
 export type ModuleRecord = Module;
 
-/** What an app is made of. In preview mode it has no instances. */
+/** Reads an app's modules and configuration. In preview mode the modules have no instances. */
 export function internalsOf(app: INestApplicationContext): {
   modules: ModulesContainer;
   config: ApplicationConfig;
@@ -25,8 +25,8 @@ export function internalsOf(app: INestApplicationContext): {
   return { modules: container.getModules(), config: container.applicationConfig!, isPreview };
 }
 
-/** The class that `@nestjs/platform-node` makes its requests of. */
-export const requestClassOf = (adapter: AbstractHttpAdapter): Type | undefined =>
+/** The request class of `@nestjs/platform-node`. */
+export const getRequestClass = (adapter: AbstractHttpAdapter): Type | undefined =>
   Reflect.get(adapter, 'requestClass');
 
 export const controllersOf = (modules: { values(): Iterable<ModuleRecord> }): Type[] =>
@@ -43,7 +43,7 @@ export function providerClassesOf(modules: ModulesContainer): [Type, ProviderRec
   });
 }
 
-/** The providers and enhancers of all modules whose token passes the test. */
+/** Finds the providers and enhancers, in any module, that pass the test. */
 export function findProviders(
   modules: ModulesContainer,
   test: (token: InjectionToken, provider: ProviderRecord) => boolean,
@@ -70,13 +70,13 @@ export function nameOfProvider({ isAlias, inject, metatype, instance }: Provider
   return nameOf(metatype ?? instance);
 }
 
-/** The controllers of a module itself; `undefined` for a class that is no module of the app. */
+/** The controllers that a module declares, or `undefined` if `type` is not a module of the app. */
 export function controllersIn(modules: ModulesContainer, type: unknown): Type[] | undefined {
   const own = [...modules.values()].filter(({ metatype }) => metatype === type);
   return own.length === 0 ? undefined : controllersOf(own);
 }
 
-/** Gives modules their `RouterModule` paths, which preview mode leaves out. */
+/** Applies the path prefixes of `RouterModule`, which Nest skips in preview mode. */
 export function applyRouterModules(modules: ModulesContainer): void {
   for (const { metatype, providers } of modules.values()) {
     if (metatype !== RouterModule) continue;

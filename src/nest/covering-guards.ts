@@ -8,39 +8,42 @@ import type { Route } from './routes.js';
 
 export type Guard = Type<CanActivate> | CanActivate;
 
-/** One of the chosen guards, with the instance that Nest's router uses for a route. */
+/** A chosen guard that applies to a route, and how to get the instance that Nest would use. */
 export interface CoveringGuard {
   readonly guard: Guard;
   readonly resolve: Resolver<CanActivate>;
 }
 
-/** Whatever says which class or instance a provider gives. A request-scoped one has no instance. */
-const identitiesOf = ({ isAlias, inject, metatype, instance }: ProviderRecord): unknown[] => [
+/**
+ * The classes and instances by which the app may refer to a provider. A request-scoped provider has
+ * no instance.
+ */
+const listIdentities = ({ isAlias, inject, metatype, instance }: ProviderRecord): unknown[] => [
   isAlias ? inject?.[0] : metatype,
   instance,
   instance?.constructor,
 ];
 
-/** Gives those of `chosen` that cover a route, in the order in which Nest runs them. */
+/** Returns a function that lists which of the `chosen` guards apply to a route, in Nest's order. */
 export function createCoverage(
   chosen: readonly Guard[],
   providers: Providers,
   config: ApplicationConfig,
 ): (route: Route, provider?: ProviderRecord) => CoveringGuard[] {
-  const covering = (
+  const matchChosen = (
     identities: unknown[],
-    resolverOf: () => Resolver<CanActivate>,
+    createResolver: () => Resolver<CanActivate>,
   ): CoveringGuard[] => {
     const guard = chosen.find((one) => identities.includes(one));
-    return guard ? [{ guard, resolve: resolverOf() }] : [];
+    return guard ? [{ guard, resolve: createResolver() }] : [];
   };
-  const ofInstance = (instance: object | undefined): CoveringGuard[] =>
-    covering([instance, instance?.constructor], () => () => instance as CanActivate);
+  const matchInstance = (instance: object | undefined): CoveringGuard[] =>
+    matchChosen([instance, instance?.constructor], () => () => instance as CanActivate);
 
   const { provided, added } = globalGuardsOf(providers.modules, config, true);
   const global = [
-    ...provided.flatMap((one) => covering(identitiesOf(one), () => providers.byRecord(one))),
-    ...added.flatMap(ofInstance),
+    ...provided.flatMap((one) => matchChosen(listIdentities(one), () => providers.byRecord(one))),
+    ...added.flatMap(matchInstance),
   ];
   const modules = new Map<unknown, ModuleRecord>();
   for (const module of [...providers.modules.values()].reverse()) {
@@ -48,12 +51,12 @@ export function createCoverage(
   }
 
   return ({ type, handler }, provider) => {
-    // Each module has its own instance, which may have other dependencies than the next one's.
+    // Each module has its own instance of a guard, possibly with different dependencies.
     const injectables = (provider?.host ?? modules.get(type))?.injectables;
     const own = [...guardsOf(type), ...guardsOf(handler)].flatMap((declared) => {
-      if (typeof declared !== 'function') return ofInstance(declared);
+      if (typeof declared !== 'function') return matchInstance(declared);
       const record = injectables?.get(declared);
-      return record ? covering([declared], () => providers.byRecord(record)) : [];
+      return record ? matchChosen([declared], () => providers.byRecord(record)) : [];
     });
     return [...global, ...own];
   };

@@ -2,7 +2,7 @@ import type { AbstractHttpAdapter, HttpAdapterHost } from '@nestjs/core';
 
 type UseAdapter = (adapter: AbstractHttpAdapter) => void;
 
-/** Calls back as soon as the app has its HTTP adapter. An application context never has one. */
+/** Calls `use` as soon as the app has its HTTP adapter. An application context never has one. */
 export function onAdapter(host: HttpAdapterHost, use: UseAdapter): void {
   if (host.init$) return void host.init$.subscribe(() => host.httpAdapter && use(host.httpAdapter));
 
@@ -11,7 +11,7 @@ export function onAdapter(host: HttpAdapterHost, use: UseAdapter): void {
   onFirstAccess(host, 'httpAdapter', 'set', () => deferMiddleware(host.httpAdapter, use));
 }
 
-/** These versions of Nest cannot take middleware this early, so ours waits for the first moment. */
+/** Runs `use`, but holds back the middleware that it adds until the adapter can accept it. */
 function deferMiddleware(adapter: AbstractHttpAdapter, use: UseAdapter): void {
   const add: (...args: unknown[]) => unknown = Reflect.get(adapter, 'use');
   const waiting: unknown[][] = [];
@@ -25,12 +25,13 @@ function deferMiddleware(adapter: AbstractHttpAdapter, use: UseAdapter): void {
 
   const instance: object = adapter.getInstance();
   if (adapter.getType() === 'express') {
-    // Express makes its router for the first middleware, and from then on ignores `query parser`
-    // and the routing settings, which the app has yet to set.
+    // Express creates its router with the first middleware, and ignores `query parser` and the
+    // routing settings from then on. The app has not set those yet, so wait until it needs the
+    // router.
     onFirstAccess(instance, 'lazyrouter' in instance ? 'lazyrouter' : 'router', 'get', addAll);
   } else if ('use' in instance) addAll();
   else {
-    // Fastify gets `use` from a plugin, which a testing module has yet to register.
+    // Fastify gets `use` from a plugin, which a testing module has not registered yet.
     const init = adapter.init.bind(adapter);
     adapter.init = () => init().then(addAll);
   }

@@ -4,16 +4,16 @@ import { ConfigurationError } from '../common/configuration.error.js';
 import { findProviders, type ModuleRecord, type ProviderRecord } from './container.js';
 import type { Providers, Resolver } from './providers.js';
 
-function dependenciesOf(wrapper: ProviderRecord): ProviderRecord[] {
+function listDependencies(wrapper: ProviderRecord): ProviderRecord[] {
   const properties = wrapper.getPropertiesMetadata()?.map((property) => property.wrapper);
-  // Each module has a ModuleRef of its own.
+  // Leave out ModuleRef: each module has its own, so it would always count as a difference.
   return [...(wrapper.getCtorMetadata() ?? []), ...(properties ?? [])].filter(
     (one) => one && one.token !== ModuleRef,
   );
 }
 
-/** The provider that a module gets for a token from its imports. */
-function importedBy(module: ModuleRecord, token: InjectionToken): ProviderRecord | undefined {
+/** Finds the provider that a module's imports export for a token. */
+function findImported(module: ModuleRecord, token: InjectionToken): ProviderRecord | undefined {
   const sources = new Set(module.imports);
   for (const source of sources) {
     if (source.exports.has(token) && source.providers.has(token))
@@ -24,8 +24,9 @@ function importedBy(module: ModuleRecord, token: InjectionToken): ProviderRecord
 }
 
 /**
- * The instance of a guard that a server means. Modules may set one class up with different keys,
- * so the server's `imports` decide, and without them the app's instances must agree.
+ * Finds the instance of a guard that a server should use. Two modules may configure the same class
+ * differently, for example with different JWT keys. The server's `imports` choose between them. If
+ * they do not, all instances must have the same dependencies.
  */
 export async function findGuard(
   guard: Type<CanActivate>,
@@ -42,7 +43,9 @@ export async function findGuard(
   if (imported) return providers.byRecord(imported);
 
   const fitsImports = (one: ProviderRecord): boolean =>
-    dependenciesOf(one).every((own) => (importedBy(providers.module, own.token) ?? own) === own);
+    listDependencies(one).every(
+      (own) => (findImported(providers.module, own.token) ?? own) === own,
+    );
   const fitting = all.filter(fitsImports);
   if (fitting.length === 0) {
     return providers.create(guard).catch((error: Error) => {
@@ -53,7 +56,7 @@ export async function findGuard(
     });
   }
 
-  const dependencies = new Set(fitting.flatMap(dependenciesOf));
+  const dependencies = new Set(fitting.flatMap(listDependencies));
   if (new Set([...dependencies].map(({ token }) => token)).size < dependencies.size) {
     const modules = fitting.map(({ host }) => host?.name).join(', ');
     throw refuse(

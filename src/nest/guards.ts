@@ -17,7 +17,7 @@ export async function runGuard(
   return isObservable(verdict) ? lastValueFrom(verdict, { defaultValue: false }) : verdict;
 }
 
-/** The app's `APP_GUARD` providers, and the guards that it gave to `useGlobalGuards()`. */
+/** Finds the app's `APP_GUARD` providers, and the guards passed to `useGlobalGuards()`. */
 export function globalGuardsOf(
   modules: ModulesContainer,
   config: ApplicationConfig,
@@ -29,15 +29,15 @@ export function globalGuardsOf(
     (token) => typeof token === 'string' && token.startsWith(`${APP_GUARD} `),
   );
   return {
-    // A factory may give no guard, which only a running app shows.
+    // A factory may return no guard. That is known only once the app has been instantiated.
     provided: all.filter((one) => !isRunning || one.instance || scoped.includes(one)),
     added: config.getGlobalGuards().filter((guard) => !all.some((one) => one.instance === guard)),
   };
 }
 
 /**
- * 401 or 403 if a guard threw this to refuse the caller, and `undefined` if it failed. Apps that
- * answer everything with 200 put the real status into their exception's `code`.
+ * Returns 401 or 403 if a guard threw this error to refuse the caller, and `undefined` if the guard
+ * crashed. It also reads `code`, where apps that always answer 200 put the real status.
  */
 export function statusOfRefusal(error: unknown): 401 | 403 | undefined {
   if (!isRecord(error)) return undefined;
@@ -53,7 +53,7 @@ export function statusOfRefusal(error: unknown): 401 | 403 | undefined {
       statusCode,
     ])
     .map(Number);
-  // The name is that of CASL's `throwUnlessCan()`.
+  // `ForbiddenError` is what CASL's `throwUnlessCan()` throws.
   if (codes.includes(403) || error.name === 'ForbiddenError') return 403;
   return isHttp || codes.includes(401) ? 401 : undefined;
 }

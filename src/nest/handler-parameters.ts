@@ -4,7 +4,7 @@ import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 
 export interface HandlerParameter {
   readonly kind: 'params' | 'query' | 'body' | 'file' | 'files' | 'response' | 'other';
-  /** Absent when it takes the whole of its place in the request. */
+  /** The `id` of `@Param('id')`. It is absent when the parameter takes the whole object. */
   readonly key: string | undefined;
   readonly type: unknown;
   /** Nest 12's `{ schema }`. */
@@ -42,7 +42,7 @@ export function parametersOf(owner: Type, methodName: string): HandlerParameter[
     }));
 }
 
-/** Decorates the parameters of a method that no compiler has recorded types for. */
+/** Decorates the parameters of a method created at run time, which has no compiler metadata. */
 export function decorateParameters(owner: Type, name: string, all: ParameterDecorator[]): void {
   Reflect.defineMetadata(
     'design:paramtypes',

@@ -1,23 +1,23 @@
 import { RequestMethod, type DynamicModule, type Type } from '@nestjs/common';
 import * as keys from '@nestjs/common/constants.js';
 
-// The keys that Nest, Swagger, the compiler and this library write.
-const NOT_THE_APPS =
+// The metadata keys that Nest, Swagger, the compiler and this library write.
+const FRAMEWORK_KEYS =
   /^(?:path|method|host|__.*|(?:design|self|optional|scope|nestjs-mcp-controllers):.*|swagger\/.*)$/;
 
-const listAt = <T = object>(key: string, owner: object): T[] =>
+const readList = <T = object>(key: string, owner: object): T[] =>
   Reflect.getMetadata(key, owner) ?? [];
 
-export const guardsOf = (owner: object): object[] => listAt(keys.GUARDS_METADATA, owner);
-export const pipesOf = (owner: object): object[] => listAt(keys.PIPES_METADATA, owner);
+export const guardsOf = (owner: object): object[] => readList(keys.GUARDS_METADATA, owner);
+export const pipesOf = (owner: object): object[] => readList(keys.PIPES_METADATA, owner);
 export const hasPath = (owner: object): boolean => Reflect.hasMetadata(keys.PATH_METADATA, owner);
 export const isSse = (method: object): boolean => !!Reflect.getMetadata(keys.SSE_METADATA, method);
 
 /** The status in `@HttpCode()`. */
-export const httpCodeOf = (method: object): number | undefined =>
+export const readHttpCode = (method: object): number | undefined =>
   Reflect.getMetadata(keys.HTTP_CODE_METADATA, method);
 
-/** What `@SerializeOptions()` was given. `schema` is Nest 12's. */
+/** The options of `@SerializeOptions()`. `schema` exists from Nest 12. */
 export const serializerOptionsOf = (
   owner: object,
 ): { schema?: unknown; excludePrefixes?: string[]; version?: number } | undefined =>
@@ -33,17 +33,17 @@ export const designTypeOf = (
 export const isModuleClass = (type: object): boolean =>
   Object.values(keys.MODULE_METADATA).some((key) => Reflect.hasMetadata(key, type));
 export const importsOf = (module: object): unknown[] =>
-  listAt(keys.MODULE_METADATA.IMPORTS, module);
+  readList(keys.MODULE_METADATA.IMPORTS, module);
 
 export function exportsOf(module: unknown): unknown[] {
   const { module: type = module, exports = [] } = module as Partial<DynamicModule>;
-  return [...exports, ...listAt(keys.MODULE_METADATA.EXPORTS, type as object)];
+  return [...exports, ...readList(keys.MODULE_METADATA.EXPORTS, type as object)];
 }
 
-/** What the app's own decorators, such as `@Roles()`, recorded on a class or method. */
+/** The metadata that the app's own decorators, such as `@Roles()`, set on a class or method. */
 export function appMetadataOf(owner: object): [key: string, value: unknown][] {
   return Reflect.getMetadataKeys(owner)
-    .filter((key) => !NOT_THE_APPS.test(String(key)))
+    .filter((key) => !FRAMEWORK_KEYS.test(String(key)))
     .map((key) => [String(key), Reflect.getMetadata(key, owner)]);
 }
 
@@ -55,7 +55,7 @@ export function copyMetadata(from: object, to: object): void {
 
 /** Puts a guard ahead of a method's own guards, and an interceptor after its own interceptors. */
 export function addEnhancers(method: object, guard: object, interceptor: object): void {
-  const interceptors = [...listAt(keys.INTERCEPTORS_METADATA, method), interceptor];
+  const interceptors = [...readList(keys.INTERCEPTORS_METADATA, method), interceptor];
   Reflect.defineMetadata(keys.GUARDS_METADATA, [guard, ...guardsOf(method)], method);
   Reflect.defineMetadata(keys.INTERCEPTORS_METADATA, interceptors, method);
 }
@@ -73,7 +73,7 @@ export function overridingMetadata(key: unknown, type: Type, methodName: string)
   return own === undefined ? Reflect.getMetadata(key, type) : own;
 }
 
-/** What marks a class or a method as the handler of another transport than HTTP. */
+/** The metadata keys that mark a class or method as the handler of a non-HTTP transport. */
 const OTHER_TRANSPORTS = {
   'graphql:resolver_type': 'a GraphQL resolver',
   'graphql:resolver_name': 'a GraphQL resolver',

@@ -3,8 +3,8 @@ const CLOSING = ')]}';
 const NAME = /^[\w$]+/;
 
 /**
- * A method's source, in which the parameter at `index` goes by `name`, whatever the app calls it.
- * Each key that is destructured from it is added as `name.key`. It is good for a warning, no more.
+ * Returns a method's source with the parameter at `index` renamed to `name`. Each key destructured
+ * from it is appended as `name.key`. This is a heuristic, to be used only for warnings.
  */
 export function codeWithParameter(method: () => unknown, index: number, name: string): string {
   const code = String(method);

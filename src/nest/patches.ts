@@ -8,24 +8,27 @@ import { ConfigurationError } from '../common/configuration.error.js';
 const PATCHED = Symbol.for('nestjs-mcp-controllers:observed');
 const TRIAL = Symbol.for('nestjs-mcp-controllers:trial');
 
-/** An observer throws this to stop a request that it has answered itself. No filter sees it. */
+/** An observer throws this to stop a request that it has answered itself. Filters never see it. */
 export const END_OF_REQUEST: unknown = Symbol.for('nestjs-mcp-controllers:end-of-request');
 
-/** Sees what Nest's router does with each request. */
+/** Hooks into Nest's router, which are called for every request. */
 export interface RouterObserver {
-  /** Nest sets a route's status as soon as its guards have passed. */
+  /** Called once a route's guards have passed, which is when Nest sets the status. */
   status(response: unknown): void;
-  /** Takes the value that Nest is about to send. It must call `send`. */
+  /** Called with the value that Nest is about to send. It must call `send`. */
   reply(response: unknown, value: unknown, send: (value: unknown) => unknown): unknown;
-  /** Sees an error on its way to the app's exception filters. */
+  /** Called with an error before the app's exception filters get it. */
   error(request: unknown, error: unknown): void;
 }
 
-/** Whether this is the stand-in of `tryPatches`, which then learns that the patch was reached. */
+/** Whether this is the mock request of `verifyPatches`. If so, it marks the patch as reached. */
 const isTrial = (message: unknown, patch: string): boolean =>
   Boolean((message as { [TRIAL]?: Set<string> } | undefined)?.[TRIAL]?.delete(patch));
 
-/** Rejects with a `ConfigurationError` when this version of Nest passes a patch by. */
+/**
+ * Patches the adapter and Nest's exception handler to call `observer`. It rejects with a
+ * `ConfigurationError` if this version of Nest does not call a patched method.
+ */
 export async function observeRouter(
   adapter: AbstractHttpAdapter,
   observer: RouterObserver,
@@ -49,11 +52,11 @@ export async function observeRouter(
       if (!isTrial(host.getArgByIndex(0), 'next')) return next.call(this, error, host);
     };
   }
-  await tryPatches(adapter);
+  await verifyPatches(adapter);
 }
 
-/** Sends a stand-in request through the parts of Nest's router that must call the patches. */
-async function tryPatches(adapter: AbstractHttpAdapter): Promise<void> {
+/** Sends a mock request through Nest's router, to check that it calls every patched method. */
+async function verifyPatches(adapter: AbstractHttpAdapter): Promise<void> {
   const missed = new Set(['status', 'reply', 'next']);
   const message = { [TRIAL]: missed };
   const router = new RouterResponseController(adapter);
@@ -75,7 +78,7 @@ async function tryPatches(adapter: AbstractHttpAdapter): Promise<void> {
   ]);
 }
 
-/** Nest 12 calls `close` ahead of every shutdown hook. Gives false where Nest has no such step. */
+/** Runs `close` before all shutdown hooks. Returns false before Nest 12, which cannot do that. */
 export function closeFirst(
   adapter: { beforeClose?(): unknown },
   close: () => Promise<void>,
@@ -85,7 +88,7 @@ export function closeFirst(
   return beforeClose !== undefined;
 }
 
-/** Gives a list that fills with the paths to which the app's modules bind middleware. */
+/** Returns a list that collects the paths to which the app's modules later bind middleware. */
 export function recordMiddlewarePaths(adapter: AbstractHttpAdapter): readonly string[] {
   const paths: string[] = [];
   const createFactory = adapter.createMiddlewareFactory.bind(adapter);

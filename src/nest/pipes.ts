@@ -40,7 +40,9 @@ export interface PipeState {
   readonly transformOptions?: ValidationSettings['transformOptions'];
 }
 
-/** A subclass that is given as a class sets its options in its constructor. */
+/**
+ * Reads a pipe's options. A pipe given as a class is instantiated, as its constructor sets them.
+ */
 export function stateOf(pipe: object): PipeState {
   if (typeof pipe !== 'function') return pipe;
   if (pipe.length > 0) return {};
@@ -51,7 +53,7 @@ export function stateOf(pipe: object): PipeState {
   }
 }
 
-/** Whether `ParseDatePipe` uses its `default` without `optional: true`, which Nest 11 does not. */
+/** Whether `ParseDatePipe` applies its `default` without `optional: true`. Nest 11 does not. */
 export function appliesDefaultAlone(datePipe: Type<PipeTransform>): boolean {
   try {
     new datePipe({ default: () => new Date() }).transform(undefined, { type: 'query' });
@@ -61,7 +63,7 @@ export function appliesDefaultAlone(datePipe: Type<PipeTransform>): boolean {
   }
 }
 
-/** The same pipe, but handing on the instance that it validated, which has the class's defaults. */
+/** The same pipe with `transform: true`, so that the handler gets the DTO class's defaults. */
 export const transforming = (pipe: ValidationPipe): PipeTransform =>
   Object.create(pipe, { isTransformEnabled: { value: true } });
 
@@ -69,13 +71,13 @@ export const dropsDefaults = (pipe: unknown): boolean =>
   pipe === ValidationPipe ||
   (pipe instanceof ValidationPipe && !Reflect.get(pipe, 'isTransformEnabled'));
 
-/** Whether the handler gets the values as class-transformer converted them, and not as they came. */
+/** Whether the handler gets the values that class-transformer converted, not the raw ones. */
 export function passesOnConverted(pipe: object): boolean {
   const state: PipeState & { isTransformEnabled?: boolean } = stateOf(pipe);
-  // Given any option for class-validator, the pipe makes a plain object of its converted copy.
+  // With any class-validator option, the pipe returns its converted copy as a plain object.
   return !!state.isTransformEnabled || Object.keys(state.validatorOptions ?? {}).length > 1;
 }
 
-/** The classes of the global pipes that Nest makes anew for each request. */
+/** The classes of the request-scoped global pipes. */
 export const scopedPipesOf = (config: ApplicationConfig): unknown[] =>
   config.getGlobalRequestPipes().map(({ metatype }) => metatype);

@@ -3,19 +3,19 @@ import { ContextIdFactory, ModuleRef, type ModulesContainer } from '@nestjs/core
 import { REQUEST_CONTEXT_ID } from '@nestjs/core/router/request/request-constants.js';
 import { findProviders, isSingleton, type ModuleRecord, type ProviderRecord } from './container.js';
 
-/** Gives an instance for a request: the same one each time, unless it is request-scoped. */
+/** Returns a provider's instance for a request. It is always the same, unless request-scoped. */
 export type Resolver<T = unknown> = (request: object) => T | Promise<T>;
 
 /** Finds the app's providers from any module, whatever their scope. */
 export class Providers {
-  /** The module of one `McpModule.forRoot()`. */
+  /** The module that this server's `McpModule.forRoot()` created. */
   readonly module: ModuleRecord;
 
   constructor(
     readonly modules: ModulesContainer,
     readonly moduleRef: ModuleRef,
   ) {
-    this.module = [...modules.values()].find((module) => moduleRefOf(module) === moduleRef)!;
+    this.module = [...modules.values()].find((module) => getModuleRef(module) === moduleRef)!;
   }
 
   /** Throws when no module provides the token. */
@@ -25,20 +25,20 @@ export class Providers {
       const instance = moduleRef.get<T>(token, { strict: false });
       return () => instance;
     }
-    return (request) => moduleRef.resolve<T>(token, this.contextIdOf(request), { strict: false });
+    return (request) => moduleRef.resolve<T>(token, this.getContextId(request), { strict: false });
   }
 
   byRecord<T>(wrapper: ProviderRecord): Resolver<T> {
     if (isSingleton(wrapper)) return () => wrapper.instance as T;
-    const moduleRef = moduleRefOf(wrapper.host!);
-    return (request) => moduleRef.resolve<T>(wrapper.token, this.contextIdOf(request));
+    const moduleRef = getModuleRef(wrapper.host!);
+    return (request) => moduleRef.resolve<T>(wrapper.token, this.getContextId(request));
   }
 
-  /** Makes an instance in our own module, from its `imports`. */
+  /** Instantiates a class in our own module, with dependencies from its `imports`. */
   async create<T>(type: Type<T>): Promise<Resolver<T>> {
-    // Nest cannot make it outside a request.
+    // A request-scoped class can be instantiated only for a request.
     if (this.isScoped(type))
-      return (request) => this.moduleRef.create(type, this.contextIdOf(request));
+      return (request) => this.moduleRef.create(type, this.getContextId(request));
 
     const instance = await this.moduleRef.create(type);
     return () => instance;
@@ -58,8 +58,8 @@ export class Providers {
     return scoped || Reflect.getMetadata('scope:options', type)?.scope === Scope.REQUEST;
   }
 
-  // As Nest's router does it, so that everything that serves one request shares its instances.
-  private contextIdOf(request: object): ReturnType<typeof ContextIdFactory.getByRequest> {
+  // Does what Nest's router does, so that all code serving one request shares its instances.
+  private getContextId(request: object): ReturnType<typeof ContextIdFactory.getByRequest> {
     const own = (request as { [REQUEST_CONTEXT_ID]?: object | null })[REQUEST_CONTEXT_ID];
     const contextId = ContextIdFactory.getByRequest(request, own === null ? [] : undefined);
     if (!own) {
@@ -73,10 +73,13 @@ export class Providers {
   }
 }
 
-/** Objects that inherit from this view of a request each get request-scoped instances of their own. */
+/**
+ * Detaches a view of a request from the request's DI scope, so that each object that inherits from
+ * the view gets its own request-scoped instances.
+ */
 export function leaveRequestScope(view: object): void {
   Object.defineProperty(view, REQUEST_CONTEXT_ID, { value: null });
 }
 
-const moduleRefOf = (module: ModuleRecord): ModuleRef =>
+const getModuleRef = (module: ModuleRecord): ModuleRef =>
   module.getProviderByKey<ModuleRef>(ModuleRef).instance;

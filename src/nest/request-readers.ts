@@ -7,18 +7,21 @@ type Recorded = Record<string, { index: number; data?: unknown; factory?: () => 
 
 /** The ways in which a handler reads its request, other than `@Body()`, `@Query()` and `@Param()`. */
 export interface RequestReaders {
-  /** The names in its `@Headers(name)`, in lower case. */
+  /** The header names in `@Headers(name)` parameters, in lower case. */
   readonly headers: readonly string[];
   readonly takesRawBody: boolean;
-  /** The source of the method, if it takes `@Req()`, which is then called `req`. */
+  /** The method's source, if it takes `@Req()`, with that parameter renamed to `req`. */
   readonly requestCode: string | undefined;
-  /** The same for a whole `@Headers()` as `req.headers`, and for `@Res()` as `res`. */
+  /** The method's source with `@Headers()` renamed to `req.headers`, and with `@Res()` to `res`. */
   readonly otherCode: readonly string[];
-  /** The source of each of its custom parameter decorators. */
+  /** The source of each custom parameter decorator on the method. */
   readonly decoratorCode: readonly string[];
-  /** It is `@dataui/crud`'s list, which documents its query only on a Swagger with no `exports` map. */
+  /**
+   * Whether this is the list route of `@dataui/crud`. That library documents the route's query only
+   * when `@nestjs/swagger` has no `exports` map.
+   */
   readonly isCrudList: boolean;
-  /** Its route in a ts-rest contract. */
+  /** The handler's route in a ts-rest contract. */
   readonly contract: { readonly body?: unknown; readonly query?: unknown } | undefined;
 }
 
@@ -26,23 +29,25 @@ export function requestReadersOf(type: Type, methodName: string): RequestReaders
   const method: () => unknown = type.prototype[methodName];
   const recorded: Recorded = Reflect.getMetadata(ROUTE_ARGS_METADATA, type, methodName) ?? {};
   const ids = Object.keys(recorded);
-  const ofKind = (kind: RouteParamtypes): Recorded[string][] =>
+  const filterByKind = (kind: RouteParamtypes): Recorded[string][] =>
     ids.filter((id) => id.startsWith(`${kind}:`)).map((id) => recorded[id]!);
-  const codeOf = (kind: RouteParamtypes, name: string): string[] =>
-    ofKind(kind).flatMap(({ index, data }) => (data ? [] : codeWithParameter(method, index, name)));
+  const readCode = (kind: RouteParamtypes, name: string): string[] =>
+    filterByKind(kind).flatMap(({ index, data }) =>
+      data ? [] : codeWithParameter(method, index, name),
+    );
   const contractKey = Reflect.getMetadataKeys(method).find(
     (key) => typeof key === 'symbol' && key.description === 'ts-rest-app-route',
   );
   const contract = contractKey && Reflect.getMetadata(contractKey, method);
   return {
-    headers: ofKind(RouteParamtypes.HEADERS).flatMap(({ data }) =>
+    headers: filterByKind(RouteParamtypes.HEADERS).flatMap(({ data }) =>
       typeof data === 'string' ? data.toLowerCase() : [],
     ),
-    takesRawBody: ofKind(RouteParamtypes.RAW_BODY).length > 0,
-    requestCode: codeOf(RouteParamtypes.REQUEST, 'req')[0],
+    takesRawBody: filterByKind(RouteParamtypes.RAW_BODY).length > 0,
+    requestCode: readCode(RouteParamtypes.REQUEST, 'req')[0],
     otherCode: [
-      ...codeOf(RouteParamtypes.HEADERS, 'req.headers'),
-      ...codeOf(RouteParamtypes.RESPONSE, 'res'),
+      ...readCode(RouteParamtypes.HEADERS, 'req.headers'),
+      ...readCode(RouteParamtypes.RESPONSE, 'res'),
     ],
     decoratorCode: Object.values(recorded).flatMap(({ factory }) =>
       factory ? String(factory) : [],
@@ -56,6 +61,6 @@ export function requestReadersOf(type: Type, methodName: string): RequestReaders
 export const documentedMediaTypes = (owners: readonly object[]): string[] =>
   owners.map((owner) => Reflect.getMetadata('swagger/apiConsumes', owner)).findLast(Boolean) ?? [];
 
-/** The `@ApiHeader()` uses on a class, which Swagger keeps apart from a method's. */
+/** The `@ApiHeader()` options on a class. Swagger stores them apart from those on a method. */
 export const classHeadersOf = (type: Type): Readonly<Record<string, unknown>>[] =>
   Reflect.getMetadata('swagger/apiHeaders', type) ?? [];

@@ -12,8 +12,8 @@ import { parametersOf } from './handler-parameters.js';
 import { copyMetadata } from './metadata.js';
 import type { Route } from './routes.js';
 
-/** The guards, pipes, interceptors and filters that a method names by class. */
-function enhancersOf({ type, methodName, handler }: Route, module: Module): InstanceWrapper[] {
+/** Finds the guards, pipes, interceptors and filters that a method or its class names by class. */
+function findEnhancers({ type, methodName, handler }: Route, module: Module): InstanceWrapper[] {
   const declared: unknown[] = [
     ...Object.keys(ENHANCER_KEY_TO_SUBTYPE_MAP).flatMap((key) =>
       [type, handler].flatMap((owner) => Reflect.getMetadata(key, owner) ?? []),
@@ -25,7 +25,7 @@ function enhancersOf({ type, methodName, handler }: Route, module: Module): Inst
     .map((enhancer) => {
       const wrapper = module.injectables.get(enhancer);
       if (wrapper) return wrapper;
-      // Nest does not read the decorators of a `useFactory` or `useValue` provider, and would skip it.
+      // Nest ignores decorators on a `useFactory` or `useValue` provider, so this would never run.
       throw new ConfigurationError([
         `Nest has not built its ${enhancer.name}, since ${type.name} is a custom provider. List the class itself in \`providers\`, and alias it with \`useExisting\`.`,
       ]);
@@ -33,10 +33,11 @@ function enhancersOf({ type, methodName, handler }: Route, module: Module): Inst
 }
 
 /**
- * Nest reads the guards from the function that it calls, and an instance may have replaced its
- * method. A stand-in's method has the declared one's metadata, and calls the instance's current one.
+ * Returns a function that wraps an instance for Nest's router. Nest reads guards from the function
+ * that it calls, and an instance may have replaced its method with one that has no metadata. The
+ * wrapper's method has the declared method's metadata, and calls the instance's current method.
  */
-function standInsFor({
+function createInstanceWrapper({
   methodName,
   handler,
 }: Route): (instance: object) => Record<string, unknown> {
@@ -47,13 +48,13 @@ function standInsFor({
   return (instance) => Object.create(instance, { [methodName]: { value: forward } });
 }
 
-/** A record for an instance that Nest did not make, as if a module provided it. */
+/** Creates a provider record for an instance that Nest did not create, as if `host` provided it. */
 export function recordFor(type: Type, instance: object, host: Module): InstanceWrapper {
   const provider = { name: type.name, token: type, metatype: type };
   return new InstanceWrapper({ ...provider, instance, isResolved: true, host });
 }
 
-/** What Nest's router would make of the method if it were a controller's. */
+/** Builds the request handler that Nest's router would build if a provider were a controller. */
 export function createRouteHandler(
   route: Route,
   wrapper: InstanceWrapper,
@@ -62,30 +63,30 @@ export function createRouteHandler(
 ): (...args: unknown[]) => unknown {
   const module = wrapper.host!;
   const container: NestContainer = Reflect.get(moduleRef, 'container');
-  // Nest ties request-scoped global enhancers to controllers alone. Tying them to the provider
-  // would make it, and all that injects it, request-scoped; so they are loaded here instead.
+  // Nest attaches request-scoped global enhancers only to controllers. Attaching them to the
+  // provider would make it and all its dependents request-scoped, so we load them here instead.
   const scoped = [
     ...config.getGlobalRequestGuards(),
     ...config.getGlobalRequestPipes(),
     ...config.getGlobalRequestInterceptors(),
     ...config.getGlobalRequestFilters(),
-    ...enhancersOf(route, module).filter((enhancer) => !enhancer.isDependencyTreeStatic()),
+    ...findEnhancers(route, module).filter((enhancer) => !enhancer.isDependencyTreeStatic()),
   ];
   const holder = { getEnhancersMetadata: () => scoped } as InstanceWrapper;
-  const standInFor = standInsFor(route);
+  const wrapInstance = createInstanceWrapper(route);
   const instance: object = wrapper.instance ?? Object.create(route.type.prototype);
   const injector = new Injector();
   const providerInjector = {
     async loadPerContext(_standIn: unknown, _module: Module, _controllers: unknown, id: ContextId) {
       await injector.loadEnhancersPerContext(holder, id, wrapper);
       const wrappers = new Map([[wrapper.token, wrapper]]);
-      return standInFor(await injector.loadPerContext(instance, module, wrappers, id, wrapper));
+      return wrapInstance(await injector.loadPerContext(instance, module, wrappers, id, wrapper));
     },
   } as Injector;
   const asController = {
     id: wrapper.id,
     name: wrapper.name,
-    instance: standInFor(instance),
+    instance: wrapInstance(instance),
     isDependencyTreeStatic: () =>
       scoped.length === 0 && wrapper.isDependencyTreeStatic() && !wrapper.isTransient,
     isDependencyTreeDurable: () => scoped.length === 0 && wrapper.isDependencyTreeDurable(),

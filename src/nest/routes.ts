@@ -13,34 +13,34 @@ export interface Route {
   readonly handler: object;
   /** `ALL` for `@All()`. */
   readonly method: string;
-  /** As registered, with prefix and version. */
+  /** The full path, with the global prefix and the version. */
   readonly path: string;
-  /** Without prefix and version. */
+  /** The path without the global prefix and the version. */
   readonly ownPath: string;
-  /** Only where versions are told apart by something other than the path. */
+  /** Set only when the version is not part of the path, as with header versioning. */
   readonly version: VersionValue | undefined;
-  /** Whether more than method, path and version decide that it matches, such as a host. */
+  /** Whether it matches only under a further condition, such as `@Controller({ host })`. */
   readonly conditional: boolean;
 }
 
 const FASTIFY_CONSTRAINTS = '__fastify_route_constraints__';
 const withSlash = (path: string): string => (/^\{?\//.test(path) ? path : `/${path}`);
-const pathsOf = (owner: object): string[] =>
+const readPaths = (owner: object): string[] =>
   [Reflect.getMetadata(keys.PATH_METADATA, owner) ?? []].flat().map(withSlash);
 
-/** The routes of each controller that a module holds, in the order in which Nest mounts them. */
+/** Lists the routes of each controller, in the order in which Nest mounts them. */
 export function scanRoutes(modules: ModulesContainer, config: ApplicationConfig): Route[][] {
   return [...modules.values()].flatMap(({ metatype: module, controllers }) => {
     const modulePath =
       Reflect.getMetadata(keys.MODULE_PATH + modules.applicationId, module) ??
       Reflect.getMetadata(keys.MODULE_PATH, module);
     return [...controllers.values()].map(({ metatype, instance }) =>
-      routesOf(metatype as Type, instance ?? metatype!.prototype, modulePath, config),
+      scanController(metatype as Type, instance ?? metatype!.prototype, modulePath, config),
     );
   });
 }
 
-function routesOf(
+function scanController(
   type: Type,
   instance: object,
   modulePath: string | undefined,
@@ -53,12 +53,12 @@ function routesOf(
   const hasHost = Boolean(Reflect.getMetadata(keys.HOST_METADATA, type));
   const methodNames = new MetadataScanner().getAllMethodNames(type.prototype);
 
-  return pathsOf(type).flatMap((ctrlPath) =>
+  return readPaths(type).flatMap((ctrlPath) =>
     methodNames.flatMap((methodName) => {
       const declared = type.prototype[methodName];
       const method: RequestMethod = Reflect.getMetadata(keys.METHOD_METADATA, declared);
       const methodVersion = Reflect.getMetadata(keys.VERSION_METADATA, declared);
-      return pathsOf(declared).flatMap((methodPath) => {
+      return readPaths(declared).flatMap((methodPath) => {
         const metadata = { modulePath, ctrlPath, methodPath, controllerVersion, methodVersion };
         return createPaths(config, metadata, method).map((path) => ({
           type,
@@ -75,7 +75,7 @@ function routesOf(
   );
 }
 
-/** Where a POST route outside any controller belongs, so that app-wide middleware covers it. */
+/** Adds the global prefix and default version to a path, so that app-wide middleware covers it. */
 export function appWidePath(config: ApplicationConfig, methodPath: string): string {
   const versioning = config.getVersioning();
   const controllerVersion =

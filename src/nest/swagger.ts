@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import { classChain } from '../common/classes.js';
 
-/** The options of `@ApiProperty()`, `@ApiQuery()` and their kin. */
+/** The options of `@ApiProperty()`, `@ApiQuery()` and similar decorators. */
 export type SwaggerOptions = Readonly<Record<string, unknown>>;
 
 const PROPERTY = 'swagger/apiModelProperties';
@@ -10,8 +10,8 @@ const HIDDEN = 'swagger/apiModelPropertyHidden';
 const EXTRA_MODELS = 'swagger/apiExtraModels';
 const PLUGIN_FACTORY = '_OPENAPI_METADATA_FACTORY';
 
-/** What the CLI plugin recorded on this very class, by property or method. */
-export function pluginMetadataOf(type: Type): Record<string, SwaggerOptions> {
+/** The CLI plugin's metadata for this class, without inherited members, by property or method. */
+export function readPluginMetadata(type: Type): Record<string, SwaggerOptions> {
   if (!Object.hasOwn(type, PLUGIN_FACTORY)) return {};
   return (type as unknown as Record<typeof PLUGIN_FACTORY, () => Record<string, SwaggerOptions>>)[
     PLUGIN_FACTORY
@@ -25,13 +25,13 @@ export function documentedProperties(type: Type): Map<string, SwaggerOptions> {
     properties.set(key, { ...properties.get(key), ...options });
   };
   for (const at of classChain(type)) {
-    const plugin = pluginMetadataOf(at);
+    const plugin = readPluginMetadata(at);
     for (const [key, options] of Object.entries(plugin)) add(key, options);
     for (const entry of (Reflect.getMetadata(PROPERTIES, at.prototype) ?? []) as string[]) {
       const key = entry.slice(1);
       const own = Reflect.getOwnMetadata(PROPERTY, at.prototype, key) as SwaggerOptions | undefined;
       if (!own) continue;
-      // Given no type, the decorator records the compiler's, which says less than the plugin's.
+      // Without `type`, the decorator records the compiler's type. The plugin's is more precise.
       const isInferred = own.type === Reflect.getMetadata('design:type', at.prototype, key);
       const type = (isInferred && plugin[key]?.type) || own.type;
       add(key, { required: plugin[key]?.required, ...own, type });
@@ -48,7 +48,7 @@ export function isHiddenProperty(type: Type, property: string): boolean {
   return false;
 }
 
-/** Whether `PartialType()` or one of its kin made this class, going by the names that they give. */
+/** Whether a mapped type such as `PartialType()` created this class, judging by its name. */
 export function isMappedType(type: Type): boolean {
   // Swagger 12 gives the name through a getter.
   if (Object.getOwnPropertyDescriptor(type, 'name')?.get) return true;
@@ -58,7 +58,7 @@ export function isMappedType(type: Type): boolean {
   return /^Partial[A-Z]/.test(type.name) && !Object.hasOwn(type, PLUGIN_FACTORY);
 }
 
-/** Whether the CLI plugin saw this very class. A mapped type gets such metadata either way. */
+/** Whether the CLI plugin processed this class. A mapped type has such metadata even without it. */
 export const hasPluginMetadata = (type: Type): boolean =>
   Object.hasOwn(type, PLUGIN_FACTORY) && !isMappedType(type);
 
@@ -73,14 +73,17 @@ export function documentedTypes(owner: object): unknown[] {
   return [...extraModelsOf(owner), ...uses.map(({ type }) => type)];
 }
 
-/** What a `$ref` calls a class: the name in `@ApiSchema()`, or else its own. */
+/** The name of a class in a `$ref`: the one in `@ApiSchema()`, or else the class name. */
 export function modelNameOf(model: Type): string {
   const uses: ({ name?: string } | undefined)[] =
     Reflect.getOwnMetadata('swagger/apiSchema', model) ?? [];
   return uses.at(-1)?.name ?? model.name;
 }
 
-/** Looks up the `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()` uses by OpenAPI's `in`. */
+/**
+ * Returns a function that lists the `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()`
+ * options for one location (OpenAPI's `in`).
+ */
 export function parameterLookUpOf(owners: readonly object[]): (place: string) => SwaggerOptions[] {
   const all: SwaggerOptions[] = [];
   for (const owner of owners)
@@ -94,7 +97,7 @@ export function documentedDescription(type: Type, methodName: string): string | 
     .map((owner) => Reflect.getMetadata('swagger/apiOperation', owner))
     .findLast(Boolean);
   const commented = classChain(type)
-    .map((one) => pluginMetadataOf(one)[methodName])
+    .map((one) => readPluginMetadata(one)[methodName])
     .findLast(Boolean);
   if (!decorated && !commented) return undefined;
   const parts = ['summary', 'description'].map((key) => decorated?.[key] || commented?.[key]);

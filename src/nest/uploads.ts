@@ -14,7 +14,7 @@ export interface InterceptedField {
   readonly maxCount?: number;
 }
 
-/** `any` takes files in every field. `unnamed` takes them in a field that it does not tell. */
+/** `any` accepts files in every field. `unnamed` means that we cannot learn the field's name. */
 export type InterceptedFiles = readonly InterceptedField[] | 'any' | 'unnamed';
 
 type Intercept = (context: object) => Promise<unknown>;
@@ -23,18 +23,18 @@ type Intercept = (context: object) => Promise<unknown>;
 const MULTER_OPTIONS = 'MULTER_MODULE_OPTIONS';
 const FASTIFY_MULTIPART_OPTIONS = 'MULTIPART_MODULE_OPTIONS';
 
-/** The files that Nest's upload interceptors take, if the class or method has one of them. */
+/** Finds the file fields of Nest's upload interceptor, if the class or method has one. */
 export function interceptedFilesOf(owners: readonly object[]): InterceptedFiles | undefined {
   const interceptors: object[] = owners.flatMap(
     (owner) => Reflect.getMetadata(INTERCEPTORS_METADATA, owner) ?? [],
   );
   for (const interceptor of interceptors) {
-    // An app may extend `FileInterceptor('file')`. Nest's own class is then the most basic that fits.
+    // An app may extend `FileInterceptor('file')`, so look for Nest's mixin among the base classes.
     const type = typeof interceptor === 'function' ? interceptor : interceptor.constructor;
     const made = classChain(type as Type).filter(isMixin);
     const multer = made.find((one) => injects(one, MULTER_OPTIONS));
-    if (multer) return askMulter(multer.prototype.intercept);
-    // On Fastify nothing shows the fields, so they must come from Swagger or the `files` option.
+    if (multer) return probeMulterFields(multer.prototype.intercept);
+    // On Fastify the fields cannot be read, so they must come from Swagger or the `files` option.
     if (made.some((one) => injects(one, FASTIFY_MULTIPART_OPTIONS))) return 'unnamed';
   }
   return undefined;
@@ -48,8 +48,11 @@ function injects(type: Type, token: string): boolean {
   return dependencies.some(({ param }) => param === token);
 }
 
-/** The interceptor keeps its fields in a closure. It is run on a stand-in for multer, until it names them. */
-function askMulter(intercept: Intercept): InterceptedFiles {
+/**
+ * The interceptor keeps its fields in a closure. To learn them, run it with a mock multer that
+ * records its arguments and throws.
+ */
+function probeMulterFields(intercept: Intercept): InterceptedFiles {
   let files: InterceptedFiles = 'unnamed';
   const found = (given: InterceptedFiles): never => {
     files = given;
@@ -69,7 +72,7 @@ function askMulter(intercept: Intercept): InterceptedFiles {
   return files;
 }
 
-/** What a `ParseFilePipe` asks of a file. */
+/** The rules of a `ParseFilePipe`. */
 export interface FileRules {
   readonly isRequired?: boolean;
   /** A file must be smaller than this. */
@@ -82,7 +85,7 @@ export function fileRulesOf(pipes: readonly object[]): FileRules {
     .map((one) => (one === ParseFilePipe ? new ParseFilePipe() : one))
     .find((one) => one instanceof ParseFilePipe);
   if (!pipe) return {};
-  const optionsOf = (
+  const readOptions = (
     type: abstract new (options: never) => FileValidator,
   ): FileRules | undefined => {
     const validator = pipe.getValidators().find((one) => one instanceof type);
@@ -90,7 +93,7 @@ export function fileRulesOf(pipes: readonly object[]): FileRules {
   };
   return {
     isRequired: Reflect.get(pipe, 'fileIsRequired'),
-    maxSize: optionsOf(MaxFileSizeValidator)?.maxSize,
-    fileType: optionsOf(FileTypeValidator)?.fileType,
+    maxSize: readOptions(MaxFileSizeValidator)?.maxSize,
+    fileType: readOptions(FileTypeValidator)?.fileType,
   };
 }

@@ -6,18 +6,18 @@ import type { Reply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Charge } from '../quota/quota.js';
 
-/** An MCP request's bytes: valid JSON, within the limits. They are parsed as late as can be. */
+/** The bytes of an MCP request: valid JSON within the limits, parsed as late as possible. */
 export interface JsonBody {
-  /** Empty once the request has been dropped to make room for others. */
+  /** Emptied if the request is dropped to free memory for others. */
   bytes: Buffer;
-  /** About how many bytes of the heap it takes while it is served. */
+  /** An estimate of the heap that the request takes while it is served, in bytes. */
   readonly weight: number;
-  /** Gives a new copy each time. */
+  /** Returns a new copy each time. */
   parse(): unknown;
 }
 
-/** An MCP request's body, or why it cannot be had. A refusal waits until the caller is admitted. */
-export type Envelope = JsonBody | Failure;
+/** An MCP request's body, or the reason to refuse it, which is sent only after authorization. */
+export type ReceivedBody = JsonBody | Failure;
 
 /** One HTTP request to the endpoint, from its first byte until its response has closed. */
 export interface Exchange {
@@ -25,12 +25,12 @@ export interface Exchange {
   readonly rawResponse: ServerResponse;
   readonly headers: IncomingHttpHeaders;
   readonly cancellation: Cancellation;
-  envelope: Envelope | undefined;
-  /** A stream of change notifications, which a shutdown does not wait for. */
+  body: ReceivedBody | undefined;
+  /** Whether the response is a stream of notifications, which a shutdown does not wait for. */
   isEndless: boolean;
-  /** Its body's charge in the pool of requests that are not yet admitted. */
+  /** The body's charge in the quota for requests that are not yet authorized. */
   unadmitted: Charge | undefined;
-  /** Frees what an admitted request holds. */
+  /** Releases the memory charges of an authorized request. */
   onEnd: (() => void) | undefined;
   hasEnded: boolean;
 }
@@ -41,7 +41,7 @@ export interface MountableEndpoint {
   /** Whether its requests are answered ahead of the app's middleware, where the adapter can. */
   readonly isAheadOfApp: boolean;
   open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange;
-  read(exchange: Exchange, stream: Readable): Promise<Envelope>;
-  /** `request` and `response` are the adapter's own. It never rejects. */
+  read(exchange: Exchange, stream: Readable): Promise<ReceivedBody>;
+  /** `request` and `response` are the adapter's objects. It never rejects. */
   answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply>;
 }

@@ -23,7 +23,7 @@ interface Router {
 interface Express {
   readonly request: object;
   readonly response: object;
-  /** Express 4 throws on it, and has the next two in its place. */
+  /** Express 4 throws when this is read, and has `_router` and `lazyrouter` instead. */
   readonly router: Router;
   readonly _router: Router;
   readonly lazyrouter?: () => void;
@@ -35,7 +35,7 @@ interface Express {
 const isControllerRoute = ({ route }: Layer): boolean =>
   route?.stack.some(({ handle }) => hasPath(handle)) ?? false;
 
-/** A constructor that runs one of Node's on an object with another prototype. */
+/** Wraps one of Node's constructors so that its instances start out with `prototype`. */
 function withPrototype<Class extends new (argument: never) => object>(
   base: Class,
   prototype: object,
@@ -43,13 +43,15 @@ function withPrototype<Class extends new (argument: never) => object>(
   function Message(this: object, argument: unknown): void {
     Reflect.apply(base, this, [argument]);
   }
-  // V8 sizes an object by its constructor's ancestors. One that overflows becomes a hash table.
+  // V8 reserves space for properties by the constructor's ancestors. Without them, an instance
+  // would overflow that space and become a slow hash table.
   return Object.setPrototypeOf(Object.assign(Message, { prototype }), base);
 }
 
 /**
- * Once Express has changed an object's prototype, V8 before Node 24 gives it a new hidden class
- * for each property added. Deleting one makes it a hash table, which saves a fifth of a call's CPU.
+ * After Express has changed an object's prototype, V8 before Node 24 creates a hidden class for
+ * each property added. Deleting a property turns the object into a hash table, which avoids that
+ * and saves a fifth of a call's CPU time.
  */
 function stopHiddenClasses<T extends object>(object: T, ownKey: keyof T): void {
   const value = object[ownKey];
@@ -58,7 +60,7 @@ function stopHiddenClasses<T extends object>(object: T, ownKey: keyof T): void {
 }
 const COPIES_HIDDEN_CLASSES = parseInt(process.versions.v8) < 13;
 
-/** For a request that we answer. The app's own are left as they are. */
+/** Applied only to requests that we answer. The app's own requests are not touched. */
 function makeCheapToExtend(request: IncomingMessage, response: ServerResponse): void {
   if (!COPIES_HIDDEN_CLASSES) return;
   stopHiddenClasses(request, 'complete');
@@ -91,7 +93,7 @@ export class ExpressPlatform extends MiddlewarePlatform {
     return isNested(request.query);
   }
 
-  // Express would change each object's prototype, after which V8 is slow to work with it.
+  // Start with Express's prototypes. It would otherwise swap them in, which slows V8 down.
   messageClasses(): MessageClasses {
     return {
       Request: withPrototype(IncomingMessage, this.express.request),
@@ -118,7 +120,8 @@ export class ExpressPlatform extends MiddlewarePlatform {
     // One layer for all methods: each of the app's requests is matched against every layer.
     const route = this.express.route(path);
     for (const method of methods) route[method](handler);
-    // Nest has no hook between mounting middleware and routes, and `@All('*')` would swallow ours.
+    // Move our route ahead of the controllers, where an `@All('*')` would take its requests. Nest
+    // has no hook between mounting middleware and mounting routes.
     const { stack } = this.router;
     const first = stack.findIndex(isControllerRoute);
     if (first >= 0) stack.splice(first, 0, stack.pop()!);

@@ -15,16 +15,19 @@ export interface FastifyHooks {
   ): void;
 }
 
-/** What Fastify keeps under a symbol of this description. */
-export function internalOf<T>(fastify: object, description: string): T | undefined {
+/** Reads a private field of Fastify, which it keeps under a symbol with this description. */
+export function readFastifyInternal<T>(fastify: object, description: string): T | undefined {
   const key = Object.getOwnPropertySymbols(fastify).find((one) => one.description === description);
   return key && (fastify as Record<symbol, T>)[key];
 }
 
-/** A first hook would still run Nest's middleware and `onResponse`, so this wraps the listener. */
-export function answerAheadOf(fastify: FastifyHooks): FirstAnswers {
+/**
+ * Lets us answer requests before Fastify does, by wrapping the server's listener. A hook would not
+ * do: Nest's middleware and `onResponse` hooks would still run.
+ */
+export function installFirstAnswers(fastify: FastifyHooks): FirstAnswers {
   // Fastify's own request class applies the app's `trustProxy`.
-  const { prototype } = internalOf<{ prototype: object }>(fastify, 'fastify.Request')!;
+  const { prototype } = readFastifyInternal<{ prototype: object }>(fastify, 'fastify.Request')!;
   const answers = new FirstAnswers((raw) => {
     const { ip, protocol, hostname } = Object.assign(Object.create(prototype), { raw });
     return Object.assign(raw as EarlyRequest, { ip, protocol, hostname });
@@ -37,11 +40,11 @@ export function answerAheadOf(fastify: FastifyHooks): FirstAnswers {
     });
   };
   wrap(fastify.server);
-  // For `localhost`, Fastify listens on each further address with a server of its own.
+  // For `localhost`, Fastify creates an extra server for each additional address.
   fastify.addHook('onListen', async () =>
-    internalOf<Server[]>(fastify, 'fastify.serverBindings')?.forEach(wrap),
+    readFastifyInternal<Server[]>(fastify, 'fastify.serverBindings')?.forEach(wrap),
   );
-  // `inject()`, which serverless hosts use, reaches no server.
+  // `inject()`, which serverless hosts use, bypasses the server, so it needs a hook.
   fastify.addHook('onRequest', (request, reply, done) => {
     if (request.is404 && answers.take(request.raw, reply.raw)) reply.hijack();
     done();

@@ -6,12 +6,12 @@ import { isJson } from '../common/media-type.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { RouterObserver } from '../nest/patches.js';
 import type { Exchange, MountableEndpoint } from './endpoint.interface.js';
-import { answerAheadOf, internalOf } from './fastify-first-answers.js';
+import { installFirstAnswers, readFastifyInternal } from './fastify-first-answers.js';
 import type { FirstAnswers } from './first-answers.js';
 import { addLazyBody, hideBodyFromValidation } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
 import {
-  isAt,
+  matchesPath,
   isNested,
   METHODS,
   NESTED_QUERY,
@@ -71,7 +71,7 @@ export class FastifyPlatform implements Platform {
   // `initialConfig` leaves the query parser out.
   private get routerOptions(): RouterOptions {
     const options: RouterOptions & { routerOptions?: RouterOptions } =
-      internalOf(this.fastify, 'fastify.options') ?? this.fastify.initialConfig;
+      readFastifyInternal(this.fastify, 'fastify.options') ?? this.fastify.initialConfig;
     return {
       caseSensitive: options.routerOptions?.caseSensitive ?? options.caseSensitive,
       ignoreTrailingSlash:
@@ -95,18 +95,18 @@ export class FastifyPlatform implements Platform {
       if (!exchanges.has(raw)) exchanges.set(raw, endpoint.open(raw, response));
       return exchanges.get(raw)!;
     };
-    // Ahead of the app's hooks, which may change headers. A serverless host bypasses the server.
+    // Copy the headers before the app's hooks can change them. Serverless hosts bypass this.
     this.fastify.server.prependListener(
       'request',
       (raw: IncomingMessage, response: ServerResponse) => {
-        if (!endpoint.isAheadOfApp && raw.method !== 'OPTIONS' && isAt(raw.url!, path))
+        if (!endpoint.isAheadOfApp && raw.method !== 'OPTIONS' && matchesPath(raw.url!, path))
           open(raw, response);
       },
     );
 
     const handler = async (request: Request, reply: Reply): Promise<Reply> => {
       const exchange = open(request.raw, reply.raw);
-      // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
+      // Delete it now: a WeakMap value that refers to its key is freed only by a full collection.
       exchanges.delete(request.raw);
       const { status, headers, body } = await endpoint.answer(exchange, request, reply);
       return reply.code(status).headers(headers).send(body);
@@ -115,8 +115,8 @@ export class FastifyPlatform implements Platform {
     this.fastify.register(async (scope) => {
       scope.removeAllContentTypeParsers();
       scope.addContentTypeParser('*', async (request, stream) => {
-        const envelope = await endpoint.read(exchanges.get(request.raw)!, stream);
-        if (!(envelope instanceof Failure)) addLazyBody(request, envelope);
+        const body = await endpoint.read(exchanges.get(request.raw)!, stream);
+        if (!(body instanceof Failure)) addLazyBody(request, body);
       });
       const onRequest = ({ raw }: Request, reply: Reply, done: () => void): void => {
         open(raw, reply.raw);
@@ -150,14 +150,14 @@ export class FastifyPlatform implements Platform {
         '*',
         async (request, stream) => void forms.set(request, await readForm(stream)),
       );
-      // One of the app's plugins may serve a well-known path itself.
+      // One of the app's plugins may already serve this path, such as a `/.well-known` document.
       if (!scope.hasRoute({ method: 'GET', url }))
         scope.route({ method: ['GET', 'POST'], url, handler });
     });
   }
 
   answerFirst(...args: Parameters<Platform['answerFirst']>): void {
-    (this.first ??= answerAheadOf(this.adapter.getInstance())).add(...args);
+    (this.first ??= installFirstAnswers(this.adapter.getInstance())).add(...args);
   }
 
   async ready(): Promise<void> {

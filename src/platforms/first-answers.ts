@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { EarlyRequest, Platform } from './platform.interface.js';
 
-/** What `Platform.answerFirst()` has been given. */
+/** The handlers registered with `Platform.answerFirst()`. */
 export class FirstAnswers {
   private readonly all: Parameters<Platform['answerFirst']>[] = [];
 
-  /** `withIp` is for an adapter whose raw request has no `ip`. */
+  /** `withIp` adds `ip` to the raw request, for an adapter that does not set it there. */
   constructor(
     private readonly withIp = (request: IncomingMessage): EarlyRequest => request as EarlyRequest,
   ) {}
@@ -14,7 +14,7 @@ export class FirstAnswers {
     this.all.push(args);
   }
 
-  /** Answers the request if it is one of ours, and tells whether it was. */
+  /** Answers the request if a handler matches it, and returns whether one did. */
   take(request: IncomingMessage, response: ServerResponse): boolean {
     for (const [matches, answer] of this.all) {
       if (!matches(request)) continue;

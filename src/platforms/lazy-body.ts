@@ -9,7 +9,7 @@ interface Request {
   body?: unknown;
 }
 
-const settle = (request: Request, value: unknown): unknown =>
+const setBody = (request: Request, value: unknown): unknown =>
   Object.defineProperty(request, 'body', { value, writable: true }).body;
 
 const LAZY: PropertyDescriptor & ThisType<Request> = {
@@ -17,17 +17,17 @@ const LAZY: PropertyDescriptor & ThisType<Request> = {
   enumerable: true,
   get() {
     if (this[HIDDEN]) return undefined;
-    return settle(this, this[UNPARSED].parse());
+    return setBody(this, this[UNPARSED].parse());
   },
-  // Fastify assigns what its parser gave, which is nothing.
+  // Ignore the `undefined` that Fastify assigns, which is what our body parser returned.
   set(value: unknown) {
-    if (value !== undefined) settle(this, value);
+    if (value !== undefined) setBody(this, value);
   },
 };
 
 /**
- * Gives the MCP request a `body` that is parsed only if the app reads it. It is the app's own copy:
- * middleware that rewrites bodies gets its turn on the route's request.
+ * Gives the MCP request a `body` that is parsed only if the app reads it. The app gets a copy, so
+ * changing it has no effect on the call. Middleware can rewrite the route's request instead.
  */
 export function addLazyBody(request: object, body: JsonBody): void {
   (request as Request)[UNPARSED] = body;
@@ -35,9 +35,9 @@ export function addLazyBody(request: object, body: JsonBody): void {
 }
 
 /**
- * Route options that hide the body from Fastify's validation, which before 5.12 reads it even with
- * no schema. That step is synchronous: it starts after the route's own `preValidation` hook, and
- * checks the query after the body.
+ * Route options that hide the body from Fastify's validation, which before 5.12 reads it, and so
+ * parses it, even with no schema. Validation is synchronous and checks the body before the query,
+ * so we hide the body in `preValidation` and show it again in the query's validator.
  */
 export function hideBodyFromValidation(): object {
   let current: Request | undefined;

@@ -3,11 +3,11 @@ import type { AbstractHttpAdapter } from '@nestjs/core';
 import { Failure } from '../common/failure.js';
 import { sendReply } from '../common/reply.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
-import type { Envelope, Exchange, MountableEndpoint } from './endpoint.interface.js';
+import type { ReceivedBody, Exchange, MountableEndpoint } from './endpoint.interface.js';
 import { FirstAnswers } from './first-answers.js';
 import { addLazyBody } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
-import { isAt, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
+import { matchesPath, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
 
 type Request = IncomingMessage & McpRequest & { body?: unknown; _body?: boolean };
 
@@ -16,14 +16,15 @@ export type RouteFunction = (request: Request, response: ServerResponse) => unkn
 
 const ENDPOINT_METHODS = METHODS.map((method) => method.toLowerCase() as Method);
 
-/** The adapters whose stack is a chain of `(request, response, next)` functions. */
+/** The base for adapters whose stack is a chain of `(request, response, next)` functions. */
 export abstract class MiddlewarePlatform implements Platform {
   private readonly endpoints: MountableEndpoint[] = [];
   private readonly exchanges = new WeakMap<object, Exchange>();
   private readonly first = new FirstAnswers();
 
   constructor(protected readonly adapter: AbstractHttpAdapter) {
-    // Nest's body parser would answer 400 or 413 ahead of the authorizer, and at its own limit.
+    // Read the body before Nest's parser, which has its own size limit and would answer 400 or 413
+    // before the authorizer runs.
     adapter.use((request: Request, response: ServerResponse, next: () => void) => {
       if (this.first.take(request, response)) return;
       const endpoint = this.endpointAt(request.url);
@@ -34,7 +35,7 @@ export abstract class MiddlewarePlatform implements Platform {
 
   abstract traits(): RouterTraits;
   abstract parsesNestedQueries(): boolean;
-  /** Adds a route that wins over the app's own. */
+  /** Adds a route that takes precedence over the app's routes. */
   protected abstract addRoute(
     path: string,
     methods: readonly Method[],
@@ -48,7 +49,7 @@ export abstract class MiddlewarePlatform implements Platform {
       // The request has no exchange yet when middleware rewrote another URL to this one.
       const exchange =
         this.exchanges.get(request) ?? (await this.receive(endpoint, request, response));
-      // Removed by hand: a WeakMap value that points to its key is freed only by a full collection.
+      // Delete it now: a WeakMap value that refers to its key is freed only by a full collection.
       this.exchanges.delete(request);
       sendReply(response, await endpoint.answer(exchange, request, response));
     };
@@ -78,7 +79,7 @@ export abstract class MiddlewarePlatform implements Platform {
   async ready(): Promise<void> {}
 
   private endpointAt(url: string): MountableEndpoint | undefined {
-    for (const endpoint of this.endpoints) if (isAt(url, endpoint.path)) return endpoint;
+    for (const endpoint of this.endpoints) if (matchesPath(url, endpoint.path)) return endpoint;
     return undefined;
   }
 
@@ -89,23 +90,23 @@ export abstract class MiddlewarePlatform implements Platform {
   ): Promise<Exchange> {
     const exchange = endpoint.open(request, response);
     this.exchanges.set(request, exchange);
-    const envelope = request.method === 'POST' ? await endpoint.read(exchange, request) : undefined;
-    // Parsers pass over a request that has been read, and over one with no content type.
+    const body = request.method === 'POST' ? await endpoint.read(exchange, request) : undefined;
+    // Body parsers skip a request that is marked as read, or has no content type.
     request._body = true;
-    if (!envelope || envelope instanceof Failure) delete request.headers['content-type'];
-    else addLazyBody(request, envelope);
-    if (envelope && request.readableEnded) replayOnDemand(request, envelope);
+    if (!body || body instanceof Failure) delete request.headers['content-type'];
+    else addLazyBody(request, body);
+    if (body && request.readableEnded) replayOnDemand(request, body);
     return exchange;
   }
 }
 
-/** Middleware that collects the raw body itself would wait for ever on a stream that has been read. */
-function replayOnDemand(request: IncomingMessage, envelope: Envelope): void {
+/** Replays the body to middleware that listens for `data`, which would otherwise wait forever. */
+function replayOnDemand(request: IncomingMessage, body: ReceivedBody): void {
   request.on('newListener', function replay(event) {
     if (event !== 'data') return;
     request.off('newListener', replay);
     process.nextTick(() => {
-      const bytes = envelope instanceof Failure ? Buffer.alloc(0) : envelope.bytes;
+      const bytes = body instanceof Failure ? Buffer.alloc(0) : body.bytes;
       request.emit('data', request.readableEncoding ? bytes.toString() : Buffer.from(bytes));
       request.emit('end');
     });

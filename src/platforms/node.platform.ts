@@ -1,5 +1,5 @@
 import { IncomingMessage } from 'node:http';
-import { requestClassOf } from '../nest/container.js';
+import { getRequestClass } from '../nest/container.js';
 import { MiddlewarePlatform, type RouteFunction, type Method } from './middleware.platform.js';
 import { isNested, NESTED_QUERY, type RouterTraits } from './platform.interface.js';
 
@@ -10,7 +10,7 @@ export class NodePlatform extends MiddlewarePlatform {
   }
 
   parsesNestedQueries(): boolean {
-    const { prototype } = requestClassOf(this.adapter) ?? IncomingMessage;
+    const { prototype } = getRequestClass(this.adapter) ?? IncomingMessage;
     return isNested(Object.create(prototype, { url: { value: `/?${NESTED_QUERY}` } }).query);
   }
 

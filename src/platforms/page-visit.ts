@@ -10,7 +10,7 @@ export const FORM_TOO_LARGE: Reply = { status: 413, headers: { connection: 'clos
 
 /** A browser's request for a page, after the app's middleware. */
 export interface PageVisit {
-  /** The adapter's own. */
+  /** The adapter's request object. */
   readonly request: McpRequest;
   readonly raw: IncomingMessage;
   readonly rawResponse: ServerResponse;
@@ -18,17 +18,22 @@ export interface PageVisit {
   readonly form: URLSearchParams;
 }
 
-/** A parser makes an object of `a[toString]=1`, and that would throw on being turned into text. */
-const textFieldsOf = (parsed: unknown): [string, string][] =>
+/**
+ * Keeps only text fields. A parser reads `a[toString]=1` as an object, on which `String()` throws.
+ */
+const pickTextFields = (parsed: unknown): [string, string][] =>
   Object.entries(isRecord(parsed) ? parsed : {}).filter(
     (field): field is [string, string] => typeof field[1] === 'string',
   );
 
-/** `parsed` is what the app's own parser made of it. A form that is too large gives nothing. */
+/**
+ * Reads a form, or returns `undefined` if it is too large. `parsed` is used if the app's body
+ * parser has already read the stream.
+ */
 export function readForm(stream: Readable, parsed?: unknown): Promise<URLSearchParams | undefined> {
   if (stream.readableEnded) {
     const isText = typeof parsed === 'string' || Buffer.isBuffer(parsed);
-    const form = new URLSearchParams(isText ? parsed.toString() : textFieldsOf(parsed));
+    const form = new URLSearchParams(isText ? parsed.toString() : pickTextFields(parsed));
     return Promise.resolve(form.toString().length > MAX_FORM_BYTES ? undefined : form);
   }
   return new Promise((resolve) => {

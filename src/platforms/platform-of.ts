@@ -5,7 +5,7 @@ import { FastifyPlatform } from './fastify.platform.js';
 import { NodePlatform } from './node.platform.js';
 import type { Platform } from './platform.interface.js';
 
-/** `undefined` for an adapter that we do not know. */
+/** Creates the `Platform` for an HTTP adapter, or returns `undefined` for an unknown adapter. */
 export function platformOf(
   adapter: AbstractHttpAdapter,
   observeError: RouterObserver['error'],

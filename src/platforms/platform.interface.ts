@@ -5,12 +5,12 @@ import type { McpRequest } from '../interfaces/request.interface.js';
 import type { MountableEndpoint } from './endpoint.interface.js';
 import type { PageVisit } from './page-visit.js';
 
-/** The methods that the endpoint answers. `OPTIONS` is the app's, for CORS. */
+/** The methods that the endpoint answers. `OPTIONS` is left to the app, for CORS. */
 export const METHODS = ['POST', 'GET', 'DELETE', 'PUT', 'PATCH'] as const;
 
 /** How an adapter's router picks among routes that match. */
 export interface RouterTraits {
-  /** The first declared wins. Otherwise the most specific does. */
+  /** If true, the route declared first wins. Otherwise the most specific one does. */
   readonly ordered: boolean;
   readonly caseSensitive: boolean;
   /** Whether a route's path is a regular expression, as it is in Express 4. */
@@ -26,20 +26,25 @@ export interface MessageClasses {
 /** Node's own request, with its body unread, and `ip` under the app's trust-proxy setting. */
 export type EarlyRequest = IncomingMessage & McpRequest;
 
-/** Everything in which Nest's HTTP adapters differ. It is made before the app's own `app.use()`. */
+/**
+ * Hides the differences between Nest's HTTP adapters. It is created before the app's `app.use()`.
+ */
 export interface Platform {
   traits(): RouterTraits;
   /** Whether the app's query parser reads `a[b]=c` as an object. */
   parsesNestedQueries(): boolean;
-  /** Its parser of forms reads `a[b]` as a plain name. */
+  /** Whether the adapter's multipart parser reads `a[b]` as a plain field name. */
   readonly flatForms?: boolean;
   /** Classes for in-process requests, where Node's own would be slower. */
   messageClasses?(): MessageClasses;
-  /** After the app's middleware, ahead of its routes, and out of reach of its body parser. */
+  /**
+   * Mounts the endpoint after the app's middleware and before its routes. Its body parser is
+   * skipped.
+   */
   mount(endpoint: MountableEndpoint): void;
-  /** A POST route after the app's middleware and ahead of its routes. */
+  /** Mounts a POST route after the app's middleware and before its routes. */
   mountPrivate(path: string, handler: (...args: unknown[]) => unknown): void;
-  /** A page and its form, after the app's middleware and ahead of its routes. */
+  /** Mounts a page (GET) and its form (POST) after the app's middleware and before its routes. */
   mountPage(path: string, answer: (visit: PageVisit) => Promise<Reply>): void;
   /**
    * Answers the requests that match, ahead of all the app's middleware and hooks. Every request is
@@ -58,8 +63,11 @@ export const NESTED_QUERY = 'a[b]=c';
 export const isNested = (query: unknown): boolean =>
   typeof (query as { a?: unknown } | undefined)?.a === 'object';
 
-/** Whether a URL is the endpoint's. Every request of the app asks, so a miss makes no new string. */
-export function isAt(url: string, path: string): boolean {
+/**
+ * Whether a URL is at `path`. It runs for every request of the app, so most misses allocate
+ * nothing.
+ */
+export function matchesPath(url: string, path: string): boolean {
   const end = url[path.length] === '/' ? path.length + 1 : path.length;
   return (
     (url.length === end || url[end] === '?') &&

@@ -2,19 +2,22 @@ import type { Settings } from '../options/settings.js';
 import { getProcessMemory } from './process-memory.js';
 import type { Account, Charge, Shortage } from './quota.js';
 
-/** Up to this, a request's results are part of what any request is charged. */
+/** Results up to this size are covered by the request's own charge, and are not charged again. */
 export const SMALL_RESULT_BYTES = 64 * 1024;
 
-/** All that one admitted request makes the server hold. It is freed when its last holder lets go. */
+/**
+ * The memory charges of one authorized request. They are released together, once everyone who
+ * called `retain()` has let go.
+ */
 export class Holdings {
-  /** The bytes that its calls' results have together. */
+  /** The total bytes of the results of the request's calls. */
   resultBytes = 0;
   private readonly charges: Charge[] = [];
   private results: Charge | undefined;
   private holders = 0;
   private isReleased = false;
 
-  /** `maxResultBytes` is for a batch, whose results are sent as one answer. */
+  /** `maxResultBytes` limits a batch, whose results are sent in one response. */
   constructor(
     readonly account: Account,
     private readonly maxResultBytes = Infinity,
@@ -26,7 +29,9 @@ export class Holdings {
     return charge;
   }
 
-  /** Keeps everything charged until the function that it gives is called, as a task must. */
+  /**
+   * Keeps the charges until the returned function is called. A task uses it to outlive its request.
+   */
   retain(): () => void {
     let isHeld = true;
     this.holders++;
@@ -36,7 +41,7 @@ export class Holdings {
     };
   }
 
-  /** Charges more bytes of a result, or says which limit they would pass. */
+  /** Charges more bytes of a result, or returns the limit that they would exceed. */
   takeResultBytes(bytes: number): Shortage | 'batch' | undefined {
     const wanted = this.resultBytes + bytes;
     if (wanted > this.maxResultBytes) return 'batch';
@@ -49,8 +54,8 @@ export class Holdings {
     return undefined;
   }
 
-  /** For a result that is dropped, or has become part of the answer. */
-  giveBackResultBytes(bytes: number): void {
+  /** Releases the bytes of a result that was dropped, or is now charged as part of the response. */
+  releaseResultBytes(bytes: number): void {
     this.resultBytes = Math.max(this.resultBytes - bytes, 0);
     this.results?.resize(this.resultBytes);
   }

@@ -2,18 +2,20 @@ import { getHeapStatistics } from 'node:v8';
 import { Quota, type Shortage } from './quota.js';
 
 const MIB = 2 ** 20;
-/** A global, so that every server has the same, also in the package's other build. */
+/** Kept on `globalThis`, so that all servers share it, in both the ESM and the CommonJS build. */
 const PROCESS_MEMORY = Symbol.for('nestjs-mcp-controllers:memory');
 
-/** The memory that callers may make this process hold, in bytes. It follows the heap's limit. */
+/**
+ * The quotas, in bytes, for memory that callers make this process hold. They scale with the heap.
+ */
 export interface ProcessMemory {
   /** The bodies of requests whose sender is not yet known. */
   readonly unadmitted: Quota;
   /** The heap that ordinary requests take while they are served. */
   readonly lightRequests: Quota;
-  /** The same for large ones. It is kept apart, so that a caller can always cancel or poll. */
+  /** The same for heavy requests. It is separate, so that they cannot block a cancel or a poll. */
   readonly heavyRequests: Quota;
-  /** Bytes outside the heap: requests that wait, results, unread answers, and files on their way. */
+  /** Bytes outside the heap: waiting requests, results, unread responses and files in transit. */
   readonly buffers: Quota;
   /** The heap that the results of tasks take while they are written to the store. */
   readonly storing: Quota;
@@ -46,5 +48,5 @@ export function describeMemoryShortage({ rules }: Quota, shortage: Shortage, wha
     : `The server's memory for ${what} is full (${megabytes} MiB).`;
 }
 
-/** The HTTP status of a refusal: a caller can mend a full share, and must wait out a full total. */
+/** 429 if the caller has used up their own share, and 503 if the server's total is used up. */
 export const statusForShortage = (shortage: Shortage): number => (shortage === 'share' ? 429 : 503);

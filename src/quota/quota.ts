@@ -1,16 +1,16 @@
 import type { Cancellation } from '../common/cancellation.js';
 import { within } from '../common/within.js';
 
-/** Whose share a charge counts against. */
+/** The caller whose share a charge counts against. */
 export interface Account {
   readonly id: string;
-  /** For a caller who can make up ids: their address. All its accounts together get half the total. */
+  /** The network address of a caller who could invent ids. One group may use half of the total. */
   readonly group?: string | undefined;
-  /** For an account that stands for many people. Only the total holds for it. */
+  /** Set for an account that many people share. Only the total applies to it. */
   readonly hasNoShare?: boolean;
 }
 
-/** Why a charge was refused: the caller has filled their own share, or all callers the total. */
+/** Why a charge was refused: the caller's own share is used up, or the total for all callers is. */
 export type Shortage = 'share' | 'total';
 
 export interface QuotaRules {
@@ -21,21 +21,21 @@ export interface QuotaRules {
    * as at most this much, so that any request within the server's limits can be served.
    */
   readonly largest?: number;
-  /** The last part of the total, which only callers who hold little may use. */
+  /** The last part of the total, kept for callers who hold little (see `LITTLE`). */
   readonly reserve?: number;
-  /** A caller who has filled their share gives up their own oldest charge, and is not refused. */
+  /** When a caller's share is full, evict their oldest charge instead of refusing the new one. */
   readonly replacesOwn?: boolean;
   /**
-   * Which charge ends when the total is reached, of those that have an `evict` function. By default
-   * it is the oldest of the caller who holds most. With this, it is the one unused for longest.
+   * Chooses which evictable charge ends when the total is reached. By default it is the oldest
+   * charge of the caller who holds the most. With this set, it is the least recently used.
    */
   readonly evictsStalest?: boolean;
 }
 
-/** A caller "holds little" up to this part of their share. */
+/** The fraction of a share up to which a caller may use the reserve. */
 const LITTLE = 1 / 16;
 
-/** Something that one caller makes the server hold, until `release()`. */
+/** An amount that one caller holds in a quota, until `release()`. */
 export class Charge {
   amount = 0;
   isReleased = false;
@@ -43,16 +43,16 @@ export class Charge {
   constructor(
     private readonly quota: Quota,
     readonly account: Account,
-    /** Frees what is held, when the quota needs the room for someone else. */
+    /** Frees what is held, when the quota evicts this charge. Without it, it is never evicted. */
     public evict: (() => void) | undefined,
   ) {}
 
-  /** Changes the amount if it fits. Otherwise it changes nothing, and says why. */
+  /** Changes the amount if it fits. Otherwise it changes nothing, and returns the reason. */
   resize(amount: number): Shortage | undefined {
     return this.quota.resize(this, amount);
   }
 
-  /** For what is held already, and so cannot be refused. */
+  /** Sets the amount even if it does not fit, for memory that is already in use. */
   force(amount: number): void {
     if (this.resize(amount)) this.quota.record(this, amount);
   }
@@ -62,7 +62,7 @@ export class Charge {
     this.quota.record(this, this.amount);
   }
 
-  /** Calling it again does nothing, and neither does any other method afterwards. */
+  /** Frees the amount. After this, every method of the charge does nothing. */
   release(): void {
     this.quota.record(this, 0);
     this.isReleased = true;
@@ -77,12 +77,12 @@ interface Waiter {
 }
 
 /**
- * The library's one way to share something out: bytes, tasks, streams or sessions. Each caller may
- * hold up to a share, and all of them together up to a total.
+ * Divides a resource among callers: bytes, tasks, streams or sessions. Each caller may hold up to a
+ * share, and all of them together up to a total.
  */
 export class Quota {
   used = 0;
-  /** By the id, or the group, of an account. */
+  /** The amount held, by account id and by group. */
   private readonly held = new Map<string, number>();
   /** The least recently used first. */
   private readonly evictable = new Set<Charge>();
@@ -91,7 +91,7 @@ export class Quota {
 
   constructor(readonly rules: QuotaRules) {}
 
-  /** A charge of nothing yet. */
+  /** Creates a charge of zero, to be resized later. */
   open(account: Account, evict?: () => void): Charge {
     return new Charge(this, account, evict);
   }
@@ -168,12 +168,12 @@ export class Quota {
   private findShortage(charge: Charge, amount: number): Shortage | undefined {
     const { total, share, largest, reserve = 0 } = this.rules;
     const { id, group } = charge.account;
-    const passes = (holder: string, limit: number): boolean => {
-      const beside = this.heldBy(holder) - charge.amount;
-      return beside + amount > limit && (beside > 0 || largest === undefined);
+    const exceeds = (holder: string, limit: number): boolean => {
+      const otherCharges = this.heldBy(holder) - charge.amount;
+      return otherCharges + amount > limit && (otherCharges > 0 || largest === undefined);
     };
-    if (!charge.account.hasNoShare && passes(id, share)) return 'share';
-    if (group !== undefined && passes(group, Math.max(share, total / 2))) return 'share';
+    if (!charge.account.hasNoShare && exceeds(id, share)) return 'share';
+    if (group !== undefined && exceeds(group, Math.max(share, total / 2))) return 'share';
     const growth = amount - charge.amount;
     const holdsLittle = this.heldBy(id) + growth <= share * LITTLE;
     return this.used + growth > (holdsLittle ? total : total - reserve) ? 'total' : undefined;
@@ -187,15 +187,15 @@ export class Quota {
       : undefined;
     if (shortage === 'share') return own;
     if (evictsStalest) {
-      // Ending a small one would free nearly nothing.
+      // Skip charges under half the average size: evicting one would free almost nothing.
       const worthwhile = this.used / this.evictable.size / 2;
       return candidates.find((other) => other.amount >= worthwhile) ?? candidates[0];
     }
-    const holdingOf = ({ account }: Charge): number => this.heldBy(account.id);
-    const most = candidates.reduce((largest, other) => Math.max(largest, holdingOf(other)), 0);
-    // Nobody gives way to a caller who would then hold more than they do.
-    if (most < holdingOf(charge) - charge.amount + amount) return own;
-    return candidates.find((other) => holdingOf(other) === most);
+    const amountHeld = ({ account }: Charge): number => this.heldBy(account.id);
+    const most = candidates.reduce((largest, other) => Math.max(largest, amountHeld(other)), 0);
+    // Never evict from another caller if the new one would then hold more than they do.
+    if (most < amountHeld(charge) - charge.amount + amount) return own;
+    return candidates.find((other) => amountHeld(other) === most);
   }
 
   private wakeWaiters(): void {

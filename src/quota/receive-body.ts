@@ -6,13 +6,13 @@ const MIN_IDLE_MS = 1000;
 const MAX_IDLE_MS = 10_000;
 const MAX_TOTAL_MS = 5 * 60_000;
 
-/** How long a body may pause: `limits.timeoutMs`, within one and ten seconds. */
+/** How long a body may pause: `limits.timeoutMs`, clamped to between one and ten seconds. */
 export const idleLimitMs = ({ timeoutMs }: Settings['limits']): number =>
   Math.min(Math.max(timeoutMs, MIN_IDLE_MS), MAX_IDLE_MS);
 
 /**
- * Hands a request's chunks to `take` until the body ends, breaks off, or is too slow. Fastify turns
- * Node's own deadline off, and that one would let a silent sender hold memory for five minutes.
+ * Passes a request's chunks to `take` until the body ends, breaks off or is too slow. We keep our
+ * own timer because Fastify turns Node's off, and Node's lets a silent sender stay five minutes.
  */
 export function receiveBody(
   stream: Readable,

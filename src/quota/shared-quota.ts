@@ -10,7 +10,7 @@ const NOTHING = new Uint8Array(1);
 const MAX_ATTEMPTS = 5;
 const MAX_PAUSE_MS = 50;
 
-/** One charge in the store. Its parts are URL-safe text with no dot, and tell nothing of a caller. */
+/** One charge in the store. Each field must be URL-safe, with no dot, and not identify a caller. */
 export interface SharedCharge {
   /** Orders the charges, the oldest first. */
   readonly since: number;
@@ -28,12 +28,12 @@ function fromKey(key: string): SharedCharge {
 }
 
 /**
- * A `Quota` that all replicas share. Each charge is a record of its own that expires, and not a
- * part of a counter. So a write that is repeated counts once, and a replica that dies leaks nothing.
- * A method rejects with `StoreUnavailableError`.
+ * A `Quota` shared by all replicas. Each charge is its own expiring record, not part of a counter,
+ * so a repeated write counts once and a crashed replica leaks nothing. Methods may reject with
+ * `StoreUnavailableError`.
  */
 export class SharedQuota {
-  /** The last charge that is under way in this process, for each ledger. */
+  /** For each ledger (a group of records), the last charge that this process has queued. */
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -42,17 +42,20 @@ export class SharedQuota {
     private readonly rules: QuotaRules,
   ) {}
 
-  /** `evict` frees what another charge stands for. Without it, no charge gives way. */
+  /**
+   * Adds a charge, or returns why it does not fit. Older charges are evicted only if `evict` is
+   * given.
+   */
   charge(
     charge: SharedCharge,
     ttlMs: number,
     evict?: (id: string) => Promise<unknown>,
   ): Promise<Shortage | undefined> {
-    // One at a time, so that only other replicas can race for the last room.
+    // Charge one at a time, so that only other replicas can race us for the remaining space.
     const ledger = this.ledgerFor(charge);
     const run = (): Promise<Shortage | undefined> => this.chargeNow(charge, ttlMs, evict);
     const turn = (this.turns.get(ledger) ?? Promise.resolve()).then(run, (error: unknown) => {
-      // Each would wait out the same outage in turn.
+      // Fail with the previous charge. Otherwise each would wait out the same outage in turn.
       throw error;
     });
     const forget = (): unknown => this.turns.get(ledger) === turn && this.turns.delete(ledger);
@@ -61,7 +64,7 @@ export class SharedQuota {
     return turn;
   }
 
-  /** Keeps a charge for longer. */
+  /** Writes a charge, or extends its life. */
   renew(charge: SharedCharge, ttlMs: number): Promise<void> {
     const wholeMs = Math.max(Math.ceil(ttlMs), 1);
     return askStore(() =>
@@ -73,18 +76,20 @@ export class SharedQuota {
     await askStore(() => this.records.take(this.ledgerFor(charge), toKey(charge)));
   }
 
-  /** Writes the charge and then looks again, so that two replicas cannot both take the last room. */
+  /**
+   * Writes the charge and then checks again, so that two replicas cannot both take the last space.
+   */
   private async chargeNow(
     charge: SharedCharge,
     ttlMs: number,
     evict: ((id: string) => Promise<unknown>) | undefined,
   ): Promise<Shortage | undefined> {
     for (let attempt = 1; ; attempt++) {
-      const before = await this.judge(charge, Boolean(evict));
+      const before = await this.planEvictions(charge, Boolean(evict));
 
       if (typeof before === 'string') return before;
       await this.renew(charge, ttlMs);
-      const after = await this.judge(charge, Boolean(evict));
+      const after = await this.planEvictions(charge, Boolean(evict));
       if (typeof after !== 'string') {
         await Promise.all(after.map((old) => evict!(old.id).then(() => this.release(old))));
         return undefined;
@@ -95,8 +100,11 @@ export class SharedQuota {
     }
   }
 
-  /** The charges that must give way to this one, or why it does not fit. */
-  private async judge(charge: SharedCharge, canEvict: boolean): Promise<SharedCharge[] | Shortage> {
+  /** Returns the charges to evict so that this one fits, or the reason why it cannot. */
+  private async planEvictions(
+    charge: SharedCharge,
+    canEvict: boolean,
+  ): Promise<SharedCharge[] | Shortage> {
     const keys = await askStore(() => this.records.list(this.ledgerFor(charge)));
     const others = keys.map(fromKey).filter(({ id }) => id !== charge.id);
     const quota = new Quota(this.rules);
@@ -108,17 +116,21 @@ export class SharedQuota {
     return quota.open({ id: charge.account }).resize(charge.amount) ?? evicted;
   }
 
-  /** With no total to hold to, each account has a short ledger of its own. */
+  /**
+   * The group of records that holds a charge. With no total, each account has its own small group.
+   */
   private ledgerFor({ account }: SharedCharge): string {
-    const whose = this.rules.total === Infinity ? account : 'all';
-    return `quota:${FORMAT_VERSION}:${hashText(this.purpose)}:${whose}`;
+    const scope = this.rules.total === Infinity ? account : 'all';
+    return `quota:${FORMAT_VERSION}:${hashText(this.purpose)}:${scope}`;
   }
 }
 
-/** The caps on stored files, and the least that one counts as, in multiples of `maxBinaryBytes`. */
+/**
+ * The limits for stored files, and the least that one counts as, in multiples of `maxBinaryBytes`.
+ */
 const FILES = { share: 5, total: 25, smallest: 0.01 };
 
-/** For files that wait in the store for a short time. A caller's oldest gives way to their next. */
+/** The quota for files kept briefly in the store. A caller's new file evicts their oldest. */
 export class FileQuota extends SharedQuota {
   private readonly smallest: number;
 

@@ -14,15 +14,15 @@ function rank(segment: Segment): number {
   return segment.length > 1 || variables[0]!.pattern ? 1 : 2;
 }
 
-const literalOf = (segment: Segment): string => (segment as string[]).join('').toLowerCase();
+const toLiteral = (segment: Segment): string => (segment as string[]).join('').toLowerCase();
 
-/** False when no URL can fit both. True may be wrong, which costs only a test of each URL. */
+/** False if no URL can match both. A false positive is harmless: it costs one test for each URL. */
 export function mayOverlap(a: PathShape, b: PathShape): boolean {
   for (let index = 0; index < Math.min(a.length, b.length); index++) {
     const ranks = [rank(a[index]!), rank(b[index]!)];
     if (ranks.includes(WILDCARD)) return true;
     const bothLiteral = ranks.every((one) => one === LITERAL);
-    if (bothLiteral && literalOf(a[index]!) !== literalOf(b[index]!)) return false;
+    if (bothLiteral && toLiteral(a[index]!) !== toLiteral(b[index]!)) return false;
   }
   return a.length === b.length;
 }
@@ -43,7 +43,7 @@ export function toRegExp(shape: PathShape, caseSensitive: boolean): RegExp {
         if (typeof token === 'string') return escapeRegExp(token);
         if (token.wildcard) return '.+';
         if (token.pattern) return `(?:${token.pattern.replace(/^\^|\$$/g, '')})`;
-        // A segment's later variables stop at their separator, which keeps matching linear.
+        // A later variable in a segment stops at its separator, which keeps matching linear.
         const separator = index > 1 ? segment[index - 1] : undefined;
         return `[^/${typeof separator === 'string' ? escapeRegExp(separator.at(-1)!) : ''}]+`;
       })

@@ -2,7 +2,7 @@
 export interface PathParameter {
   readonly name: string;
   readonly optional: boolean;
-  /** Takes several segments. */
+  /** Whether it can span several segments. */
   readonly wildcard: boolean;
 }
 
@@ -16,8 +16,9 @@ type Token = string | Variable;
 /** An array is an optional group. */
 type Tree = (Token | Tree)[];
 
-// Express 5's `{/:id}` and `*rest`; Express 4's `.:ext?` and `:rest(*)`; Fastify's `::` and `(.*)`;
-// and the `/:id?`, `:id(regex)` and `*` that Express 4 and Fastify share.
+// Matches one token of any adapter's path syntax: Express 5's `{/:id}` and `*rest`; Express 4's
+// `.:ext?` and `:rest(*)`; Fastify's `::` and `(.*)`; and `/:id?`, `:id(regex)` and `*`, which
+// Express 4 and Fastify share.
 const SYNTAX =
   /\\(.)|(::)|([{}])|([/.]?):(?:"([^"]+)"|([\p{ID_Continue}$]+))(?:\(((?:[^()]|\([^()]*\))*)\))?(\?)?|(\*|\(\.\*\))([\p{ID_Continue}$]*)|([^\\{}:*(/.]+|.)/gu;
 
@@ -62,20 +63,20 @@ function expand(tree: Tree): Token[][] {
 const isVariable = (node: Token | Tree): node is Variable =>
   typeof node === 'object' && !Array.isArray(node);
 
-function parametersOf(tree: Tree, optional: boolean): PathParameter[] {
+function collectParameters(tree: Tree, optional: boolean): PathParameter[] {
   const parameters: PathParameter[] = [];
   for (const node of tree) {
-    if (Array.isArray(node)) parameters.push(...parametersOf(node, true));
+    if (Array.isArray(node)) parameters.push(...collectParameters(node, true));
     else if (isVariable(node))
       parameters.push({ name: node.name, wildcard: node.wildcard, optional });
   }
   return parameters;
 }
 
-/** One way to write a path, as segments. */
+/** One variant of a path, as segments. `/a{/:b}` has two: `/a/:b` and `/a`. */
 export type PathShape = readonly (readonly Token[])[];
 
-function segmentsOf(tokens: readonly Token[]): PathShape {
+function splitSegments(tokens: readonly Token[]): PathShape {
   const segments: Token[][] = [];
   for (const token of tokens) {
     if (token === '/') segments.push([]);
@@ -84,7 +85,7 @@ function segmentsOf(tokens: readonly Token[]): PathShape {
   return segments;
 }
 
-/** Whether an Express 4 path is a regular expression of more than text, parameters and `*`. */
+/** Whether an Express 4 path uses regular expression syntax beyond parameters and `*`. */
 export const hasOperators = (path: string): boolean =>
   /[?+|()[\]{}^]|::|:\*|\*\w/.test(path.replace(/\\./g, '_').replace(/:\w+(\([^()]*\))?\??/g, ':'));
 
@@ -95,11 +96,11 @@ export class PathTemplate {
 
   constructor(source: string) {
     this.tree = parse(source);
-    this.parameters = parametersOf(this.tree, false);
+    this.parameters = collectParameters(this.tree, false);
   }
 
   get shapes(): PathShape[] {
-    return expand(this.tree).map(segmentsOf);
+    return expand(this.tree).map(splitSegments);
   }
 
   /** The path with these values, percent-encoded. A group with no value for it is left out. */
@@ -112,14 +113,14 @@ export class PathTemplate {
           ? value.split('/').map(encodeURIComponent).join('/')
           : encodeURIComponent(value);
       }
-      const given = parametersOf(node, false).some(({ name }) => Object.hasOwn(values, name));
+      const given = collectParameters(node, false).some(({ name }) => Object.hasOwn(values, name));
       const complete = node.filter(isVariable).every(({ name }) => Object.hasOwn(values, name));
       return given && complete ? node.map(write).join('') : '';
     };
     return this.tree.map(write).join('') || '/';
   }
 
-  /** The literal words and parameters, for a default tool name. */
+  /** Writes the path for a default tool name, with each parameter as `parameter` formats it. */
   describe(parameter: (name: string) => string): string {
     const words = (node: Token | Tree): string => {
       if (typeof node === 'string') return node;

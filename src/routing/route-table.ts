@@ -5,18 +5,18 @@ import type { RouterTraits } from '../platforms/platform.interface.js';
 import { compareSpecificity, mayOverlap, toRegExp } from './path-shape.js';
 import { hasOperators, PathTemplate, type PathShape } from './path-template.js';
 
-/** The plain text that a path starts with. */
-const stemOf = (path: string): string => /^[\w/-]*/.exec(path)![0].toLowerCase();
+/** The literal text at the start of a path: `/users/` for `/users/:id`. */
+const getLiteralPrefix = (path: string): string => /^[\w/-]*/.exec(path)![0].toLowerCase();
 
 /** Every route of the app's controllers, in the order in which Nest mounts them. */
 export class RouteTable {
   readonly routes: Route[] = [];
   readonly versioning: VersioningOptions | undefined;
-  /** For each method, the first route of each place where its controller is mounted. */
+  /** For each controller method, its first route at each place where the controller is mounted. */
   private readonly mounts = new Map<Type, Map<string, Route[]>>();
   private readonly endpoints: string[] = [];
   private readonly traits: RouterTraits;
-  private readonly stems: readonly string[];
+  private readonly prefixes: readonly string[];
 
   constructor(
     modules: ModulesContainer,
@@ -26,14 +26,14 @@ export class RouteTable {
     this.versioning = config.getVersioning();
     this.traits = router?.traits() ?? { ordered: true, caseSensitive: false };
     for (const routes of scanRoutes(modules, config)) this.addController(routes);
-    this.stems = this.routes.map(({ path }) => stemOf(path));
+    this.prefixes = this.routes.map(({ path }) => getLiteralPrefix(path));
   }
 
   routesOf(type: Type, methodName: string): readonly Route[] {
     return this.mounts.get(type)?.get(methodName) ?? [];
   }
 
-  /** Whether the route's path is a pattern that no URL can be made from. */
+  /** Whether the route's path is a regular expression, from which no URL can be built. */
   isPattern({ path }: Route): boolean {
     return Boolean(this.traits.regexPaths) && hasOperators(path);
   }
@@ -42,19 +42,21 @@ export class RouteTable {
     this.endpoints.push(path);
   }
 
-  /** Tests a URL path of this route: would another route, or an MCP endpoint, take it first? */
+  /**
+   * Returns a test for this route's URL paths: would another route or an MCP endpoint match first?
+   */
   shadowTest(route: Route, method: string): (path: string) => boolean {
     const { ordered, caseSensitive } = this.traits;
     const bySpecificity = !ordered || mountsBySpecificity(this.config);
     const ownIndex = this.routes.indexOf(route);
     const own = new PathTemplate(route.path).shapes;
-    const ownStem = stemOf(route.path);
+    const ownPrefix = getLiteralPrefix(route.path);
     const methods = [method, 'ALL', ordered && method === 'HEAD' && 'GET'];
 
     const rivals: PathShape[] = [];
-    this.stems.forEach((stem, index) => {
+    this.prefixes.forEach((prefix, index) => {
       // This rules out nearly every pair of routes, before any path is parsed.
-      if (!stem.startsWith(ownStem) && !ownStem.startsWith(stem)) return;
+      if (!prefix.startsWith(ownPrefix) && !ownPrefix.startsWith(prefix)) return;
       const other = this.routes[index]!;
       const sameHandler = other.type === route.type && other.methodName === route.methodName;
       if (
@@ -82,7 +84,7 @@ export class RouteTable {
     return (path) => patterns.some((pattern) => pattern.test(ordered ? path : decodeURI(path)));
   }
 
-  /** Whether `other` takes a request that asks for the version of `route`. */
+  /** Whether `other` would accept a request for the API version of `route`. */
   private serves(other: Route, route: Route): boolean {
     const versions = [other.version ?? VERSION_NEUTRAL].flat();
     const asked = [route.version ?? VERSION_NEUTRAL].flat()[0]!;

@@ -4,17 +4,17 @@ import type { Route } from '../nest/routes.js';
 import { PathTemplate } from './path-template.js';
 import type { RouteTable } from './route-table.js';
 
-/** A call's arguments, sorted into the places of a request. */
+/** A call's arguments, split into the parts of an HTTP request. */
 export interface BoundArguments {
-  /** Not yet percent-encoded. A wildcard's value holds its slashes. */
+  /** Path parameters, not yet percent-encoded. A wildcard's value may contain slashes. */
   readonly params: Readonly<Record<string, string>>;
-  /** Encoded, without the `?`. */
+  /** The encoded query string, without the `?`. */
   readonly query: string;
   /** `undefined` when the request has no body. */
   readonly body: unknown;
-  /** Lower-case names. They win over the caller's, which only a `fixed` one ever meets. */
+  /** Headers by lower-case name. They override the caller's, which only a `fixed` header can do. */
   readonly headers: Readonly<Record<string, string>>;
-  /** Sentences for the agent, should the call succeed: what it sent that has no effect. */
+  /** Notes for the agent if the call succeeds, such as that an argument had no effect. */
   readonly notices?: readonly string[] | undefined;
 }
 
@@ -22,11 +22,14 @@ const UNSAFE_SEGMENT = /(?:^|\/)\.{0,2}(?:\/|$)/;
 // With the `u` flag this matches only a surrogate that has no partner.
 const BROKEN_UNICODE = /[\ud800-\udfff]/u;
 
-/** The route that a tool, resource or prompt runs through, and the URLs that are its alone. */
+/**
+ * The route that a tool, resource or prompt runs through. It builds URLs that reach only that
+ * route.
+ */
 export class Target {
   readonly method: string;
   readonly template: PathTemplate;
-  /** Whether the router might share out the path among the parameters otherwise than we did. */
+  /** Whether the router might split the path into parameters differently, as with `/:a-:b`. */
   readonly ambiguous: boolean;
   private isShadowed: ((path: string) => boolean) | undefined;
 
@@ -47,7 +50,7 @@ export class Target {
     return (this.isShadowed ??= this.table.shadowTest(this.route, this.method))(path);
   }
 
-  /** Throws a `Failure` for values that would not reach this route as data. */
+  /** Builds the URL. Throws a `Failure` for a value, such as `..`, that would change its route. */
   urlFor(params: Readonly<Record<string, string>>, query: string): string {
     const problems: string[] = [];
     for (const { name, wildcard, optional } of this.template.parameters) {
@@ -64,7 +67,7 @@ export class Target {
     if (problems.length > 0) throw Failure.invalidArguments(problems);
 
     const path = this.template.fill(params);
-    // Node's HTTP parser, which would refuse this, never sees the request.
+    // An in-process request bypasses Node's HTTP parser, so enforce its size limit here.
     if (path.length + query.length > maxHeaderSize) {
       throw Failure.invalidArguments([
         `They make a URL of more than ${maxHeaderSize} bytes. Send less.`,

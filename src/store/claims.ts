@@ -1,6 +1,6 @@
 import type { McpRecords, McpStore } from '../interfaces/store.interface.js';
 
-/** The record that says since when the store has had every claim. An emptied store lacks it too. */
+/** The record of when the store began to keep claims. If the store is emptied, this is lost too. */
 export const CLAIMS_SINCE = { group: 'claims', key: 'since' };
 const TEN_YEARS_MS = 10 * 365 * 24 * 60 * 60_000;
 
@@ -13,12 +13,17 @@ async function readClaimsSince(records: McpRecords): Promise<number> {
   return now;
 }
 
-/** Call this before you issue something that will be claimed. In an outage, the claim fails later. */
+/**
+ * Call this before issuing a single-use token. It ignores an outage: the claim then fails later.
+ */
 export async function prepareClaims(store: McpStore): Promise<void> {
   if (!store.claim) await readClaimsSince(store.records).catch(() => {});
 }
 
-/** Gives `true` to the first caller of `key` on any replica. It rejects when that cannot be known. */
+/**
+ * Marks `key` as used, and returns `true` only to the first caller on any replica. It rejects if
+ * the store is down, or was emptied after `issuedAt`.
+ */
 export async function claimOnce(
   store: McpStore,
   key: string,

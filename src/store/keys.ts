@@ -16,11 +16,13 @@ const NONCE_BYTES = 12;
 const TAG_START = FORMAT.length + NONCE_BYTES;
 const BODY_START = TAG_START + 16;
 
-/** A key of 32 bytes that tells nothing of the secret, or of the key for another purpose. */
+/**
+ * Derives a 32-byte key that reveals nothing about the secret, or about keys for other purposes.
+ */
 export const deriveKey = (secret: Secret, purpose: string): Buffer =>
   Buffer.from(hkdfSync('sha256', secret, 'nestjs-mcp-controllers', purpose, 32));
 
-/** Encrypts bytes so that they open only at `place`. */
+/** Encrypts and authenticates bytes. They can be decrypted only with the same key and `place`. */
 export function seal(key: Buffer, place: string, bytes: Uint8Array): Buffer {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(place));
@@ -28,7 +30,9 @@ export function seal(key: Buffer, place: string, bytes: Uint8Array): Buffer {
   return Buffer.concat([FORMAT, nonce, cipher.getAuthTag(), ...body]);
 }
 
-/** `undefined` for another format, key or place, and for bytes that were altered. */
+/**
+ * Decrypts bytes. Returns `undefined` if they were altered, or the format, key or place differs.
+ */
 export function unseal(key: Buffer, place: string, sealed: Uint8Array): Buffer | undefined {
   if (sealed[0] !== FORMAT[0] || sealed.length < BODY_START) return undefined;
   const decipher = createDecipheriv(CIPHER, key, sealed.subarray(FORMAT.length, TAG_START))
@@ -41,11 +45,11 @@ export function unseal(key: Buffer, place: string, sealed: Uint8Array): Buffer |
   }
 }
 
-/** Seals a text into a token that is safe in a URL. */
+/** Encrypts a text into a URL-safe token. */
 export const sealToken = (key: Buffer, purpose: string, text: string): string =>
   seal(key, purpose, Buffer.from(text)).toString('base64url');
 
-/** `undefined` for a token that `sealToken` did not give for this key and purpose. */
+/** Decrypts a token. Returns `undefined` unless `sealToken` made it with this key and purpose. */
 export function openToken(key: Buffer, purpose: string, token: string): string | undefined {
   const bytes = Buffer.from(token, 'base64url');
   return bytes.toString('base64url') === token
@@ -53,10 +57,10 @@ export function openToken(key: Buffer, purpose: string, token: string): string |
     : undefined;
 }
 
-/** A signature of the text that only a holder of the key can make, in base64url. */
+/** The HMAC-SHA256 of a text, in base64url. */
 export const sign = (key: Secret, text: string): string =>
   createHmac('sha256', key).update(text).digest('base64url');
 
-/** A short, fixed-length stand-in for a text, in base64url. */
+/** The SHA-256 of a text, in base64url. */
 export const hashText = (text: string): string =>
   createHash('sha256').update(text).digest('base64url');

@@ -4,7 +4,9 @@ import type { McpRecords } from '../interfaces/store.interface.js';
 
 const SWEEP_MS = 5000;
 
-/** Values only expire. None is evicted, since each feature holds its callers to its own limits. */
+/**
+ * Cache options under which values expire but are never evicted. Each feature limits its own use.
+ */
 const EXPIRING = {
   maxSize: Number.MAX_SAFE_INTEGER,
   sizeCalculation: () => 1,
@@ -18,9 +20,9 @@ interface StoredRecord {
   readonly bytes: Uint8Array;
 }
 
-const idOf = (group: string, key: string): string => `${group.length}:${group}${key}`;
+const toRecordId = (group: string, key: string): string => `${group.length}:${group}${key}`;
 
-/** The records of an app that runs as one process. Bytes are copied, as any other store does. */
+/** The records of an app that runs as one process. Bytes are copied, as by any other store. */
 export class MemoryRecords implements McpRecords {
   private readonly keysByGroup = new Map<string, Set<string>>();
   private readonly counters = new LRUCache<string, { total: number }>(EXPIRING);
@@ -33,27 +35,30 @@ export class MemoryRecords implements McpRecords {
     },
   });
   private sweeper: NodeJS.Timeout | undefined;
-  /** A timer keeps the `AsyncLocalStorage` stores of the request that starts it. */
+  /**
+   * The sweep timer starts in this context, or it would keep a request's `AsyncLocalStorage`
+   * stores.
+   */
   private readonly outsideRequest = AsyncLocalStorage.snapshot();
 
   async get(group: string, key: string): Promise<Uint8Array | undefined> {
-    return this.records.get(idOf(group, key))?.bytes.slice();
+    return this.records.get(toRecordId(group, key))?.bytes.slice();
   }
 
   async set(group: string, key: string, bytes: Uint8Array, ttl: number): Promise<void> {
-    this.records.set(idOf(group, key), { group, key, bytes: new Uint8Array(bytes) }, { ttl });
+    this.records.set(toRecordId(group, key), { group, key, bytes: new Uint8Array(bytes) }, { ttl });
     this.keysByGroup.set(group, (this.keysByGroup.get(group) ?? new Set<string>()).add(key));
     this.sweepSoon();
   }
 
   async list(group: string): Promise<string[]> {
     const keys = [...(this.keysByGroup.get(group) ?? [])];
-    return keys.filter((key) => this.records.has(idOf(group, key)));
+    return keys.filter((key) => this.records.has(toRecordId(group, key)));
   }
 
   async take(group: string, key: string): Promise<Uint8Array | undefined> {
-    const record = this.records.get(idOf(group, key));
-    this.records.delete(idOf(group, key));
+    const record = this.records.get(toRecordId(group, key));
+    this.records.delete(toRecordId(group, key));
     return record?.bytes;
   }
 
@@ -65,7 +70,7 @@ export class MemoryRecords implements McpRecords {
     return amount;
   }
 
-  /** Frees what has expired, whether or not it is read again. */
+  /** Schedules the removal of expired values, which may never be read again. */
   private sweepSoon(): void {
     this.sweeper ??= this.outsideRequest(() => setTimeout(() => this.sweep(), SWEEP_MS).unref());
   }

@@ -10,7 +10,7 @@ export class RateLimiter {
     private readonly options: McpRateLimit,
   ) {}
 
-  /** Gives 0 when the requests are allowed, or else the milliseconds to wait. */
+  /** Counts the requests. Returns 0 if they are allowed, or else the milliseconds to wait. */
   consume(key: string, requests: number): Promise<number> {
     const countIn = (records: McpRecords) => this.count(records, `rate:${key}`, requests);
     return countIn(this.records).catch(() => countIn(this.whileDown));
@@ -19,7 +19,7 @@ export class RateLimiter {
   private async count(records: McpRecords, counter: string, requests: number): Promise<number> {
     const { limit, windowMs } = this.options;
     const total = await records.add(counter, requests, windowMs);
-    // A counter does not tell when it expires, so the request that starts a window notes its end.
+    // A counter's expiry cannot be read, so the request that starts a window stores its end.
     if (total === requests) {
       const end = Buffer.from(String(Date.now() + windowMs));
       await records.set(counter, 'end', end, windowMs).catch(() => {});

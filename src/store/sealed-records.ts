@@ -10,17 +10,17 @@ const parse = <T>(bytes: Buffer | undefined): T | undefined =>
 const wholeMs = (ttlMs: number): number => Math.max(Math.ceil(ttlMs), 1);
 
 /**
- * Records that tell nothing to whoever reads the store: names are hashed, and each record is
- * encrypted and opens only where it was put. One that does not open counts as absent. When the
- * store fails, a method rejects with `StoreUnavailableError`.
+ * Encrypted records. Names are hashed, and a value decrypts only under the name that it was stored
+ * with. A record that does not decrypt counts as absent. When the store fails, methods reject with
+ * `StoreUnavailableError`.
  */
 export class SealedRecords {
   private readonly keys: Buffer[];
   private readonly counterKey: Buffer;
 
   /**
-   * The first secret seals and all of them open. `purpose` keeps features and servers apart, as
-   * in `login:${id}`.
+   * The first secret encrypts, and any of them decrypts. `purpose` keeps features and servers
+   * apart, as in `login:${id}`.
    */
   constructor(
     private readonly records: McpRecords,
@@ -33,15 +33,15 @@ export class SealedRecords {
   }
 
   getBytes(group: string, key: string): Promise<Buffer | undefined> {
-    return this.read('get', this.placeOf(group, key));
+    return this.read('get', this.locate(group, key));
   }
 
   takeBytes(group: string, key: string): Promise<Buffer | undefined> {
-    return this.read('take', this.placeOf(group, key));
+    return this.read('take', this.locate(group, key));
   }
 
   setBytes(group: string, key: string, bytes: Uint8Array, ttlMs: number): Promise<void> {
-    const place = this.placeOf(group, key);
+    const place = this.locate(group, key);
     const sealed = seal(this.keys[0]!, place.join(), bytes);
     return this.ask((records) => records.set(...place, sealed, wholeMs(ttlMs)));
   }
@@ -59,38 +59,38 @@ export class SealedRecords {
   }
 
   async delete(group: string, key: string): Promise<void> {
-    await this.ask((records) => records.take(...this.placeOf(group, key)));
+    await this.ask((records) => records.take(...this.locate(group, key)));
   }
 
-  /** The group's values. A key cannot be read back, so a value that needs its key must hold it. */
+  /** The group's values. Keys are hashed, so a value that needs its key must contain it. */
   async list<T>(group: string): Promise<T[]> {
-    const places = await this.placesIn(group);
+    const places = await this.listPlaces(group);
     const values = await Promise.all(places.map((place) => this.read('get', place)));
     return values.flatMap((bytes) => (bytes ? [parse<T>(bytes)!] : []));
   }
 
   async count(group: string): Promise<number> {
-    return (await this.placesIn(group)).length;
+    return (await this.listPlaces(group)).length;
   }
 
   async clear(group: string): Promise<void> {
-    const places = await this.placesIn(group);
+    const places = await this.listPlaces(group);
     await Promise.all(places.map((place) => this.ask((records) => records.take(...place))));
   }
 
-  /** A counter's name may be guessable, so its hash is keyed. A new first secret resets it. */
+  /** Adds to a counter. Its name may be guessable, so it is hashed with the first secret. */
   add(counter: string, amount: number, ttlMs: number): Promise<number> {
     const name = sign(this.counterKey, this.fullName(counter));
     return this.ask((records) => records.add(name, amount, wholeMs(ttlMs)));
   }
 
-  // A place does not depend on the secret, so that `take` stays atomic while secrets rotate.
-  private placeOf(group: string, key: string): Place {
+  // The stored names do not depend on the secret, so `take` stays atomic while secrets rotate.
+  private locate(group: string, key: string): Place {
     return [hashText(this.fullName(group)), hashText(this.fullName(group, key))];
   }
 
-  private async placesIn(group: string): Promise<Place[]> {
-    const [name] = this.placeOf(group, '');
+  private async listPlaces(group: string): Promise<Place[]> {
+    const [name] = this.locate(group, '');
     return (await this.ask((records) => records.list(name))).map((key) => [name, key]);
   }
 

@@ -1,11 +1,11 @@
-/** The store did not answer, so nothing is known of the record. It is never "not found". */
+/** The store did not answer. Never treat this as "not found": the record may exist. */
 export class StoreUnavailableError extends Error {
   constructor(cause: unknown) {
     super('The store is unavailable.', { cause });
   }
 }
 
-/** Runs one operation of the store. Whatever goes wrong in it is an outage. */
+/** Runs one store operation, and turns any error into a `StoreUnavailableError`. */
 export async function askStore<T>(operation: () => Promise<T>): Promise<T> {
   try {
     return await operation();

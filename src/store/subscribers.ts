@@ -20,27 +20,27 @@ export class Subscribers {
     const subscription = { listener };
     this.subscriptions.add(subscription);
     try {
-      await (this.subscriptions.size === 1 ? this.turn('open') : this.switching);
+      await (this.subscriptions.size === 1 ? this.enqueue('open') : this.switching);
     } catch (error) {
       this.subscriptions.delete(subscription);
       throw error;
     }
     return async () => {
       if (this.subscriptions.delete(subscription) && this.subscriptions.size === 0)
-        await this.turn('close');
+        await this.enqueue('close');
     };
   }
 
   /**
-   * Delivers a message here, which works even while the store is down, and gives the text to send
-   * to the other replicas.
+   * Delivers a message in this process, which works even while the store is down. Returns the text
+   * to send to the other replicas.
    */
   send(message: string): string {
     this.deliver(message);
     return this.sender + message;
   }
 
-  /** Takes a text that `send` gave on any replica. */
+  /** Delivers a text that `send` returned on another replica, and ignores our own. */
   receive(text: string): void {
     if (!text.startsWith(this.sender)) this.deliver(text.slice(this.sender.length));
   }
@@ -49,7 +49,7 @@ export class Subscribers {
     for (const { listener } of this.subscriptions) listener(message);
   }
 
-  private turn(action: keyof Connections): Promise<unknown> {
+  private enqueue(action: keyof Connections): Promise<unknown> {
     const next = (): Promise<unknown> => this.connections[action]();
     return (this.switching = this.switching.then(next, next));
   }

@@ -7,37 +7,44 @@ import {
 import { INVALID_PARAMS } from '../common/failure.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import { createValidatorFactory } from '../schema/json/json-validator.js';
-import type { Runner } from './runner.js';
+import type { TaskRunner } from './runner.js';
 import type { TaskRecords } from './task-records.js';
-import { CANCELLED, failed, viewOf, type Task, type TaskActivity, type TaskView } from './task.js';
+import {
+  CANCELLED,
+  createFailedEnding,
+  toTaskView,
+  type Task,
+  type TaskActivity,
+  type TaskView,
+} from './task.js';
 
-const LOST = failed(`The process that ran this task has stopped. ${UNKNOWN}`);
+const LOST = createFailedEnding(`The process that ran this task has stopped. ${UNKNOWN}`);
 
-/** Answers requests about background tasks that have not ended, whichever replica runs them. */
+/** Serves get, update and cancel for unfinished background tasks, whichever replica runs them. */
 export class BackgroundTasks {
   constructor(
     private readonly records: TaskRecords,
-    private readonly runner: Runner,
+    private readonly runner: TaskRunner,
   ) {}
 
   async get(task: Task): Promise<TaskView> {
-    const activity = await this.activityOf(task);
-    if (activity) return viewOf(task, activity);
-    // The lease also goes when the task ends.
+    const activity = await this.readActivity(task);
+    if (activity) return toTaskView(task, activity);
+    // The lease is also removed when the task ends normally, so read the task again.
     const current = (await this.records.read(task)) ?? task;
-    if (current.ending || !(await this.records.isLost(task))) return viewOf(current);
-    return viewOf(await this.records.end(task, LOST));
+    if (current.ending || !(await this.records.isLost(task))) return toTaskView(current);
+    return toTaskView(await this.records.end(task, LOST));
   }
 
-  /** An answer to no open question is ignored, as the protocol has it. */
+  /** Stores the client's answers. As the protocol requires, one for no open question is ignored. */
   async update(task: Task, responses: Readonly<Record<string, unknown>>): Promise<void> {
-    const open = Object.entries((await this.activityOf(task))?.questions ?? {});
+    const open = Object.entries((await this.readActivity(task))?.questions ?? {});
     const answers = await Promise.all(
       open
         .filter(([key]) => Object.hasOwn(responses, key))
         .map(async ([key, question]) => ({
           key,
-          answer: await checked(key, question, responses[key]),
+          answer: await validateAnswer(key, question, responses[key]),
         })),
     );
     await Promise.all(answers.map(({ key, answer }) => this.records.putAnswer(task, key, answer)));
@@ -49,8 +56,8 @@ export class BackgroundTasks {
     await this.runner.wake(task);
   }
 
-  /** Without the questions whose answers the task's process has yet to read. */
-  private async activityOf(task: Task): Promise<TaskActivity | undefined> {
+  /** Reads a task's activity, leaving out questions that are answered but not yet picked up. */
+  private async readActivity(task: Task): Promise<TaskActivity | undefined> {
     const activity = this.runner.find(task)?.activity ?? (await this.records.readLease(task));
     const asked = Object.entries(activity?.questions ?? {});
     const answers = await Promise.all(asked.map(([key]) => this.records.readAnswer(task, key)));
@@ -59,8 +66,10 @@ export class BackgroundTasks {
   }
 }
 
-/** Refuses an answer while its question is still open, so that a slip does not cost the work. */
-async function checked(
+/**
+ * Validates an answer before it is stored, so that a mistake can be corrected and the task goes on.
+ */
+async function validateAnswer(
   key: string,
   { requestedSchema }: ElicitRequestFormParams,
   answer: unknown,

@@ -7,7 +7,7 @@ import { hasStepBeforeHandlers } from '../nest/before-handler.js';
 const NO_HOOK =
   'this version of Nest does not show when a handler starts, which `task` needs. Upgrade nestjs-mcp-controllers, or remove `task`.';
 
-/** What is wrong, or worth a warning, about the tools that have `task`. */
+/** Finds the boot problems and warnings for tools that have the `task` option. */
 export const checkTasks: FeatureCheck = (catalog, { store, isSecretRandom }) => {
   const tools = [...catalog.tools.values()].filter(({ options }) => options.task);
   return {
@@ -44,7 +44,7 @@ function findFault(
   return tool?.options.task ? 'which has a `task` itself. Remove its `task`.' : undefined;
 }
 
-/** A background task begins where its handler is entered, which Nest must be able to show. */
+/** A background task starts when its handler does, which needs our hook into Nest's router. */
 export function checkHandlerHook({ tools }: Catalog): BootProblem[] {
   return [...tools.values()]
     .filter(({ options }) => options.task && !jobOf(options) && !hasStepBeforeHandlers())

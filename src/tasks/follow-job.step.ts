@@ -9,11 +9,11 @@ import { report } from '../results/call-failures.js';
 import { maskValue } from '../results/mask-result.js';
 import { readOwnValue, withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
-import { taskHolderOf, TASKS_EXTENSION, toTaskAnswer, type Task } from './task.js';
+import { getTaskHolder, TASKS_EXTENSION, toTaskAnswer, type Task } from './task.js';
 
 /**
- * For a tool that only puts a job on the app's own queue. A client that takes tasks gets one that
- * follows the job. Any other is told that the work is not done, and how to learn when it is.
+ * The step for a tool that only puts a job on the app's own queue. A client that supports tasks
+ * gets a task that follows the job. Any other client is told which tool to poll.
  */
 export class FollowJob implements Step {
   readonly needsConversation = true;
@@ -35,21 +35,21 @@ export class FollowJob implements Step {
       if (task) return toTaskAnswer(task);
     }
     const given = args ? ` with ${JSON.stringify(maskValue(args, call.entry.masking))}` : '';
-    // A host offers its model only the tools that are listed.
+    // A host offers its model only listed tools. An unlisted one is called through `READ_TOOL`.
     const through = isListed(statusTool, call.server.settings) ? '' : ` through ${READ_TOOL}`;
     return withNotices(result, [
       `This only started a job: do not start it again. Call ${job.status}${given}${through} to learn how it ends.`,
     ]);
   }
 
-  /** `undefined` if no task can follow the job. It has started, so the caller gets its first result. */
+  /** Returns `undefined` if no task can be created. The caller then gets the tool's own result. */
   private async createTask(call: ToolCall, job: Task['job']): Promise<Task | undefined> {
     const { server, caller, entry } = call;
     const status = { tool: jobOf(entry.options)!.status };
     await checkNamed(server, caller.grant, status);
     if (!entryNamed(server, caller.grant, status)) return undefined;
     try {
-      const task = await this.records.create(taskHolderOf(call), entry.info.name, { job });
+      const task = await this.records.create(getTaskHolder(call), entry.info.name, { job });
       return typeof task === 'string' ? undefined : task;
     } catch (error) {
       logError('A task could not be stored', error);
@@ -58,7 +58,9 @@ export class FollowJob implements Step {
   }
 }
 
-/** The job has started, so a fault in `task.arguments` is reported and does not fail the call. */
+/**
+ * The job has already started, so an error in `task.arguments` is reported, but the call succeeds.
+ */
 function readJobArguments(
   { entry, server }: ToolCall,
   statusTool: Tool,
@@ -70,7 +72,7 @@ function readJobArguments(
     });
     if (!isRecord(args) || args instanceof Promise)
       throw new TypeError('`task.arguments` must return an object.');
-    // Every poll would fail, and the task would have taken the place of the job's first result.
+    // Check now: otherwise the caller would get a task whose every poll fails, and no job id.
     const { name, inputSchema } = statusTool.info;
     const missing = ((inputSchema.required ?? []) as string[]).find(
       (key) => args[key] === undefined,

@@ -9,17 +9,17 @@ import { report } from '../results/call-failures.js';
 import { isSeeOther } from '../results/response-failure.js';
 import { readOwnValue, toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
-import { CANCELLED, viewOf, type Task, type TaskView } from './task.js';
+import { CANCELLED, toTaskView, type Task, type TaskView } from './task.js';
 
 const STATES: readonly unknown[] = ['working', 'completed', 'failed'];
 
 // Never "invalid params", which tells a client that the task is gone.
 const requestFailed = (message: string): ProtocolError => new ProtocolError(SERVER_ERROR, message);
 
-/** Calls a tool as the sender of the request at hand. */
+/** Calls a tool with the credentials of the current request. */
 export type CallTool = (request: CallRequest<'tool'>) => Promise<CallOutcome<'tool'>>;
 
-/** One request about a job on the app's own queue. It calls the app's tools as its sender. */
+/** Serves one request about a job on the app's queue, by calling its status or cancel tool. */
 export class QueuedJob {
   private readonly job: McpJobOptions;
 
@@ -34,14 +34,14 @@ export class QueuedJob {
 
   async get(task: Task): Promise<TaskView> {
     const statusMessage = task.job?.notices?.join(' ') || undefined;
-    return viewOf(await this.poll(task), { updatedAt: task.updatedAt, statusMessage });
+    return toTaskView(await this.poll(task), { updatedAt: task.updatedAt, statusMessage });
   }
 
   async cancel(task: Task): Promise<void> {
-    // A job that has ended unseen keeps its result. Whatever else fails, cancelling may work.
+    // A job that has already ended keeps its result. If the poll fails, still try to cancel.
     if ((await this.poll(task).catch(() => task)).ending) return;
     const { cancel } = this.job;
-    // The protocol lets a server go on, which the next poll then shows.
+    // With no cancel tool, the job goes on. The protocol allows that, and the next poll shows it.
     if (cancel === undefined || !this.server.catalog.tools.has(cancel)) return;
     await this.call(cancel, task, 'The job was not cancelled');
     await this.records.end(task, CANCELLED);
@@ -51,7 +51,7 @@ export class QueuedJob {
     const answer = await this.call(this.job.status, task, 'The state of the job could not be read');
     const source = answer.source!;
     // By convention, a status route redirects to the job's result once there is one.
-    const state = isSeeOther(source.response) ? 'completed' : this.stateOf(readOwnValue(source));
+    const state = isSeeOther(source.response) ? 'completed' : this.readState(readOwnValue(source));
     const result = toCallToolResult(answer);
     if (state === 'working') return task;
     return this.records.end(task, {
@@ -60,7 +60,7 @@ export class QueuedJob {
     });
   }
 
-  private stateOf(value: unknown): unknown {
+  private readState(value: unknown): unknown {
     try {
       const state = this.job.state(value);
       if (STATES.includes(state)) return state;
@@ -71,13 +71,16 @@ export class QueuedJob {
     }
   }
 
-  /** `otherwise` starts the message of the error, should the call fail. */
-  private async call(name: string, { job }: Task, otherwise: string): Promise<ToolSuccess> {
+  /**
+   * Calls the status or cancel tool. If that fails, the error's message starts with `errorPrefix`.
+   */
+  private async call(name: string, { job }: Task, errorPrefix: string): Promise<ToolSuccess> {
     const { arguments: args, notices } = job!;
     const outcome = await this.callTool({ kind: 'tool', name, args, notices });
-    if (outcome instanceof Question) throw requestFailed(`${otherwise}: ${name} asks a question.`);
+    if (outcome instanceof Question)
+      throw requestFailed(`${errorPrefix}: ${name} asks a question.`);
     if (!(outcome instanceof Failure)) return outcome;
     if (outcome.refusal) throw new ProtocolError(outcome.refusal.code, outcome.message);
-    throw requestFailed(`${otherwise}: ${JSON.stringify(outcome.body)}`);
+    throw requestFailed(`${errorPrefix}: ${JSON.stringify(outcome.body)}`);
   }
 }

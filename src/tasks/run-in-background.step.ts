@@ -11,14 +11,14 @@ import type { CallOutcome } from '../invocation/invoke.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfBytes } from '../results/payload.js';
 import { toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
-import type { Runner } from './runner.js';
+import type { TaskRunner } from './runner.js';
 import type { LazyEnding, RunningTask } from './running-task.js';
 import {
-  failed,
-  taskHolderOf,
+  createFailedEnding,
+  getTaskHolder,
   TASKS_EXTENSION,
   toTaskAnswer,
-  type Ending,
+  type TaskEnding,
   type Task,
 } from './task.js';
 
@@ -30,11 +30,14 @@ const UNAVAILABLE = Failure.of(
   `Tasks cannot be stored right now. ${NOT_RUN} Try again later.`,
 );
 
-/** For `task: true`: answers with a task as the handler is entered, and lets the handler go on. */
+/**
+ * The step for `task: true`. When the handler starts, it answers with a task while the handler runs
+ * on.
+ */
 export class RunInBackground implements Step {
   readonly needsConversation = true;
 
-  constructor(private readonly runner: Runner) {}
+  constructor(private readonly runner: TaskRunner) {}
 
   appliesTo({ options }: Tool): boolean {
     return Boolean(options.task) && !jobOf(options);
@@ -57,11 +60,11 @@ export class RunInBackground implements Step {
 }
 
 /**
- * One call on its way to becoming a task. Whatever stops it before the handler, such as a guard, a
- * pipe or a question, is its answer, and no task is made.
+ * A call that becomes a task when its handler starts. If a guard, a pipe or a question stops it
+ * before that, the caller gets that outcome and no task is created.
  */
 class BackgroundCall implements ClientStandIn {
-  /** Follows the request's cancellation only until the task has started. */
+  /** Cancelling the request cancels this too, but only until the task has started. */
   private readonly cancellation = new Cancellation();
   private readonly timeoutMs: number;
   private running: RunningTask | undefined;
@@ -69,20 +72,20 @@ class BackgroundCall implements ClientStandIn {
   private hasEnded = false;
 
   constructor(
-    private readonly runner: Runner,
+    private readonly runner: TaskRunner,
     private readonly call: ToolCall,
   ) {
     this.timeoutMs = call.entry.options.timeoutMs ?? BACKGROUND_TIMEOUT_MS;
   }
 
-  /** Settles with the task as soon as there is one, or else with the call's own outcome. */
+  /** Resolves with the task once it has started. If none starts, it settles as the call does. */
   run(next: NextStep): Promise<ToolSuccess> {
     const { call, cancellation, timeoutMs } = this;
     call.caller.cancellation.onCancel((reason) => this.running ?? cancellation.cancel(reason));
     call.conversation!.handOverTo(this);
 
     return new Promise((resolve, reject) => {
-      // Only one task is made, though an interceptor that retries enters the handler again.
+      // Create only one task, even if an interceptor retries the handler.
       let started: Promise<void> | undefined;
       const beforeHandler = (): Promise<void> =>
         (started ??= this.startTask(outcome).then((task) => resolve(toTaskAnswer(task))));
@@ -111,7 +114,7 @@ class BackgroundCall implements ClientStandIn {
     try {
       const start = (): Promise<RunningTask> =>
         this.runner.start({
-          holder: taskHolderOf(call),
+          holder: getTaskHolder(call),
           tool: call.entry.info.name,
           runsForMs: timeoutMs,
           holdings: call.caller.holdings,
@@ -119,7 +122,8 @@ class BackgroundCall implements ClientStandIn {
           cancellation,
           ending: outcome.then(toLazyEnding, toLazyEnding),
         });
-      // Or the task would keep the app's AsyncLocalStorage stores, and with them the whole response.
+      // Start in the boot context. Otherwise the task's timers would keep the request's
+      // AsyncLocalStorage stores, and with them the whole response, in memory.
       const running = !this.hasEnded && (await call.server.dispatcher.inBootContext(start));
       if (running && !this.hasEnded) return (this.running = running).task;
     } catch (error) {
@@ -131,7 +135,9 @@ class BackgroundCall implements ClientStandIn {
   }
 }
 
-/** Keeps nothing of the response but the bytes of its JSON, which are outside the heap. */
+/**
+ * Defers building the ending. Until then it keeps only the JSON's bytes, which are off the heap.
+ */
 function toLazyEnding(outcome: CallOutcome<'tool'>): LazyEnding {
   const bytes = outcome instanceof Error ? undefined : outcome.json?.bytes;
   if (!bytes) return constantly(toEnding(outcome));
@@ -142,9 +148,9 @@ function toLazyEnding(outcome: CallOutcome<'tool'>): LazyEnding {
   });
 }
 
-// Functions of their own, since a closure in the one above would keep `outcome` too.
+// Separate functions, because a closure inside `toLazyEnding` would keep `outcome` in memory.
 const constantly =
-  (ending: Ending): LazyEnding =>
+  (ending: TaskEnding): LazyEnding =>
   () =>
     ending;
 const endingFromBytes =
@@ -152,10 +158,12 @@ const endingFromBytes =
   () =>
     toEnding({ ...rest, json: jsonPayloadOfBytes(bytes) });
 
-function toEnding(outcome: CallOutcome<'tool'>): Ending {
+function toEnding(outcome: CallOutcome<'tool'>): TaskEnding {
   if (outcome instanceof Question)
-    return failed(`A task cannot ask with inputRequired(): its handler must use ask(). ${UNKNOWN}`);
+    return createFailedEnding(
+      `A task cannot ask with inputRequired(): its handler must use ask(). ${UNKNOWN}`,
+    );
   if (outcome instanceof Failure && outcome.refusal)
-    return failed(outcome.message, outcome.refusal.code, outcome.refusal.data);
+    return createFailedEnding(outcome.message, outcome.refusal.code, outcome.refusal.data);
   return { status: 'completed', result: toCallToolResult(outcome) };
 }

@@ -10,7 +10,7 @@ import { RunningTask, type LazyEnding } from './running-task.js';
 import type { TaskRecords } from './task-records.js';
 import type { Task, TaskHolder } from './task.js';
 
-/** How long the store gets to record the tasks that a shutdown cut off. */
+/** How long a shutdown waits for the store to record the tasks that it cancelled. */
 const RECORD_MS = 2000;
 const CLOSING = Failure.of(503, 'shutdown', `The server is shutting down. ${NOT_RUN} Try again.`);
 
@@ -18,7 +18,9 @@ export interface TaskStart {
   readonly holder: TaskHolder;
   readonly tool: string;
   readonly runsForMs: number;
-  /** Its request, and later its result, stay charged to the caller until the result is stored. */
+  /**
+   * The caller's memory charges for the request and its result, kept until the result is stored.
+   */
   readonly holdings: Holdings;
   readonly cancellation: Cancellation;
   /** The task is cancelled when the user disconnects this agent. */
@@ -26,13 +28,13 @@ export interface TaskStart {
   readonly ending: Promise<LazyEnding>;
 }
 
-/** Where callers have no credentials, an id gives access. So the store's channel gets only its hash. */
-const tagOf = hashText;
+/** On a server without credentials, a task's id grants access to it, so publish only its hash. */
+const hashTaskId = hashText;
 
 /** The background tasks that this process runs for one server. */
-export class Runner {
+export class TaskRunner {
   private readonly running = new Map<string, RunningTask>();
-  /** For each task, a promise that lasts from before it is stored until after it has ended. */
+  /** One promise for each task, pending from before the task is stored until it has ended. */
   private readonly lifetimes = new Set<Promise<unknown>>();
   private readonly quota: Quota;
   private unsubscribe: (() => unknown) | undefined;
@@ -58,12 +60,12 @@ export class Runner {
   }
 
   find({ id }: Task): RunningTask | undefined {
-    return this.running.get(tagOf(id));
+    return this.running.get(hashTaskId(id));
   }
 
-  /** Has the task's process read the store now. Its heartbeat does so anyway, if this is lost. */
+  /** Tells the replica that runs a task to read the store now, and not at its next heartbeat. */
   async wake(task: Task): Promise<void> {
-    const message = JSON.stringify({ version: 1, task: tagOf(task.id) });
+    const message = JSON.stringify({ version: 1, task: hashTaskId(task.id) });
     await (this.find(task)?.sync() ?? this.server.store.publish(message).catch(() => {}));
   }
 
@@ -72,16 +74,16 @@ export class Runner {
     if (this.isClosing) throw CLOSING;
     const charge = this.quota.charge(start.holdings.account, 1);
     if (typeof charge === 'string')
-      throw this.tooMany(charge === 'share' ? 'maxTasksPerSubject' : 'maxTasks');
+      throw this.refuseOverLimit(charge === 'share' ? 'maxTasksPerSubject' : 'maxTasks');
 
-    const letGo = start.holdings.retain();
+    const releaseHoldings = start.holdings.retain();
     const started = this.store(start);
     const lifetime = started
-      .then((running) => this.hold(running))
+      .then((running) => this.track(running))
       .catch(() => {})
       .finally(() => {
         charge.release();
-        letGo();
+        releaseHoldings();
         this.lifetimes.delete(lifetime);
       });
     this.lifetimes.add(lifetime);
@@ -90,16 +92,16 @@ export class Runner {
 
   async close(graceMs: number): Promise<void> {
     this.isClosing = true;
-    await this.settled(graceMs);
+    await this.waitForTasks(graceMs);
     for (const running of this.running.values()) running.shutDown();
-    await this.settled(RECORD_MS);
+    await this.waitForTasks(RECORD_MS);
     await this.unsubscribe?.();
   }
 
   private async store({ holder, tool, ...start }: TaskStart): Promise<RunningTask> {
     const { records } = this;
     const task = await records.create(holder, tool, start);
-    if (typeof task === 'string') throw this.tooMany(task);
+    if (typeof task === 'string') throw this.refuseOverLimit(task);
     await records.renewLease(task, { updatedAt: task.updatedAt });
     return new RunningTask(
       task,
@@ -111,13 +113,13 @@ export class Runner {
     );
   }
 
-  private async hold(running: RunningTask): Promise<void> {
-    const tag = tagOf(running.task.id);
+  private async track(running: RunningTask): Promise<void> {
+    const tag = hashTaskId(running.task.id);
     this.running.set(tag, running);
     await running.done.finally(() => this.running.delete(tag));
   }
 
-  private tooMany(limit: 'maxTasks' | 'maxTasksPerSubject' | 'maxTaskBytes'): Failure {
+  private refuseOverLimit(limit: 'maxTasks' | 'maxTasksPerSubject' | 'maxTaskBytes'): Failure {
     const wait = limit === 'maxTaskBytes' ? 'older results have expired' : 'a task has ended';
     return Failure.of(
       429,
@@ -126,7 +128,7 @@ export class Runner {
     );
   }
 
-  private settled(withinMs: number): Promise<unknown> {
+  private waitForTasks(withinMs: number): Promise<unknown> {
     return within(withinMs, Promise.all(this.lifetimes));
   }
 }

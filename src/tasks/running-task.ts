@@ -9,7 +9,13 @@ import type { Holdings } from '../quota/holdings.js';
 import { getProcessMemory } from '../quota/process-memory.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
-import { CANCELLED, failed, type Ending, type Task, type TaskActivity } from './task.js';
+import {
+  CANCELLED,
+  createFailedEnding,
+  type TaskEnding,
+  type Task,
+  type TaskActivity,
+} from './task.js';
 
 const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
@@ -18,13 +24,15 @@ const RETRY = { times: 300, everyMs: 1000 };
 const HEAP_PER_RESULT_BYTE = 16;
 const STORING_WAIT_MS = 60_000;
 
-/** Makes a task's ending, which takes many times the memory of the result's own bytes. */
-export type LazyEnding = () => Ending;
+/** Builds a task's ending on demand, since it takes many times the memory of the result's bytes. */
+export type LazyEnding = () => TaskEnding;
 
-const SHUT_DOWN = failed(`The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`);
+const SHUT_DOWN = createFailedEnding(
+  `The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`,
+);
 
 /** Unwinds a handler that waits for an answer. As an `HttpException`, it is not logged as a crash. */
-const unanswered = (): HttpException => new HttpException('The task has ended.', 499);
+const createEndedError = (): HttpException => new HttpException('The task has ended.', 499);
 
 interface OpenQuestion {
   readonly question: ElicitRequestFormParams;
@@ -32,9 +40,12 @@ interface OpenQuestion {
   reject(reason: Error): void;
 }
 
-/** A background task in the process that runs it. It keeps the store and the handler in step. */
+/**
+ * A background task, in the process that runs it. It writes the handler's progress and questions to
+ * the store, and reads answers and cancellations from it.
+ */
 export class RunningTask {
-  /** Resolves once the ending is stored, or that has been given up. */
+  /** Resolves once the ending is stored, or we have given up storing it. */
   readonly done: Promise<void>;
   private readonly answers = new Map<string, Promise<ElicitResult>>();
   private readonly open = new Map<string, OpenQuestion>();
@@ -70,9 +81,11 @@ export class RunningTask {
     this.progressTimer ??= setTimeout(() => void this.sync(), PROGRESS_EVERY_MS).unref();
   }
 
-  /** A key has one answer, as in a call that is no task. */
+  /**
+   * Asks the user. Asking again with the same key returns the same answer, as in an ordinary call.
+   */
   ask(key: string, question: ElicitRequestFormParams): Promise<ElicitResult> {
-    if (this.isOver) return Promise.reject(unanswered());
+    if (this.isOver) return Promise.reject(createEndedError());
     const answer =
       this.answers.get(key) ??
       new Promise((resolve, reject) => this.open.set(key, { question, resolve, reject }));
@@ -82,14 +95,14 @@ export class RunningTask {
     return answer;
   }
 
-  /** Takes up what other requests have stored, and renews the lease. It never rejects. */
+  /** Reads answers and cancellations from the store, and renews the lease. It never rejects. */
   sync(): Promise<void> {
     return (this.nextSync ??= this.lastSync =
       this.lastSync.then(() => {
         clearTimeout(this.progressTimer);
         this.nextSync = this.progressTimer = undefined;
         // The next heartbeat tries again.
-        return this.isOver ? undefined : this.exchange().catch(() => {});
+        return this.isOver ? undefined : this.syncWithStore().catch(() => {});
       }));
   }
 
@@ -98,7 +111,7 @@ export class RunningTask {
     this.cancellation.cancel(new ShutdownError());
   }
 
-  private async exchange(): Promise<void> {
+  private async syncWithStore(): Promise<void> {
     const { records, task } = this;
     if (this.agent && !(await this.agent.isConnected())) await records.end(task, CANCELLED);
     if ((await records.read(task))?.ending)
@@ -113,7 +126,7 @@ export class RunningTask {
     await Promise.all([records.renewLease(task, this.activity), records.forgetMiss(task)]);
   }
 
-  /** Results take turns, so that many tasks that end together do not fill the heap. */
+  /** Waits for memory first, so that many tasks that end together do not fill the heap. */
   private async storeEnding(ending: LazyEnding): Promise<void> {
     const { account, resultBytes } = this.holdings;
     const weight = Math.max(resultBytes * HEAP_PER_RESULT_BYTE, 1);
@@ -130,7 +143,7 @@ export class RunningTask {
     const ending = this.isShuttingDown ? () => SHUT_DOWN : own;
     this.isOver = true;
     clearInterval(this.heartbeat);
-    for (const waiting of this.open.values()) waiting.reject(unanswered());
+    for (const waiting of this.open.values()) waiting.reject(createEndedError());
     this.open.clear();
     await this.lastSync;
     for (let attempt = 1; ; attempt++) {

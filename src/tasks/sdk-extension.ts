@@ -19,7 +19,7 @@ import type { TaskView } from './task.js';
 
 const NOT_FOUND = `Task not found: it has expired, was lost in a restart, or was started with other credentials. ${UNKNOWN}`;
 
-/** What a caller can do with one task. One that has ended can only be read. */
+/** The operations on one task. A task that has ended has only `get`. */
 export interface TaskHandle {
   get(): Promise<TaskView>;
   update?(responses: Readonly<Record<string, unknown>>): Promise<void>;
@@ -30,8 +30,8 @@ export interface TaskHandle {
 export function createTasksExtension(
   find: (id: string, context: ServerContext) => Promise<TaskHandle | undefined>,
 ): ServerExtension {
-  // The SDK tells its store only a `principal` string, and we need the whole request. So each
-  // request's principal is a key to it.
+  // The SDK passes its store only a `principal` string, but we need the whole request. So each
+  // request gets a random principal, which is its key in this map.
   const contexts = new Map<string | undefined, ServerContext>();
   function principal(context: ServerContext): string {
     const key = randomUUID();
@@ -65,7 +65,7 @@ export function createTasksExtension(
   return new TasksExtension(store, { principal });
 }
 
-/** Left alone, the SDK would send the text of whatever is thrown. */
+/** Hides unexpected errors. The SDK would otherwise send the client their messages. */
 function toSafeError(error: unknown): ProtocolError {
   if (error instanceof ProtocolError) return error;
   logError('A request about a task failed', error);

@@ -2,12 +2,12 @@ import type { Settings } from '../options/settings.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 import type { Task, TaskHolder } from './task.js';
 
-/** One caller may fill this part of `maxTaskBytes`. */
+/** The fraction of `maxTaskBytes` that one caller may use. */
 const CALLERS_SHARE = 1 / 8;
 
 /**
- * Counts what tasks keep in the store against `limits.maxTaskBytes`. Results are too many to list
- * for each new task, as `SharedQuota` would, so these are counters that start anew each `taskTtlMs`.
+ * Counts the stored bytes of tasks against `limits.maxTaskBytes`. It uses counters that reset every
+ * `taskTtlMs`. A `SharedQuota` would have to list all stored results for each new task.
  */
 export class TaskBytes {
   constructor(
@@ -18,9 +18,9 @@ export class TaskBytes {
   /** Counts the bytes if they fit in the caller's share and in the total. */
   async charge(holder: TaskHolder, bytes: number): Promise<boolean> {
     const counted: string[] = [];
-    for (const [whose, limit] of this.limitsFor(holder)) {
-      counted.push(whose);
-      if ((await this.add(whose, bytes)) <= limit) continue;
+    for (const [counter, limit] of this.limitsFor(holder)) {
+      counted.push(counter);
+      if ((await this.add(counter, bytes)) <= limit) continue;
       await Promise.all(counted.map((one) => this.add(one, -bytes)));
       return false;
     }
@@ -28,15 +28,15 @@ export class TaskBytes {
   }
 
   /**
-   * For the result of work that is done, which is kept unless its caller has twice their share
-   * already. What passes the share counts only against that caller, and so locks nobody else out.
+   * Counts the result of finished work, which is refused only if the caller already holds twice
+   * their share. Bytes over the share are not added to the total, so they cannot lock others out.
    */
   async chargeFinished(holder: TaskHolder, bytes: number): Promise<boolean> {
     let amount = bytes;
-    for (const [whose, limit] of this.limitsFor(holder)) {
-      const before = (await this.add(whose, amount)) - amount;
-      if (whose === holder.account && before >= 2 * limit) {
-        await this.add(whose, -amount);
+    for (const [counter, limit] of this.limitsFor(holder)) {
+      const before = (await this.add(counter, amount)) - amount;
+      if (counter === holder.account && before >= 2 * limit) {
+        await this.add(counter, -amount);
         return false;
       }
       amount = Math.min(amount, Math.max(Math.floor(limit) - before, 0));
@@ -44,7 +44,7 @@ export class TaskBytes {
     return true;
   }
 
-  /** Gives `true` once for each task, so that a write that is tried again is not counted again. */
+  /** Returns `true` only once for each task, so that a retried write is not counted twice. */
   async isFirstCount({ id }: Task): Promise<boolean> {
     return (await this.sealed.add(`counted:${id}`, 1, this.limits.taskTtlMs)) === 1;
   }
@@ -55,7 +55,7 @@ export class TaskBytes {
     return [[account, total * CALLERS_SHARE], ...ofGroup, ['all', total]];
   }
 
-  private add(whose: string, bytes: number): Promise<number> {
-    return this.sealed.add(`bytes:${whose}`, bytes, this.limits.taskTtlMs);
+  private add(counter: string, bytes: number): Promise<number> {
+    return this.sealed.add(`bytes:${counter}`, bytes, this.limits.taskTtlMs);
   }
 }

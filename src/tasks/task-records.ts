@@ -9,8 +9,8 @@ import { SealedRecords } from '../store/sealed-records.js';
 import { TaskBytes } from './task-bytes.js';
 import {
   createTaskId,
-  failed,
-  type Ending,
+  createFailedEnding,
+  type TaskEnding,
   type Task,
   type TaskActivity,
   type TaskHolder,
@@ -22,13 +22,15 @@ const FORMAT_VERSION = 1;
 /** How often a process renews the lease that shows that it still runs a task. */
 export const HEARTBEAT_MS = 5000;
 const LEASE_MS = 3 * HEARTBEAT_MS;
-/** What a task counts for before it has a result. */
+/** The bytes charged for a task before it has a result. */
 const TASK_BYTES = 1024;
 
 /** How long to wait for another replica that is already saving a task's ending. */
 const OTHER_WRITER = { checks: 20, everyMs: 50, ttlMs: 10_000 };
 
-/** What replicas share of their tasks. Each method may reject with `StoreUnavailableError`. */
+/**
+ * The stored state of tasks, shared by replicas. Methods may reject with `StoreUnavailableError`.
+ */
 export class TaskRecords {
   private readonly sealed: SealedRecords;
   private readonly limits: Settings['limits'];
@@ -48,7 +50,7 @@ export class TaskRecords {
     this.secret = confirmation.secret;
   }
 
-  /** Stores a new task, or names the limit that it would pass. */
+  /** Stores a new task, or returns the name of the limit that it would exceed. */
   async create(
     holder: TaskHolder,
     tool: string,
@@ -76,8 +78,8 @@ export class TaskRecords {
     return this.sealed.get(`tasks:${owner}`, id);
   }
 
-  /** The first ending holds. Gives the task with it. */
-  async end(task: Task, ending: Ending): Promise<Task> {
+  /** Stores the task's ending, unless it already has one. Returns the task as it ended. */
+  async end(task: Task, ending: TaskEnding): Promise<Task> {
     // Another replica may already be saving an ending. We take over only if it stops before it is done.
     const hasOtherWriter = (await this.sealed.add(`ending:${task.id}`, 1, OTHER_WRITER.ttlMs)) > 1;
     for (let check = 0; ; check++) {
@@ -91,10 +93,10 @@ export class TaskRecords {
     const record = Buffer.from(JSON.stringify(ended));
     if (record.length <= TASK_BYTES || (await this.chargeEnding(task, record.length)))
       return this.write(ended, record);
-    // The app still has a job's result, so each poll can read it again.
+    // A queued job's result need not be stored: each poll can read it from the app again.
     if (task.job) return ended;
     const message = `The task has ended, but its result was dropped: your stored results are far over your share of limits.maxTaskBytes (${this.limits.maxTaskBytes}). ${UNKNOWN}`;
-    return this.write({ ...ended, ending: failed(message) });
+    return this.write({ ...ended, ending: createFailedEnding(message) });
   }
 
   async renewLease(task: Task, activity: TaskActivity): Promise<void> {
@@ -109,8 +111,8 @@ export class TaskRecords {
   }
 
   /**
-   * For a task with no lease: whether its process has died. An outage of the store takes every
-   * lease, so the process first gets a heartbeat's time to renew it.
+   * Decides whether a task with no lease has lost its process. A store outage also expires leases,
+   * so the first miss is only recorded, and the process gets one heartbeat to renew its lease.
    */
   async isLost(task: Task): Promise<boolean> {
     const missedAt = await this.sealed.get<number>('missed', task.id);
@@ -119,7 +121,9 @@ export class TaskRecords {
     return false;
   }
 
-  /** Says that a task's process is alive, whatever a poll has seen. */
+  /**
+   * Clears the miss that `isLost` recorded. The task's process calls it to show that it is alive.
+   */
   async forgetMiss({ id }: Task): Promise<void> {
     await this.sealed.take('missed', id);
   }
@@ -132,7 +136,7 @@ export class TaskRecords {
     return this.sealed.get(`answers:${id}`, key);
   }
 
-  /** Removes what only a running task needs. */
+  /** Removes the lease, the answers and the quota charge of a task that has ended. */
   async release(task: Task): Promise<void> {
     const { account, id } = task;
     await Promise.all([
@@ -147,7 +151,10 @@ export class TaskRecords {
     return task;
   }
 
-  /** Whether the ending may be stored. Only a background task's own process tries that again. */
+  /**
+   * Charges the ending's bytes, and returns whether it may be stored. A repeated attempt is not
+   * charged: it is allowed for a background task, which retries its write, and refused for a job.
+   */
   private async chargeEnding(task: Task, bytes: number): Promise<boolean> {
     if (!(await this.bytes.isFirstCount(task))) return !task.job;
     return task.job ? this.bytes.charge(task, bytes) : this.bytes.chargeFinished(task, bytes);

@@ -6,7 +6,8 @@ import type { Arguments, Call } from '../invocation/call.js';
 import { UNKNOWN } from '../results/call-failures.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 
-export type Ending =
+/** How a task ended: its final status, with the result or the error. */
+export type TaskEnding =
   | { readonly status: 'completed'; readonly result: CallToolResult }
   | {
       readonly status: 'failed';
@@ -18,29 +19,29 @@ export type Ending =
 /** A task as it is stored. It holds no credential. */
 export interface Task {
   readonly id: string;
-  /** Its caller's identity. */
+  /** The identity of the caller who started it. Only that caller can read it. */
   readonly owner: string;
-  /** Whose share of the limits it takes: the id and the group of an `Account`. */
+  /** The id and group of the quota `Account` that it is charged to. */
   readonly account: string;
   readonly group?: string | undefined;
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly expiresAt: number;
-  /** For a job on the app's queue: how to ask about it, and what its first result had to say. */
+  /** For a job on the app's queue: the status tool's arguments, and the first result's notices. */
   readonly job?: { readonly arguments: Arguments; readonly notices: readonly string[] | undefined };
-  readonly ending?: Ending;
+  readonly ending?: TaskEnding;
 }
 
 export type TaskHolder = Pick<Task, 'owner' | 'account' | 'group'>;
 
-/** What a task that has not ended is doing. */
+/** The progress and open questions of a running task. It is stored as the task's lease. */
 export interface TaskActivity {
   readonly updatedAt: number;
   readonly statusMessage?: string | undefined;
   readonly questions?: Readonly<Record<string, ElicitRequestFormParams>>;
 }
 
-/** A task as the protocol has it. */
+/** A task in the protocol's format. */
 export type TaskView = {
   readonly taskId: string;
   readonly createdAt: string;
@@ -49,7 +50,7 @@ export type TaskView = {
   readonly pollIntervalMs: number;
   readonly statusMessage?: string | undefined;
 } & (
-  | Ending
+  | TaskEnding
   | { readonly status: 'working' }
   | { readonly status: 'input_required'; readonly inputRequests: Record<string, InputRequest> }
 );
@@ -59,29 +60,33 @@ type InputRequest = {
   readonly params: ElicitRequestFormParams;
 };
 
-export const failed = (message: string, code = INTERNAL_ERROR, data?: unknown): Ending => ({
+export const createFailedEnding = (
+  message: string,
+  code = INTERNAL_ERROR,
+  data?: unknown,
+): TaskEnding => ({
   status: 'failed',
   statusMessage: message,
   error: { code, message, data },
 });
 
-export const CANCELLED: Ending = {
+export const CANCELLED: TaskEnding = {
   status: 'cancelled',
   statusMessage: `The task was cancelled. ${UNKNOWN}`,
 };
 
-/** A young task is polled often, and an old one seldom. */
-const pollIntervalOf = (ageMs: number): number =>
+/** The interval is a tenth of the task's age, between 0.5 and 5 seconds. */
+const choosePollInterval = (ageMs: number): number =>
   Math.round(Math.min(Math.max(ageMs / 10, 500), 5000));
 
-export function viewOf(task: Task, activity: TaskActivity = task): TaskView {
+export function toTaskView(task: Task, activity: TaskActivity = task): TaskView {
   const { updatedAt, statusMessage, questions = {} } = activity;
   const common = {
     taskId: task.id,
     createdAt: new Date(task.createdAt).toISOString(),
     lastUpdatedAt: new Date(task.ending ? task.updatedAt : updatedAt).toISOString(),
     ttlMs: task.expiresAt - task.createdAt,
-    pollIntervalMs: pollIntervalOf(Date.now() - task.createdAt),
+    pollIntervalMs: choosePollInterval(Date.now() - task.createdAt),
   };
   if (task.ending) return { ...common, ...task.ending };
   const requests = Object.entries(questions).map(
@@ -94,14 +99,14 @@ export function viewOf(task: Task, activity: TaskActivity = task): TaskView {
 
 export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 
-/** An id holds its tool's name, so that a request can be authorized before the store is read. */
+/** An id contains its tool's name, so that a request can be authorized before the store is read. */
 export const createTaskId = (tool: string): string =>
   `${tool}.${randomBytes(24).toString('base64url')}`;
 
-export const toolOfTask = (id: unknown): string | undefined =>
+export const readToolName = (id: unknown): string | undefined =>
   typeof id === 'string' ? /^([\w-]{1,64})\.[\w-]{32}$/.exec(id)?.[1] : undefined;
 
-export const taskHolderOf = ({ caller, server }: Call): TaskHolder => ({
+export const getTaskHolder = ({ caller, server }: Call): TaskHolder => ({
   owner: identityOf(caller, server.settings),
   account: caller.holdings.account.id,
   group: caller.holdings.account.group,
@@ -110,5 +115,5 @@ export const taskHolderOf = ({ caller, server }: Call): TaskHolder => ({
 /** The answer to a call that has become a task. */
 export const toTaskAnswer = (task: Task): ToolSuccess => ({
   blocks: [],
-  protocolResult: { content: [], resultType: 'task', ...viewOf(task) },
+  protocolResult: { content: [], resultType: 'task', ...toTaskView(task) },
 });

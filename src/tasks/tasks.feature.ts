@@ -9,10 +9,10 @@ import { BackgroundTasks } from './background-tasks.js';
 import { FollowJob } from './follow-job.step.js';
 import { QueuedJob, type CallTool } from './queued-job.js';
 import { RunInBackground } from './run-in-background.step.js';
-import { Runner } from './runner.js';
+import { TaskRunner } from './runner.js';
 import { createTasksExtension, type TaskHandle } from './sdk-extension.js';
 import { TaskRecords } from './task-records.js';
-import { toolOfTask, viewOf } from './task.js';
+import { readToolName, toTaskView } from './task.js';
 
 const METHODS: readonly unknown[] = ['tasks/get', 'tasks/update', 'tasks/cancel'];
 
@@ -21,11 +21,11 @@ export class TasksFeature implements Feature {
   readonly runInBackground: Step;
   readonly followJob: Step;
   private readonly records: TaskRecords;
-  private readonly runner: Runner;
+  private readonly runner: TaskRunner;
 
   constructor(private readonly server: FeatureParts) {
     this.records = new TaskRecords(server.store.records, server.settings);
-    this.runner = new Runner(server, this.records);
+    this.runner = new TaskRunner(server, this.records);
     this.runInBackground = new RunInBackground(this.runner);
     this.followJob = new FollowJob(this.records);
   }
@@ -39,10 +39,13 @@ export class TasksFeature implements Feature {
     return this.runner.close(graceMs);
   }
 
-  /** The tool that made the task, then those that this request about it may call. */
+  /**
+   * The tools to authorize for a request about a task: its own, and the job's status or cancel
+   * tool.
+   */
   toolsNamedBy(method: unknown, { taskId }: Readonly<Record<string, unknown>>): string[] {
     const tool =
-      METHODS.includes(method) && this.server.catalog.tools.get(toolOfTask(taskId) ?? '');
+      METHODS.includes(method) && this.server.catalog.tools.get(readToolName(taskId) ?? '');
     if (!tool || !tool.options.task) return [];
     const job = jobOf(tool.options);
     const cancel = method === 'tasks/cancel' ? job?.cancel : undefined;
@@ -64,7 +67,7 @@ export class TasksFeature implements Feature {
     callTool: CallTool,
   ): Promise<TaskHandle | undefined> {
     const { server, records } = this;
-    const name = toolOfTask(id);
+    const name = readToolName(id);
     await checkNamed(server, caller.grant, { tool: name });
     const tool = caller.grant.find(server.catalog.tools, name);
     if (!tool && caller.grant.couldNotCheck(server.catalog.tools.get(name!))) {
@@ -76,8 +79,8 @@ export class TasksFeature implements Feature {
 
     const task = await records.read({ owner: identityOf(caller, server.settings), id });
     if (!task) return undefined;
-    if (task.ending) return { get: async () => viewOf(task) };
-    // A deploy may have taken the job option from the tool. Such a task has no lease, and so fails.
+    if (task.ending) return { get: async () => toTaskView(task) };
+    // If a deploy removed the tool's job option, the task falls through, has no lease, and fails.
     if (task.job && jobOf(tool.options)) {
       const job = new QueuedJob(server, records, tool, callTool);
       return { get: () => job.get(task), cancel: () => job.cancel(task) };

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { logError } from '../common/log-error.js';
 import { sendReply } from '../common/reply.js';
 import type { Settings } from '../options/settings.js';
-import { isAt, type EarlyRequest, type Platform } from '../platforms/platform.interface.js';
+import { matchesPath, type EarlyRequest, type Platform } from '../platforms/platform.interface.js';
 import type { Endpoint } from './endpoint.js';
 import { isAllowedOrigin } from './origin-check.js';
 
@@ -17,7 +17,7 @@ export function serveAheadOfApp(platform: Platform, endpoint: Endpoint): void {
     sendReply(response, await endpoint.answer(exchange, request, response));
   };
   platform.answerFirst(
-    (request) => isAt(request.url!, endpoint.path),
+    (request) => matchesPath(request.url!, endpoint.path),
     (request, response) =>
       void serve(request, response).catch((error: unknown) => {
         logError(`The MCP server "${settings.id}" failed`, error);
@@ -26,7 +26,9 @@ export function serveAheadOfApp(platform: Platform, endpoint: Endpoint): void {
   );
 }
 
-/** The app's own CORS does not see these requests. No page may send cookies. */
+/**
+ * Adds CORS headers, because the app's own CORS never sees these requests. Cookies are not allowed.
+ */
 function addCorsHeaders(
   { method, headers }: EarlyRequest,
   response: ServerResponse,
@@ -40,7 +42,7 @@ function addCorsHeaders(
     return void response.setHeader('access-control-expose-headers', exposed);
   }
   response.setHeader('access-control-allow-methods', 'GET, POST, DELETE');
-  // `*` would not cover Authorization.
+  // Echo the requested headers, because `*` does not cover Authorization.
   const asked = headers['access-control-request-headers'];
   if (asked) response.setHeader('access-control-allow-headers', asked);
   response.setHeader('access-control-max-age', '600');

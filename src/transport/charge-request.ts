@@ -13,13 +13,16 @@ import {
 } from '../quota/process-memory.js';
 import type { Charge, Quota, Shortage } from '../quota/quota.js';
 
-/** A heavier request is parsed only once its sender is admitted, and there is memory for it. */
+/**
+ * A request's weight is the heap that it will take once parsed, in bytes. Above this weight it is
+ * "heavy": it is parsed only after its sender is authorized and there is memory for it.
+ */
 const LIGHT_WEIGHT = 128 * 1024;
-/** What any call in flight takes of the heap, beside its body. */
+/** The heap that any call in flight takes in addition to its body. */
 const CALL_WEIGHT = 16 * 1024;
-/** A burst of large requests from one caller takes turns for this long, before it is refused. */
-const OWN_TURN_MS = 2000;
-/** A stream keeps the request that opened it. */
+/** How long a heavy request waits for the same caller's earlier ones before it is refused. */
+const OWN_SHARE_WAIT_MS = 2000;
+/** The size limit of a `subscriptions/listen` request, which stays in memory with its stream. */
 const MAX_LISTEN_BYTES = 64 * 1024;
 
 export const isHeavy = ({ weight }: JsonBody): boolean => weight > LIGHT_WEIGHT;
@@ -29,7 +32,7 @@ function refuseForMemory(quota: Quota, shortage: Shortage, what: string): Failur
   return Failure.refusal(statusForShortage(shortage), message, { headers: { 'retry-after': '1' } });
 }
 
-/** A caller who leaves their answers unread gets no more. */
+/** Refuses a new request from a caller whose unread responses are over their share of memory. */
 export function checkUnreadAnswers({ holdings }: Caller): Failure | undefined {
   const { buffers } = getProcessMemory();
   return buffers.used > 0 && buffers.heldBy(holdings.account.id) > buffers.rules.share
@@ -49,7 +52,9 @@ function chargeAtOnce(quota: Quota, holdings: Holdings, weight: number): Failure
   return undefined;
 }
 
-/** Waits until there is heap for a large request. Meanwhile it holds only its bytes. */
+/**
+ * Waits until there is heap for a heavy request. While it waits, only its raw bytes are charged.
+ */
 export async function chargeHeavyRequest(
   { holdings, cancellation }: Caller,
   { bytes, weight }: JsonBody,
@@ -60,9 +65,9 @@ export async function chargeHeavyRequest(
   const waiting = buffers.charge(account, bytes.length + CALL_WEIGHT);
   if (typeof waiting === 'string') return refuseForMemory(buffers, waiting, 'requests that wait');
 
-  const turnMs = Math.min(OWN_TURN_MS, timeoutMs);
+  const turnMs = Math.min(OWN_SHARE_WAIT_MS, timeoutMs);
   let charge = await heavyRequests.waitFor(account, weight, turnMs, cancellation);
-  // It is not this caller's fault that others fill the total, so they keep their place for longer.
+  // When other callers have used up the total, this one may wait until the call's timeout.
   if (charge === 'total')
     charge = await heavyRequests.waitFor(account, weight, timeoutMs - turnMs, cancellation);
   waiting.release();
@@ -95,7 +100,10 @@ export function chargeStream(
   return chargeAtOnce(isHeavy(json) ? heavyRequests : lightRequests, holdings, json.weight);
 }
 
-/** Charges what the client has yet to read. When memory is short, the largest holder is hung up on. */
+/**
+ * Charges the caller for response bytes that the client has not read yet. When memory runs short,
+ * the quota closes a connection of the caller who holds the most.
+ */
 export function chargeUnsent(
   { holdings }: Caller,
   { body }: Reply,
@@ -114,7 +122,7 @@ export function chargeUnsent(
     response.on('drain', measure);
     measure();
   } else if (Buffer.isBuffer(body)) {
-    holdings.giveBackResultBytes(holdings.resultBytes);
+    holdings.releaseResultBytes(holdings.resultBytes);
     hold(body.length);
   }
 }

@@ -13,7 +13,7 @@ import { countRefusal } from '../invocation/access.js';
 import { admit } from '../invocation/admit.js';
 import type { Server } from '../invocation/server.interface.js';
 import type {
-  Envelope,
+  ReceivedBody,
   Exchange,
   JsonBody,
   MountableEndpoint,
@@ -30,9 +30,9 @@ import {
   checkUnreadAnswers,
   isHeavy,
 } from './charge-request.js';
-import { Exchanges, liftIdleTimeout } from './exchanges.js';
+import { Exchanges, disableIdleTimeout } from './exchanges.js';
 import { checkOrigin } from './origin-check.js';
-import { DROPPED, NOT_JSON, readEnvelope } from './read-envelope.js';
+import { DROPPED, NOT_JSON, readHttpBody } from './read-http-body.js';
 
 /** Marks the in-process request that takes a stdio message through the app's middleware. */
 export const STDIO_GATE = Symbol.for('nestjs-mcp-controllers:stdio');
@@ -42,14 +42,14 @@ export const CLOSING = Failure.refusal(503, 'The server is shutting down.', {
   headers: { connection: 'close' },
 });
 
-const MISNAMED = Failure.refusal(400, 'What this request names is not well-formed.', {
+const OUTLINE_MISMATCH = Failure.refusal(400, 'What this request names is not well-formed.', {
   code: INVALID_REQUEST,
 });
 
-/** Whether a message is the client's answer to a question, which a call in flight waits for. */
+/** Whether a message is the client's answer to our question. A running call is waiting for it. */
 const isAnswer = (body: unknown): boolean => isRecord(body) && 'result' in body;
 
-/** Admits one server's HTTP requests, and hands them to the protocol. */
+/** One server's HTTP endpoint. It checks and authorizes each request, then passes it to the SDK. */
 export class Endpoint implements MountableEndpoint {
   readonly path: string;
   readonly isAheadOfApp: boolean;
@@ -71,14 +71,14 @@ export class Endpoint implements MountableEndpoint {
     return this.exchanges.open(raw, rawResponse);
   }
 
-  async read(exchange: Exchange, stream: Readable): Promise<Envelope> {
+  async read(exchange: Exchange, stream: Readable): Promise<ReceivedBody> {
     const { limits } = this.server.settings;
-    return (exchange.envelope = await readEnvelope(exchange, stream, limits));
+    return (exchange.body = await readHttpBody(exchange, stream, limits));
   }
 
   async answer(exchange: Exchange, request: McpRequest, response: unknown): Promise<Reply> {
     // Fastify also reads the empty body of a DELETE that has a Content-Type.
-    const envelope = request.method === 'POST' ? (exchange.envelope ?? NOT_JSON) : undefined;
+    const received = request.method === 'POST' ? (exchange.body ?? NOT_JSON) : undefined;
     let body: unknown;
     try {
       // Middleware that rewrites URLs could bring a tool's own request here.
@@ -90,9 +90,9 @@ export class Endpoint implements MountableEndpoint {
       const forbidden = checkOrigin(headers, this.server.settings);
       if (forbidden) return refusalReply((await countRefusal(this.server, request)) ?? forbidden);
 
-      const json = envelope instanceof Failure ? undefined : envelope;
+      const json = received instanceof Failure ? undefined : received;
       if (json?.bytes.length === 0) return refusalReply(DROPPED);
-      const read = json ? (isHeavy(json) ? outlineOf(json.bytes) : json.parse()) : envelope;
+      const read = json ? (isHeavy(json) ? outlineOf(json.bytes) : json.parse()) : received;
       if (!(read instanceof Failure)) body = read;
       if (this.isClosing && !isAnswer(body)) return refusalReply(CLOSING, body);
 
@@ -103,13 +103,13 @@ export class Endpoint implements MountableEndpoint {
       if (caller instanceof Failure) return refusalReply(caller, body);
       if (read instanceof Failure) return refusalReply(read);
 
-      // Both this function and the exchange hold them, since either may end first.
-      const letGo = caller.holdings.retain();
+      // Keep the caller's memory charges until both this function and the response have ended.
+      const release = caller.holdings.retain();
       if (!exchange.hasEnded) exchange.onEnd = caller.holdings.retain();
       try {
         return await this.serve(exchange, caller, json, body);
       } finally {
-        letGo();
+        release();
       }
     } catch (error) {
       logError(`The MCP server "${this.server.settings.id}" failed`, error);
@@ -120,7 +120,10 @@ export class Endpoint implements MountableEndpoint {
     }
   }
 
-  /** Charges an admitted request to its caller, and answers it. Of a heavy one, `read` is the outline. */
+  /**
+   * Charges an authorized request to its caller, and answers it. `read` is the parsed body, or only
+   * its outline (see `parseOutline`) if the request is heavy.
+   */
   private async serve(
     exchange: Exchange,
     caller: Caller,
@@ -139,12 +142,12 @@ export class Endpoint implements MountableEndpoint {
 
     const protocol = await this.loadProtocol();
     const body = isOutline ? json.parse() : read;
-    // What runs must be what the authorizer was asked about.
+    // The authorizer saw only the outline, so the full body must name the same entries.
     if (isOutline && !isDeepStrictEqual(namedBy(this.server, body).flat(), caller.named))
-      return refusalReply(MISNAMED, read);
+      return refusalReply(OUTLINE_MISMATCH, read);
     const reply = await protocol.serve(caller, body);
     chargeUnsent(caller, reply, exchange.rawResponse);
-    if (reply.body instanceof Outbox) liftIdleTimeout(exchange);
+    if (reply.body instanceof Outbox) disableIdleTimeout(exchange);
     return reply;
   }
 

@@ -4,22 +4,22 @@ import { abortError, Cancellation } from '../common/cancellation.js';
 import type { Exchange } from '../platforms/endpoint.interface.js';
 import { FLUSH_MS, InFlightRequests } from './in-flight-requests.js';
 
-// A function of its own, so that the listener keeps no exchange alive.
-function closeAllWith(socket: Socket, waiting: ReadonlySet<() => void>): void {
+// A separate function, so that the listener's closure keeps no exchange in memory.
+function notifyOnClose(socket: Socket, waiting: ReadonlySet<() => void>): void {
   socket.once('close', () => waiting.forEach((onClose) => onClose()));
 }
 
 /**
- * For an event stream, which may be silent for long. Middleware that answers 408 from
- * `response.setTimeout()` would throw once the headers are sent, and so end the process.
+ * Turns off the idle timeout of an event stream, which may be silent for a long time. Middleware
+ * that answers 408 on a timeout would throw, as the headers are already sent, and end the process.
  */
-export function liftIdleTimeout({ rawResponse }: Exchange): void {
+export function disableIdleTimeout({ rawResponse }: Exchange): void {
   if (rawResponse.listenerCount('timeout') > 0) rawResponse.setTimeout(0);
 }
 
-/** The open HTTP exchanges of one endpoint. */
+/** Tracks the open exchanges (an HTTP request with its response) of one endpoint. */
 export class Exchanges extends InFlightRequests<Exchange> {
-  /** For each connection, how to end the exchanges whose responses wait behind another. */
+  /** For each connection, the close handlers of pipelined responses that wait for their turn. */
   private readonly queued = new WeakMap<Socket, Set<() => void>>();
 
   open(raw: IncomingMessage, rawResponse: ServerResponse): Exchange {
@@ -29,7 +29,7 @@ export class Exchanges extends InFlightRequests<Exchange> {
       rawResponse,
       headers: { ...raw.headers },
       cancellation,
-      envelope: undefined,
+      body: undefined,
       isEndless: raw.method === 'GET',
       unadmitted: undefined,
       onEnd: undefined,
@@ -46,28 +46,28 @@ export class Exchanges extends InFlightRequests<Exchange> {
       if (!rawResponse.writableEnded) cancellation.cancel(abortError('The client disconnected.'));
     };
     this.add(exchange);
-    // Serverless stand-ins for a response finish without closing.
+    // The mock responses of serverless hosts emit `finish` but never `close`.
     rawResponse.on('finish', onEnd);
     rawResponse.on('close', onClose);
-    // The client may have left while middleware was at work.
+    // The client may have disconnected while middleware was running.
     if (raw.socket.destroyed) onClose();
     else if (rawResponse.socket === null && raw.socket instanceof Socket)
       this.watchQueued(raw.socket, rawResponse, onClose);
     return exchange;
   }
 
-  /** A response that waits for its turn on a connection is not told when that closes. */
+  /** Node emits no `close` on a pipelined response that is still queued, so watch its socket. */
   private watchQueued(socket: Socket, response: ServerResponse, onClose: () => void): void {
     const waiting = this.queued.get(socket) ?? new Set();
     if (!this.queued.has(socket)) {
       this.queued.set(socket, waiting);
-      closeAllWith(socket, waiting);
+      notifyOnClose(socket, waiting);
     }
     waiting.add(onClose);
     response.once('finish', () => waiting.delete(onClose));
   }
 
-  /** Drains the calls, has `endStreams` end the streams, and then hangs up on whatever is left. */
+  /** Waits for running calls, ends the streams with `endStreams`, and closes whatever is left. */
   async close(shutdownMs: number, endStreams: () => Promise<void>): Promise<void> {
     // Node's server would otherwise wait for these connections to time out.
     for (const { rawResponse, raw } of this.items) {
@@ -76,7 +76,7 @@ export class Exchanges extends InFlightRequests<Exchange> {
     }
     await this.drain(shutdownMs);
     await endStreams();
-    await this.settled(FLUSH_MS);
+    await this.waitUntilEmpty(FLUSH_MS);
     for (const { rawResponse } of this.items) rawResponse.destroy();
   }
 }

@@ -1,10 +1,10 @@
 import { ShutdownError, type Cancellation } from '../common/cancellation.js';
 import { within } from '../common/within.js';
 
-/** How long answers get to leave once everything has been told to stop. */
+/** How long a shutdown waits for the last responses to be written, after cancelling the calls. */
 export const FLUSH_MS = 1000;
 
-/** A request in flight. A shutdown does not wait for an endless one. */
+/** A request in flight. An endless one is an event stream, which a shutdown does not wait for. */
 interface InFlight {
   readonly cancellation: Cancellation;
   readonly isEndless: boolean;
@@ -36,13 +36,13 @@ export class InFlightRequests<T extends InFlight> {
 
   /** Lets calls finish until the deadline, then cancels what is left. */
   async drain(shutdownMs: number): Promise<void> {
-    await this.settled(shutdownMs, isCall);
+    await this.waitUntilEmpty(shutdownMs, isCall);
     for (const { cancellation } of this.items) cancellation.cancel(new ShutdownError());
-    await this.settled(FLUSH_MS, isCall);
+    await this.waitUntilEmpty(FLUSH_MS, isCall);
   }
 
   /** Resolves when no item passes the test any more, or at the deadline. */
-  async settled(deadlineMs: number, test: (item: T) => boolean = () => true): Promise<void> {
+  async waitUntilEmpty(deadlineMs: number, test: (item: T) => boolean = () => true): Promise<void> {
     const noneLeft = new Promise<void>((resolve) => {
       this.onChange = () => (this.current.some(test) ? undefined : resolve());
       this.onChange();

@@ -14,10 +14,10 @@ function allowEveryOrigin(response: ServerResponse): void {
   response.setHeader('access-control-allow-headers', '*');
 }
 
-const pathsOf = ({ path, publicUrl }: Settings): string[] =>
+const listMetadataPaths = ({ path, publicUrl }: Settings): string[] =>
   [path, ...(publicUrl ? [new URL(publicUrl).pathname] : [])].map(metadataPathOf);
 
-function metadataFor(
+function findMetadata(
   request: IncomingMessage & { readonly hostname?: string },
   endpoints: () => readonly Endpoint[],
 ): object | undefined {
@@ -29,7 +29,7 @@ function metadataFor(
   const served =
     path === WELL_KNOWN && all.length === 1
       ? all
-      : all.filter((one) => pathsOf(one).includes(path));
+      : all.filter((one) => listMetadataPaths(one).includes(path));
   // A proxy may give several servers the same path, each on a host of its own.
   const settings =
     served.find(
@@ -46,10 +46,10 @@ export function serveOAuthMetadata(
   endpoints: () => readonly Endpoint[],
 ): (request: IncomingMessage, response: ServerResponse, next: () => void) => void {
   return (request, response, next) => {
-    const metadata = metadataFor(request, endpoints);
+    const metadata = findMetadata(request, endpoints);
     if (!metadata) return next();
 
-    // One by one: a serverless host's stand-in does not see the headers given to writeHead().
+    // Set the headers one by one: a serverless mock response misses those given to writeHead().
     allowEveryOrigin(response);
     const isPreflight = request.method === 'OPTIONS';
     response.statusCode = isPreflight ? 204 : 200;
@@ -58,9 +58,13 @@ export function serveOAuthMetadata(
   };
 }
 
-/** On Fastify the app's CORS answers a preflight before any middleware, and keeps these headers. */
+/**
+ * Adds the CORS headers early. On Fastify, the app's CORS plugin answers a preflight before any
+ * middleware runs, and keeps headers that are already set.
+ */
 export function allowMetadataPreflight(server: Server, endpoints: () => readonly Endpoint[]): void {
   server.prependListener('request', (request, response) => {
-    if (request.method === 'OPTIONS' && metadataFor(request, endpoints)) allowEveryOrigin(response);
+    if (request.method === 'OPTIONS' && findMetadata(request, endpoints))
+      allowEveryOrigin(response);
   });
 }

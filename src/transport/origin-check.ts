@@ -3,22 +3,22 @@ import { Failure } from '../common/failure.js';
 import { isLoopback } from '../common/is-loopback.js';
 import type { Settings } from '../options/settings.js';
 
-// Any page can get this origin: from a sandboxed frame, or by sending no referrer.
+// Any web page can send `Origin: null`, from a sandboxed frame or with no referrer.
 const NULL_ORIGIN = Failure.refusal(
   403,
   'The Origin "null" passes only without cookies, and with a Host that is loopback, in `allowedHosts` or that of `publicUrl`.',
 );
 
-const nameOf = (host: string): string => host.replace(/:\d*$/, '');
+const stripPort = (host: string): string => host.replace(/:\d*$/, '');
 // Not `URL.origin`, which is "null" for the scheme of a browser extension.
-function originOf(url: string): string {
+function parseOrigin(url: string): string {
   const { protocol, host } = new URL(url);
   return `${protocol}//${host}`;
 }
 
 /**
- * Keeps web pages from using a visitor's network position or cookies. An Origin that merely equals
- * the Host proves nothing: that is what a DNS rebinding page sends.
+ * Checks Origin and Host, so that a web page cannot use a visitor's cookies or private network. An
+ * Origin that equals the Host is not enough: a DNS rebinding page sends exactly that.
  */
 export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): Failure | undefined {
   const { allowedHosts } = settings;
@@ -26,13 +26,13 @@ export function checkOrigin(headers: IncomingHttpHeaders, settings: Settings): F
   if (origin === undefined && !allowedHosts) return undefined;
 
   const host = String(headers.host ?? headers[':authority'] ?? '').toLowerCase();
-  const isListed = allowedHosts?.some((one) => [host, nameOf(host)].includes(one.toLowerCase()));
+  const isListed = allowedHosts?.some((one) => [host, stripPort(host)].includes(one.toLowerCase()));
   if (isListed === false) return Failure.refusal(403, 'This Host is not in `allowedHosts`.');
 
-  const ownHost = isListed || isLoopback(nameOf(host)) ? host : undefined;
+  const ownHost = isListed || isLoopback(stripPort(host)) ? host : undefined;
   if (origin === 'null') {
     const { publicUrl } = settings;
-    const isOwn = ownHost || (publicUrl && new URL(publicUrl).hostname === nameOf(host));
+    const isOwn = ownHost || (publicUrl && new URL(publicUrl).hostname === stripPort(host));
     return isOwn && headers.cookie === undefined ? undefined : NULL_ORIGIN;
   }
   if (origin === undefined || isAllowed(origin, ownHost, settings)) return undefined;
@@ -46,17 +46,17 @@ function isAllowed(origin: string, ownHost: string | undefined, settings: Settin
   if (url.protocol !== 'http:' && url.protocol !== 'https:') return true;
 
   const { publicUrl } = settings;
-  if (url.host === ownHost || (publicUrl && originOf(publicUrl) === url.origin)) return true;
+  if (url.host === ownHost || (publicUrl && parseOrigin(publicUrl) === url.origin)) return true;
   return isAllowedOrigin(origin, settings);
 }
 
-/** Whether `allowedOrigins` names this origin. It never names `null`. */
+/** Whether `allowedOrigins` allows this origin. The origin `null` is never allowed. */
 export function isAllowedOrigin(origin: string, { allowedOrigins = [] }: Settings): boolean {
   if (!URL.canParse(origin)) return false;
-  const own = originOf(origin);
+  const own = parseOrigin(origin);
   if (typeof allowedOrigins === 'function') return allowedOrigins(own) === true;
   return (
     allowedOrigins === '*' ||
-    allowedOrigins.some((one) => URL.canParse(one) && originOf(one) === own)
+    allowedOrigins.some((one) => URL.canParse(one) && parseOrigin(one) === own)
   );
 }

@@ -8,7 +8,9 @@ import { dispatchOf } from '../dispatch.js';
 import { markPrivate, PRIVATE_PATH } from '../handler-marks.js';
 import { pinGuard } from '../pin.guard.js';
 
-/** rxjs 7.1 has its operators only in a folder, which an ES module cannot import. */
+/**
+ * Our own `map`: rxjs 7.1 exports its operators from a folder, which an ES module cannot import.
+ */
 const map = (
   source: Observable<unknown>,
   change: (value: unknown) => unknown,
@@ -38,15 +40,16 @@ const standaloneInterceptor: NestInterceptor = {
   },
 };
 
-/** Readies a method with no route to serve calls, and only calls. */
+/** Prepares a method that has no route to serve MCP calls, and to refuse any other request. */
 export function makePrivate(method: object): void {
-  // The guard stays on the class, which a second app may mount without McpModule's global guard.
+  // The guard goes on the method itself, because a second app may mount the same class without
+  // McpModule's global guard.
   if (markPrivate(method)) addEnhancers(method, pinGuard, standaloneInterceptor);
 }
 
 /**
- * Gives a route to each decorated controller method that has none: Nest binds
- * `forRoutes(Controller)` middleware to paths, so nothing else would make it run.
+ * Gives a private route to each decorated controller method that has no route. Nest binds
+ * `forRoutes(Controller)` middleware to paths, so that middleware runs only if there is a route.
  */
 export function stampPrivateRoutes(modules: ModulesContainer): void {
   for (const type of controllersOf(modules)) {

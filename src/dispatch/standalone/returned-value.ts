@@ -5,7 +5,7 @@ import { partsOf } from '../../interfaces/mcp-result.js';
 
 export type ResourcePart = Exclude<McpResourcePart, string>;
 
-/** A standalone handler's value as a list; `undefined` for not found. */
+/** Normalises a resource handler's return value to a list. `undefined` means not found. */
 export function partsOfResource(value: unknown): ResourcePart[] | undefined {
   if (value === null || value === undefined) return undefined;
   return [value].flat().map((part: unknown) => {
@@ -23,7 +23,7 @@ export function partsOfResource(value: unknown): ResourcePart[] | undefined {
   });
 }
 
-/** A prompt handler's value as the protocol's messages. */
+/** Converts a prompt handler's return value to MCP prompt messages. */
 export function messagesOf(value: unknown): PromptMessage[] {
   return [value].flat().map((message: unknown) => {
     const { role, content } = isRecord(message) ? message : { role: 'user', content: message };
@@ -42,13 +42,13 @@ export function messagesOf(value: unknown): PromptMessage[] {
 }
 
 /**
- * What the app's interceptors get of a standalone handler's value: its text and JSON, in which they
- * may hide fields. Bytes and media types are added to the result afterwards.
+ * The part of a standalone handler's value that the app's interceptors get: its text and JSON, so
+ * that they can hide fields. Bytes and media types are added to the result afterwards.
  */
 export const FOR_INTERCEPTORS = {
   tool(value: unknown): unknown {
     const parts = partsOf(value);
-    // An object, since an interceptor may read a field of whatever it gets.
+    // Fall back to `{}`, because an interceptor may read a field of whatever it gets.
     return parts ? (parts.structured ?? { value: {} }).value : value;
   },
   resource: (value: unknown): object => ({

@@ -13,7 +13,10 @@ interface ParsedRequest {
   readonly readableDidRead?: boolean;
 }
 
-/** As with `bodyParser: false`, or a bare value. Express 4's parsers leave `{}` for what they skip. */
+/**
+ * Whether no body parser has read the body, as with `bodyParser: false` or a primitive value.
+ * Express 4's parsers leave `{}` in a request that they skip.
+ */
 function isUnread({ body, readableDidRead }: ParsedRequest, sent: unknown): boolean {
   if (body === undefined || body === null) return true;
   const isEmpty = isRecord(body) && Object.keys(body).length === 0;
@@ -31,8 +34,9 @@ export class StandaloneHandler implements Handler {
     private readonly output?: StandardSchema,
   ) {}
 
-  // Body parsers refuse a bare value, and a resource's variables arrive through `@Param()`.
-  bodyOf({ body }: BoundArguments): string | undefined {
+  // No body for a primitive value, which body parsers refuse, nor for a resource, whose variables
+  // arrive through `@Param()`.
+  buildBody({ body }: BoundArguments): string | undefined {
     return typeof body === 'object' && this.entryKind !== 'resource'
       ? JSON.stringify(body)
       : undefined;
@@ -47,7 +51,7 @@ export class StandaloneHandler implements Handler {
   }
 
   async beforePipes(request: { body?: unknown }, dispatch: Dispatch): Promise<void> {
-    // Once, though an interceptor that retries comes by again with the transformed value.
+    // Validate only once: an interceptor that retries comes back with the transformed body.
     if (this.validate)
       request.body = await (dispatch.validated ??= this.validate(request.body, dispatch.args));
   }

@@ -1,23 +1,23 @@
 import type { Readable } from 'node:stream';
 import type { Settings } from '../../options/settings.js';
-import type { Envelope } from '../../platforms/endpoint.interface.js';
-import { EnvelopeReader } from '../envelope-reader.js';
+import type { ReceivedBody } from '../../platforms/endpoint.interface.js';
+import { JsonBodyReader } from '../json-body-reader.js';
 
 const NEWLINE = 0x0a;
 
 /**
- * Reads a message from each line, until the input ends. The SDK's reader passes over a malformed
- * line in silence, and closes the connection at a long one.
+ * Reads one message from each line, until the input ends. The SDK's own reader is not used, because
+ * it silently skips a malformed line and closes the connection at a long one.
  */
 export function readLines(
   input: Readable,
   limits: Settings['limits'],
-  receive: (envelope: Envelope) => void,
+  receive: (line: ReceivedBody) => void,
 ): Promise<void> {
-  let reader = new EnvelopeReader(limits);
+  let reader = new JsonBodyReader(limits);
   const endLine = (): void => {
     if (!reader.isBlank) receive(reader.finish());
-    reader = new EnvelopeReader(limits);
+    reader = new JsonBodyReader(limits);
   };
   input.on('data', (chunk: Buffer) => {
     let start = 0;

@@ -14,7 +14,7 @@ import { Failure, INVALID_REQUEST } from '../../common/failure.js';
 import { Outbox } from '../../common/outbox.js';
 import { within } from '../../common/within.js';
 import type { Server } from '../../invocation/server.interface.js';
-import type { Envelope } from '../../platforms/endpoint.interface.js';
+import type { ReceivedBody } from '../../platforms/endpoint.interface.js';
 import { cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
@@ -35,7 +35,7 @@ interface Pending {
   readonly isEndless: boolean;
   /** Writes the answer, or keeps it for the rest of its batch. A cancelled request has none. */
   readonly answer: (message: object | undefined) => void;
-  /** Frees what it holds, once it is answered. */
+  /** Callbacks that release the request's memory charges once it is answered. */
   readonly onSettled: (() => void)[];
   caller?: Caller;
 }
@@ -43,7 +43,7 @@ interface Pending {
 const isRequest = (message: JSONRPCMessage): message is JSONRPCRequest =>
   'method' in message && 'id' in message;
 
-/** The transport of the SDK's stdio server. It hands a request on only once it is admitted. */
+/** The SDK `Transport` for stdio. It passes a request to the SDK only once it is authorized. */
 export class StdioConnection implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   /** Resolves when the input has ended, or the output has failed. */
@@ -69,17 +69,20 @@ export class StdioConnection implements Transport {
     },
   ) {
     this.calls = new Quota({ total: options.limit, share: options.limit });
-    const callerOf = ({ mcpReq }: { mcpReq: { id: unknown } }): Caller =>
+    const findCaller = ({ mcpReq }: { mcpReq: { id: unknown } }): Caller =>
       this.byId.get(mcpReq.id)!.caller!;
-    this.sdk = serveStdio(({ era }) => createSdkServer(server, { era, lasting: true, callerOf }), {
-      transport: this,
-    });
+    this.sdk = serveStdio(
+      ({ era }) => createSdkServer(server, { era, lasting: true, callerOf: findCaller }),
+      {
+        transport: this,
+      },
+    );
     this.written = pipeline(this.outbox, options.output).catch(() => {});
     const read = readLines(options.input, server.settings.limits, (line) => this.receive(line));
     this.ended = Promise.race([read, this.written]);
   }
 
-  /** Takes no more requests. Calls, and a host that is slow to read, get `limits.shutdownMs`. */
+  /** Stops taking requests, and waits up to `limits.shutdownMs` for calls and unwritten output. */
   drain(): Promise<void> {
     return (this.drained ??= (async () => {
       const { shutdownMs } = this.server.settings.limits;
@@ -108,7 +111,7 @@ export class StdioConnection implements Transport {
     this.outbox.send(Buffer.from(`${JSON.stringify(message)}\n`), () => message);
   }
 
-  /** Each request gets one answer: the first. */
+  /** Answers a request. Any later answer to the same request is ignored. */
   private settle(id: unknown, answer: object | undefined): void {
     const pending = this.byId.get(id);
     if (!pending) return;
@@ -118,25 +121,25 @@ export class StdioConnection implements Transport {
     this.pending.delete(pending);
   }
 
-  private receive(envelope: Envelope): void {
-    if (envelope instanceof Failure) return this.write(envelope.toRpcResponse());
-    const value = envelope.parse();
+  private receive(line: ReceivedBody): void {
+    if (line instanceof Failure) return this.write(line.toRpcResponse());
+    const value = line.parse();
 
     const messages = parseAll(value);
     const refusal = messages ? refuseBatch(value, this.revision) : NOT_JSON_RPC;
     if (refusal) return this.write(refusal.toRpcResponse(value));
 
     const requests = messages!.filter(isRequest);
-    const answer = this.collector(Array.isArray(value) ? requests.length : undefined);
+    const answer = this.createResponder(Array.isArray(value) ? requests.length : undefined);
     const accepted = requests.flatMap((request) => this.accept(request, answer) ?? []);
     if (accepted.length > 0) {
-      const admitted = this.admit({ bytes: envelope.bytes, value }, accepted, this.opening);
+      const admitted = this.admit({ bytes: line.bytes, value }, accepted, this.opening);
       this.opening ??= admitted;
     }
     for (const message of messages!.filter((one) => !isRequest(one))) this.pass(message);
   }
 
-  private collector(batchSize: number | undefined): Pending['answer'] {
+  private createResponder(batchSize: number | undefined): Pending['answer'] {
     if (batchSize === undefined) return (message) => message && this.write(message);
     const answers: object[] = [];
     let left = batchSize;
@@ -184,7 +187,7 @@ export class StdioConnection implements Transport {
       accepted[0]!.cancellation,
     );
     await after;
-    // No more results are made for a host that has yet to read the earlier ones.
+    // Backpressure: start no more calls until the host has read the earlier results.
     while (this.outbox.isBehind) await this.outbox.caughtUp();
     if (!(caller instanceof Failure)) {
       const open = accepted.filter((one) => this.byId.get(one.request.id) === one);
@@ -203,12 +206,12 @@ export class StdioConnection implements Transport {
     }
   }
 
-  /** Notifications, and the client's answers to our questions, are never refused. */
+  /** Passes on a notification, or the client's answer to our question. Neither is ever refused. */
   private pass(message: JSONRPCMessage): void {
     const cancelled = this.byId.get(cancelledIdOf(message));
     if (cancelled) {
       cancelled.cancellation.cancel(abortError('The call was cancelled.'));
-      // The protocol forbids an answer.
+      // The protocol forbids a response to a cancelled request.
       this.settle(cancelled.request.id, undefined);
     }
     void this.opening?.then(() => this.onmessage?.(message));

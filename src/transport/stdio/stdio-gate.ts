@@ -11,8 +11,8 @@ import { STDIO_GATE, type StdioGate } from '../endpoint.js';
 const LOCAL_PEER: Peer = { remoteAddress: '127.0.0.1', remoteFamily: 'IPv4' };
 
 /**
- * Admits a stdio message. It travels to the endpoint as an in-process request, so that the app's
- * middleware runs, and the authorizer gets the adapter's own request, as over HTTP.
+ * Authorizes a stdio message. It is sent to the endpoint as an in-process request, so that the
+ * app's middleware runs and the authorizer gets the adapter's request object, as over HTTP.
  */
 export function admitOverStdio(
   server: Server,
@@ -35,7 +35,7 @@ export function admitOverStdio(
       },
       {
         data() {},
-        // This decides only when middleware has answered before the request reached the endpoint.
+        // This takes effect only if middleware answered before the request reached the endpoint.
         end: (_finished, { statusCode: status }) =>
           resolve(
             Failure.refusal(

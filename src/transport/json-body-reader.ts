@@ -12,24 +12,26 @@ import {
   type JsonVisitor,
 } from '../json/scanner.js';
 import type { Settings } from '../options/settings.js';
-import type { Envelope, JsonBody } from '../platforms/endpoint.interface.js';
+import type { ReceivedBody, JsonBody } from '../platforms/endpoint.interface.js';
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const MALFORMED = Failure.refusal(400, 'Parse error: the request is not valid JSON in UTF-8.', {
   code: PARSE_ERROR,
 });
 
-/** The bytes of heap that each byte of a request costs once it is decoded, parsed and sent on. */
+/**
+ * For each byte value, the heap that it costs once the request is decoded, parsed and dispatched.
+ */
 const HEAP_COSTS = new Uint8Array(256).fill(6);
-// These count inside strings too, since arguments may come as JSON text.
+// Brackets and commas cost this much inside strings too, because arguments may be JSON text.
 HEAP_COSTS[OPEN_LIST] = HEAP_COSTS[OPEN_OBJECT] = 134;
 HEAP_COSTS[COMMA] = 38;
 
-export const tooLarge = ({ maxBodyBytes }: Settings['limits']): Failure =>
+export const refuseTooLarge = ({ maxBodyBytes }: Settings['limits']): Failure =>
   Failure.refusal(413, `The request is over limits.maxBodyBytes (${maxBodyBytes} bytes).`);
 
-/** Collects one request's bytes, and holds them to the limits without parsing them. */
-export class EnvelopeReader {
+/** Collects the bytes of one JSON-RPC request, and checks the limits without parsing them. */
+export class JsonBodyReader {
   private readonly body: GrowingBuffer;
   private refusal: Failure | undefined;
   private scannedBytes = 0;
@@ -39,21 +41,21 @@ export class EnvelopeReader {
     this.body = new GrowingBuffer(limits.maxBodyBytes);
   }
 
-  /** Gives the refusal once the request is known to be past a limit. Later chunks are dropped. */
+  /** Adds a chunk. Returns the refusal once a limit is exceeded, and drops later chunks. */
   push(chunk: Buffer): Failure | undefined {
-    this.refusal ??= this.body.append(chunk) ? undefined : tooLarge(this.limits);
-    // Only the start is scanned early. Until a body is whole, it may stall and be dropped.
+    this.refusal ??= this.body.append(chunk) ? undefined : refuseTooLarge(this.limits);
+    // Scan only the first chunk now. The rest waits for `finish()`, as the body may never end.
     if (!this.refusal && this.scannedBytes === 0) this.scan();
     if (this.refusal) this.body.clear();
     return this.refusal;
   }
 
-  /** The bytes that it holds. */
+  /** The number of bytes collected so far. */
   get length(): number {
     return this.body.length;
   }
 
-  /** Lets go of what it holds, and of all that follows. */
+  /** Discards the collected bytes, and any that arrive later. */
   drop(refusal: Failure): void {
     this.refusal ??= refusal;
     this.body.clear();
@@ -63,7 +65,7 @@ export class EnvelopeReader {
     return !this.refusal && this.body.bytes.every((byte) => byte <= SPACE);
   }
 
-  finish(): Envelope {
+  finish(): ReceivedBody {
     if (!this.refusal && this.body.length > this.scannedBytes) this.scan();
     if (this.refusal) return this.refusal;
     const bytes = withoutByteOrderMark(this.body.bytes);

@@ -3,10 +3,10 @@ import type { Readable } from 'node:stream';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { essenceOf } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
-import type { Envelope, Exchange } from '../platforms/endpoint.interface.js';
+import type { ReceivedBody, Exchange } from '../platforms/endpoint.interface.js';
 import { getProcessMemory } from '../quota/process-memory.js';
 import { idleLimitMs, receiveBody } from '../quota/receive-body.js';
-import { EnvelopeReader, tooLarge } from './envelope-reader.js';
+import { JsonBodyReader, refuseTooLarge } from './json-body-reader.js';
 
 export const NOT_JSON = Failure.refusal(
   415,
@@ -21,7 +21,7 @@ export const DROPPED = Failure.refusal(
 const BROKEN = Failure.refusal(400, 'The request broke off.');
 const STALLED = Failure.refusal(408, `The request's body came too slowly. ${NOT_RUN}`);
 const NO_BYTES = Buffer.alloc(0);
-/** Nobody knows yet who sent a request, so all have this account, which has no share of its own. */
+/** The one account that all requests are charged to until they are authorized. */
 const UNKNOWN_SENDER = { id: '' };
 
 function refuseByHeaders(
@@ -31,37 +31,39 @@ function refuseByHeaders(
   const type = headers['content-type'] ?? '';
   const isJson = type === 'application/json' || essenceOf(type) === 'application/json';
   if (!isJson || (headers['content-encoding'] ?? 'identity') !== 'identity') return NOT_JSON;
-  return Number(headers['content-length']) > limits.maxBodyBytes ? tooLarge(limits) : undefined;
+  return Number(headers['content-length']) > limits.maxBodyBytes
+    ? refuseTooLarge(limits)
+    : undefined;
 }
 
 /**
- * Reads a POST body, and charges it to the pool of requests that are not yet admitted. It resolves
- * at the first breach of a limit, and lets the rest drain away.
+ * Reads a POST body, and charges it to the quota for requests that are not yet authorized. It
+ * resolves with a refusal as soon as a limit is exceeded, and discards the rest of the body.
  */
-export function readEnvelope(
+export function readHttpBody(
   exchange: Exchange,
   stream: Readable & { body?: unknown },
   limits: Settings['limits'],
-): Promise<Envelope> {
+): Promise<ReceivedBody> {
   return new Promise((resolve) => {
     const refusal = exchange.hasEnded ? BROKEN : refuseByHeaders(exchange.headers, limits);
     if (refusal) return resolve(refusal);
 
-    const reader = new EnvelopeReader(limits);
+    const reader = new JsonBodyReader(limits);
     if (stream.readableEnded) {
-      // A parser that was installed before Nest, as by some serverless hosts, has the body.
+      // A body parser that runs before Nest, as on some serverless hosts, has read the stream.
       reader.push(
         Buffer.isBuffer(stream.body) ? stream.body : Buffer.from(JSON.stringify(stream.body) ?? ''),
       );
       return resolve(reader.finish());
     }
 
-    let envelope: Envelope | undefined;
+    let body: ReceivedBody | undefined;
     const drop = (reason: Failure): void => {
       reader.drop(reason);
       charge.release();
-      // A body that is complete still waits for the app's middleware, or for the authorizer.
-      if (envelope && !(envelope instanceof Failure)) envelope.bytes = NO_BYTES;
+      // Free a complete body too. Its request is still waiting for middleware or the authorizer.
+      if (body && !(body instanceof Failure)) body.bytes = NO_BYTES;
       resolve(reason);
     };
     const charge = getProcessMemory().unadmitted.open(UNKNOWN_SENDER, () => drop(DROPPED));
@@ -73,7 +75,7 @@ export function readEnvelope(
       else charge.force(reader.length);
     };
     void receiveBody(stream, idleLimitMs(limits), take).then((outcome) => {
-      if (outcome === 'ended') return resolve((envelope = reader.finish()));
+      if (outcome === 'ended') return resolve((body = reader.finish()));
       if (outcome === 'stalled') exchange.rawResponse.shouldKeepAlive = false;
       drop(outcome === 'stalled' ? STALLED : BROKEN);
     });
