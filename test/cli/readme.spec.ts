@@ -17,6 +17,8 @@ function blocksOf(heading: string, language: string): string[] {
 }
 const [quickStart] = blocksOf('Quick start', 'ts');
 const [login] = blocksOf('Sign users in', 'ts');
+const [firstRoute] = blocksOf('# nestjs-mcp-controllers', 'diff');
+const [firstExchange] = blocksOf('# nestjs-mcp-controllers', 'text');
 
 let project: any;
 beforeAll(() => (project = createProject('module')));
@@ -34,6 +36,13 @@ async function serve(source: string): Promise<string> {
   await startScript(join(project.folder, project.add(`${port}.js`, main)));
   return `http://127.0.0.1:${port}`;
 }
+
+it("shows a route of the quick start on the first screen, with the package's own version", () => {
+  const lines = firstRoute.split('\n').map((line) => line.slice(1));
+  expect(quickStart.split('\n')).toEqual(expect.arrayContaining(lines));
+  const { name, version } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect(sections[0]).toContain(`${name}-${version}.tgz`);
+});
 
 const hasCurl = spawnSync('curl', ['--version']).status === 0;
 (hasCurl ? describe : describe.skip)('the commands', () => {
@@ -64,7 +73,9 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
       .map((command) => run(command).result);
 
   it('save a note, and find it in a long list', () => {
-    expect(run(firstCall).result.structuredContent).toEqual({ result: { text: 'Hello' } });
+    const [sent, answer] = firstExchange.match(/\{.*/g)!;
+    expect(firstCall).toContain(sent);
+    expect(run(firstCall).result.structuredContent).toEqual(JSON.parse(answer));
     for (const letter of 'abc') run(`call create_note '{"text":"${letter.repeat(4000)}"}'`);
     expect(run(`call list_notes '{}'`).result.structuredContent.next).toMatchObject({
       name: 'list_notes',
@@ -76,7 +87,7 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
   it('search for a tool, and call it', () => {
     const [hits, saved] = runAll('Hundreds of routes');
     expect(hits.structuredContent.result[0].name).toBe('create_note');
-    expect(saved.structuredContent).toEqual({ result: { text: 'Found' } });
+    expect(saved.structuredContent).toEqual({ result: { id: expect.any(Number), text: 'Found' } });
   });
 
   it('send a file inline, and through a URL', () => {
