@@ -12,8 +12,8 @@ import type { Connector, Operation } from './connection/connector.js';
 import type { McpCallOptions, McpClient } from './mcp-client.interface.js';
 
 /**
- * The methods of `McpClient`, in terms of the SDK's. No answer comes from the SDK's cache, which
- * cannot know that a `headers` function now gives another user's credentials.
+ * Implements `McpClient` with the SDK's client. It never answers from the SDK's cache, which cannot
+ * know that a `headers` function now returns another user's credentials.
  */
 export class ConnectedClient implements McpClient {
   constructor(
@@ -95,7 +95,7 @@ export class ConnectedClient implements McpClient {
   }
 
   private async list<T>(operation: Operation<T[]>, options?: McpCallOptions): Promise<T[]> {
-    // Unlike 'bypass', this keeps the list, from which the SDK learns each tool's schemas.
+    // Unlike 'bypass', 'refresh' stores the list, from which the SDK learns each tool's schemas.
     const fresh = { cacheMode: 'refresh' };
     const items = await this.connector.run(
       (sdk, request) => operation(sdk, { ...request, ...fresh }),

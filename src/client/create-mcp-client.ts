@@ -5,7 +5,7 @@ import type { McpClient } from './mcp-client.interface.js';
 import { checkClientOptions } from './options.check.js';
 import type { McpClientOptions } from './options.interface.js';
 
-/** A client for use without a Nest app. It connects on first use; `close()` it when done. */
+/** Creates a client outside a Nest app. It connects on first use; `close()` it when done. */
 export function createMcpClient(options: McpClientOptions): McpClient {
   checkClientOptions(options);
   const name =

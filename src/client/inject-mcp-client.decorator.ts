@@ -2,7 +2,7 @@ import { Inject } from '@nestjs/common';
 
 /** The injection token of a server's client, for `inject` lists and overrides in tests. */
 export function getMcpClientToken(name: string): string {
-  // Nest quotes a token that it cannot resolve, so this one carries the fix.
+  // Nest prints a token that it cannot resolve, so the token's text explains the fix.
   return `McpClient ${JSON.stringify(name)} (needs that name in McpClientModule's "servers", and with forRootAsync in "names" too)`;
 }
 

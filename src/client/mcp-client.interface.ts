@@ -18,7 +18,7 @@ export interface McpCallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-/** One MCP server. Each method connects when there is no connection, and lists hold all pages. */
+/** A client of one MCP server. Each method connects if needed, and lists include all pages. */
 export interface McpClient {
   readonly name: string;
   listTools(options?: McpCallOptions): Promise<Tool[]>;
@@ -39,7 +39,7 @@ export interface McpClient {
   ): Promise<GetPromptResult>;
   /** Resolves when the server answers a request: a health check. */
   ping(options?: McpCallOptions): Promise<void>;
-  /** The SDK's client of the present connection. Do not keep it: each connection has its own. */
+  /** The SDK's client for the current connection. Do not keep it: a reconnect creates a new one. */
   sdk(options?: McpCallOptions): Promise<Client>;
   /** Rejects the calls in flight and all later ones, and ends the MCP session or the process. */
   close(): Promise<void>;

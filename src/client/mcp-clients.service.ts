@@ -14,7 +14,7 @@ import type { McpClientModuleOptions } from './options.interface.js';
 
 export const CLIENT_OPTIONS = 'nestjs-mcp-controllers:client-options';
 
-/** How long the boot waits for a server that it can do without. */
+/** How long the boot waits for a server that is not `required`. */
 const OPTIONAL_WAIT_MS = 5_000;
 
 /** The clients of the servers that `McpClientModule` names. */
@@ -46,7 +46,7 @@ export class McpClients implements OnModuleInit, OnApplicationShutdown {
   }
 
   async onModuleInit(): Promise<void> {
-    // A missing package is no outage, so it must not end as a warning.
+    // Load the SDK first, so that a missing package stops the boot and is not logged as an outage.
     await loadSdk();
     try {
       await Promise.all(
@@ -61,7 +61,7 @@ export class McpClients implements OnModuleInit, OnApplicationShutdown {
     }
   }
 
-  /** The last of Nest's hooks, so that the app's own hooks and requests can still make calls. */
+  /** Closes in Nest's last hook, so that the app's own hooks and requests can still make calls. */
   async onApplicationShutdown(): Promise<void> {
     this.closed = true;
     await Promise.all([...this.servers.values()].map(({ client }) => client.close()));

@@ -11,20 +11,20 @@ import type { AsyncOptionsSource } from '../common/async-options.js';
 
 interface CommonOptions {
   /**
-   * The most that one call may take, with the time to connect.
+   * The time limit for one call, including the time to connect.
    * @default 60_000
    */
   timeoutMs?: number;
   /**
-   * The most that one message from the server may hold, and all the pages of one list.
+   * The size limit for one message from the server, and for all pages of one list together.
    * @default 64 MiB
    */
   maxMessageBytes?: number;
-  /** The name and version that the server is told. */
+  /** The name and version that this client reports to the server. */
   clientInfo?: Implementation;
   /** Options of the SDK's client, such as `capabilities` and `versionNegotiation`. */
   sdkOptions?: ClientOptions;
-  /** Runs on each new SDK client before it connects: the place for request handlers. */
+  /** Runs on each new SDK client before it connects. Register request handlers here. */
   setup?: (client: Client) => unknown;
 }
 
@@ -58,7 +58,7 @@ export interface McpStdioServerOptions extends CommonOptions {
 export type ServerOptions = McpHttpServerOptions | McpStdioServerOptions;
 
 export type McpClientOptions = ServerOptions & {
-  /** What errors and logs call the server. By default its host or its command. */
+  /** The server's name in errors and logs. The default is its host or its command. */
   name?: string;
 };
 

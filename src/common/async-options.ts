@@ -5,13 +5,13 @@ import { ConfigurationError } from './configuration.error.js';
 export interface AsyncOptionsSource<Options, Factory> {
   inject?: FactoryProvider['inject'];
   useFactory?: (...dependencies: never[]) => Options | Promise<Options>;
-  /** A class that Nest makes for this module. */
+  /** A class that Nest instantiates for this module. */
   useClass?: Type<Factory>;
   /** A provider that one of `imports` exports. */
   useExisting?: Type<Factory>;
 }
 
-/** Why `forRootAsync()` cannot use this source; or `undefined`. `method` is the factory class's. */
+/** Returns why `forRootAsync()` cannot use this source, if so. A class must implement `method`. */
 export function checkAsyncSource(
   { useFactory, useClass, useExisting }: AsyncOptionsSource<unknown, unknown>,
   method: string,

@@ -1,4 +1,4 @@
-/** An `AbortController` that is made only when someone asks for its signal: few calls do. */
+/** A cheap `AbortController`. The real one is created only if `signal` is read, which is rare. */
 export class Cancellation {
   reason: Error | undefined;
   private controller: AbortController | undefined;
@@ -17,13 +17,13 @@ export class Cancellation {
     for (const listener of this.listeners.splice(0)) listener(reason);
   }
 
-  /** Calls the listener once, and at once when already cancelled. */
+  /** Calls the listener once: on cancellation, or immediately if that has already happened. */
   onCancel(listener: (reason: Error) => void): void {
     if (this.reason) listener(this.reason);
     else this.listeners.push(listener);
   }
 
-  /** Lets go of a listener, and so of all that it keeps in memory. */
+  /** Removes a listener, so that what it refers to can be freed. */
   offCancel(listener: (reason: Error) => void): void {
     const index = this.listeners.lastIndexOf(listener);
     if (index >= 0) this.listeners.splice(index, 1);
@@ -32,7 +32,9 @@ export class Cancellation {
 
 export const abortError = (message: string): Error => new DOMException(message, 'AbortError');
 
-/** Cancels a call whose caller is still there to be told. */
+/**
+ * The reason for cancelling a call at shutdown. Its caller is still connected, and gets an error.
+ */
 export class ShutdownError extends Error {
   constructor() {
     super('The server is shutting down.');

@@ -1,16 +1,16 @@
 import type { Type } from '@nestjs/common';
 
-/** A class and those that it extends, the most basic first. */
+/** A class and the classes that it extends, base class first. */
 export function classChain(type: Type): Type[] {
   const chain: Type[] = [];
   for (let at = type; at?.prototype; at = Object.getPrototypeOf(at) as Type) chain.unshift(at);
   return chain;
 }
 
-// What mixin() names a class, and Reflector.createDecorator() a key: new in each process.
+// The random names that mixin() gives a class, and Reflector.createDecorator() gives a key.
 export const RANDOM_NAME = /^[\da-f]{21}$/;
 
-/** The name of a class, or of an object's class, that is the same in every run. */
+/** The name of a class, or of an object's class. It avoids the random name of a mixin. */
 export function nameOf(value: object): string {
   const type = typeof value === 'function' ? value : value.constructor;
   const name = RANDOM_NAME.test(type?.name)

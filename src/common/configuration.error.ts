@@ -9,7 +9,7 @@ export class ConfigurationError extends Error {
   }
 }
 
-/** Something that stops the boot. `code` tells programs its kind. */
+/** A mistake that stops the boot. `code` is its kind, for programs to read. */
 export interface BootProblem {
   readonly code:
     'adapter' | 'authorizer' | 'clash' | 'empty-class' | 'empty-server' | 'entry' | 'options';
@@ -18,7 +18,9 @@ export interface BootProblem {
   readonly server?: string;
 }
 
-/** Runs one step of the boot and collects its problems, so that the next steps can add theirs. */
+/**
+ * Runs one step of the boot, and adds its configuration errors to `problems` instead of throwing.
+ */
 export async function attempt<T>(
   problems: BootProblem[],
   step: () => T | Promise<T>,
@@ -33,6 +35,7 @@ export async function attempt<T>(
   }
 }
 
+/** Throws one `ConfigurationError` with all the problems, if there are any. */
 export function stopOn(problems: readonly BootProblem[]): void {
   if (problems.length > 0)
     throw new ConfigurationError([...new Set(problems.map(({ message }) => message))]);

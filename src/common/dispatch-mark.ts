@@ -6,7 +6,7 @@ interface Carrier<T> {
   readonly socket?: { readonly [DISPATCH]?: T } | null;
 }
 
-/** Takes a request or a response, of any adapter. Every REST request comes here. */
+/** Reads the dispatch from any adapter's request or response. It runs for every REST request. */
 export function readDispatchMark<T>(message: unknown): T | undefined {
   const carrier = message as Carrier<T> | undefined;
   return (carrier?.socket ?? carrier?.raw?.socket)?.[DISPATCH];

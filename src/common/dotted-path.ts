@@ -1,4 +1,4 @@
-/** Keys and list positions, from the root of a value down. */
+/** The keys and array indexes that lead from the root of a value to a part of it. */
 export type Path = readonly (string | number)[];
 
 /** In a path, stands for every element of a list or every key of an object. */

@@ -7,7 +7,7 @@ export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 export const SERVER_ERROR = -32000;
 
-/** Ends the message of a failure that came before the app's handler. */
+/** The last sentence of an error message, when the call stopped before the app's handler. */
 export const NOT_RUN = 'Nothing was run.';
 
 export interface ErrorBody {
@@ -15,7 +15,7 @@ export interface ErrorBody {
   readonly message: string;
   readonly code?: string | number;
   readonly details?: unknown;
-  /** The response's headers that carry facts, such as `retry-after`. */
+  /** The response headers that are useful to an agent, such as `retry-after`. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
@@ -39,12 +39,12 @@ interface FailureOptions {
 }
 
 /**
- * Why a request or a call gave no result, in words that the caller may read. Any step of a call
- * throws one to stop it, and each transport turns it into its own kind of answer.
+ * Why a request or a call has no result, in words that are safe to show the caller. Any step of a
+ * call throws one to stop it, and each transport turns it into its own kind of response.
  */
 export class Failure extends Error {
   readonly error: ErrorBody;
-  /** Sent after the body, such as to say that the body was shortened. */
+  /** A note that is sent after the body, for example to say that the body was shortened. */
   readonly notice: string | undefined;
   /** Set when the request itself is refused. The answer is then a JSON-RPC error, not a tool error. */
   readonly refusal: Refusal | undefined;
@@ -68,7 +68,9 @@ export class Failure extends Error {
     return new Failure({ error: { status, message, code, details } });
   }
 
-  /** Arguments that the agent can mend. Each problem is a sentence in the agent's own names. */
+  /**
+   * Arguments that the agent can correct. Each problem is a sentence that uses the argument's name.
+   */
   static invalidArguments(problems: readonly string[]): Failure {
     const message = `Invalid arguments. ${problems.join(' ')}`;
     return new Failure(

@@ -1,6 +1,8 @@
 const EMPTY = Buffer.alloc(0);
 
-/** Collects a body's chunks in one buffer: in a list, each chunk of one byte would take a hundred. */
+/**
+ * Collects a body's chunks in one buffer. In an array, each tiny chunk would cost about 100 bytes.
+ */
 export class GrowingBuffer {
   length = 0;
   private buffer: Buffer = EMPTY;
@@ -12,7 +14,7 @@ export class GrowingBuffer {
     return buffer.length === length ? buffer : buffer.subarray(0, length);
   }
 
-  /** Gives `false`, and takes nothing, if the chunk does not fit. */
+  /** Returns `false`, and appends nothing, if the chunk does not fit. */
   append(chunk: Buffer): boolean {
     const size = this.length + chunk.length;
     if (size > this.maxBytes) return false;

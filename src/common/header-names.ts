@@ -9,10 +9,13 @@ interface HeaderKind {
   readonly role: HeaderRole;
 }
 
-/** `representation` is about the MCP request's own body or answer. A route may have its own. */
+/**
+ * What a header is for. `provenance` says where a request comes from, and `representation`
+ * describes the MCP request's own body or response, so it does not apply to a route's.
+ */
 type HeaderRole = 'credential' | 'provenance' | 'transport' | 'representation';
 
-// The first match counts.
+// The first matching entry gives the role.
 const KINDS: readonly HeaderKind[] = [
   { role: 'credential', isForwarded: false, names: ['proxy-authorization'] },
   {
@@ -52,19 +55,21 @@ const KINDS: readonly HeaderKind[] = [
   },
 ];
 
-const patternOf = (kinds: readonly HeaderKind[]): RegExp =>
+const compileNames = (kinds: readonly HeaderKind[]): RegExp =>
   new RegExp(`^(?:${kinds.flatMap(({ names }) => names).join('|')})$`);
 
-const ROLES = KINDS.map((kind) => [patternOf([kind]), kind.role] as const);
-const NOT_FORWARDED = patternOf(KINDS.filter(({ isForwarded }) => !isForwarded));
+const ROLES = KINDS.map((kind) => [compileNames([kind]), kind.role] as const);
+const NOT_FORWARDED = compileNames(KINDS.filter(({ isForwarded }) => !isForwarded));
 
-/** `undefined` for an ordinary header. Some servers and proxies read an underscore as a dash. */
+/**
+ * Returns `undefined` for an ordinary header. `_` counts as `-`, as some proxies read it that way.
+ */
 export function roleOfHeader(name: string): HeaderRole | undefined {
   const spelled = name.toLowerCase().replaceAll('_', '-');
   return ROLES.find(([pattern]) => pattern.test(spelled))?.[1];
 }
 
-/** Why neither an argument nor an authorizer may set this header, if that is so. */
+/** Returns why neither an argument nor an authorizer may set this header, or else `undefined`. */
 export function whyReserved(name: string): string | undefined {
   const role = roleOfHeader(name);
   if (role === 'provenance') return 'tells where a request comes from';
@@ -74,6 +79,8 @@ export function whyReserved(name: string): string | undefined {
 /** Whether the caller's value of this lower-case header reaches a route. */
 export const isForwarded = (name: string): boolean => !NOT_FORWARDED.test(name);
 
-/** A guess that errs on the wide side, since an app's own credential may have any name. */
+/**
+ * Guesses whether a header holds a credential. It errs toward yes, as apps choose their own names.
+ */
 export const mayHoldCredential = (name: string): boolean =>
   /auth|api-?key|token|secret/.test(name) || roleOfHeader(name) === 'credential';

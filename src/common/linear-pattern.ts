@@ -1,17 +1,17 @@
 /**
- * Patterns that choose as a regular expression does, in time linear in the text: the matcher never
- * tries one step at one position twice.
+ * A pattern that matches as a regular expression does, but in time linear in the text, because the
+ * matcher never tries the same step at the same position twice.
  */
 export type Pattern<Label> = readonly Step<Label>[];
 
 type Step<Label> =
   | { readonly read: RegExp }
-  /** Goes on at these distances from this step, the preferred one first. */
+  /** Continues at one of these offsets from this step, trying them in order. */
   | { readonly jumps: readonly number[] }
   /** The start or the end of a capture. */
   | { readonly label: Label };
 
-/** `source` is a regular expression with no repetition of its own. */
+/** Matches `source` once. It is a regular expression that must not contain a repetition. */
 export const unit = (source: string): Pattern<never> => [{ read: new RegExp(source, 'y') }];
 
 export const optional = <Label>(pattern: Pattern<Label>): Pattern<Label> => [
@@ -53,7 +53,7 @@ export function matchWhole<Label>(
     const [index, position, last] = next;
     const step = pattern[index];
     if (!step) {
-      if (position === text.length) return capturesOf(last, text);
+      if (position === text.length) return collectCaptures(last, text);
     } else if ('read' in step) {
       step.read.lastIndex = position;
       if (step.read.test(text)) pending.push([index + 1, step.read.lastIndex, last]);
@@ -71,7 +71,7 @@ export function matchWhole<Label>(
   return undefined;
 }
 
-function capturesOf<Label>(last: Mark<Label> | undefined, text: string): [Label, string][] {
+function collectCaptures<Label>(last: Mark<Label> | undefined, text: string): [Label, string][] {
   const captures: [Label, string][] = [];
   for (let end = last; end; end = end.previous!.previous) {
     captures.push([end.label, text.slice(end.previous!.position, end.position)]);

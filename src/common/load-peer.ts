@@ -1,6 +1,6 @@
 const NOT_FOUND = new Set(['ERR_MODULE_NOT_FOUND', 'MODULE_NOT_FOUND']);
 
-/** Loads an optional peer dependency, or gives `undefined` when it is not installed. */
+/** Loads an optional peer dependency, or returns `undefined` if it is not installed. */
 export async function findPeer<T>(load: () => Promise<T>): Promise<T | undefined> {
   try {
     return await load();

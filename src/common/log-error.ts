@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
 import { Logger } from '@nestjs/common';
 
-// An error's text may quote the caller's, which must not start a log line or drive a terminal.
+// Escapes control characters. An error may quote a caller, who must not be able to forge a log
+// line.
 const asLogText = (text: string): string =>
   text.replace(/\n(?! {4}at )|[^\P{Cc}\n]|[\u2028\u2029]/gu, (character) =>
     character === '\n' ? '\n  | ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

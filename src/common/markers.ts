@@ -1,10 +1,10 @@
-// What stands in a result for a value that the agent does not get whole. An argument that holds
-// one of these is refused, since writing it back would destroy the real value.
+// The markers that replace a redacted or shortened value in a result. An argument that contains one
+// is refused, because writing it back would destroy the real value.
 
 export const REDACTED = '[REDACTED]';
 export const CUT_MARKER = '…[CUT]';
 
-/** The marker in a string that was copied from a result, if it has one. */
+/** Returns the marker in a string that an agent copied from a result, if there is one. */
 export function findMarker(text: string): string | undefined {
   if (text.length < CUT_MARKER.length) return undefined;
   const end = text.trimEnd();

@@ -4,12 +4,12 @@ const JSON_TYPE = /^\s*application\/(?:[^;\s]+\+)?json\s*(?:;|$)/i;
 const TEXT_TYPE =
   /^\s*(?:text\/|application\/(?:[^;\s]+\+)?(?:x-)?(?:xml|yaml|toml|sql|tex|subrip|ndjson|jsonl|javascript|graphql|www-form-urlencoded)\s*(?:;|$)|$)/i;
 
-// Its parameters hold nothing that could end a header.
+// Strict about parameters, so that a match cannot break out of a header.
 const MEDIA_TYPE = /^[\w!#$&*^.+-]+\/[\w!#$&*^.+-]+(?: *; *[\w.+-]+=(?:[\w.+-]+|"[ !#-[\]-~]*"))*$/;
 
 export const isMediaType = (text: string): boolean => text.length <= 255 && MEDIA_TYPE.test(text);
 
-/** What the adapters send with nearly every result, which then needs no parsing. */
+/** The content type of nearly every result, checked first to skip the parsing. */
 const USUAL_TYPE = 'application/json; charset=utf-8';
 
 export const isJson = (contentType: string): boolean =>
@@ -19,26 +19,28 @@ export const isJson = (contentType: string): boolean =>
 export const isTextual = (contentType: string): boolean =>
   isJson(contentType) || TEXT_TYPE.test(contentType);
 
-const charsetOf = (contentType: string): string | undefined =>
+const parseCharset = (contentType: string): string | undefined =>
   contentType === USUAL_TYPE ? 'utf-8' : /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
 
-/** The type and subtype, without parameters. */
+/** The type and subtype without parameters, such as `text/csv`. */
 export const essenceOf = (contentType: string): string =>
   contentType.split(';')[0]!.trim().toLowerCase();
 
-/** Text that is passed on as bytes keeps its charset, without which nobody could read it. */
+/**
+ * The media type for a body that is sent as bytes. Text keeps its charset, so it can be decoded.
+ */
 export const typeOfBytes = (contentType: string): string =>
   isTextual(contentType) ? contentType.trim() : essenceOf(contentType);
 
 /** Whether the bytes are UTF-8, and the content type does not say otherwise. */
 export const isUtf8Body = (body: Buffer, contentType: string): boolean =>
-  (charsetOf(contentType) ?? 'utf-8') === 'utf-8' && isUtf8(body);
+  (parseCharset(contentType) ?? 'utf-8') === 'utf-8' && isUtf8(body);
 
-/** The text in the declared charset, or else in UTF-8. `undefined` if the bytes are not that. */
+/** Decodes a body in its declared charset, or else as UTF-8. Returns `undefined` if that fails. */
 export function decodeText(body: string | Buffer, contentType: string): string | undefined {
   if (typeof body === 'string') return body;
   try {
-    const decoder = new TextDecoder(charsetOf(contentType), { fatal: true });
+    const decoder = new TextDecoder(parseCharset(contentType), { fatal: true });
     // Without `stream`, Node 20 reads windows-1252 as Latin-1, and so loses the euro sign.
     const text = decoder.decode(body, { stream: true }) + decoder.decode();
     // Text has no NUL, but UTF-16 that is read as UTF-8 is full of them.
@@ -48,6 +50,8 @@ export function decodeText(body: string | Buffer, contentType: string): string |
   }
 }
 
-/** Whether a body is meant as text. Bytes are only if a content type says so. */
+/**
+ * Whether a body is meant as text. A string is by default, and bytes need a textual content type.
+ */
 export const claimsText = (body: string | Uint8Array, contentType: string): boolean =>
   isTextual(contentType) && (typeof body === 'string' || contentType !== '');

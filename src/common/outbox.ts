@@ -3,25 +3,28 @@ import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 
-/** With this much unsent, the client is behind. */
+/** A client is "behind" once this many bytes wait to be sent to it. */
 const BEHIND_BYTES = 64 * 1024;
 const MAX_PROGRESS_BYTES = 2 ** 20;
 const MAX_UNSENT_BYTES = 4 * 2 ** 20;
 
 const CHANGE = /\/(?:list_changed|updated)$/;
 
-/** A smaller answer counts as a notification does, since nothing else limits refusals. */
+/** A response up to this size counts toward `excess`, because nothing else limits refusals. */
 const SMALL_ANSWER_BYTES = 1024;
 
 /**
- * What is still to be written to one client's event stream, or to stdout. While the client is
- * behind, equal change notifications become one, and progress waits or is dropped. If that is not
- * enough it destroys itself, and the transport hangs up. It emits `queued` for each message.
+ * The queue of messages for one client's event stream, or for stdout. It emits `queued` for each
+ * message that it queues. While the client is behind, duplicate change notifications are merged,
+ * and past a limit progress is dropped. If the queue still grows, it destroys itself and the
+ * connection closes.
  */
 export class Outbox extends Readable {
   private readonly heldChanges = new Set<string>();
   private heldBytes = 0;
-  /** The bytes that have come since the client fell behind, without results. */
+  /**
+   * The bytes sent since the client fell behind, not counting results, which have their own quota.
+   */
   private excess = 0;
   private isFinished = false;
 
@@ -35,8 +38,8 @@ export class Outbox extends Readable {
   }
 
   /**
-   * Takes one whole event or line. `readMessage` gives the JSON-RPC message in it, if there is one,
-   * and is called only while the client is behind.
+   * Queues one whole event or line. `readMessage` returns the JSON-RPC message in it, if any, and
+   * is called only while the client is behind.
    */
   send(bytes: Buffer, readMessage?: () => object | undefined): void {
     if (this.isFinished) return;
@@ -59,7 +62,7 @@ export class Outbox extends Readable {
   /** Resolves once the client is no longer behind, nothing more can be sent, or `signal` aborts. */
   async caughtUp(signal?: AbortSignal): Promise<void> {
     if (this.isBehind) await once(this, 'caughtUp', { signal }).catch(() => {});
-    // A loop that waits only for this must not keep timers and other requests from running.
+    // Yield, so that a loop that awaits only this does not starve timers and other requests.
     await setImmediate();
   }
 

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { pipeline, Readable } from 'node:stream';
 import type { Failure } from './failure.js';
 
-/** An HTTP response, for whichever adapter to send. */
+/** An HTTP response that any adapter can send. */
 export interface Reply {
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
@@ -39,11 +39,11 @@ export function sendReply(response: ServerResponse, { status, headers, body }: R
     if (isStream) body.destroy();
     return;
   }
-  // A serverless host's stand-in does not see the headers given to writeHead(), and its write()
-  // returns nothing, which only a piped stream does not take for back-pressure.
+  // Written for serverless mock responses too. They miss headers given to writeHead(), and their
+  // write() returns `undefined`, which only pipe() does not mistake for backpressure.
   response.statusCode = status;
   for (const name in headers) response.setHeader(name, headers[name]!);
-  // It fails only when the client has gone, or is being hung up on.
+  // Ignore errors: they mean that the client has left, or that we are closing its connection.
   if (isStream) pipeline(body, response, () => {});
   else response.end(body);
 }

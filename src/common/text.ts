@@ -5,13 +5,13 @@ export function wordsOf(name: string): string[] {
   );
 }
 
-/** Text that matches itself in a regular expression with no `u` flag, also inside `[]`. */
+/** Escapes text for a regular expression that has no `u` flag. It is safe inside `[]` too. */
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\-]/g, '\\$&');
 
-/** Below this, no code unit joins the one before it into one character. */
+/** The first combining character. No code unit below it joins the previous one. */
 const FIRST_COMBINING = 0x300;
 
-/** The last place at or before `at` that is not within a character, such as an emoji or an "é". */
+/** The last index at or before `at` that does not split a character, such as an emoji or an "é". */
 export function characterStart(text: string, at: number): number {
   if (at <= 0 || at >= text.length) return Math.max(0, Math.min(at, text.length));
   if (Math.max(text.charCodeAt(at - 1), text.charCodeAt(at)) < FIRST_COMBINING) return at;
@@ -23,6 +23,6 @@ export function characterStart(text: string, at: number): number {
 export const codePointStart = (text: string, at: number): number =>
   (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
 
-/** The text, or its start and an ellipsis, in at most `maxLength` characters. */
+/** Shortens a text to at most `maxLength` characters, ending with an ellipsis if it was cut. */
 export const clip = (text: string, maxLength: number): string =>
   text.length <= maxLength ? text : `${text.slice(0, characterStart(text, maxLength - 1))}…`;

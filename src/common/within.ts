@@ -2,12 +2,12 @@ import type { Cancellation } from './cancellation.js';
 
 export const TIMED_OUT = Symbol('timed out');
 
-/** Unreferences the timer first: Node then reuses its internal list, which makes the next one cheaper. */
+/** Clears a timer. Calling `unref()` first makes Node reuse its timer list, which is faster. */
 export const stopTimer = (timer: NodeJS.Timeout): void => clearTimeout(timer.unref());
 
 /**
- * The library's one deadline. Settles as `promise` does, or gives `TIMED_OUT` after `timeoutMs` or
- * as soon as `cancellation` fires. The work itself goes on.
+ * Waits for `promise`, but resolves with `TIMED_OUT` after `timeoutMs`, or as soon as
+ * `cancellation` fires. It does not stop the work behind the promise.
  */
 export function within<T>(
   timeoutMs: number,
@@ -23,7 +23,8 @@ export function within<T>(
       stop();
       resolve(TIMED_OUT);
     };
-    // After a busy moment, timers run before waiting input is read. An answer that has arrived wins.
+    // After a busy period, timers fire before I/O is read. Let an answer that has already arrived
+    // win.
     const giveUpAfterInput = (): unknown => setImmediate(giveUp);
     // Rounded, since Node keeps one list of timers for each distinct duration.
     const timer = setTimeout(giveUpAfterInput, Math.max(Math.ceil(timeoutMs), 1));

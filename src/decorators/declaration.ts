@@ -12,7 +12,7 @@ export interface Declaration {
 
 const DECLARATIONS = 'nestjs-mcp-controllers:selections';
 
-// Kept on the prototype and not on the function, which a later decorator may replace.
+// Stored on the prototype, not on the method, because a later decorator may replace the method.
 export function declareEntry(kind: EntryKind, options: Declaration['options']): MethodDecorator {
   return (prototype, methodName) => {
     if (typeof prototype === 'function' || typeof methodName !== 'string') {
@@ -27,7 +27,9 @@ export function declareEntry(kind: EntryKind, options: Declaration['options']): 
   };
 }
 
-/** A class's decorated methods, inherited ones included. An override must opt in again. */
+/**
+ * Lists a class's decorated methods, inherited ones included. An override needs its own decorator.
+ */
 export function declarationsOf(type: Type): Declaration[] {
   const declarations: Declaration[] = [];
   const subclasses: object[] = [];

@@ -35,7 +35,7 @@ type MethodName<T> = {
 }[keyof T] &
   string;
 
-/** Instances for class tokens. For a string or a symbol, annotate the parameter. */
+/** The instance type for each class token. For a string or symbol token, annotate the parameter. */
 type Injected<Tokens extends readonly InjectionToken[]> = {
   -readonly [Index in keyof Tokens]: Tokens[Index] extends abstract new (
     ...args: never[]
@@ -61,7 +61,9 @@ type Handler<Input, Tokens extends readonly InjectionToken[], Result> = (
 
 type RouteOnly = 'server' | 'arguments' | 'queryStyle' | 'params' | 'query' | 'body' | 'headers';
 
-/** Exposes a route with no edit to its controller. These options override the decorator's. */
+/**
+ * Exposes a route as a tool without editing its controller. These options override `@McpTool()`.
+ */
 export function routeTool<Controller>(
   controller: Type<Controller>,
   method: MethodName<Controller>,
@@ -71,13 +73,15 @@ export function routeTool<Controller>(
   return definition satisfies RouteDefinition;
 }
 
-/** Exposes the routes that a rule selects. One that cannot be a tool is skipped, with a warning. */
+/**
+ * Exposes the routes that a rule selects. A route that cannot be a tool is skipped with a warning.
+ */
 export function routeTools(rule: McpRouteRule): McpDefinition<'tool'> {
   const definition = { kind: 'tool' as const, rule };
   return definition satisfies RuleDefinition;
 }
 
-/** A tool with no class. It passes the app's global middleware and enhancers. */
+/** Defines a tool as a function. Calls go through the app's global middleware and enhancers. */
 export function defineTool<
   Input extends McpSchema | undefined = undefined,
   const Output extends McpOutputSchema | undefined = undefined,
@@ -95,7 +99,7 @@ export function defineTool<
   return define('tool', options, execute);
 }
 
-/** A resource with no class. `read` gets the template's variables, decoded. */
+/** Defines a resource as a function. `read` gets the URI template's variables, decoded. */
 export function defineResource<const Tokens extends readonly InjectionToken[] = []>(
   resource: Omit<McpResourceOptions, 'server'> & {
     name: string;
@@ -107,7 +111,7 @@ export function defineResource<const Tokens extends readonly InjectionToken[] = 
   return define('resource', options, read);
 }
 
-/** A prompt with no class. */
+/** Defines a prompt as a function. */
 export function definePrompt<
   Input extends McpSchema | undefined = undefined,
   const Tokens extends readonly InjectionToken[] = [],

@@ -3,7 +3,7 @@ import { scanJson, toUnits } from './scanner.js';
 /** More digits, or a larger exponent, than a JavaScript number is sure to hold. */
 const MAY_BE_INEXACT = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
 
-/** The digits and the exponent of a number, the same for `1500`, `1.5e3` and `1500.0`. */
+/** Reduces a number to its digits and exponent, so that `1500`, `1.5e3` and `1500.0` are equal. */
 function normalise(number: string): string {
   const [, whole = '', fraction = '', exponent = 0] =
     /^-?(\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(number) ?? [];
@@ -19,7 +19,7 @@ function normalise(number: string): string {
 export const isInexact = (token: string): boolean =>
   MAY_BE_INEXACT.test(token) && normalise(token) !== normalise(String(Number(token)));
 
-/** JSON text in which each number that would be rounded is replaced by other JSON text. */
+/** Replaces each number in JSON text that `JSON.parse` would round with what `replace` returns. */
 export function replaceInexactNumbers(text: string, replace: (digits: string) => string): string {
   if (!MAY_BE_INEXACT.test(text)) return text;
   let replaced = '';
@@ -34,15 +34,17 @@ export function replaceInexactNumbers(text: string, replace: (digits: string) =>
   return replaced + text.slice(copiedTo);
 }
 
-/** Parses what a caller sent. A number that would be rounded becomes `Infinity`, which no call accepts. */
+/**
+ * Parses a caller's JSON. A number that would be rounded becomes `Infinity`, which calls refuse.
+ */
 export const parseSentJson = (text: string): unknown =>
   JSON.parse(replaceInexactNumbers(text, () => '1e999'));
 
-/** Parses what the app answered. A number that would be rounded becomes a string of its digits. */
+/** Parses the app's JSON. A number that would be rounded becomes a string of its digits. */
 export const parseKeepingDigits = (text: string): unknown =>
   JSON.parse(replaceInexactNumbers(text, (digits) => `"${digits}"`));
 
-/** Whether a number has lost digits on its way here, or may have in the caller's own JSON parser. */
+/** Whether a parsed number may have lost digits, in our JSON parser or in the caller's. */
 export const mayBeRounded = (value: number): boolean =>
   !Number.isFinite(value) ||
   (Math.abs(value) > Number.MAX_SAFE_INTEGER &&

@@ -1,5 +1,5 @@
-// JSON is cut as text, and never parsed and written again, so numbers keep their digits and keys
-// their order. Every function here takes text that is known to be valid.
+// Reads parts of JSON as text, without parsing and serialising them, so that numbers keep their
+// digits and keys their order. Every function here expects valid JSON.
 
 import type { Path } from '../common/dotted-path.js';
 import {
@@ -12,16 +12,16 @@ import {
   type JsonVisitor,
 } from './scanner.js';
 
-/** Where each value lies in the text. Values are numbered in the order in which they start. */
+/** The position of each value in the text. A value's id is its rank by start position. */
 class JsonIndex implements JsonVisitor {
-  /** Where the value's key starts; or, for one that has no key, where it starts itself. */
+  /** Where the value's key starts. For a value with no key, it is the value's own start. */
   readonly labelStarts: number[] = [];
   readonly starts: number[] = [];
   readonly ends: number[] = [];
   /** The number of elements or members. */
   readonly counts: number[] = [];
-  /** The number of the first value that starts after this one has ended. */
-  readonly followers: number[] = [];
+  /** The id of the first value that starts after this one has ended. */
+  readonly nextIds: number[] = [];
   readonly decodedStrings = new Map<number, string>();
   /** How long the text would be without white space. */
   compactLength = 0;
@@ -39,7 +39,7 @@ class JsonIndex implements JsonVisitor {
   close(at: number): void {
     const id = this.openIds.pop()!;
     this.ends[id] = at + 1;
-    this.followers[id] = this.starts.length;
+    this.nextIds[id] = this.starts.length;
   }
 
   key(start: number, end: number): void {
@@ -59,7 +59,7 @@ class JsonIndex implements JsonVisitor {
     this.keyStart = -1;
     this.ends.push(end);
     counts.push(0);
-    this.followers.push(this.starts.push(start));
+    this.nextIds.push(this.starts.push(start));
     return this.starts.length - 1;
   }
 }
@@ -116,18 +116,22 @@ export class JsonPart {
     return this.index.counts[this.id]!;
   }
 
-  /** The text of a list or object like this one, with these elements or labelled members. */
+  /**
+   * Joins items into JSON of this part's kind: elements into a list, `"key":value` into an object.
+   */
   wrap(items: readonly string[]): string {
     return this.kind === 'list' ? `[${items.join(',')}]` : `{${items.join(',')}}`;
   }
 
   *children(): Generator<JsonPart, void> {
     const { index } = this;
-    for (let id = this.id + 1; id < index.followers[this.id]!; id = index.followers[id]!)
+    for (let id = this.id + 1; id < index.nextIds[this.id]!; id = index.nextIds[id]!)
       yield new JsonPart(index, id);
   }
 
-  /** An element or a member. Of equal keys the last counts, as it does for `JSON.parse`. */
+  /**
+   * An element by index, or a member by key. For a repeated key the last wins, as in `JSON.parse`.
+   */
   child(key: string | number): JsonPart | undefined {
     const wanted = String(key);
     let found: JsonPart | undefined;
@@ -146,7 +150,7 @@ export class JsonPart {
   /** Every string, number and boolean in it, at any depth, as text. Keys are not among them. */
   *values(): Generator<string, void> {
     const { index } = this;
-    for (let id = this.id; id < index.followers[this.id]!; id++) {
+    for (let id = this.id; id < index.nextIds[this.id]!; id++) {
       const part = new JsonPart(index, id);
       if (part.kind === 'string') yield decode(part.text);
       else if (part.kind === 'scalar' && part.text !== 'null') yield part.text;
@@ -154,7 +158,7 @@ export class JsonPart {
   }
 }
 
-/** The root of this JSON, without the white space between its tokens. */
+/** Indexes JSON text and returns its root value, with the white space between tokens removed. */
 export function readJson(text: string): JsonPart {
   const index = new JsonIndex(text);
   return new JsonPart(

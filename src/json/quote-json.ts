@@ -9,8 +9,8 @@ for (const character of '"\\\t\n\r')
 export const roomToQuote = (json: Buffer): number => json.length * 2 + 2;
 
 /**
- * Writes valid JSON as a JSON string, both in UTF-8, and gives the index after it. By way of
- * `JSON.stringify`, a large result would be copied three times more.
+ * Writes UTF-8 JSON into `target` as a JSON string, and returns the index after it. Using
+ * `JSON.stringify` would copy a large result three more times.
  */
 export function quoteJson(json: Buffer, target: Buffer, start: number): number {
   let end = start;

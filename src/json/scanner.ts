@@ -1,10 +1,10 @@
-// The library's one scanner of JSON text. It builds no objects, so it takes no memory for a large
-// request, and it shows where each value lies, so that a result can be cut with its digits intact.
+// A JSON scanner that validates text and reports where each token is. It builds no objects, so a
+// large request costs no memory, and a result can be cut without changing its numbers.
 
 /** JSON text as UTF-8 bytes or as UTF-16 units. Its structure is the same in both. */
 export type JsonUnits = Uint8Array | Uint16Array;
 
-/** Is told where each token lies, in order. A string's range includes its quotes. */
+/** Called with the position of each token, in order. A string's range includes its quotes. */
 export interface JsonVisitor {
   open?(at: number): void;
   close?(at: number): void;
@@ -33,7 +33,7 @@ const WHITESPACE = [...Buffer.from(' \t\n\r')];
 const SHORT_ESCAPES = [...Buffer.from('"\\/bfnrt')];
 const WORDS = ['true', 'false', 'null'].map((word) => [...Buffer.from(word)]);
 
-/** What the functions below give in place of an index, where the text is not as expected. */
+/** Returned in place of an index where the text is not valid JSON. */
 const INVALID = -1;
 
 /** `valid` means that `JSON.parse` would accept it. The scan stops at the first fault. */
@@ -42,7 +42,9 @@ export function scanJson(
   visitor?: JsonVisitor,
   maxDepth = Infinity,
 ): 'valid' | 'invalid' | 'too deep' {
-  /** The bracket that must close the innermost list or object, and those of the ones around it. */
+  /**
+   * The bracket that closes the innermost open list or object. `outer` has those of its parents.
+   */
   let closer: number | undefined;
   const outer: (number | undefined)[] = [];
   let at = 0;
@@ -88,7 +90,7 @@ export function afterSpace(units: JsonUnits, start: number): number {
   return at;
 }
 
-/** Passes a key and its colon. */
+/** Returns the index after a key and its colon. */
 function afterKey(units: JsonUnits, from: number, visitor: JsonVisitor | undefined): number {
   const start = afterSpace(units, from);
   const end = units[start] === QUOTE ? afterString(units, start) : INVALID;
@@ -132,7 +134,7 @@ function afterDigits(units: JsonUnits, start: number): number {
   return at > start ? at : INVALID;
 }
 
-/** A text as the units that `scanJson` takes, whose positions are the text's own. */
+/** Converts a string to UTF-16 units for `scanJson`, so that its positions are string indexes. */
 export function toUnits(text: string): Uint16Array {
   const bytes = Buffer.from(text, 'utf16le');
   return new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);

@@ -4,7 +4,7 @@ import { TIMED_OUT, within } from '../common/within.js';
 export interface Driver {
   /** Runs one statement, and gives its rows. */
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
-  /** Listens until the function that it gives is called. */
+  /** Listens on a channel, and returns a function that stops listening. */
   listen(channel: string, receive: (text: string) => void): Promise<() => Promise<void>>;
 }
 

@@ -12,7 +12,7 @@ export interface PgClient extends EventEmitter {
   end(): Promise<void>;
 }
 
-/** One connection that listens on a channel, and keeps coming back until it is closed. */
+/** A connection that listens on a channel, and reconnects until it is closed. */
 export class Listener {
   private readonly logger = new Logger('McpModule');
   private connection: PgClient | undefined;
@@ -24,7 +24,7 @@ export class Listener {
     private readonly options: { channel: string; receive(text: string): void; timeoutMs: number },
   ) {}
 
-  /** Resolves after the first attempt, whatever came of it. */
+  /** Resolves after the first attempt to connect, even if it failed. */
   open(): Promise<void> {
     const connection = (this.connection = this.create());
     connection.on('error', (error: Error) => this.retry(connection, error));
@@ -41,7 +41,8 @@ export class Listener {
     if (connection) await answerWithin(this.options.timeoutMs, connection.end()).catch(() => {});
   }
 
-  // Repeated as a heartbeat: a silent listener would never learn that its server has vanished.
+  // LISTEN is repeated as a heartbeat. An idle connection would never notice that its server is
+  // gone.
   private async listen(connection: PgClient, connected?: Promise<unknown>): Promise<void> {
     const { channel, timeoutMs } = this.options;
     try {

@@ -1,6 +1,6 @@
-// The table's comment holds the number of steps that it has had. Replicas of an older release go
-// on using a newer table, so a step may only add. A restore may drop the comment, so a step must
-// be safe to run twice.
+// The migration steps. The table's comment records how many have run. A step may only add, because
+// replicas of an older release keep using the table. It must also be safe to run twice, because a
+// restore may drop the comment.
 const steps = (table: string, name: string): string[] => [
   `CREATE TABLE IF NOT EXISTS ${table} (
      id bytea PRIMARY KEY,
@@ -17,8 +17,8 @@ const steps = (table: string, name: string): string[] => [
 const LABEL = 'nestjs-mcp-controllers format ';
 
 /**
- * One statement, and so one transaction, that brings the table up to date. Replicas that boot
- * together take turns, and a table that is up to date needs no right to create or alter.
+ * Builds one statement, and so one transaction, that migrates the table. Replicas that boot
+ * together take turns. If the table is up to date, the role needs no right to create or alter.
  */
 export function migration(table: string, name: string): string {
   const pending = steps(table, name).map(

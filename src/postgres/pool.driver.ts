@@ -2,7 +2,7 @@ import type { EventEmitter } from 'node:events';
 import { answerWithin, type Driver } from './driver.js';
 import { Listener, type PgClient } from './listener.js';
 
-/** The part of a `Pool` of `pg` that tells it from a single client. */
+/** The part of a `pg` `Pool` that distinguishes it from a single `Client`. */
 export interface PoolLike {
   readonly totalCount: number;
   connect(): Promise<unknown>;
@@ -20,8 +20,8 @@ const ignore = (): void => {};
 const LOST_A_RACE = /^40(?:001|P01)$/;
 
 /**
- * Each statement is safe under `read committed`. Where the database's default is stricter, one that
- * meets another fails, and is then run again at that level.
+ * Runs a statement. All of ours are safe under `read committed`. If the database defaults to a
+ * stricter level and the statement loses a race, it is run again at `read committed`.
  */
 async function runStatement(
   client: PgClient,
@@ -42,7 +42,7 @@ async function runStatement(
 export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
   const pool = given as Pool;
   return {
-    // Not `pool.query()`, which would still send a statement that we have given up on.
+    // Not `pool.query()`, which would still send a statement after we have timed out waiting.
     async query<Row>(text: string, values?: unknown[]) {
       const waiting = pool.connect();
       const client = await answerWithin(timeoutMs, waiting).catch((error: unknown) => {
@@ -60,14 +60,16 @@ export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
       }
     },
 
-    // A connection held from the pool would starve a small one, and keep `pool.end()` waiting.
+    // Use a separate connection. One from the pool would starve a small pool, and block
+    // `pool.end()`.
     async listen(channel, receive) {
       const listener = new Listener(() => new pool.Client(pool.options), {
         channel,
         receive,
         timeoutMs,
       });
-      // An idle connection that breaks ends the process, unless something listens for it.
+      // The pool emits `error` when an idle connection breaks. With no listener, that ends the
+      // process.
       const onIdleError = (): void => {};
       pool.on('error', onIdleError);
       await listener.open();

@@ -1,6 +1,6 @@
 import type { McpRecords } from '../interfaces/store.interface.js';
 import { CLAIMS_SINCE } from '../store/claims.js';
-import { fromNow, idOf, type Table } from './table.js';
+import { fromNow, hashId, type Table } from './table.js';
 
 type Row = { value: Uint8Array };
 
@@ -10,7 +10,7 @@ export class PostgresRecords implements McpRecords {
   async get(group: string, key: string): Promise<Uint8Array | undefined> {
     const [row] = await this.table.query<Row>(
       `SELECT value FROM ${this.table.name} WHERE id = $1 AND expires_at > now()`,
-      idOf('record', group, key),
+      hashId('record', group, key),
     );
     return row?.value;
   }
@@ -20,8 +20,8 @@ export class PostgresRecords implements McpRecords {
       `INSERT INTO ${this.table.name} (id, group_id, key, value, expires_at)
        VALUES ($1, $2, $3, $4, ${fromNow('$5')})
        ON CONFLICT (id) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at`,
-      idOf('record', group, key),
-      idOf('group', group),
+      hashId('record', group, key),
+      hashId('group', group),
       Buffer.from(key),
       Buffer.from(bytes),
       ttlMs,
@@ -31,7 +31,7 @@ export class PostgresRecords implements McpRecords {
   async list(group: string): Promise<string[]> {
     const rows = await this.table.query<{ key: Uint8Array }>(
       `SELECT key FROM ${this.table.name} WHERE group_id = $1 AND expires_at > now()`,
-      idOf('group', group),
+      hashId('group', group),
     );
     return rows.map(({ key }) => Buffer.from(key).toString());
   }
@@ -39,20 +39,20 @@ export class PostgresRecords implements McpRecords {
   async take(group: string, key: string): Promise<Uint8Array | undefined> {
     const [row] = await this.table.query<Row>(
       `DELETE FROM ${this.table.name} WHERE id = $1 AND expires_at > now() RETURNING value`,
-      idOf('record', group, key),
+      hashId('record', group, key),
     );
     return row?.value;
   }
 
   add(counter: string, amount: number, ttlMs: number): Promise<number> {
-    // Table format 1 gives claims and rate counts ids of their own kinds.
+    // In table format 1, claims and rate counts have their own kinds of id.
     const [, kind = 'counter', name = counter] = /^(claim|rate):(.*)$/s.exec(counter) ?? [];
-    return this.table.count(idOf(kind, name), amount, ttlMs);
+    return this.table.count(hashId(kind, name), amount, ttlMs);
   }
 
   /**
-   * Makes or migrates the table, and proves that the role may write to it. A table from 0.2 says in
-   * a row of its own since when it has had every claim, which becomes the record that says so now.
+   * Creates or migrates the table, and checks that the role may write to it. Version 0.2 stored the
+   * start time of claims in a special row, which this copies to the `CLAIMS_SINCE` record.
    */
   async prepare(): Promise<void> {
     const { group, key } = CLAIMS_SINCE;
@@ -60,10 +60,10 @@ export class PostgresRecords implements McpRecords {
       `INSERT INTO ${this.table.name} (id, group_id, key, value, expires_at)
        SELECT $1, $2, $3, convert_to(total::text, 'UTF8'), expires_at FROM ${this.table.name} WHERE id = $4
        ON CONFLICT (id) DO NOTHING`,
-      idOf('record', group, key),
-      idOf('group', group),
+      hashId('record', group, key),
+      hashId('group', group),
       Buffer.from(key),
-      idOf('claims since'),
+      hashId('claims since'),
     );
   }
 }

@@ -7,7 +7,7 @@ import type { Driver } from './driver.js';
 import { pgliteDriver, type PGliteLike } from './pglite.driver.js';
 import { poolDriver, type PoolLike } from './pool.driver.js';
 import { PostgresRecords } from './postgres.records.js';
-import { idOf, Table } from './table.js';
+import { hashId, Table } from './table.js';
 
 interface PostgresStoreOptions {
   /**
@@ -16,7 +16,7 @@ interface PostgresStoreOptions {
    * @default 'mcp_store'
    */
   table?: string;
-  /** How long a pool has to give a connection, and then to answer. @default 5000 */
+  /** How long to wait for a connection from the pool, and then for the answer. @default 5000 */
   timeoutMs?: number;
 }
 
@@ -75,7 +75,7 @@ class PostgresStore implements McpStore {
   ) {
     this.table = new Table(driver, table);
     this.records = new PostgresRecords(this.table);
-    this.channel = `mcp_v1_${idOf(table).toString('hex', 0, 16)}`;
+    this.channel = `mcp_v1_${hashId(table).toString('hex', 0, 16)}`;
   }
 
   async publish(message: string): Promise<void> {
@@ -87,7 +87,7 @@ class PostgresStore implements McpStore {
     return this.subscribers.add(listener);
   }
 
-  // An outage does not stop the boot: the listener reports it, and each use tries the table again.
+  // An outage does not stop the boot. The listener logs it, and each later query retries the setup.
   private async open(): Promise<void> {
     await this.records.prepare().catch(({ code, message }: NodeJS.ErrnoException) => {
       if (!MISCONFIGURED.test(code ?? '')) return;
@@ -108,7 +108,7 @@ class PostgresStore implements McpStore {
     await Promise.all([this.sweeping, this.stopListening?.()]);
   }
 
-  // What a failed sweep leaves is never read, and the next one removes it.
+  // A failed sweep is harmless: expired rows are never read, and the next sweep removes them.
   private sweep(): void {
     this.sweeping ??= this.table
       .sweep(() => this.sweeper !== undefined)

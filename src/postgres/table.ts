@@ -4,8 +4,8 @@ import { migration } from './migrations.js';
 
 const SWEEP_ROWS = 500;
 
-/** A row's id. A hash fits the index, whatever the length and the characters of the names. */
-export const idOf = (...names: string[]): Buffer =>
+/** Hashes names into a row id, so that names of any length and characters fit the index. */
+export const hashId = (...names: string[]): Buffer =>
   createHash('sha256').update(JSON.stringify(names)).digest();
 
 /** SQL for a time that many milliseconds from now, by the database's clock. */
@@ -14,7 +14,7 @@ export const fromNow = (parameter: string): string =>
 
 /** The store's one table, which is created or migrated before its first use. */
 export class Table {
-  /** The name as SQL has it. */
+  /** The name, quoted for SQL. */
   readonly name: string;
   private prepared: Promise<unknown> | undefined;
 
@@ -43,7 +43,7 @@ export class Table {
     });
   }
 
-  /** Adds to a counter that starts anew once it has expired. */
+  /** Adds to a counter, and returns the total. An expired counter starts again from zero. */
   async count(id: Buffer, amount: number, ttlMs: number): Promise<number> {
     const [row] = await this.query<{ total: unknown }>(
       `INSERT INTO ${this.name} AS kept (id, total, expires_at) VALUES ($1, $2, ${fromNow('$3')})
@@ -58,7 +58,7 @@ export class Table {
     return Number(row!.total);
   }
 
-  /** Removes the expired rows, a few at a time, passing over those that another replica holds. */
+  /** Deletes expired rows in batches, skipping those that another replica has locked. */
   async sweep(shouldGoOn: () => boolean): Promise<void> {
     let removed = SWEEP_ROWS;
     while (removed === SWEEP_ROWS && shouldGoOn()) {

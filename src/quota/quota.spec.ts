@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { MemoryRecords } from '../store/memory.records.js';
+import { MemoryRecords } from '../store/memory.store.js';
 import { Quota, type Charge } from './quota.js';
 import { SharedQuota } from './shared-quota.js';
 

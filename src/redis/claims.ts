@@ -1,9 +1,9 @@
 import type { Redis } from 'ioredis';
 
-// One sorted set holds the claims, scored by their expiry, and one mark, scored by minus the time
-// since which this run of this Redis server has had the set. A flush or an eviction takes the mark
-// along with the claims. A snapshot or a promoted replica, which may lack the latest claims, has
-// the mark of another run.
+// One sorted set holds the claims, scored by their expiry. It also holds a marker named after the
+// Redis server's run id, whose score is minus the time since which the set is complete. A flush or
+// an eviction removes the marker along with the claims. A restored snapshot or a promoted replica
+// may lack recent claims, and has the marker of another run.
 const MARK = `
 local mark = 'run:' .. string.match(redis.call('INFO', 'server'), 'run_id:(%w+)')
 local since = redis.call('ZSCORE', KEYS[1], mark)
@@ -22,7 +22,7 @@ if tonumber(ARGV[4]) < -tonumber(since) then return -1 end
 return redis.call('ZADD', KEYS[1], now + ARGV[3], ARGV[2])
 `;
 
-/** Records from when on the set is complete, unless that is known already. */
+/** Adds the marker for this run of the Redis server, unless it is there already. */
 export const markClaims = (client: Redis, set: string): Promise<unknown> =>
   client.eval(MARK, 1, set, Date.now());
 

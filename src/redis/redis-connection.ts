@@ -5,17 +5,18 @@ import { within } from '../common/within.js';
 const CONNECT_TIMEOUT_MS = 5000;
 const BOOT_WAIT_MS = 2000;
 const HEARTBEAT_MS = 5000;
-/** Redis says nothing while a large value is on its way. Each of these adds one `timeoutMs`. */
+/** Redis is silent while it receives a large value, so each such amount adds one `timeoutMs`. */
 const BYTES_PER_TIMEOUT = 2 ** 20;
 
-/** Nothing waits for Redis to come back, and nothing is sent twice. */
+/** ioredis options under which no command waits for a reconnect, and none is sent twice. */
 export const failFast = (timeoutMs: number): RedisOptions => ({
   lazyConnect: true,
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
   autoResubscribe: false,
   maxRetriesPerRequest: 0,
-  // `RedisConnection.send` keeps the deadline. These two would take a busy event loop for an outage.
+  // `RedisConnection.send` has its own deadline. These two would mistake a busy event loop for an
+  // outage.
   commandTimeout: undefined,
   socketTimeout: undefined,
   connectTimeout: CONNECT_TIMEOUT_MS,
@@ -25,13 +26,13 @@ export const failFast = (timeoutMs: number): RedisOptions => ({
   reconnectOnError: ({ message }) => message.includes('READONLY'),
 });
 
-/** One connection to Redis that keeps coming back until it is closed. */
+/** A connection to Redis that reconnects until it is closed. */
 export class RedisConnection {
   private readonly logger = new Logger('McpModule');
   private heartbeat: NodeJS.Timeout | undefined;
   private prepared: Promise<void> | undefined;
   private isDown = false;
-  private wasShakingHands = false;
+  private wasInHandshake = false;
   private silence: NodeJS.Timeout | undefined;
   private readonly unanswered = { commands: 0, bytes: 0 };
 
@@ -47,7 +48,9 @@ export class RedisConnection {
     client.on('ready', () => this.setUp());
   }
 
-  /** Resolves after the first attempt, whatever came of it, or goes on trying in the background. */
+  /**
+   * Waits briefly for the first attempt to connect. If that fails, it retries in the background.
+   */
   async open(): Promise<void> {
     this.heartbeat = setInterval(() => this.check(), HEARTBEAT_MS).unref();
     const attempt = this.client.connect().then(
@@ -68,8 +71,8 @@ export class RedisConnection {
   }
 
   /**
-   * Sends a command, with a value of `bytes`. If Redis then stays silent for `timeoutMs`, the
-   * connection is dropped, which fails this command, and later ones without the wait.
+   * Sends a command whose value has `bytes` bytes. If Redis then stays silent for `timeoutMs`, the
+   * connection is dropped. That fails this command, and makes later ones fail without waiting.
    */
   async send<T>(command: (client: Redis) => Promise<T>, bytes = 0): Promise<T> {
     const { client, unanswered } = this;
@@ -95,14 +98,15 @@ export class RedisConnection {
     const { stream } = this.client;
     const { bytesRead } = stream;
     const waitMs = this.timeoutMs * (1 + Math.floor(this.unanswered.bytes / BYTES_PER_TIMEOUT));
-    const judge = (): void => {
+    const checkProgress = (): void => {
       if (this.silence !== timer) return;
       if (stream.bytesRead > bytesRead) this.watchSilence();
       else stream.destroy(new Error(`It did not answer within ${waitMs} ms.`));
     };
     this.stopWatching();
-    // After a busy moment, timers run before waiting input is read. An answer that has arrived wins.
-    const timer = (this.silence = setTimeout(() => setImmediate(judge), waitMs));
+    // After a busy period, timers fire before I/O is read. Let an answer that has already arrived
+    // win.
+    const timer = (this.silence = setTimeout(() => setImmediate(checkProgress), waitMs));
   }
 
   private setUp(): void {
@@ -115,17 +119,18 @@ export class RedisConnection {
     );
   }
 
-  // A subscriber sends nothing by itself, so it would never learn that its peer has vanished.
+  // The heartbeat. A subscriber sends nothing, so it would never notice that its server is gone.
   private check(): void {
     const { status, stream } = this.client;
-    if (status === 'connect' && this.wasShakingHands) stream.destroy();
-    this.wasShakingHands = status === 'connect';
+    if (status === 'connect' && this.wasInHandshake) stream.destroy();
+    this.wasInHandshake = status === 'connect';
     if (status !== 'ready') return;
     if (this.isDown) this.setUp();
     else this.send((client) => client.ping()).catch(() => {});
   }
 
-  // Once an outage, and the message alone: the error of a refused login holds the password.
+  // Logs once for each outage, and only the message: the error of a refused login holds the
+  // password.
   private reportDown({ message, code }: NodeJS.ErrnoException): void {
     if (this.isDown || !this.heartbeat) return;
     this.isDown = true;

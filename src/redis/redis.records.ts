@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 import type { McpRecords } from '../interfaces/store.interface.js';
 
-// Each record is a key of its own. A sorted set lists the group's keys, scored by their expiry,
-// and lives as long as the last of them.
+// Each record is its own Redis key. A sorted set lists a group's keys, scored by their expiry, and
+// expires with the last of them.
 const NOW = `
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -27,7 +27,7 @@ const LIST = `${NOW}
 return redis.call('ZRANGEBYSCORE', KEYS[1], now + 1, '+inf')
 `;
 
-/** Adds `ARGV[1]` to a counter that lasts `ARGV[2]` ms. Gives the total. */
+/** Adds `ARGV[1]` to a counter that lasts `ARGV[2]` ms, and returns the total. */
 const COUNT = `
 redis.call('SET', KEYS[1], 0, 'PX', ARGV[2], 'NX')
 return redis.call('INCRBY', KEYS[1], ARGV[1])

@@ -10,7 +10,10 @@ import { failFast, RedisConnection } from './redis-connection.js';
 import { RedisRecords, type SendCommand } from './redis.records.js';
 
 interface RedisStoreOptions {
-  /** Starts every key and channel. Apps that share a Redis each need their own. @default 'mcp' */
+  /**
+   * The prefix of every key and channel. Apps that share a Redis each need their own. @default
+   * 'mcp'
+   */
   prefix?: string;
   /** How long Redis may stay silent while a command waits. @default 500 */
   timeoutMs?: number;
@@ -49,13 +52,13 @@ export function createRedisStore(
 }
 
 class RedisStore implements McpStore {
-  // Private in earnest, so that logging the module's options does not print the password.
+  // A `#private` field, so that logging the module's options does not print the password.
   readonly #connection: string | RedisOptions;
-  #links: Promise<{ commands: RedisConnection; notices: RedisConnection }> | undefined;
+  #connections: Promise<{ commands: RedisConnection; notices: RedisConnection }> | undefined;
   readonly records: RedisRecords;
   private readonly subscribers = new Subscribers({
-    open: () => this.turnLinks('open'),
-    close: () => this.turnLinks('close'),
+    open: () => this.switchConnections('open'),
+    close: () => this.switchConnections('close'),
   });
 
   constructor(
@@ -82,15 +85,17 @@ class RedisStore implements McpStore {
     return this.subscribers.add(listener);
   }
 
-  private async turnLinks(action: 'open' | 'close'): Promise<void> {
-    await Promise.all(Object.values(await this.links()).map((link) => link[action]()));
+  private async switchConnections(action: 'open' | 'close'): Promise<void> {
+    await Promise.all(
+      Object.values(await this.getConnections()).map((connection) => connection[action]()),
+    );
   }
 
   private readonly send: SendCommand = async (command, bytes) =>
-    (await this.links()).commands.send(command, bytes);
+    (await this.getConnections()).commands.send(command, bytes);
 
-  private links(): Promise<{ commands: RedisConnection; notices: RedisConnection }> {
-    this.#links ??= loadPeer('ioredis', 'createRedisStore()', () => import('ioredis')).then(
+  private getConnections(): Promise<{ commands: RedisConnection; notices: RedisConnection }> {
+    this.#connections ??= loadPeer('ioredis', 'createRedisStore()', () => import('ioredis')).then(
       ({ Redis }) => {
         const connection = this.#connection;
         const rules = failFast(this.timeoutMs);
@@ -114,6 +119,6 @@ class RedisStore implements McpStore {
         };
       },
     );
-    return this.#links;
+    return this.#connections;
   }
 }

@@ -6,12 +6,12 @@ import {
   isPairName,
   isPairValue,
   looksLikeCredential,
-  secrecyOf,
+  classifySecretKey,
   URL_WITH_PASSWORD,
   type Secrecy,
 } from './secret-names.js';
 
-/** JSON text without what its reader must not see. */
+/** JSON text with hidden keys removed and secrets redacted. */
 export interface MaskedJson {
   readonly text: string;
   /** The keys whose strings became `[REDACTED]`. */
@@ -20,11 +20,11 @@ export interface MaskedJson {
   readonly removed: ReadonlySet<string>;
 }
 
-/** Inside an object under a key such as `apiKey`, these describe the secret and are not it. */
+/** Under a secret key such as `apiKey`, these fields describe the secret and can be shown. */
 const DESCRIBES = /(?:id|name|at|date|time|type|url|uri|prefix|email|status|scopes?)$/i;
 const REDACTED_JSON = JSON.stringify(REDACTED);
 
-/** Applies `hide`, and redacts secrets. `undefined` when there is nothing to change. */
+/** Applies `hide`, and redacts secrets. Returns `undefined` if nothing changes. */
 export function maskJson(json: string, masking: Masking): MaskedJson | undefined {
   const masker = new JsonMasker(masking);
   const text = masker.mask(readJson(json), undefined);
@@ -33,17 +33,17 @@ export function maskJson(json: string, masking: Masking): MaskedJson | undefined
     : { text, redacted: masker.redacted, removed: masker.removed };
 }
 
-/** Each method gives a value's new text, or `undefined` if it stays as it is. */
+/** Each `mask` method returns a value's new text, or `undefined` if the value does not change. */
 class JsonMasker {
   readonly redacted = new Set<string>();
   readonly removed = new Set<string>();
   private readonly keys: string[] = [];
-  /** The rows of a list repeat the same few keys. */
+  /** A cache, because the rows of a list repeat the same few keys. */
   private readonly secrecies = new Map<string, Secrecy | undefined>();
 
   constructor(private readonly masking: Masking) {}
 
-  /** `secrecy` is that of the key above the value. */
+  /** `secrecy` is the classification of the key that holds the value. */
   mask(part: JsonPart, secrecy: Secrecy | undefined): string | undefined {
     if (part.kind === 'object') return this.maskObject(part, secrecy);
     if (part.kind === 'list') return this.maskList(part, secrecy);
@@ -76,7 +76,7 @@ class JsonMasker {
     const elements = [...list.children()];
     // A pair such as `['Authorization', 'Bearer …']`.
     const [first] = elements;
-    const isPair = list.count === 2 && first!.kind === 'string' && this.secrecyOf(first!.string);
+    const isPair = list.count === 2 && first!.kind === 'string' && this.classify(first!.string);
     const texts = elements.map((element, at) =>
       this.mask(element, secrecy ?? (isPair && at === 1 ? 'possible' : undefined)),
     );
@@ -92,7 +92,7 @@ class JsonMasker {
       this.keys.push(key);
       const isHidden = this.masking.hides(this.keys);
       if (isHidden) this.removed.add(key);
-      const text = isHidden ? '' : this.mask(member, this.secrecyOfMember(key, members, above));
+      const text = isHidden ? '' : this.mask(member, this.classifyMember(key, members, above));
       this.keys.pop();
       if (text !== undefined) (changed ??= [])[at] = text;
     });
@@ -103,25 +103,25 @@ class JsonMasker {
     return object.wrap(kept);
   }
 
-  private secrecyOfMember(
+  private classifyMember(
     key: string,
     siblings: readonly JsonPart[],
     above: Secrecy | undefined,
   ): Secrecy | undefined {
-    const own = this.secrecyOf(key);
+    const own = this.classify(key);
     if (own === 'certain') return own;
     if (isPairValue(key)) {
       const name = siblings.find(
-        (one) => one.kind === 'string' && isPairName(one.key) && this.secrecyOf(one.string),
+        (one) => one.kind === 'string' && isPairName(one.key) && this.classify(one.string),
       )?.string;
-      if (name && !this.masking.reveals([name])) return this.secrecyOf(name);
+      if (name && !this.masking.reveals([name])) return this.classify(name);
       if (above) return above;
     }
     return own ?? (above === 'certain' && !DESCRIBES.test(key) ? 'possible' : undefined);
   }
 
-  private secrecyOf(name: string): Secrecy | undefined {
-    if (!this.secrecies.has(name)) this.secrecies.set(name, secrecyOf(name));
+  private classify(name: string): Secrecy | undefined {
+    if (!this.secrecies.has(name)) this.secrecies.set(name, classifySecretKey(name));
     return this.secrecies.get(name);
   }
 

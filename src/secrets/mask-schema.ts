@@ -2,7 +2,7 @@ import { ANY_KEY } from '../common/dotted-path.js';
 import { isRecord } from '../common/objects.js';
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { Masking } from './masking.js';
-import { isPairName, isPairValue, secrecyOf } from './secret-names.js';
+import { isPairName, isPairValue, classifySecretKey } from './secret-names.js';
 
 const STRING_RULES = new Set([
   'format',
@@ -13,7 +13,10 @@ const STRING_RULES = new Set([
   'uniqueItems',
 ]);
 
-/** An output schema that a masked result still fits: no hidden key, and no rule that `[REDACTED]` breaks. */
+/**
+ * Adapts an output schema to masked results: it drops hidden keys, and rules that `[REDACTED]`
+ * breaks.
+ */
 export function maskSchema(
   schema: McpJsonSchema,
   masking: Masking,
@@ -37,7 +40,7 @@ export function maskSchema(
     const names = Object.keys(value as object);
     const isSecret = (key: string): boolean =>
       masking.redactsSecrets &&
-      (secrecyOf(key) !== undefined || (isPairValue(key) && names.some(isPairName)));
+      (classifySecretKey(key) !== undefined || (isPairValue(key) && names.some(isPairName)));
     const properties = Object.entries(value as object)
       .filter(([key]) => isShown(key))
       .map(([key, node]) => [key, inner(node, key, isSecret(key))]);

@@ -1,7 +1,7 @@
 import { ANY_KEY, parsePath, type Path } from '../common/dotted-path.js';
 import type { McpResultOptions } from '../interfaces/entry-options.interface.js';
 
-/** What one entry's results must not show. */
+/** The rules for what the results of one tool, resource or prompt must not show. */
 export class Masking {
   private readonly hidden: readonly Path[];
   private readonly revealed: readonly Path[];
@@ -12,20 +12,20 @@ export class Masking {
     reveal: readonly string[],
     readonly redactsSecrets: boolean,
   ) {
-    this.hidden = hide.flatMap(spellingsOfPath);
-    this.revealed = reveal.flatMap(spellingsOfPath);
+    this.hidden = hide.flatMap(listPathReadings);
+    this.revealed = reveal.flatMap(listPathReadings);
   }
 
   get hidesKeys(): boolean {
     return this.hidden.length > 0;
   }
 
-  /** The same `hide`, for a body whose secrets are redacted by other rules. */
+  /** A copy that only hides keys, for a body whose secrets are redacted by other rules. */
   onlyHiding(): Masking {
     return new Masking(this.hide, [], false);
   }
 
-  /** `keys` lead from the root to a value. Positions in lists are not among them. */
+  /** `keys` is the path from the root to a value, without array indexes. */
   hides(keys: readonly string[]): boolean {
     return this.hidden.some((path) => endsWith(keys, path));
   }
@@ -35,19 +35,22 @@ export class Masking {
   }
 }
 
-/** `items[].note` passes through a list, `users.*.note` through a map, and a key may hold a dot. */
-function spellingsOfPath(text: string): Path[] {
+/**
+ * The ways to read a path: as one key with a dot in it, with `*` as any key of a map, and with `*`
+ * or `[]` as a list, which adds no key.
+ */
+function listPathReadings(text: string): Path[] {
   const keys = parsePath(text);
   return [[text], keys, keys.filter((key) => key !== ANY_KEY)].filter(({ length }) => length > 0);
 }
 
-/** A path may start at any depth, so that it also holds inside an envelope such as `{ data }`. */
+/** A path may start at any depth, so that it also matches inside a wrapper such as `{ data }`. */
 function endsWith(keys: readonly string[], path: Path): boolean {
   const start = keys.length - path.length;
   return start >= 0 && path.every((key, at) => key === ANY_KEY || key === keys[start + at]);
 }
 
-/** The module's `hide` and `reveal` and the entry's own add up. */
+/** Combines the module's `hide` and `reveal` with the entry's own. */
 export function createMasking(
   module: McpResultOptions,
   own: McpResultOptions,

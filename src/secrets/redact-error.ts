@@ -2,9 +2,9 @@ import { REDACTED } from '../common/markers.js';
 import { isRecord } from '../common/objects.js';
 import { wordsOf } from '../common/text.js';
 import { redactText } from './redact-text.js';
-import { isPairName, isPairValue, secrecyOf, URL_WITH_PASSWORD } from './secret-names.js';
+import { isPairName, isPairValue, classifySecretKey, URL_WITH_PASSWORD } from './secret-names.js';
 
-// An error's body was never meant for anyone, so more of it is redacted than of a result.
+// An error's body may hold anything by accident, so it is redacted more widely than a result.
 
 const SECRET_ANYWHERE = /pass(?:word|wd|phrase|code)|secret|credential|apikey|privatekey/;
 // `tokenCount` and `cookiePolicy` are no secrets; `accessToken` and `tokenHash` are.
@@ -17,7 +17,7 @@ function isSecret(key: string, value: unknown): boolean {
   // `maxTokens: 4096` is a count.
   if (words.at(-1)?.endsWith('tokens') && typeof value !== 'number') return true;
   return (
-    secrecyOf(key) === 'certain' ||
+    classifySecretKey(key) === 'certain' ||
     SECRET_ANYWHERE.test(words.join('')) ||
     SECRET_AT_END.test(words.join(' '))
   );
@@ -26,7 +26,9 @@ function isSecret(key: string, value: unknown): boolean {
 const isSentence = (value: unknown): boolean =>
   typeof value === 'string' && /^(?:required|invalid|missing)$|\p{L} +\p{L}/iu.test(value);
 
-/** Also a code such as `tooShort`, or a language without spaces. Hashes and tokens have digits. */
+/**
+ * Also accepts a code such as `tooShort`, or a language without spaces. A token would have digits.
+ */
 const isWording = (value: unknown): boolean =>
   isSentence(value) ||
   (typeof value === 'string' && /^[\p{L}\p{P}]+$|[^\P{L}\p{ASCII}]/u.test(value));
@@ -42,9 +44,9 @@ const WHERE_MESSAGES_GO =
   /^$|^(?:messages?|details?|issues|violations|validation|fields)$|errors?$/i;
 
 /**
- * Replaces the value of each key that names a secret, and each URL that holds a password.
- * `argumentNames` is given for a validation
- * error, where `{ errors: { password: 'too short' } }` speaks of the agent's own argument.
+ * Redacts the value of each key that names a secret, and each URL that holds a password. Pass
+ * `argumentNames` for a validation error, so that a message about an argument, as in `{ errors: {
+ * password: 'too short' } }`, is kept.
  */
 export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>): unknown {
   const isArgument = (key: string): boolean => argumentNames?.has(key.split('.').at(-1)!) ?? false;
@@ -55,13 +57,13 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
       return URL_WITH_PASSWORD.test(value) ? REDACTED : redactText(value);
     if (!isRecord(value)) return value;
     const isLeaf = WHERE_ONLY_MESSAGES_GO.test(parentKey) ? isWording : isSentence;
-    // class-validator's own errors, by the name of the rule, such as `isStrongPassword`.
+    // Keep class-validator's messages, whose keys are rule names such as `isStrongPassword`.
     if (argumentNames && parentKey === 'constraints' && isMessage(value, isSentence)) return value;
     const holdsMessages = WHERE_MESSAGES_GO.test(parentKey) || isArgument(parentKey);
-    // A stored record has fields that are no message, such as its id.
+    // Tell a validation report from a stored record, which has other fields, such as an id.
     const isReport = holdsMessages && (parentKey === '' || isMessage(value, isLeaf));
     const isSecretPair = Object.entries(value).some(
-      ([key, name]) => isPairName(key) && typeof name === 'string' && secrecyOf(name),
+      ([key, name]) => isPairName(key) && typeof name === 'string' && classifySecretKey(name),
     );
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => {

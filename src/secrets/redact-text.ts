@@ -1,17 +1,19 @@
 import { REDACTED } from '../common/markers.js';
-import { looksLikeCredential, secrecyOf } from './secret-names.js';
+import { looksLikeCredential, classifySecretKey } from './secret-names.js';
 
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}@/g;
 const QUERY_PARAMETER = /(?<![\w.-])([\w.-]{1,60})=([^\s&#;"'<>]+)/g;
-/** Also with the escaped quotes of JSON text within JSON text, and with those that `util.inspect` writes. */
+/**
+ * Matches `"key": "value"`, also with the escaped quotes of nested JSON or `util.inspect`'s quotes.
+ */
 const QUOTED_MEMBER =
   /(?<![\w-])([\w-]{1,60})(\\*["']?\s{0,4}:\s{0,4}(\\*["']))(.{1,4000}?)(?=\3(?:[\s,}\]]|$))/g;
 const AUTHORIZATION = /\b(Bearer|Basic) (?=[\w.~+/-]*[\d=_.])[\w.~+/=-]{8,}/g;
-/** In a URL, these are credentials too. */
+/** Names that mean a credential only as a query parameter. */
 const URL_ONLY = /^(?:key|sig|signature|auth|appid)$/i;
 
 function isCredential(name: string, value: string): boolean {
-  const secrecy = secrecyOf(name);
+  const secrecy = classifySecretKey(name);
   return secrecy === 'certain' || (secrecy === 'possible' && looksLikeCredential(value));
 }
 

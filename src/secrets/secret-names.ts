@@ -1,5 +1,5 @@
-// Which keys name a credential. Whole words at the end of a key count, so `smtpPassword` does, and
-// `secretary` and `passwordChangedAt` do not.
+// Decides which keys name a credential. Only whole words at the end of a key count, so
+// `smtpPassword` matches, and `secretary` and `passwordChangedAt` do not.
 
 import { wordsOf } from '../common/text.js';
 
@@ -27,7 +27,7 @@ const POSSIBLE = [
   'dsn',
   'otp',
 ];
-/** A hash of a secret is one too, and so is `apiKeyValue`. */
+/** Suffixes after which a name is still a secret, as in `passwordHash` and `apiKeyValue`. */
 const ENDING = 's?(?: (?:hash|digest|value|encrypted|plain|header))?$';
 const CERTAIN_NAME = new RegExp(`(?:^| )(?:${CERTAIN.join('|')})${ENDING}`);
 const POSSIBLE_NAME = new RegExp(`(?:^| )(?:${POSSIBLE.join('|')})${ENDING}`);
@@ -35,7 +35,7 @@ const PAGING_TOKEN =
   /(?:^| )(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta) tokens?$/;
 const MAX_NAME_LENGTH = 100;
 
-export function secrecyOf(key: string): Secrecy | undefined {
+export function classifySecretKey(key: string): Secrecy | undefined {
   // `accessToken1` and `API_KEY_2` are numbered secrets.
   const words = wordsOf(key.slice(-MAX_NAME_LENGTH).replace(/\d+/g, '_')).join(' ');
   if (CERTAIN_NAME.test(words)) return 'certain';
@@ -45,15 +45,17 @@ export function secrecyOf(key: string): Secrecy | undefined {
 export const isPagingToken = (key: string): boolean => PAGING_TOKEN.test(wordsOf(key).join(' '));
 
 /**
- * Matches any JSON text in which `secrecyOf` or `URL_WITH_PASSWORD` could find something. It is far
- * quicker than they are, and most results need no more.
+ * A quick first test. It matches any JSON text in which `classifySecretKey` or `URL_WITH_PASSWORD` could
+ * find something, so most results skip those slower checks.
  */
 export const MAY_HOLD_SECRET =
   /pass|pwd|secret|token|salt|authorization|credential|jwt|cookie|dsn|otp|(?:api|access|private|signing|encryption|master|auth|license)[\W_\d]{0,3}key|(?:recovery|backup)[\W_]{0,3}code|connection[\W_]{0,3}string|:\\?\/\\?\/[^"@/ ]{1,500}@|\\u00[2-7]/i;
 
 export const URL_WITH_PASSWORD = /^[a-z][\w+.-]{0,30}:\/\/[^\s/:@]*:[^\s/@]+@/i;
 
-/** Tells `9f8a7b6c` and `Bearer abc` from `ETH`, `pending` and `2 g`. */
+/**
+ * True for values such as `9f8a7b6c` and `Bearer abc123`, and false for `ETH`, `pending` and `2 g`.
+ */
 export function looksLikeCredential(value: string): boolean {
   if (/^(?:bearer|basic|token) \S{6,}$/i.test(value)) return true;
   // The address of a token on a blockchain is public.

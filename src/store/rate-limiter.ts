@@ -1,5 +1,5 @@
 import type { McpRateLimit, McpRecords } from '../interfaces/store.interface.js';
-import { MemoryRecords } from './memory.records.js';
+import { MemoryRecords } from './memory.store.js';
 
 /** Counts requests in the store. While that is down, each replica counts in its own memory. */
 export class RateLimiter {

@@ -1,5 +1,5 @@
 import type { Secret } from './keys.js';
-import { MemoryRecords } from './memory.records.js';
+import { MemoryRecords } from './memory.store.js';
 import { SealedRecords } from './sealed-records.js';
 import { StoreUnavailableError } from './store-unavailable.error.js';
 

@@ -21,7 +21,7 @@ export class McpEvents {
   private readonly channel = channel(TOOL_COMPLETE);
   private readonly listeners = new Set<(event: McpToolCompleteEvent) => unknown>();
 
-  /** Gives the function that removes the listener. */
+  /** Adds a listener, and returns a function that removes it. */
   on(name: 'mcp.tool.complete', listener: (event: McpToolCompleteEvent) => unknown): () => void {
     if (name !== TOOL_COMPLETE) {
       throw new TypeError(`There is no MCP event "${String(name)}". Use "mcp.tool.complete".`);
@@ -38,7 +38,7 @@ export class McpEvents {
   /** @internal */
   emit(event: McpToolCompleteEvent): void {
     Object.freeze(event);
-    // Once the answer is on its way, so that no listener can hold it up.
+    // Deferred until the response is on its way, so that a listener cannot delay it.
     setImmediate(() => {
       this.channel.publish(event);
       for (const listener of this.listeners) {

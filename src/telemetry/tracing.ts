@@ -12,7 +12,7 @@ export function isTelemetryOn(): boolean {
   return registered !== undefined && Boolean(registered.trace ?? registered.metrics);
 }
 
-/** Runs `serve` in the trace of the request's headers, unless an HTTP span has continued it. */
+/** Runs `serve` in the trace that the request's headers name, unless a span is already active. */
 export async function inCallersTrace<T>(
   headers: IncomingHttpHeaders,
   serve: () => Promise<T>,
@@ -22,15 +22,17 @@ export async function inCallersTrace<T>(
   return api.context.with(api.propagation.extract(api.context.active(), headers), serve);
 }
 
-/** Names the SDK's span for the tool that a built-in tool stands for. */
+/**
+ * Renames the SDK's span after the tool that a built-in tool, such as `call_read_tool`, is calling.
+ */
 export async function nameToolSpan(name: string): Promise<void> {
   const span = (await loadApi())?.trace.getActiveSpan();
   span?.updateName(`tools/call ${name}`).setAttribute('gen_ai.tool.name', name);
 }
 
 /**
- * A route's request starts with no async context, as one from the network does. This carries the
- * active span over, in the headers and through the function that it gives.
+ * Passes the active trace to a route's request, which starts with no async context. It adds the
+ * trace headers, and returns a function that runs code inside the trace.
  */
 export async function carryTrace(
   headers: IncomingHttpHeaders,

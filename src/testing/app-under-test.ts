@@ -5,12 +5,15 @@ import { findHost } from '../module/server-host.js';
 import type { Settings } from '../options/settings.js';
 import { fetchInProcess } from './in-process-fetch.js';
 
-/** One caller's way into an app that need not be listening. */
+/** One test caller's in-process access to an app, which need not be listening. */
 export interface AppUnderTest {
   readonly server: Server;
   readonly origin: string;
   readonly fetch: FetchLike;
-  /** Whether a request is this caller's, or was made to serve one that is. */
+  /**
+   * Whether a request came from this caller, or is a route's request that serves this caller's
+   * call.
+   */
   isOurs(request: { socket: { address(): unknown } }): boolean;
 }
 
@@ -18,8 +21,8 @@ export function refuse(helper: string, problem: string): never {
   throw new Error(`Cannot use ${helper}(): ${problem}`);
 }
 
-// Where the app's own clients would find it, so that `allowedHosts` passes.
-function originOf({ publicUrl, allowedHosts }: Settings): string {
+// The origin that the app's real clients use, so that the `allowedHosts` check passes.
+function chooseOrigin({ publicUrl, allowedHosts }: Settings): string {
   return publicUrl ? new URL(publicUrl).origin : `http://${allowedHosts?.[0] ?? 'localhost'}`;
 }
 
@@ -39,12 +42,12 @@ export function reachApp(helper: string, app: INestApplication, id?: string): Ap
   const peer = { remoteAddress: '127.0.0.1', remoteFamily: 'IPv4', address: () => address };
   return {
     server,
-    origin: originOf(server.settings),
+    origin: chooseOrigin(server.settings),
     async fetch(url, init) {
       await host.ready();
       return fetchInProcess(server.dispatcher, peer, new URL(url), init);
     },
-    // A call's request has the peer of the MCP request that carried it.
+    // A route's request has the same peer as the MCP request that it serves.
     isOurs: ({ socket }) => socket.address() === address,
   };
 }

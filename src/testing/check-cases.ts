@@ -45,7 +45,7 @@ function caseProblems(one: McpParityCase): string[] {
   return bodyProblems(one.request.body, new Headers(one.request.headers).get('content-type'));
 }
 
-/** Everything that is wrong with the input, found before any case has changed data. */
+/** Lists every problem in the cases and options, before any case runs and changes data. */
 export function checkCases(cases: readonly McpParityCase[], options: McpParityOptions): string[] {
   if (!Array.isArray(cases) || cases.length === 0) return ['it needs a list of at least one case.'];
   return [

@@ -4,12 +4,12 @@ import { McpClientError } from '../client/mcp-client.error.js';
 import { getMcpCall } from '../dispatch/dispatch.js';
 import { reachApp, refuse, type AppUnderTest } from './app-under-test.js';
 import { checkCases } from './check-cases.js';
-import { compareBodies, type Found } from './compare-bodies.js';
-import { clientOf } from './create-test-client.js';
+import { compareBodies, type Difference } from './compare-bodies.js';
+import { createAppClient } from './create-test-client.js';
 import { McpParityError } from './parity.error.js';
 import type { McpParityCase, McpParityDifference, McpParityOptions } from './parity.interface.js';
 import {
-  inToolTerms,
+  toExpectedBody,
   readHttpAnswer,
   readToolAnswer,
   SUCCESS,
@@ -17,7 +17,7 @@ import {
 } from './read-answers.js';
 import { encodeBody } from './request-body.js';
 
-/** The MCP request itself was turned away, so there is no body of the route's to compare. */
+/** The MCP request itself was refused, so there is no route body to compare. */
 type Refused = Pick<Answer, 'status'>;
 
 const HIDDEN = 'a hidden tool';
@@ -44,14 +44,14 @@ export async function checkHttpParity(
     await options.reset?.();
     const tool = await callTool(app.getHttpServer(), target, one, { ...options, headers });
 
-    const name = one.name ?? `${one.tool} and ${methodOf(one)} ${one.request.url}`;
+    const name = one.name ?? `${one.tool} and ${getMethod(one)} ${one.request.url}`;
     const varying = [...(options.varying ?? []), ...(one.varying ?? [])];
     const found = [
       ...compareStatuses(tool.status, http.status, one.status),
       ...('body' in tool
         ? compareBodies(
             tool.body,
-            inToolTerms(http, tool, target.server.catalog.tools.get(one.tool)),
+            toExpectedBody(http, tool, target.server.catalog.tools.get(one.tool)),
             varying,
           )
         : []),
@@ -61,7 +61,7 @@ export async function checkHttpParity(
   if (differences.length > 0) throw new McpParityError(differences);
 }
 
-const methodOf = ({ request }: McpParityCase): string => request.method?.toUpperCase() ?? 'GET';
+const getMethod = ({ request }: McpParityCase): string => request.method?.toUpperCase() ?? 'GET';
 
 const mergeHeaders = (...layers: (Record<string, string> | undefined)[]): Record<string, string> =>
   Object.fromEntries(layers.flatMap((layer) => [...new Headers(layer)]));
@@ -70,7 +70,7 @@ function compareStatuses(
   tool: Answer['status'],
   http: Answer['status'],
   expected: number | undefined,
-): Found[] {
+): Difference[] {
   if (expected !== undefined && http !== expected) return [{ at: 'status', tool, http, expected }];
   const isSame =
     tool === http ||
@@ -89,7 +89,7 @@ async function sendRequest(
     server.catalog.tools.get(one.tool)?.options ?? {};
   const all = mergeHeaders({ accept: 'application/json, */*;q=0.8' }, headers, own);
   const init = {
-    method: methodOf(one),
+    method: getMethod(one),
     headers: all,
     body: await encodeBody(body, all),
     signal: AbortSignal.timeout(timeoutMs),
@@ -112,9 +112,9 @@ async function callTool(
     if (getMcpCall(request) && target.isOurs(request)) routeResponse = response;
   };
   const declared = target.server.catalog.tools.get(tool);
-  // The status of a standalone tool's private route is nobody's choice.
+  // A standalone tool's route is private, so its status means nothing and is not compared.
   if (declared?.info.kind !== 'standalone') httpServer.on('request', watch);
-  const client = clientOf(target, options);
+  const client = createAppClient(target, options);
   try {
     return readToolAnswer(await client.callTool(tool, args), routeResponse?.statusCode);
   } catch (error) {

@@ -1,11 +1,11 @@
 import { isRecord } from '../common/objects.js';
 import type { McpParityDifference } from './parity.interface.js';
 
-export type Found = Omit<McpParityDifference, 'case'>;
+export type Difference = Omit<McpParityDifference, 'case'>;
 
-const kindOf = (value: unknown): string =>
+const getJsonType = (value: unknown): string =>
   value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-const childOf = (value: unknown, key: string): unknown =>
+const getChild = (value: unknown, key: string): unknown =>
   Object.hasOwn(value as object, key) ? (value as Record<string, unknown>)[key] : undefined;
 
 function matches(pattern: string, path: readonly string[]): boolean {
@@ -14,18 +14,18 @@ function matches(pattern: string, path: readonly string[]): boolean {
   return steps.length === path.length && steps.every((step, i) => step === '*' || step === path[i]);
 }
 
-/** Each place where two JSON values differ. The order of keys is no difference. */
+/** Lists each place where two JSON values differ. The order of keys is ignored. */
 export function compareBodies(
   tool: unknown,
   http: unknown,
   varying: readonly string[],
   path: readonly string[] = ['body'],
-): Found[] {
+): Difference[] {
   const here = [{ at: path.join('.'), tool, http }];
-  if (kindOf(tool) !== kindOf(http)) return here;
+  if (getJsonType(tool) !== getJsonType(http)) return here;
   if (varying.some((pattern) => matches(pattern, path))) return [];
   if (!isRecord(tool) && !Array.isArray(tool)) return tool === http ? [] : here;
   return [...new Set([...Object.keys(tool), ...Object.keys(http as object)])].flatMap((key) =>
-    compareBodies(childOf(tool, key), childOf(http, key), varying, [...path, key]),
+    compareBodies(getChild(tool, key), getChild(http, key), varying, [...path, key]),
   );
 }

@@ -12,7 +12,9 @@ export interface McpTestClientOptions {
   server?: string;
   /** `modern` is revision 2026-07-28, and `legacy` the 2025 ones. @default 'modern' */
   era?: 'modern' | 'legacy';
-  /** Plays the user for `confirm` and `ask()`. Without it, the client cannot be asked. */
+  /**
+   * Answers for the user in `confirm` and `ask()`. Without it, the client declares no elicitation.
+   */
   answer?: (question: ElicitRequest['params']) => ElicitResult | Promise<ElicitResult>;
 }
 
@@ -23,7 +25,7 @@ export const CLIENT_RULES = {
   answer: callback,
 };
 
-export function clientOf(
+export function createAppClient(
   { server: { settings }, origin, fetch }: AppUnderTest,
   { headers, era, answer }: McpTestClientOptions,
 ): McpClient {
@@ -42,7 +44,7 @@ export function clientOf(
 }
 
 /**
- * The official client over an initialised app's real endpoint, with no port opened. It connects on
+ * Creates a client for an initialised app's real endpoint, without opening a port. It connects on
  * first use; `close()` it before the app.
  */
 export function createMcpTestClient(
@@ -51,5 +53,5 @@ export function createMcpTestClient(
 ): McpClient {
   const problems = checkOptions(options, CLIENT_RULES);
   if (problems.length > 0) refuse('createMcpTestClient', problems.join(' '));
-  return clientOf(reachApp('createMcpTestClient', app, options.server), options);
+  return createAppClient(reachApp('createMcpTestClient', app, options.server), options);
 }

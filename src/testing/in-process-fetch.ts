@@ -4,15 +4,15 @@ import type { Peer, SyntheticSocket } from '../dispatch/synthetic-socket.js';
 
 const BODILESS = new Set([204, 205, 304]);
 
-function headersOf(response: ServerResponse): [string, string][] {
+function listHeaders(response: ServerResponse): [string, string][] {
   return Object.entries(response.getHeaders()).flatMap(([name, value]) =>
     [value ?? []].flat().map((one): [string, string] => [name, String(one)]),
   );
 }
 
 /**
- * `fetch` with no socket. It resolves with the response's head and streams the rest, since progress
- * and questions come before a call's answer. A body is text or bytes, and no redirect is followed.
+ * A `fetch` that opens no socket. It resolves once the headers are sent and streams the body,
+ * because progress and questions arrive before a call's result. It follows no redirects.
  */
 export function fetchInProcess(
   dispatcher: Dispatcher,
@@ -53,13 +53,13 @@ export function fetchInProcess(
       reader = undefined;
     };
 
-    dispatcher.send(peer, parts, { data, end }, (itsSocket, response) => {
-      socket = itsSocket;
+    dispatcher.send(peer, parts, { data, end }, (created, response) => {
+      socket = created;
       signal?.addEventListener('abort', hangUp);
-      // Node calls this for an implicit head too.
+      // Node also calls this when the app writes a body without calling it first.
       response.writeHead = (...args: unknown[]) => {
         Reflect.apply(Object.getPrototypeOf(response).writeHead, response, args);
-        const init = { status: response.statusCode, headers: headersOf(response) };
+        const init = { status: response.statusCode, headers: listHeaders(response) };
         const hasBody = method !== 'HEAD' && !BODILESS.has(init.status);
         // In a promise, so that a status that `Response` refuses fails the fetch and not the app.
         resolve(Promise.resolve().then(() => new Response(hasBody ? stream : null, init)));

@@ -8,7 +8,7 @@ const show = (value: unknown): string =>
     ? 'nothing'
     : inspect(value, { breakLength: Infinity, maxArrayLength: 5, maxStringLength: 300 });
 
-function lineOf({ case: name, at, tool, http, expected }: McpParityDifference): string {
+function describeDifference({ case: name, at, tool, http, expected }: McpParityDifference): string {
   const wanted = expected === undefined ? '' : `, and ${expected} was expected`;
   return `- ${name}: at ${at}, the tool gave ${show(tool)} and HTTP gave ${show(http)}${wanted}`;
 }
@@ -22,7 +22,7 @@ export class McpParityError extends Error {
     super(
       [
         'The parity check failed:',
-        ...differences.slice(0, MAX_LINES).map(lineOf),
+        ...differences.slice(0, MAX_LINES).map(describeDifference),
         ...(more > 0 ? [`- and ${more} more, in \`differences\``] : []),
       ].join('\n'),
     );

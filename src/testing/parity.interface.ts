@@ -2,7 +2,7 @@ import type { McpTestClientOptions } from './create-test-client.js';
 
 /** A tool call, and the HTTP request that it should equal. */
 export interface McpParityCase {
-  /** What reports call the case. The default is the tool and the request. */
+  /** The case's name in reports. The default is the tool and the request. */
   name?: string;
   tool: string;
   arguments?: Record<string, unknown>;
@@ -11,7 +11,7 @@ export interface McpParityCase {
     method?: string;
     /** The path and query, with prefix and version: `/api/projects?page=2`. */
     url: string;
-    /** For this side alone, such as a version. */
+    /** Headers for the HTTP request only, such as an API version. */
     headers?: Record<string, string>;
     /**
      * Sent as JSON, except for `FormData`, `URLSearchParams`, a `Blob`, bytes, and a string under a
@@ -19,9 +19,9 @@ export interface McpParityCase {
      */
     body?: unknown;
   };
-  /** For both sides, over those of the options. */
+  /** Headers for both the tool call and the HTTP request. They override those in the options. */
   headers?: Record<string, string>;
-  /** The status that is expected, so that two equal refusals do not pass for a success. */
+  /** The expected status. Without it, a case also passes when both sides fail in the same way. */
   status?: number;
   /** Added to `varying` of the options. */
   varying?: readonly string[];
@@ -29,8 +29,8 @@ export interface McpParityCase {
 
 export interface McpParityOptions extends McpTestClientOptions {
   /**
-   * Fields whose values differ from run to run. Both sides must still have them, with one type.
-   * `id` is that key at any depth; `body.items.*.id` is a path.
+   * Fields whose values differ between runs. Both sides must still have them, with the same type.
+   * `id` means that key at any depth, and `body.items.*.id` is a path.
    */
   varying?: readonly string[];
   /** Runs before each side of each case, so that both start from the same data. */
@@ -44,6 +44,6 @@ export interface McpParityDifference {
   /** `undefined` where that side has nothing. */
   readonly tool: unknown;
   readonly http: unknown;
-  /** The case's `status`, when that is what was missed. */
+  /** The case's `status`, if the HTTP response had another. */
   readonly expected?: number;
 }

@@ -10,16 +10,18 @@ import { parseKeepingDigits } from '../json/exact-numbers.js';
 import { maskValue } from '../results/mask-result.js';
 import type { ResponseHeaders } from '../results/response-headers.js';
 
-/** What one side got, in terms that the other has too. */
+/**
+ * The response to a tool call or to an HTTP request, in a form in which the two can be compared.
+ */
 export interface Answer {
-  /** Words, where the tool has no status to give. */
+  /** A description, such as "a success", where a tool call has no status. */
   readonly status: number | string;
   readonly body: unknown;
-  /** A body with no content type, which a tool may give as text or as bytes. */
+  /** For a body with no content type: its form as bytes, since a tool may return it either way. */
   readonly asBytes?: object | undefined;
-  /** Bytes, which a tool gives as text if their file name says so. */
+  /** For a binary body: its form as text, which a tool returns if the file name suggests text. */
   readonly asText?: string | undefined;
-  /** The budget has cut the body. */
+  /** Whether the result was shortened to fit the size budget. */
   readonly isShortened?: boolean;
 }
 
@@ -69,9 +71,9 @@ function readFailure(text: string): Answer {
   if (status === 304) return { status, body: { location: '' } };
   if (status === undefined) return { status: 'an error', body: failure.error };
   if (details !== undefined) return { status, body: details };
-  // With no body of the app's, a code means that the server itself refused or withheld.
+  // A code without `details` means that the error came from the MCP server, not from the app.
   if (code !== undefined) return { status, body: { code, message } };
-  // The fixed answer to a crash says what Nest's own does.
+  // Our fixed message for a crash corresponds to the body that Nest sends for one.
   const isCrash = message === 'Internal server error';
   return { status, body: isCrash ? { statusCode: status, message } : undefined };
 }
@@ -83,7 +85,7 @@ function readBlock(block: ContentBlock): unknown {
   return describeBytes(Buffer.from(block.resource.blob, 'base64'), block.resource.mimeType);
 }
 
-/** What the agent got. A success carries no status, so it takes the one that its route answered. */
+/** Reads a tool's result. A success has no status, so the one that its route sent is used. */
 export function readToolAnswer(result: CallToolResult, routeStatus: number | undefined): Answer {
   const [first, ...rest] = result.content.map(readBlock);
   const last = rest.at(-1);
@@ -99,7 +101,7 @@ export function readToolAnswer(result: CallToolResult, routeStatus: number | und
   return { status: routeStatus ?? SUCCESS, body, isShortened };
 }
 
-/** The HTTP body, without the ends that a budget has cut from the tool's. */
+/** Shortens the HTTP body in the same places where the size budget shortened the tool's. */
 function cutLike(tool: unknown, http: unknown): unknown {
   if (typeof tool === 'string' && typeof http === 'string')
     return tool.endsWith(CUT_MARKER)
@@ -123,18 +125,18 @@ function redactLike(tool: unknown, http: unknown): unknown {
   );
 }
 
-/** The HTTP body as a tool would give it, where a result has another way to say the same. */
-export function inToolTerms(
+/** Converts the HTTP body to what the tool should return: hidden, redacted and shortened alike. */
+export function toExpectedBody(
   http: Answer,
   { body, isShortened }: Answer,
   tool: Tool | undefined,
 ): unknown {
-  const sent = wholeInToolTerms(http, body);
+  const sent = convertHttpBody(http, body);
   const whole = redactLike(body, tool ? maskValue(sent, tool.masking.onlyHiding()) : sent);
   return isShortened ? cutLike(body, whole) : whole;
 }
 
-function wholeInToolTerms({ body: http, asBytes, asText }: Answer, tool: unknown): unknown {
+function convertHttpBody({ body: http, asBytes, asText }: Answer, tool: unknown): unknown {
   if (asText !== undefined && typeof tool === 'string') return asText;
   if (asBytes && isRecord(tool) && 'sha256' in tool) return asBytes;
   if (http === undefined) {

@@ -1,13 +1,13 @@
 import type { Client, Transport, VersionNegotiationOptions } from '@modelcontextprotocol/client';
 import { Logger } from '@nestjs/common';
-import { maxMessageBytesOf } from '../limits.js';
+import { getMaxMessageBytes } from '../limits.js';
 import { McpClientError } from '../mcp-client.error.js';
 import type { ServerOptions } from '../options.interface.js';
 import { httpLink } from '../transports/http.link.js';
 import type { Link } from '../transports/link.interface.js';
 import { StdioLink } from '../transports/stdio.link.js';
-import { boundLists } from './bound-lists.js';
-import { describeError, detailsOf } from './describe-error.js';
+import { limitLists } from './limit-lists.js';
+import { describeError, readErrorDetails } from './describe-error.js';
 import { loadSdk, type Sdk } from './sdk.js';
 import { unlessAborted } from './waiting.js';
 
@@ -25,7 +25,7 @@ interface Established {
 /** One attempt to connect and, if it succeeds, that connection until its end. */
 export class ClientConnection {
   readonly established: Promise<Established>;
-  /** The calls that are using it now. */
+  /** The number of calls that are using this connection. */
   calls = 0;
   private readonly attempt = new AbortController();
   private readonly logger: Logger;
@@ -62,8 +62,8 @@ export class ClientConnection {
       return established;
     } catch (error) {
       this.state = 'failed';
-      const problem = `is unavailable: ${describeError(this.link?.ending ?? error)}`;
-      throw new McpClientError(this.name, 'unavailable', problem, detailsOf(error));
+      const problem = `is unavailable: ${describeError(this.link?.endReason ?? error)}`;
+      throw new McpClientError(this.name, 'unavailable', problem, readErrorDetails(error));
     } finally {
       clearTimeout(timer);
     }
@@ -79,8 +79,9 @@ export class ClientConnection {
     try {
       return await this.connect(sdk, { mode: 'auto', probe });
     } catch (error) {
-      // Other 2025-era servers exit on such a request.
-      if (this.link?.ending === undefined) throw error;
+      // Other 2025-era servers exit when a request comes before `initialize`. Start again without
+      // it.
+      if (this.link?.endReason === undefined) throw error;
       await this.link.close();
       return this.connect(sdk, { mode: 'legacy' });
     }
@@ -97,7 +98,7 @@ export class ClientConnection {
       ...options.sdkOptions,
       versionNegotiation,
     });
-    boundLists(client, maxMessageBytesOf(options));
+    limitLists(client, getMaxMessageBytes(options));
     await options.setup?.(client);
 
     this.attempt.signal.throwIfAborted();
@@ -110,7 +111,10 @@ export class ClientConnection {
   }
 }
 
-/** The protocol reads a result with no `resultType` as complete. The SDK would throw it away. */
+/**
+ * Fills in a missing `resultType`. The protocol says that it means "complete", but the SDK refuses
+ * it.
+ */
 function assumeComplete(transport: Transport): void {
   const deliver = transport.onmessage;
   transport.onmessage = (message, extra) => {

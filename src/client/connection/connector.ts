@@ -4,7 +4,7 @@ import type { McpCallOptions } from '../mcp-client.interface.js';
 import { checkCallOptions } from '../options.check.js';
 import type { ServerOptions } from '../options.interface.js';
 import { ClientConnection } from './connection.js';
-import { describeError, detailsOf } from './describe-error.js';
+import { describeError, readErrorDetails } from './describe-error.js';
 import { unlessAborted } from './waiting.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -13,7 +13,7 @@ export type Operation<T> = (client: Client, request: RequestOptions) => Promise<
 
 type CallRequest = RequestOptions & { signal: AbortSignal };
 
-/** Gives each call a connection to one server, and decides what a fault means for both. */
+/** Runs calls to one server. It connects when needed, and replaces a connection that has failed. */
 export class Connector {
   private readonly timeoutMs: number;
   private readonly calls = new Set<AbortController>();
@@ -38,7 +38,7 @@ export class Connector {
     const call = new AbortController();
     const cancel = (): void => call.abort(signal?.reason);
     const request = { signal: call.signal, timeout: timeoutMs, onprogress: onProgress };
-    // Before the timer, so that a connection that takes as long ends as `unavailable`.
+    // Start before the timer, so that a connection that times out is reported as `unavailable`.
     const outcome = this.attempt(operation, request, true);
     const timer = setTimeout(() => {
       call.abort(new McpClientError(this.name, 'timeout', `timed out after ${timeoutMs} ms.`));
@@ -74,16 +74,17 @@ export class Connector {
         request.signal.throwIfAborted();
         const isLost =
           error instanceof sdk.SdkError && error.code === sdk.SdkErrorCode.ConnectionClosed;
-        const isForgotten = link.isForgotten?.(error);
-        const isSpent = isLost || isForgotten || link.isReplaced?.(error);
-        if (isSpent && this.current === connection) this.current = undefined;
+        const isSessionLost = link.isSessionLost?.(error);
+        const isUnusable = isLost || isSessionLost || link.isReplaced?.(error);
+        if (isUnusable && this.current === connection) this.current = undefined;
         if (isLost) {
-          const problem = `was disconnected: ${describeError(link.ending ?? error)} The call may have run.`;
+          const problem = `was disconnected: ${describeError(link.endReason ?? error)} The call may have run.`;
           throw new McpClientError(this.name, 'disconnected', problem, { cause: error });
         }
-        // The only repeat: the server turned the request away before it ran anything.
-        if (isForgotten && mayRepeat) return this.attempt(operation, request, false);
-        const details = detailsOf(error);
+        // This is the only retry. It is safe because the server refused the request without running
+        // it.
+        if (isSessionLost && mayRepeat) return this.attempt(operation, request, false);
+        const details = readErrorDetails(error);
         const status = details.status ? ` with HTTP ${details.status}` : '';
         const problem = `failed the call${status}: ${describeError(error)}`;
         throw new McpClientError(this.name, 'failed', problem, details);
@@ -106,12 +107,12 @@ export class Connector {
     const connection = new ClientConnection(this.name, this.options, this.timeoutMs);
     this.connections.add(connection);
     this.current = connection;
-    // Every caller may have given up by then, and a child that hangs must still be stopped.
+    // Clean up even if every caller has given up, because a hanging child process must be stopped.
     connection.established.catch(() => this.discard(connection));
     return connection;
   }
 
-  /** One call's fault does not cut off the others, whose requests may yet be answered. */
+  /** Closes a replaced connection only after its last call, as the others may still be answered. */
   private closeIfDone(connection: ClientConnection): void {
     if (connection !== this.current && connection.calls === 0) void this.discard(connection);
   }

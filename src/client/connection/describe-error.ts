@@ -3,7 +3,7 @@ import { isRecord } from '../../common/objects.js';
 const MAX_CAUSES = 5;
 const MAX_LENGTH = 1_000;
 
-/** An error and its causes as one bounded sentence: a server may answer with a page of HTML. */
+/** Joins an error and its causes into one short sentence. A server may send a whole HTML page. */
 export function describeError(error: unknown): string {
   let text = '';
   let link = error;
@@ -18,7 +18,11 @@ export function describeError(error: unknown): string {
 }
 
 /** The JSON-RPC code and the HTTP status of one of the SDK's errors. */
-export function detailsOf(cause: unknown): { cause: unknown; code?: number; status?: number } {
+export function readErrorDetails(cause: unknown): {
+  cause: unknown;
+  code?: number;
+  status?: number;
+} {
   const { code, status } = isRecord(cause) ? cause : { code: undefined, status: undefined };
   return {
     cause,

@@ -1,6 +1,6 @@
 import { TIMED_OUT, within } from '../../common/within.js';
 
-/** Whether `work` ends, well or badly, within `ms`. */
+/** Whether `work` resolves or rejects within `ms`. */
 export const settlesWithin = async (work: Promise<unknown>, ms: number): Promise<boolean> =>
   (await within(ms, Promise.allSettled([work]))) !== TIMED_OUT;
 

@@ -8,7 +8,7 @@ async function readHeaders({ headers = {} }: McpHttpServerOptions): Promise<Head
   try {
     values = typeof headers === 'function' ? await headers() : headers;
   } catch (cause) {
-    // A `fetch` of its own that fails must not pass for a lost connection to the server.
+    // Wrap the error, so that a failed `fetch` inside `headers` is not taken for a lost connection.
     throw new Error('the `headers` function threw', { cause });
   }
   const problems = isRecord(values) ? headerProblems(values) : ['`headers` must give an object.'];
@@ -23,8 +23,8 @@ function redirectOrigin(response: Response, from: URL): string | undefined {
 }
 
 /**
- * A `fetch` that adds the configured headers, for the server's origin alone. The SDK's own
- * `requestInit` would also send them to whatever authorization server the server names.
+ * A `fetch` that adds the configured headers only for the server's own origin. The SDK's
+ * `requestInit` would also send them to any authorization server that the server names.
  */
 export function credentialedFetch(options: McpHttpServerOptions): FetchLike {
   const { origin } = new URL(options.url);
@@ -38,8 +38,8 @@ export function credentialedFetch(options: McpHttpServerOptions): FetchLike {
     new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
     const response = await send(input, { ...init, headers, redirect: 'manual' });
 
-    // The SDK follows redirects within the origin, but also from http to https. In OAuth discovery
-    // it takes a redirect as a reason to try the next address.
+    // Refuse a redirect to another origin, as the SDK would follow one from http to https. OAuth
+    // discovery is exempt, because there the SDK only moves on to the next address.
     const target = redirectOrigin(response, url) ?? origin;
     if (target === origin || url.pathname.startsWith('/.well-known/')) return response;
     await response.body?.cancel();

@@ -12,7 +12,7 @@ function isHeader(name: string, value: unknown): boolean {
   }
 }
 
-/** What is wrong with these headers. Unlike the errors of `Headers`, it quotes no value. */
+/** Lists the invalid headers. Unlike the errors of `Headers`, the messages never quote a value. */
 export function headerProblems(headers: object): string[] {
   if (Symbol.iterator in headers) return ['`headers` must be a plain object of names and values.'];
   return Object.entries(headers)

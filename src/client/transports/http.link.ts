@@ -2,14 +2,16 @@ import type { RequestId, Transport } from '@modelcontextprotocol/client';
 import { isRecord } from '../../common/objects.js';
 import type { Sdk } from '../connection/sdk.js';
 import { settlesWithin } from '../connection/waiting.js';
-import { maxMessageBytesOf, ReplyBacklog } from '../limits.js';
+import { getMaxMessageBytes, ReplyBacklog } from '../limits.js';
 import type { McpHttpServerOptions } from '../options.interface.js';
 import { credentialedFetch } from './credentialed-fetch.js';
 import { limitResponse } from './limit-response.js';
 import type { Link } from './link.interface.js';
 
 const END_SESSION_MS = 2_000;
-/** Bounds on a server's `retry`. Node runs a timer at once if its delay is past 32 bits. */
+/**
+ * Bounds for a server's `retry` delay. Node fires a timer at once if its delay overflows 32 bits.
+ */
 const RECONNECT_MS = { least: 250, most: 2 ** 31 - 1 };
 
 /** The requests that await an answer, by id. */
@@ -31,8 +33,8 @@ const isNetworkError = (error: unknown): boolean =>
   isRecord(error) && error.name === 'TypeError' && error.cause !== undefined;
 
 /**
- * Ties each request to its HTTP exchange. Left alone, the SDK waits for its timeout when a stream
- * ends with no answer, and in the 2025 era keeps the exchange of a cancelled request open.
+ * Ties each request to its HTTP exchange. Without this, the SDK waits for its timeout when a stream
+ * ends with no answer, and in the 2025 era leaves a cancelled request's exchange open.
  */
 function watchRequests(
   sdk: Sdk,
@@ -44,7 +46,7 @@ function watchRequests(
   const lost = (message: string, cause?: unknown): Error =>
     new sdk.SdkError(sdk.SdkErrorCode.ConnectionClosed, message, undefined, { cause });
 
-  // The SDK calls a handler that was there before its own.
+  // The SDK keeps this handler, and calls it before its own.
   transport.onmessage = (message) => {
     if (!('method' in message)) unanswered.get(message.id)?.resolve();
   };
@@ -62,7 +64,7 @@ function watchRequests(
     const id: RequestId = message.id;
     const exchange = new AbortController();
     try {
-      // The SDK fails a request whose `send` rejects, however late.
+      // Keep `send` pending until the answer arrives, so that rejecting it fails the request.
       await new Promise<void>((resolve, reject) => {
         unanswered.set(id, { resolve, reject, exchange });
         options?.requestSignal?.addEventListener('abort', () => resolve());
@@ -79,7 +81,7 @@ function watchRequests(
 }
 
 export function httpLink(sdk: Sdk, options: McpHttpServerOptions): Link {
-  const maxBytes = maxMessageBytesOf(options);
+  const maxBytes = getMaxMessageBytes(options);
   const unanswered: Unanswered = new Map();
   const send = credentialedFetch(options);
   let ending: string | undefined;
@@ -89,7 +91,10 @@ export function httpLink(sdk: Sdk, options: McpHttpServerOptions): Link {
     void transport.close();
   }
 
-  /** A POST fails alone. A stream that a GET opened may serve any call, and would be sent again. */
+  /**
+   * Handles an oversized response. For a POST, only its request fails. A GET stream ends the
+   * connection, because it may serve any call and the server would send the same event again.
+   */
   function refuse(error: Error, sent: unknown): void {
     const isMessage = typeof sent === 'string' && sent.startsWith('{');
     const request = isMessage && unanswered.get((JSON.parse(sent) as { id?: unknown }).id);
@@ -108,16 +113,17 @@ export function httpLink(sdk: Sdk, options: McpHttpServerOptions): Link {
 
   return {
     transport,
-    get ending() {
+    get endReason() {
       return ending;
     },
-    isForgotten(error) {
+    isSessionLost(error) {
       if (transport.sessionId === undefined || !(error instanceof sdk.SdkHttpError)) return false;
       // The protocol says 404, but the SDK's examples, and all that copied them, answer 400.
       const isAboutSession = /session|not initialized/i.test(error.message);
       return error.status === 404 || (error.status === 400 && isAboutSession);
     },
-    // With no session to forget, this is how a server of another era, or one with sessions, answers.
+    // A 400 without a session suggests a server of another protocol era, or one that needs
+    // sessions.
     isReplaced: (error) =>
       transport.sessionId === undefined &&
       error instanceof sdk.SdkHttpError &&

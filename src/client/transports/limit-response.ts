@@ -1,8 +1,11 @@
-import { sentTooMuch } from '../limits.js';
+import { describeOversized } from '../limits.js';
 
 const [LF, CR] = [0x0a, 0x0d];
 
-/** Gives, for each chunk of an event stream, the size of the largest event that it adds to. */
+/**
+ * Returns a function that takes each chunk of an event stream, and returns the size so far of the
+ * largest event in that chunk.
+ */
 function eventMeter(): (chunk: Uint8Array) => number {
   let size = 0;
   let previous = LF;
@@ -21,9 +24,9 @@ function eventMeter(): (chunk: Uint8Array) => number {
 }
 
 /**
- * The same response, whose body fails at a message of more than `maxBytes`. The SDK reads `body` as
- * events, which it does not keep, and `text()` and `json()` whole. How it reads decides what one
- * message is, since a server may give any content type.
+ * Wraps a response so that its body fails at a message over `maxBytes`. If the SDK reads `body` as
+ * a stream, each event is a message. If it calls `text()` or `json()`, the whole body is one. The
+ * content type cannot decide this, because a server may send any.
  */
 export function limitResponse(
   response: Response,
@@ -37,7 +40,7 @@ export function limitResponse(
     new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
         if (measure(chunk) <= maxBytes) return controller.enqueue(chunk);
-        const error = new Error(sentTooMuch('message', maxBytes));
+        const error = new Error(describeOversized('message', maxBytes));
         onExcess(error);
         throw error;
       },

@@ -1,14 +1,14 @@
 import type { Transport } from '@modelcontextprotocol/client';
 
-/** One way to a server, good for one connection. */
+/** A transport to a server, with what we need to detect its failures. It serves one connection. */
 export interface Link {
   readonly transport: Transport;
-  /** Why the connection ended, when it did so unasked. */
-  readonly ending?: string;
+  /** Why the connection ended, if we did not close it ourselves. */
+  readonly endReason?: string;
   /** Whether `error` says that the server ran nothing because it no longer knows our session. */
-  isForgotten?(error: unknown): boolean;
-  /** Whether `error` suggests that another server has taken the place of the one that we met. */
+  isSessionLost?(error: unknown): boolean;
+  /** Whether `error` suggests that the server has been replaced since we connected. */
   isReplaced?(error: unknown): boolean;
-  /** Resolves when nothing is left of the connection. It never rejects. */
+  /** Resolves when the connection is fully closed. It never rejects. */
   close(): Promise<void>;
 }

@@ -1,14 +1,12 @@
-import type { JSONRPCMessage, ReadBuffer, Transport } from '@modelcontextprotocol/client';
-import type { Logger } from '@nestjs/common';
 import { spawn, type ChildProcessWithoutNullStreams as Child } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import type { JSONRPCMessage, ReadBuffer, Transport } from '@modelcontextprotocol/client';
+import type { Logger } from '@nestjs/common';
 import type { Sdk } from '../connection/sdk.js';
 import { settlesWithin } from '../connection/waiting.js';
-import { maxMessageBytesOf, ReplyBacklog, sentTooMuch } from '../limits.js';
+import { getMaxMessageBytes, ReplyBacklog, describeOversized } from '../limits.js';
 import type { McpStdioServerOptions } from '../options.interface.js';
-import { childEnvironment } from './child-environment.js';
-import { forEachLine } from './for-each-line.js';
 import type { Link } from './link.interface.js';
 
 const HAS_GROUPS = process.platform !== 'win32';
@@ -16,12 +14,13 @@ const HAS_GROUPS = process.platform !== 'win32';
 const GRACE_MS = 2_000;
 
 /**
- * A server in a child process. The SDK's transport starts the server twice to learn its era, and
- * signals only the process that it started, which for `npx` or `uvx` is not the server.
+ * Runs a server as a child process. The SDK's transport is not used: it starts the server twice to
+ * detect its protocol era, and signals only its direct child, which for `npx` or `uvx` is not the
+ * server.
  */
 export class StdioLink implements Link, Transport {
   readonly transport = this;
-  ending?: string;
+  endReason?: string;
   onclose?: Transport['onclose'];
   onerror?: Transport['onerror'];
   onmessage?: Transport['onmessage'];
@@ -37,11 +36,11 @@ export class StdioLink implements Link, Transport {
     private readonly options: McpStdioServerOptions,
     private readonly logger: Logger,
   ) {
-    this.maxBytes = maxMessageBytesOf(options);
-    this.replies = new ReplyBacklog(this.maxBytes, (ending) => this.fail(ending));
+    this.maxBytes = getMaxMessageBytes(options);
+    this.replies = new ReplyBacklog(this.maxBytes, (reason) => this.fail(reason));
   }
 
-  // The SDK knows a stdio transport by these two properties.
+  // The SDK recognises a stdio transport by these two properties.
   get pid(): number | undefined {
     return this.child?.pid;
   }
@@ -73,7 +72,7 @@ export class StdioLink implements Link, Transport {
     const buffer = new this.sdk.ReadBuffer({ maxBufferSize: this.maxBytes });
     child.stdout.on('data', (chunk: Buffer) => this.read(buffer, chunk));
     child.stdout.once('end', () => {
-      // An exit usually follows, which says more.
+      // Wait for the exit that usually follows, which gives a better error message.
       void settlesWithin(gone, GRACE_MS).then(() => this.fail('its process closed its stdout'));
     });
     forEachLine(child.stderr, (line) => this.logger.log(line));
@@ -81,7 +80,7 @@ export class StdioLink implements Link, Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    // A write to a child that has died is answered by `onclose`, which can say how it died.
+    // A failed write is ignored here. `onclose` reports it, and can say how the child died.
     const line = this.sdk.serializeMessage(message);
     const write = (): Promise<unknown> =>
       new Promise((done) => this.child?.stdin.write(line, done));
@@ -96,7 +95,7 @@ export class StdioLink implements Link, Transport {
     try {
       buffer.append(chunk);
     } catch {
-      return this.fail(sentTooMuch('message', this.maxBytes));
+      return this.fail(describeOversized('message', this.maxBytes));
     }
     for (;;) {
       try {
@@ -104,16 +103,16 @@ export class StdioLink implements Link, Transport {
         if (message === null) return;
         this.onmessage?.(message);
       } catch (error) {
-        // A line of JSON that is no message, such as a log entry.
+        // The line is JSON but not a JSON-RPC message, such as a log entry.
         this.onerror?.(error as Error);
       }
     }
   }
 
-  private fail(ending: string): void {
+  private fail(reason: string): void {
     if (this.stopping) return;
-    this.ending = ending;
-    this.logger.warn(`Disconnected: ${ending}.`);
+    this.endReason = reason;
+    this.logger.warn(`Disconnected: ${reason}.`);
     this.stopping = this.stop(['SIGKILL']);
   }
 
@@ -125,7 +124,7 @@ export class StdioLink implements Link, Transport {
         if (signal) kill(child, signal);
         if (await settlesWithin(gone, GRACE_MS)) break;
       }
-      // Whatever the server started and left behind.
+      // Kill any process that the server started and left running.
       kill(child, 'SIGKILL');
       for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
     }
@@ -140,4 +139,35 @@ function kill(child: Child, signal: NodeJS.Signals): void {
   } catch {
     // No process is left in the group.
   }
+}
+
+const HARMLESS = /^(PATH|HOME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TMPDIR|TMP|TEMP)$/;
+const HARMLESS_ON_WINDOWS =
+  /^(PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|PROGRAMFILES|USERPROFILE|HOMEDRIVE|HOMEPATH|APPDATA|LOCALAPPDATA|TMP|TEMP)$/i;
+
+/** The environment of a child process. It leaves out the app's secrets unless `inheritEnv` asks. */
+function childEnvironment({ env, inheritEnv }: McpStdioServerOptions): NodeJS.ProcessEnv {
+  const harmless = process.platform === 'win32' ? HARMLESS_ON_WINDOWS : HARMLESS;
+  const names = [
+    ...Object.keys(process.env).filter((name) => inheritEnv === true || harmless.test(name)),
+    ...(typeof inheritEnv === 'object' ? inheritEnv : []),
+  ];
+  return { ...Object.fromEntries(names.map((name) => [name, process.env[name]])), ...env };
+}
+
+const MAX_PENDING = 64 * 1024;
+
+/**
+ * Calls `receive` with each non-blank line, and splits a very long one. Node's `readline` would
+ * buffer an endless line until the app ran out of memory.
+ */
+function forEachLine(input: Readable, receive: (line: string) => void): void {
+  let pending = '';
+  const take = (text: string): void => {
+    const lines = (pending + text).split(/[\r\n]/);
+    pending = lines.at(-1)!.length > MAX_PENDING ? '' : lines.pop()!;
+    for (const line of lines) if (line.trim()) receive(line);
+  };
+  input.setEncoding('utf8').on('data', take);
+  input.on('close', () => take('\n'));
 }
