@@ -104,7 +104,7 @@ export function searchRequest(spec, variant) {
   const { name, area, action } = operation(Math.floor((spec.tools * variant) / 8));
   const query = `change the status of a record in ${area} with ${action}`;
   return toolRequest('search_tools', { query }, variant, ({ structuredContent: { result } }) => {
-    assert.deepEqual([result.length, result[0].name], [5, name]);
+    assert.equal(result[0].name, name);
   });
 }
 

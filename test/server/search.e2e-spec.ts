@@ -10,7 +10,14 @@ import {
   UseGuards,
   type ExecutionContext,
 } from '@nestjs/common';
-import { defineTool, McpCtx, McpEvents, McpTool, type McpContext } from 'nestjs-mcp-controllers';
+import {
+  defineTool,
+  McpCtx,
+  McpEvents,
+  McpTool,
+  routeTools,
+  type McpContext,
+} from 'nestjs-mcp-controllers';
 import { checkHostRules } from '../../src/schema/host-rules.js';
 import { eras, errorOf, resultOf, startApp, textOf } from '../support/app.js';
 import { call, rpc, send } from '../support/raw.js';
@@ -80,7 +87,7 @@ beforeAll(async () => {
     mcp: {
       authorizer,
       visibilityGuards: [AdminGuard],
-      search: { pinned: ['whoami', 'staff_news', 'list_salaries'] },
+      search: { pinned: ['whoami', 'staff_news', 'list_salaries'], synonyms: [['wage', 'salary']] },
       tools: [
         plainTool('whoami'),
         plainTool('staff_news'),
@@ -138,7 +145,14 @@ describe.each(eras)('for a %s client', (era) => {
       'call_read_tool',
     ]);
     const results = [];
-    for (const query of ['invoices', 'salaries', 'staff news', 'refresh_widget']) {
+    for (const query of [
+      'invoices',
+      'salaries',
+      'staff news',
+      'refresh_widget',
+      'wages',
+      'void_invoice',
+    ]) {
       results.push(await search({ query }));
     }
     expect(results.map((result) => namesOf(resultOf(result)))).toEqual([
@@ -146,14 +160,19 @@ describe.each(eras)('for a %s client', (era) => {
       [],
       [],
       [],
+      [],
+      ['list_invoices'],
     ]);
     expect(results[1].structuredContent.notice).toContain('4 tools cover: chart, invoices,');
-    expect(JSON.stringify([tools, results])).not.toMatch(/payroll|salar|staff|widget|call_write/);
+    expect(JSON.stringify([tools, results])).not.toMatch(
+      /payroll|salar|staff|widget|call_write|void|create_/,
+    );
   });
 
   it('finds a tool with the one that looks up its id, and calls both', async () => {
     const { client, search, read, write } = await as('admin', era);
-    expect(resultOf(await search({ query: 'remove an invoice', limit: 2 }))).toEqual([
+    const found = await search({ query: 'void', limit: 2 });
+    expect(resultOf(found)).toEqual([
       {
         name: 'void_invoice',
         description: expect.any(String),
@@ -162,7 +181,11 @@ describe.each(eras)('for a %s client', (era) => {
       },
       expect.objectContaining({ name: 'list_invoices', readOnlyHint: true }),
     ]);
-    expect(resultOf(await search({ query: 'invoices' }))).toHaveLength(5);
+    expect(found.structuredContent.notice).toBe(
+      'More tools: close_books, create_invoice, send_reminders. Search for a name to get its schema.',
+    );
+    expect(resultOf(await search({ query: 'invoices' }))).toHaveLength(3);
+    expect(namesOf(resultOf(await search({ query: 'wages' })))).toEqual(['list_salaries']);
     expect(resultOf(await read({ name: 'list_invoices', fields: ['id'] }))).toEqual([{ id: 1 }]);
     expect(resultOf(await client.callTool({ name: 'list_invoices' }))).toHaveLength(1);
 
@@ -252,6 +275,55 @@ it.each([
   expect([(await send(server.url, { body: [body], headers })).json].flat()).toEqual([json]);
 });
 
+it.each([
+  ['void_invoice', ['void_invoice']],
+  [' `void_invoice` ', ['void_invoice']],
+  ['void_invoice, close_books', ['void_invoice', 'close_books']],
+])('gives for the query %j only the tools that it names', async (query, names) => {
+  const result = await (await as('admin')).search({ query });
+  expect([namesOf(resultOf(result)), result.structuredContent.notice]).toEqual([names, undefined]);
+});
+
+it('gives long hits by name only, unless `limit` asks for them', async () => {
+  const tools = Array.from({ length: 60 }, (_, at) =>
+    plainTool(`report_${at}`, { description: 'A report. '.repeat(80) }),
+  );
+  const client = await (await startApp({ mcp: { tools, search: true } })).connect();
+  const search = async (more = {}) => {
+    const call = { name: 'search_tools', arguments: { query: 'report', ...more } };
+    const { result, notice }: any = (await client.callTool(call)).structuredContent;
+    return [result.length, notice.match(/report_\d+/g).length];
+  };
+  expect([await search(), await search({ limit: 25 })]).toEqual([
+    [2, 40],
+    [25, 35],
+  ]);
+});
+
+it("finds a tool by its method's name, also where two controllers share a class name", async () => {
+  const controllers = ['shop', 'admin'].map((prefix) => {
+    @Controller(prefix)
+    class OrdersController {
+      @Post(':id') reconcile() {}
+    }
+    return OrdersController;
+  });
+  @Controller('ledger')
+  class LedgerController {
+    @Post() @McpTool({ name: 'books', title: 'Books' }) amortise() {}
+  }
+  const { connect } = await startApp({
+    controllers: [...controllers, LedgerController],
+    mcp: { tools: [routeTools({ from: controllers })], search: { pinned: ['post_shop_by_id'] } },
+  });
+  const client = await connect();
+  const search = async (query: string) =>
+    namesOf(resultOf(await client.callTool({ name: 'search_tools', arguments: { query } })));
+  expect(await search('reconcile')).toEqual(['post_admin_by_id', 'post_shop_by_id']);
+  expect(await search('amortise')).toEqual(['books']);
+  expect((await client.listTools()).tools[0].title).toBe('Reconcile orders');
+});
+
 it('reads a search as models send it', async () => {
   const { search } = await as('admin');
   const clean = resultOf(await search({ query: 'new invoice', limit: 1 }));
@@ -298,13 +370,19 @@ it('keeps the list short, and the hits whole and within resultBudget', async () 
   expect(resultOf(result).map(({ description }: any) => description.length)).toEqual([
     500, 500, 500,
   ]);
-  expect(result.structuredContent.notice).toContain('2 more');
+  expect(result.structuredContent.notice).toMatch(/^More tools: report_\d+, /);
   expect(result.content.map(({ text }: any) => text).join('').length).toBeLessThanOrEqual(2_000);
 });
 
 it.each([
   [{ search: { pinned: ['whoam'] } }, /`search.pinned` names "whoam", which is not a tool/],
   [{ search: { pins: [] } }, /pins/],
+  ...[['trade', 'activity'], [['trade']], [['trade', ' ']], { trade: 'activity' }].map(
+    (synonyms): [object, RegExp] => [
+      { search: { synonyms } },
+      /`search.synonyms` must be a list, each item a list of two or more words/,
+    ],
+  ),
   [{ search: true, tools: [plainTool('search_tools')] }, /search_tools.*`search`/s],
   [{ search: true, tools: [plainTool('call_write_tool')] }, /call_write_tool.*`search`/s],
 ])('stops the boot for %j', async (mcp: any, message) => {

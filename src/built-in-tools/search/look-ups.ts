@@ -81,8 +81,23 @@ function requiredNames(schema: unknown, depth = 2): string[] {
 
 const isSame = (a: Need, b: Need): boolean => a.nouns.some((noun) => b.nouns.includes(noun));
 
-/** How surely a read-only tool gives an id that `hit` needs: 0 for not at all. */
-export function lookUpFit(candidate: IdUse, need: Need, hit: IdUse): number {
+/** The first of the reading tools that most surely give an id that `hit` needs. */
+export function findLookUp<Candidate extends { readonly ids: IdUse }>(
+  candidates: readonly Candidate[],
+  need: Need,
+  hit: IdUse,
+): Candidate | undefined {
+  let best: Candidate | undefined;
+  let bestFit = 0;
+  for (const candidate of candidates) {
+    const fit = rateLookUp(candidate.ids, need, hit);
+    if (fit > bestFit) [best, bestFit] = [candidate, fit];
+  }
+  return best;
+}
+
+/** How surely a tool gives the id: 0 for not at all. */
+function rateLookUp(candidate: IdUse, need: Need, hit: IdUse): number {
   // It may need the ids that lead to this one, as a project's list of issues does, and no others.
   const isUsable = candidate.needs.every(
     (own) => !isSame(own, need) && hit.needs.some((other) => isSame(own, other)),

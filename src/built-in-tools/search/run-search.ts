@@ -1,57 +1,71 @@
 import type { Grant } from '../../authorization/grant.js';
-import type { Catalog } from '../../catalog/catalog.interface.js';
-import type { McpToolEntry } from '../../interfaces/entry.interface.js';
+import type { Catalog, Tool } from '../../catalog/catalog.interface.js';
 import type { Server } from '../../invocation/server.interface.js';
 import { DEFAULT_BUDGET } from '../../options/settings.js';
 import type { ToolSuccess } from '../../results/tool-success.js';
 import { findableTools } from '../findable-tools.js';
 import { SearchIndex } from './search-index.js';
-import { summarise } from './summary.js';
+import type { Searchable } from './searchable.js';
+import { findAreas, summarise } from './summary.js';
+import { writeAnswer } from './write-answer.js';
 
-const leftOut = (count: number): string =>
-  `Left out to keep this short: ${count} more. Search with narrower words.`;
+/** Without a `limit`, at most this many hits are given in full, within this many characters. */
+const DEFAULT_HITS = { count: 3, length: 2_000 };
+
+type IndexedTool = Searchable & { readonly entry: Tool };
 
 /** The first search of a catalog builds its index. */
-const indexes = new WeakMap<Catalog, SearchIndex<McpToolEntry>>();
+const indexes = new WeakMap<Catalog, SearchIndex<IndexedTool>>();
 
 export async function runSearch(
   server: Server,
   grant: Grant,
   query: string,
-  limit: number,
+  limit: number | undefined,
 ): Promise<ToolSuccess> {
   const { catalog, settings } = server;
   await grant.check(catalog.tools.values());
   const tools = findableTools(catalog, grant);
-  if (!indexes.has(catalog)) indexes.set(catalog, new SearchIndex(catalog.infos.tools));
-  const index = indexes.get(catalog)!;
-  const visible = new Set(tools.map(({ info }) => info));
-  const hits = index
-    .search(query, limit, (info) => visible.has(info))
-    .map(({ name, title, description = title ?? '', inputSchema, readOnlyHint }) => ({
-      name,
-      description: catalog.tools.get(name)!.listing.description ?? description,
-      inputSchema,
-      readOnlyHint,
-    }));
-  if (hits.length === 0) {
-    return successOf([], `No tool matches. ${summarise(tools)} Search again with such words.`);
-  }
-
-  // Only whole hits go, and the best one stays: a tool cannot be called from part of its schema.
+  const visible = new Set(tools);
   const budget =
     settings.resultBudget === true ? DEFAULT_BUDGET : settings.resultBudget || Infinity;
-  const whole = successOf(hits);
-  if (whole.json!.text.length <= budget || hits.length === 1) return whole;
-  let length = '['.length + leftOut(hits.length).length;
-  const kept = hits.filter(
-    (hit, at) => (length += JSON.stringify(hit).length + 1) <= budget || at === 0,
-  );
-  return successOf(kept, leftOut(hits.length - kept.length));
+
+  const named = readNames(query).map((name) => catalog.tools.get(name)!);
+  if (named.length > 0 && named.every((tool) => visible.has(tool))) {
+    const count = limit ?? named.length;
+    return writeAnswer({ hits: named, related: [], count, length: Infinity, budget });
+  }
+
+  const ranking = getIndex(server).search(query, ({ entry }) => visible.has(entry));
+  const hits = ranking.hits.map(({ entry }) => entry);
+  return writeAnswer({
+    hits,
+    related: ranking.related.map(({ entry }) => entry),
+    ...(limit ? { count: limit, length: Infinity } : DEFAULT_HITS),
+    budget,
+    ...(hits.length === 0 && {
+      advice: `No tool matches. ${summarise(tools)} Search again with such words.`,
+    }),
+  });
 }
 
-const successOf = (value: object[], notice?: string): ToolSuccess => ({
-  json: { kind: 'json', text: JSON.stringify(value), value },
-  blocks: [],
-  ...(notice && { notices: [notice] }),
-});
+/** The query as names of tools, in case it is that: one, or several that are not plain words. */
+function readNames(query: string): string[] {
+  const names = [...new Set(query.split(/[\s,"'`]+/).filter(Boolean))];
+  return names.length > 1 && names.some((name) => /^[a-z]+$/.test(name)) ? [] : names;
+}
+
+function getIndex({ catalog, settings: { search } }: Server): SearchIndex<IndexedTool> {
+  if (!indexes.has(catalog)) {
+    const tools = [...catalog.tools.values()].map((entry) => ({
+      entry,
+      // The library names the method of a `defineTool()`, so that name says nothing.
+      handler: entry.owner.kind === 'definition' ? undefined : entry.target.route.methodName,
+      areas: findAreas(entry),
+      ...entry.info,
+    }));
+    const synonyms = typeof search === 'object' ? search.synonyms : undefined;
+    indexes.set(catalog, new SearchIndex(tools, synonyms));
+  }
+  return indexes.get(catalog)!;
+}

@@ -6,7 +6,8 @@ function tool(name: string, route: string, description = '', required: string[] 
   const [method, path] = route.split(' ');
   const properties = Object.fromEntries(required.map((one) => [one, {}]));
   const inputSchema = { properties, required };
-  return { name, description, method, path, tags: [], readOnlyHint: method === 'GET', inputSchema };
+  const [areas, readOnlyHint] = [[path.split('/')[1]], method === 'GET'];
+  return { name, description, method, path, tags: [], areas, readOnlyHint, inputSchema };
 }
 
 const TOOLS = [
@@ -16,7 +17,7 @@ const TOOLS = [
   tool('find_categories', 'GET /categories'),
   tool('find_people', 'GET /directory'),
   tool('get_invoice', 'GET /invoices/:id'),
-  tool('get_issue', 'GET /projects/:projectId/issues/:number'),
+  tool('get_issue', 'GET /projects/:projectId/issues/:number', '', ['number']),
   tool('get_profile', 'GET /auth/me'),
   tool('list_invoices', 'GET /invoices'),
   tool('list_issues', 'GET /projects/:projectId/issues'),
@@ -43,8 +44,8 @@ const TOOLS = [
 ];
 
 const index = new SearchIndex(TOOLS);
-const search = (query: string, limit = 5) =>
-  index.search(query, limit, () => true).map(({ name }) => name);
+const search = (query: string, among = index) =>
+  among.search(query, () => true).hits.map(({ name }) => name);
 
 it.each([
   ['category', 'find_categories'],
@@ -58,7 +59,12 @@ it.each([
   ['edit the invoice', 'patch_invoice'],
   ['new invoice', 'create_invoice'],
   ['erase', 'void_invoice'],
-  [' get_invoice ', 'get_invoice'],
+  ['who am I', 'get_profile'],
+  ['list bills', 'list_invoices'],
+  ['log in', 'signin'],
+  ['how do I remove an invoice?', 'void_invoice'],
+  ['get rid of an invoice', 'void_invoice'],
+  ['cancel an invoice', 'void_invoice'],
   ['depenses', 'fr'],
   ['DÉPENSE'.normalize('NFD'), 'fr'],
   ['Rechnung', 'de'],
@@ -84,21 +90,80 @@ it.each(['weather forecast', 'get the weather', 'remove weather', '', '?!', '__p
 it.each([
   ['void', ['void_invoice', 'list_invoices']],
   ['line', ['addLine', 'list_invoices', 'search_products']],
-  ['get_issue', ['get_issue', 'list_projects', 'list_issues']],
+  ['number', ['get_issue', 'list_projects', 'list_issues']],
   ['badge', ['send_badge', 'get_profile']],
 ])('follows the hit for "%s" with the tools that look up its ids', (query, names) => {
-  expect(search(query, 3)).toEqual(names);
-  expect(search(query, 1)).toEqual(names.slice(0, 1));
+  expect(search(query)).toEqual(names);
 });
 
 it('favours a search of the data for a query that names a record', () => {
-  expect(search('products', 1)).toEqual(['list_products']);
-  expect(search('Acme products', 1)).toEqual(['search_products']);
+  expect(search('products')[0]).toBe('list_products');
+  expect(search('Acme products')[0]).toBe('search_products');
+});
+
+describe('among tools with no descriptions', () => {
+  const bare = new SearchIndex([
+    tool('delete_space', 'POST /spaces/delete'),
+    tool('expire_token', 'DELETE /tokens/:id'),
+    tool('get_album', 'GET /albums/:id'),
+    tool('get_albums', 'GET /albums', '', ['page', 'size', 'sort', 'owner', 'from', 'to']),
+    tool('get_album_covers', 'GET /albums/:id/covers'),
+    tool('get_refund', 'GET /refunds/:id'),
+    tool('get_space_info', 'POST /spaces/info'),
+    tool('get_workspace_spaces', 'POST /spaces'),
+    tool('list_fonts', 'GET /fonts'),
+    tool('make_refund', 'POST /refunds'),
+    tool('remove_draft', 'DELETE /drafts/:id'),
+    tool('x1', 'DELETE /a', '删除用户'),
+    tool('x2', 'GET /b', '分页查询所有用户的列表'),
+  ]);
+
+  it.each([
+    ['list albums', 'get_albums'],
+    ['list spaces', 'get_workspace_spaces'],
+    ['refund an order', 'make_refund'],
+    ['delete a space', 'delete_space'],
+    ['expire a token', 'expire_token'],
+    ['删除用户', 'x1'],
+    ['用户', 'x2'],
+  ])('ranks for "%s" first %s', (query, name) => {
+    expect(search(query, bare)[0]).toBe(name);
+  });
+
+  it.each(['space', 'deleted spaces', 'rename a space', 'show spaces to delete', 'open a space'])(
+    'lets no delete lead for "%s"',
+    (query) => expect(search(query, bare).indexOf('delete_space')).toBeGreaterThan(0),
+  );
+
+  it('only mentions a delete that is the one match of a harmless query', () => {
+    const ranking = bare.search('show drafts', () => true);
+    expect(ranking).toMatchObject({ hits: [], related: [{ name: 'remove_draft' }] });
+  });
+});
+
+it('mentions the other tools of the same area', () => {
+  const { related } = index.search('void', () => true);
+  expect(related.map(({ name }) => name)).toEqual([
+    'addLine',
+    'create_invoice',
+    'get_invoice',
+    'patch_invoice',
+  ]);
+});
+
+it.each([
+  ['list initiatives', ['Initiative', 'project'], 'list_projects'],
+  ['list stock keeping units', ['stock keeping unit', 'product'], 'list_products'],
+  ['mer', ['MER', 'exports monthly'], 'exportPDFReport'],
+  ['查看项目列', ['项目', 'project'], 'list_projects'],
+])('finds "%s" with the synonyms %j', (query, group, name) => {
+  expect(search(query)[0]).not.toBe(name);
+  expect(search(query, new SearchIndex(TOOLS, [group]))[0]).toBe(name);
 });
 
 it('looks up the `ids` of a write with the search of everything', () => {
   const tools = [tool('follow', 'PUT /following', '', ['ids']), tool('omnibox', 'GET /v1/search')];
-  expect(new SearchIndex(tools).search('follow', 5, () => true)).toEqual(tools);
+  expect(new SearchIndex(tools).search('follow', () => true).hits).toEqual(tools);
 });
 
 it('knows an id by its path where its name says something else', () => {
@@ -106,7 +171,7 @@ it('knows an id by its path where its name says something else', () => {
     tool('suspend', 'POST /customers/:accountId/suspend'),
     tool('who', 'GET /search/customers'),
   ];
-  expect(new SearchIndex(tools).search('suspend', 5, () => true)).toEqual(tools);
+  expect(new SearchIndex(tools).search('suspend', () => true).hits).toEqual(tools);
 });
 
 it('answers as if the tools that are hidden did not exist', () => {
@@ -118,13 +183,15 @@ it('answers as if the tools that are hidden did not exist', () => {
     'issue',
     'line',
     'project',
-    'get_invoice',
+    'bill',
+    'void',
+    'Acme',
   ];
   fc.assert(
     fc.property(fc.subarray(TOOLS), fc.subarray(words, { maxLength: 4 }), (visible, chosen) => {
       const query = chosen.join(' ');
-      expect(index.search(query, 10, (one) => visible.includes(one))).toEqual(
-        new SearchIndex(visible).search(query, 10, () => true),
+      expect(index.search(query, (one) => visible.includes(one))).toEqual(
+        new SearchIndex(visible).search(query, () => true),
       );
     }),
     { seed: 15, numRuns: 300 },

@@ -1,110 +1,83 @@
-import { lookUpFit, readIdUse, type IdUse, type Need } from './look-ups.js';
-import { readQuery, readTool, SEARCHES } from './read-terms.js';
+import { findLookUp, readIdUse } from './look-ups.js';
+import { readQuery, type Query } from './read-query.js';
+import { readTool } from './read-tool.js';
+import { rankTools, type Corpus, type Scorable } from './score-tools.js';
 import type { Searchable } from './searchable.js';
-import { termsOf } from './terms.js';
+import { Synonyms } from './synonyms.js';
 
-/** BM25's usual constants: how soon repeats stop counting, and how much length does. */
-const K1 = 1.2;
-const B = 0.75;
+/** The look-ups of this many hits come before any further hit. */
+const LEADING_HITS = 3;
 
-interface Document<Tool> {
+interface Document<Tool> extends Scorable {
   readonly tool: Tool;
-  readonly position: number;
-  readonly length: number;
-  readonly ids: IdUse;
+}
+
+export interface Ranking<Tool> {
+  /** The best matches, then the tools that look up their ids, then the other matches. */
+  readonly hits: readonly Tool[];
+  /** Tools that are worth a mention, such as the others in the areas of the best matches. */
+  readonly related: readonly Tool[];
 }
 
 /**
- * Ranks tools by BM25 over weighted fields. The index holds only facts about single tools. Every
- * statistic is taken in the search, from the tools that the caller may see, so that the others
- * cannot change a hit or its place.
+ * Ranks tools for a query. The index holds only facts about single tools. Every statistic is taken
+ * during a search, from the tools that the caller may see, so a hidden tool cannot change a result.
  */
 export class SearchIndex<Tool extends Searchable> {
   private readonly documents: Document<Tool>[];
-  /** Term to the tools that have it, with its weighted count in each. */
-  private readonly postings = new Map<string, { document: Document<Tool>; count: number }[]>();
+  private readonly documentsByTerm = new Map<string, Document<Tool>[]>();
+  private readonly synonyms: Synonyms;
 
-  constructor(tools: readonly Tool[]) {
-    this.documents = tools.map((tool, position) => {
-      const { terms, length } = readTool(tool);
-      const document = { tool, position, length, ids: readIdUse(tool) };
-      for (const [term, count] of terms) {
-        if (!this.postings.has(term)) this.postings.set(term, []);
-        this.postings.get(term)!.push({ document, count });
+  constructor(tools: readonly Tool[], synonyms?: readonly (readonly string[])[]) {
+    this.synonyms = new Synonyms(synonyms);
+    this.documents = tools.map((tool) => ({ tool, ids: readIdUse(tool), ...readTool(tool) }));
+    for (const document of this.documents) {
+      for (const term of document.terms.keys()) {
+        if (!this.documentsByTerm.has(term)) this.documentsByTerm.set(term, []);
+        this.documentsByTerm.get(term)!.push(document);
       }
-      return document;
-    });
+    }
   }
 
-  /** The best matches. A hit that needs an id is followed by the tool that looks one up. */
-  search(query: string, limit: number, isVisible: (tool: Tool) => boolean): Tool[] {
-    const visible = this.documents.filter(({ tool }) => isVisible(tool));
-    const scores = this.score(query, visible);
-    // The sort is stable, so ties stay in the catalog's order.
-    const ranked = visible.sort((a, b) => scores[b.position]! - scores[a.position]!);
-    const readOnly = ranked.filter(({ tool }) => tool.readOnlyHint);
-
-    const hits = new Set<Document<Tool>>();
-    for (const hit of ranked) {
-      if (hits.size >= limit || scores[hit.position] === 0) break;
-      hits.add(hit);
-      for (const need of hit.ids.needs) hits.add(bestLookUp(readOnly, need, hit) ?? hit);
-    }
-    return [...hits].slice(0, limit).map(({ tool }) => tool);
-  }
-
-  /** By position; 0 for a tool that does not match. */
-  private score(query: string, visible: readonly Document<Tool>[]): Float64Array {
-    const scores = new Float64Array(this.documents.length);
-    const isVisible = new Uint8Array(this.documents.length);
-    let meanLength = 0;
-    for (const { position, length } of visible) {
-      isVisible[position] = 1;
-      meanLength += length / visible.length;
-    }
-    const postingsOf = (term: string) =>
-      this.postings.get(term)?.filter(({ document }) => isVisible[document.position]) ?? [];
-    const add = (term: string, weight: number, isOnlyForMatches = false): void => {
-      const postings = postingsOf(term);
-      const rarity = Math.log(
-        1 + (visible.length - postings.length + 0.5) / (postings.length + 0.5),
-      );
-      for (const {
-        document: { position, length },
-        count,
-      } of postings) {
-        if (isOnlyForMatches && scores[position] === 0) continue;
-        const damping = K1 * (1 - B + (B * length) / meanLength);
-        scores[position]! += (weight * rarity * count) / (count + damping);
-      }
+  search(text: string, isVisible: (tool: Tool) => boolean): Ranking<Tool> {
+    const onlyVisible = (all: Document<Tool>[] = []) => all.filter(({ tool }) => isVisible(tool));
+    const corpus: Corpus<Document<Tool>> = {
+      documents: onlyVisible(this.documents),
+      findHolders: (term) => onlyVisible(this.documentsByTerm.get(term)),
     };
+    const query = readQuery(text, this.synonyms);
+    const ranked = rankTools(query, corpus);
+    const first = ranked.find((document) => mayLead(document, query, corpus));
+    if (!first) return { hits: [], related: ranked.map(({ tool }) => tool) };
 
-    const { terms, subjects, actions, isOnlyActions } = readQuery(query);
-    for (const [term, weight] of terms) add(term, weight);
-    // "Remove" favours the DELETE among the tools that match, and does not bring every DELETE.
-    for (const action of actions) add(action, 1, !isOnlyActions);
-    // A word that no tool has is likely the name of a record, which a search of the data finds.
-    const isUnknown = (word: string): boolean =>
-      [...termsOf(word).keys()].every((term) => postingsOf(term).length === 0);
-    if (subjects.some(isUnknown)) add(SEARCHES, 1, true);
-
-    const named = visible.find(({ tool }) => tool.name === query.trim());
-    if (named) scores[named.position] = Number.MAX_VALUE;
-    return scores;
+    const leading = [...new Set([first, ...ranked.slice(0, LEADING_HITS)])].slice(0, LEADING_HITS);
+    // The matches come first, so that of two look-ups that fit alike, the better match is taken.
+    const reads = [...new Set([...ranked, ...corpus.documents])].filter(
+      ({ action }) => action === 'read',
+    );
+    const lookUps = leading.flatMap((hit) =>
+      hit.ids.needs.flatMap((need) => findLookUp(reads, need, hit.ids) ?? []),
+    );
+    const hits = new Set([...leading, ...lookUps, ...ranked].map(({ tool }) => tool));
+    const others = corpus.documents.map(({ tool }) => tool).filter((tool) => !hits.has(tool));
+    const related = [...new Set(leading.flatMap(({ tool }) => tool.areas))].flatMap((area) =>
+      others.filter(({ areas }) => areas.includes(area)),
+    );
+    return { hits: [...hits], related: [...new Set(related)] };
   }
 }
 
-/** The first of those that fit best. */
-function bestLookUp<Tool>(
-  candidates: readonly Document<Tool>[],
-  need: Need,
-  hit: Document<Tool>,
-): Document<Tool> | undefined {
-  let best: Document<Tool> | undefined;
-  let bestFit = 0;
-  for (const candidate of candidates) {
-    const fit = lookUpFit(candidate.ids, need, hit.ids);
-    if (fit > bestFit) [best, bestFit] = [candidate, fit];
-  }
-  return best;
+/**
+ * Agents tend to call the first hit, so a delete leads only if the query asks for it. A query may
+ * ask with the app's own verb, as in "expire a token": a first word that only deletes have.
+ */
+function mayLead(document: Scorable, query: Query, corpus: Corpus<Scorable>): boolean {
+  if (document.action !== 'delete' || query.mayDelete) return true;
+  if (!query.unknownVerb) return false;
+  const { terms, synonyms } = query.unknownVerb;
+  return [terms, ...synonyms].some((spelling) => {
+    const [stem = ''] = spelling.keys();
+    const holders = corpus.findHolders(stem);
+    return holders.includes(document) && holders.every(({ action }) => action === 'delete');
+  });
 }

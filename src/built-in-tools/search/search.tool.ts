@@ -10,7 +10,6 @@ import {
 import { summarise } from './summary.js';
 
 const MAX_QUERY_LENGTH = 1_000;
-const DEFAULT_LIMIT = 5;
 const MAX_LIMIT = 50;
 
 const PARAMETERS = {
@@ -31,7 +30,7 @@ const PARAMETERS = {
     schema: {
       type: 'integer',
       minimum: 1,
-      description: `The most tools to give; ${DEFAULT_LIMIT} by default, and never over ${MAX_LIMIT}.`,
+      description: 'How many tools to give in full. Default 3.',
     },
     expected: 'a whole number, 1 or more',
     read: (sent) => Math.min(readCount(sent) ?? 0, MAX_LIMIT) || undefined,
@@ -49,7 +48,7 @@ export const searchTool: BuiltInTool = {
     return {
       name: SEARCH_TOOL,
       title: 'Search tools',
-      description: `Finds this server's tools for a job, each with its input schema. Call one with ${calling}. ${summarise(tools)}`,
+      description: `Finds this server's tools for a job: the best with their schemas, more by name. Call one with ${calling}. ${summarise(tools)}`,
       inputSchema: inputSchemaOf(PARAMETERS),
       annotations: {
         readOnlyHint: true,
@@ -60,7 +59,7 @@ export const searchTool: BuiltInTool = {
     };
   },
   resolve(server, { grant }, args) {
-    const { query, limit = DEFAULT_LIMIT } = readArguments(PARAMETERS, args);
+    const { query, limit } = readArguments(PARAMETERS, args);
     return {
       answer: async () => (await import('./run-search.js')).runSearch(server, grant, query!, limit),
     };

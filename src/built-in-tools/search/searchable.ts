@@ -5,7 +5,11 @@ export interface Searchable {
   readonly name: string;
   readonly title?: string;
   readonly description?: string;
+  /** The name of the method that runs it. */
+  readonly handler?: string;
   readonly tags: readonly string[];
+  /** The parts of the app that it belongs to. */
+  readonly areas: readonly string[];
   readonly method?: string;
   readonly path?: string;
   readonly readOnlyHint: boolean;

@@ -6,7 +6,7 @@ const MAX_AREA_LENGTH = 40;
 const NO_AREA = /^(?:api|v\d+|[:*{].*)?$/;
 
 /** A tool's tags, or else the first word of its path, or else its name. */
-function areasOf({ info, target }: Tool): readonly string[] {
+export function findAreas({ info, target }: Tool): readonly string[] {
   if (info.tags.length > 0) return info.tags;
   const segments = info.kind === 'route' ? target.route.ownPath.split(/[/{]/) : [];
   return [segments.find((segment) => !NO_AREA.test(segment)) ?? info.name];
@@ -16,7 +16,7 @@ function areasOf({ info, target }: Tool): readonly string[] {
 export function summarise(tools: readonly Tool[]): string {
   if (tools.length === 0) return 'You have no tools here.';
   const counts = new Map<string, number>();
-  for (const area of tools.flatMap(areasOf)) counts.set(area, (counts.get(area) ?? 0) + 1);
+  for (const area of tools.flatMap(findAreas)) counts.set(area, (counts.get(area) ?? 0) + 1);
 
   const named: string[] = [];
   let length = 0;
