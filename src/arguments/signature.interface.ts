@@ -5,6 +5,27 @@ import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions } from '../interfaces/tool-options.interface.js';
 import type { PathParameter } from '../routing/path-template.js';
 import type { BoundArguments } from '../routing/target.js';
+import type { Shape } from '../schema/shape.js';
+
+interface ParameterPosition {
+  readonly index: number;
+  readonly place: 'params' | 'query' | 'body';
+  readonly key: string | undefined;
+}
+
+/** What the `types` option knows of one handler, from its source code. */
+export interface SourceTypes {
+  readonly description: string | undefined;
+  /** `known`, with the parameter's declared type wherever that leaves something unknown. */
+  fill(known: Shape, parameter: ParameterPosition, options: McpSignatureOptions): Shape;
+  isRequired(parameter: ParameterPosition): boolean;
+}
+
+export type SourceTypesLookup = (
+  type: Type,
+  methodName: string,
+  warn: (kind: string, text: string) => void,
+) => SourceTypes | undefined;
 
 /** Everything that decides what a tool takes and gives. */
 export interface SignatureSource {
@@ -15,6 +36,7 @@ export interface SignatureSource {
   readonly route?: { readonly method: string; readonly pathParameters: readonly PathParameter[] };
   /** The app's global pipes, in order. */
   readonly globalPipes: readonly object[];
+  readonly findSourceTypes?: SourceTypesLookup | undefined;
   /** Whether the app's query parser reads `a[b]=c` as an object. */
   readonly nestedQueries?: boolean;
   /** Whether the app's form parser reads `a[b]` as a plain name. */

@@ -3,6 +3,7 @@ import { ROUTE_ARGS_METADATA } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 
 export interface HandlerParameter {
+  readonly index: number;
   readonly kind: 'params' | 'query' | 'body' | 'file' | 'files' | 'response' | 'other';
   /** The `id` of `@Param('id')`. It is absent when the parameter takes the whole object. */
   readonly key: string | undefined;
@@ -34,6 +35,7 @@ export function parametersOf(owner: Type, methodName: string): HandlerParameter[
   return Object.entries(recorded)
     .sort(([, a], [, b]) => a.index - b.index)
     .map(([id, { index, data, pipes = [], schema }]) => ({
+      index,
       kind: KINDS[id.slice(0, id.indexOf(':'))] ?? 'other',
       key: typeof data === 'string' && data ? data : undefined,
       type: types[index],

@@ -53,6 +53,8 @@ export interface ObjectContent {
   readonly isUnknown?: boolean | undefined;
   /** The app refuses other keys. */
   readonly strict?: boolean;
+  /** The server refuses other keys, since the app would take them and not read them. */
+  readonly closed?: boolean;
   /** The app's validation removes other keys, without a word. */
   readonly strips?: boolean;
   /** Marks an object whose keys are a tool's arguments, and holds the names it must refuse. */

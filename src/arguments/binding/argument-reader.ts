@@ -132,6 +132,7 @@ export class ArgumentReader {
     const { findings } = this;
     const content = object?.content;
     const paths = content?.reserved?.size ? this.reservedHere() : inherited;
+    const isClosed = (content?.reserved || content?.closed) && !content.rest;
     const result: Record<string, unknown> = {};
     let isChanged = false;
     let unknown: string[] | undefined;
@@ -149,7 +150,7 @@ export class ArgumentReader {
       findings.steps.push(key);
       if (!inside || (key === '__proto__' && (object || paths.length > 0))) {
         findings.refuse((path) => `${quoted(path)} cannot be set. Leave it out.`);
-      } else if (!field && content?.reserved && !content.rest) (unknown ??= []).push(key);
+      } else if (!field && isClosed) (unknown ??= []).push(key);
       else if (given === null && isUnset(field, object)) findings.noteNull();
       else if (Object.hasOwn(result, name)) {
         findings.refuse(

@@ -39,6 +39,7 @@ export async function buildSignature(
     reader,
     handlerParameters: handler ? parametersOf(handler.type, handler.methodName) : [],
     documentedIn: parameterLookUpOf(ownersOf(handler)),
+    sourceTypes: handler && source.findSourceTypes?.(handler.type, handler.methodName, warn),
     problems,
     warn,
     ...source,
@@ -87,7 +88,7 @@ export async function buildSignature(
   return {
     inputSchema,
     ...output,
-    description,
+    description: description ?? context.sourceTypes?.description,
     hasUnknownArguments:
       !custom && [...shapes.values()].some((one) => one.object?.content.isUnknown),
     warnings,

@@ -35,9 +35,9 @@ export function sharedPipes({ handler, globalPipes }: SignatureSource): object[]
 export function argumentParameters(context: SignatureContext): Parameter[] {
   const shared = sharedPipes(context);
   const parameters: Parameter[] = [];
-  for (const { kind: place, key, type, schema, pipes } of context.handlerParameters) {
+  for (const { kind: place, index, key, type, schema, pipes } of context.handlerParameters) {
     if (place === 'params' || place === 'query' || place === 'body')
-      parameters.push({ place, key, type, schema, pipes: shared.concat(pipes) });
+      parameters.push({ place, index, key, type, schema, pipes: shared.concat(pipes) });
   }
   return parameters;
 }

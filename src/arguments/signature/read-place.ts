@@ -3,10 +3,11 @@ import type { ValidationSettings } from '../../nest/pipes.js';
 import type { SwaggerOptions } from '../../nest/swagger.js';
 import { intersect, overlay } from '../../schema/combine-shapes.js';
 import { shapeOfInitial } from '../../schema/dto/design-type.js';
-import { causeOfGap } from '../../schema/dto/describe-gap.js';
+import { causeOfGap, RUN_TYPES } from '../../schema/dto/describe-gap.js';
 import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
 import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
 import { acceptsUndefined } from '../../schema/standard/read-standard-schema.js';
+import { fillFromSource } from './fill-from-source.js';
 import { ownersOf, sharedPipes, type Parameter, type ParameterPlace } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
 import type { SignatureContext } from './signature-context.js';
@@ -14,6 +15,12 @@ import { spreadFields } from './spread-parameters.js';
 
 const SWAGGER_PLACES = { params: 'path', query: 'query', body: 'body' };
 const DECORATORS = { params: '@Param', query: '@Query', body: '@Body' };
+
+interface WholePlace {
+  readonly shape?: Shape;
+  /** The one parameter that takes the whole place, unless Swagger or an option describes that. */
+  readonly parameter?: Parameter | undefined;
+}
 
 /** The shape of one place in the request, or `undefined` when the handler does not read it. */
 export async function readPlace(
@@ -25,10 +32,12 @@ export async function readPlace(
   const documented = context.documentedIn(SWAGGER_PLACES[place]);
   const isGiven = context.options[context.route ? place : 'input'];
   if (own.length === 0 && documented.length === 0 && !isGiven) return undefined;
-  const whole = await readWhole(place, own, documented, context);
+  const { shape: whole, parameter: sole } = await readWhole(place, own, documented, context);
   // `input` is all that a standalone tool is validated against.
   if (!context.route && context.options.input) return whole;
-  if (whole?.type && whole.type !== 'object') return withWarning(whole, place, context);
+  const fill = (shape: Shape): Shape => (sole ? fillFromSource(shape, sole, context) : shape);
+  const filled = whole && fill(whole);
+  if (filled?.type && filled.type !== 'object') return withWarning(filled, place, context);
 
   const content = whole?.object?.content;
   const fields = new Map(content?.fields.map((field) => [field.name, field]));
@@ -57,7 +66,7 @@ export async function readPlace(
 
   const unknown = (): Partial<ObjectContent> => ({
     rest: {},
-    isUnknown: place !== 'params' && !whole?.type,
+    isUnknown: !whole?.type,
     warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, own, context),
   });
   const { type, object } = objectOf({
@@ -65,7 +74,7 @@ export async function readPlace(
     ...(whole && (content ?? unknown())),
     fields: [...fields.values()],
   });
-  return { type, object, description: whole?.description, union: whole?.union };
+  return fill({ type, object, description: whole?.description, union: whole?.union });
 }
 
 async function readWhole(
@@ -73,15 +82,19 @@ async function readWhole(
   parameters: readonly Parameter[],
   documented: readonly SwaggerOptions[],
   context: SignatureContext,
-): Promise<Shape | undefined> {
+): Promise<WholePlace> {
   const { route, options } = context;
-  if (route && options[place]) return read(options[place], [], `\`${place}\``, context);
+  if (route && options[place]) {
+    return { shape: await read(options[place], [], `\`${place}\``, context) };
+  }
   if (!route && options.input) {
-    return read(options.input, readPipes(sharedPipes(context)).validation, '`input`', context);
+    const { validation } = readPipes(sharedPipes(context));
+    return { shape: await read(options.input, validation, '`input`', context) };
   }
 
-  const shapes: Shape[] = [];
-  for (const parameter of parameters.filter(({ key }) => !key)) {
+  const unkeyed = parameters.filter(({ key }) => !key);
+  let shapes: Shape[] = [];
+  for (const parameter of unkeyed) {
     const { source, validation, shape } = readPipes(parameter.pipes);
     const label = `${DECORATORS[place]}()`;
     const declared = parameter.schema ?? source ?? parameter.type;
@@ -96,19 +109,30 @@ async function readWhole(
         context,
       ),
     );
-  if (shapes.length === 0 && !described.some(({ type }) => type)) return undefined;
+  if (shapes.length === 0 && !described.some(({ type }) => type)) return {};
+  if (shapes.length > 1 && described.length === 0) {
+    // Each may read other keys, so the types of only some of them would refuse too much.
+    const filled = shapes.map((shape, index) => fillFromSource(shape, unkeyed[index]!, context));
+    if (filled.every(({ type }) => type)) shapes = filled;
+  }
 
   const declared = shapes.length > 0 ? shapes.reduce(intersect) : {};
   const swagger = described.reduce(overlay, {});
-  return isOpaque(declared) && swagger.type ? swagger : overlay(swagger, declared);
+  const isFromSwagger =
+    swagger.object && !isOpaque(swagger) && (!declared.object || isOpaque(declared));
+  return {
+    shape: isOpaque(declared) && swagger.type ? swagger : overlay(swagger, declared),
+    parameter: unkeyed.length === 1 && !isFromSwagger ? unkeyed[0] : undefined,
+  };
 }
 
 async function readKeyed(
-  { place, type, schema, pipes }: Parameter,
+  parameter: Parameter,
   name: string,
   known: Field | undefined,
   context: SignatureContext,
 ): Promise<Field> {
+  const { place, type, schema, pipes } = parameter;
   const facts = readPipes(pipes);
   const label = locate(place, name, context);
   const source = schema ?? facts.source ?? type;
@@ -119,15 +143,15 @@ async function readKeyed(
   const isEnforced = standard ?? declared.object;
   const documented = known?.shape ?? {};
   const base = isEnforced ? overlay(documented, declared) : overlay(declared, documented);
-  let shape = overlay(base, facts.shape);
+  let shape = fillFromSource(overlay(base, facts.shape), parameter, context);
   if (!shape.type && !shape.types) shape = overlay(shape, shapeOfInitial(shape.keywords?.default));
 
   if (shape.type === 'array' && !shape.items?.type && !shape.items?.types) {
-    const fix = 'Add new ParseArrayPipe({ items: String }), with the right type.';
+    const fix = `${RUN_TYPES}, or add new ParseArrayPipe({ items: String }), with the right type.`;
     const items: Shape = place === 'body' ? {} : { type: 'string' };
     shape = { ...shape, items, warning: `the element type of ${label} is unknown. ${fix}` };
   } else if (!shape.type && !shape.types && !standard) {
-    const fix = 'Give it a class or a primitive type, or a pipe such as ParseIntPipe.';
+    const fix = `${RUN_TYPES}, or give it a class or a primitive type, or a pipe such as ParseIntPipe.`;
     const warning =
       place === 'params'
         ? undefined
@@ -137,12 +161,13 @@ async function readKeyed(
 
   const hasRequiredFields = declared.object?.content.fields.some((field) => field.required);
   const enforced = standard ? !acceptsUndefined(standard) : hasRequiredFields || undefined;
+  const isDeclaredRequired = context.sourceTypes?.isRequired(parameter) ?? false;
   return Object.assign({}, known, {
     // What a pipe drops from another parameter's object, this parameter still gets.
     hidden: known?.hidden === 'dropped' ? undefined : known?.hidden,
     name,
     shape,
-    required: facts.required ?? enforced ?? known?.required ?? false,
+    required: facts.required ?? enforced ?? known?.required ?? isDeclaredRequired,
   });
 }
 
@@ -186,7 +211,7 @@ function withWarning(shape: Shape, place: ParameterPlace, context: SignatureCont
   if (shape.type !== 'array' || shape.items) return shape;
   const warning =
     `the element type of ${locate(place, '', context)} is unknown. ` +
-    `Add new ParseArrayPipe({ items: ItemDto }), or describe it with \`${place}: [ItemDto]\`.`;
+    `${RUN_TYPES}, add new ParseArrayPipe({ items: ItemDto }), or describe it with \`${place}: [ItemDto]\`.`;
   return { ...shape, warning };
 }
 
@@ -198,7 +223,7 @@ function unknownShape(
   const cause = causeOfGap(parameters.find(({ key }) => !key)?.type);
   return (
     `the shape of ${locate(place, '', context)} is unknown, ${cause}, so any argument ` +
-    `is accepted. Use a DTO class, or describe it with \`${context.route ? place : 'input'}\`.`
+    `is accepted. ${RUN_TYPES}, use a DTO class, or describe it with \`${context.route ? place : 'input'}\`.`
   );
 }
 

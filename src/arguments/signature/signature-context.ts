@@ -3,7 +3,7 @@ import type { HandlerParameter } from '../../nest/handler-parameters.js';
 import type { SwaggerOptions } from '../../nest/swagger.js';
 import { createValidatorFactory } from '../../schema/json/json-validator.js';
 import { ShapeReader } from '../../schema/shape-reader.js';
-import type { SignatureSource } from '../signature.interface.js';
+import type { SignatureSource, SourceTypes } from '../signature.interface.js';
 
 /** Work that the tools of one boot share. */
 export interface SignatureCache {
@@ -33,6 +33,7 @@ export interface SignatureContext extends SignatureSource {
   readonly handlerParameters: readonly HandlerParameter[];
   /** What Swagger's decorators say of one place, by OpenAPI's `in`. */
   documentedIn(this: void, place: string): SwaggerOptions[];
+  readonly sourceTypes: SourceTypes | undefined;
   readonly problems: string[];
   /** `kind` is a short code that warnings with the same fix share, such as `schema-gap`. */
   warn(this: void, kind: string, text: string): void;

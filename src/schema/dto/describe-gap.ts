@@ -1,6 +1,9 @@
 import type { Type } from '@nestjs/common';
 import { designTypeOf } from '../../nest/metadata.js';
-import type { Shape } from '../shape.js';
+import type { Direction, Shape } from '../shape.js';
+
+/** The first fix that a warning about an unknown shape offers. */
+export const RUN_TYPES = 'Run `nestjs-mcp types` and set the `types` option';
 
 /** Completes "the shape of x is unknown, ...", for a value whose recorded type says nothing. */
 export function causeOfGap(recorded: unknown): string {
@@ -11,18 +14,26 @@ export function causeOfGap(recorded: unknown): string {
 }
 
 /** A warning for a property whose shape the metadata does not tell, with its fix. */
-export function describeGap(shape: Shape, owner: Type, property: string): string | undefined {
+export function describeGap(
+  shape: Shape,
+  owner: Type,
+  property: string,
+  direction: Direction,
+): string | undefined {
+  // `types` holds arguments only.
+  const [add, give] =
+    direction === 'input' ? [`${RUN_TYPES}, or add`, `${RUN_TYPES}, or give`] : ['Add', 'Give'];
   const name = `${owner.name}.${property}`;
   if (shape.type === 'array') {
-    if (shape.items && !describeGap(shape.items, owner, property)) return undefined;
+    if (shape.items && !describeGap(shape.items, owner, property, direction)) return undefined;
     return (
-      `the element type of ${name} is unknown. Add @Type(() => ItemDto), ` +
+      `the element type of ${name} is unknown. ${add} @Type(() => ItemDto), ` +
       'or a validator such as @IsString({ each: true }).'
     );
   }
   if (shape.type === 'object' ? shape.object : (shape.type ?? shape.types)) return undefined;
   return (
-    `the shape of ${name} is unknown, ${causeOfGap(designTypeOf(owner, property))}. Give it a ` +
+    `the shape of ${name} is unknown, ${causeOfGap(designTypeOf(owner, property))}. ${give} it a ` +
     'class with @Type(), a validator such as @IsString(), or @ApiProperty({ type }).'
   );
 }

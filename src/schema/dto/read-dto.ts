@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Type } from '@nestjs/common';
 import { documentedProperties } from '../../nest/swagger.js';
 import type { ObjectContent } from '../shape.js';
+import { RUN_TYPES } from './describe-gap.js';
 import type { DtoContext } from './dto-context.interface.js';
 import { readInputField } from './read-input-field.js';
 import { readOutputField } from './read-output-field.js';
@@ -52,7 +53,7 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
   if (whitelists.length === 0 && decorated.length === 0) {
     const warning =
       `${owner.name} has no decorators that tell its fields, so any are accepted. ` +
-      'Add class-validator decorators or @ApiProperty() to them.';
+      `${RUN_TYPES}, or add class-validator decorators or @ApiProperty() to them.`;
     // One warning for the class is enough, so its fields give none.
     const untyped = fields.map((field) => ({
       ...field,

@@ -53,7 +53,8 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
       keywords: hasDefault ? { default: facts.isConstant ? facts.initial : undefined } : undefined,
       nullable: isNullAllowed || (!!shape.nullable && (!refusesNull || context.isSkipped)),
       notes: mayBeRequired ? [describeCondition(others)] : undefined,
-      warning: describeGap(shape, owner, property) ?? describeEmptied(facts, shape, context),
+      warning:
+        describeGap(shape, owner, property, 'input') ?? describeEmptied(facts, shape, context),
     }),
     required,
     // A property with an initial value and no annotation is recorded as `Object` too.

@@ -33,7 +33,7 @@ export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
     property,
     shape: overlay(shape, {
       nullable: !isRefused(null),
-      warning: describeGap(declared, owner, property),
+      warning: describeGap(declared, owner, property, 'output'),
     }),
     required: !exposure.isConditional && isRefused(undefined),
     hidden: exposure.isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,
