@@ -8,7 +8,7 @@ import type { McpAuthorizer } from './authorizer.js';
 import { ANONYMOUS, Grant } from './grant.js';
 import { AuthorizationUnavailableError } from './ready-made.js';
 
-/** What one message names, as the caller wrote it. */
+/** The tool, resource or prompt that one message asks for. It is untrusted, and may not exist. */
 export interface Named {
   readonly tool?: string;
   readonly resource?: string;
@@ -26,7 +26,7 @@ export type Authorize = (
   named: Named,
 ) => Promise<Grant | Denial> | Grant;
 
-/** Runs a server's authorizer. Whatever goes wrong in it is a denial. */
+/** Wraps a server's authorizer. Any error in it denies the request, with a fitting HTTP status. */
 export function createAuthorize(
   { id, name, version, path }: Settings,
   catalog: Catalog,

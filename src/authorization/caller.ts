@@ -11,39 +11,39 @@ import { sign } from '../store/keys.js';
 import type { Named } from './authorize.js';
 import { ANONYMOUS, type Grant } from './grant.js';
 
-/** Who sent one MCP request, before the authorizer has decided. */
+/** The sender of one MCP request, before the authorizer has run. */
 export interface Sender {
-  /** The adapter's own request and response. */
+  /** The adapter's request and response objects. */
   readonly request: McpRequest;
   readonly response: unknown;
   readonly transport: McpTransport;
-  /** As they arrived, before the app's middleware: it runs again for the route's request. */
+  /** The headers as they arrived, since the app's middleware runs again for the route's request. */
   readonly headers: IncomingHttpHeaders;
   readonly peer: Peer;
-  /** Fires when nobody waits for the answer any more. */
+  /** Fires when the caller no longer waits for the response. */
   readonly cancellation: Cancellation;
 }
 
-/** One admitted MCP request. */
+/** The sender of one MCP request, after the authorizer has admitted it. */
 export interface Caller extends Sender {
   readonly grant: Grant;
-  /** What the request named. The rate limit has counted these. */
+  /** The entries that the request asks for. The rate limit has already counted them. */
   readonly named: readonly Named[];
-  /** What the request makes the server hold, and the account that it is charged to. */
+  /** The request's memory charges, and the account that they count against. */
   readonly holdings: Holdings;
-  /** What is on its way to the client, where more than the answer can be sent. */
+  /** The queue of messages to the client, if the transport can send more than the response. */
   readonly outbox?: Outbox;
 }
 
 type Identified = Pick<Caller, 'grant' | 'request' | 'headers'>;
 
-/** Who is calling, in a way that they cannot change: by subject or, if anonymous, by address. */
+/** A key that the caller cannot vary: their subject or, if they are anonymous, their IP address. */
 export function ownerOf({ grant, request }: Identified): string {
   const { subject } = grant.authorization;
   return subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`;
 }
 
-/** Tells callers apart: by subject or, for anonymous ones, by their credentials. */
+/** A key that tells callers apart: their subject or, if anonymous, a hash of their credentials. */
 export function identityOf({ grant, headers }: Identified, { confirmation }: Settings): string {
   const { subject } = grant.authorization;
   if (subject !== ANONYMOUS) return `subject:${subject}`;
@@ -55,8 +55,8 @@ export function identityOf({ grant, headers }: Identified, { confirmation }: Set
 }
 
 /**
- * Whose share of a quota a request takes. An authorizer may admit several API keys with no subject,
- * and those are told apart. Where no credential is checked, only the address counts.
+ * The quota account of a request. Callers who were admitted with no subject, as by different API
+ * keys, get an account for each credential. If nothing checks credentials, only the address counts.
  */
 export function accountOf(caller: Identified, settings: Settings): Account {
   const owner = ownerOf(caller);

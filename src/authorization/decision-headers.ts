@@ -2,7 +2,7 @@ import { HEADER_NAME, whyReserved } from '../common/header-names.js';
 
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-/** A decision's `headers`, with lower-case names. No reason for refusing them quotes a value. */
+/** Checks a decision's `headers`, and lower-cases their names. Errors never quote a value. */
 export function readDecisionHeaders(
   given: unknown,
   refuse: (reason: string) => never,

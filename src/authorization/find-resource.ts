@@ -7,7 +7,7 @@ export interface ResourceMatch {
   readonly variables: UriVariables;
 }
 
-/** The visible resource that a URI means: a fixed one, or else the most specific template. */
+/** Finds the visible resource for a URI: a fixed one, or else the most specific template. */
 export function findResource(
   catalog: Catalog,
   grant: Grant,
@@ -26,7 +26,7 @@ export function findResource(
   return best;
 }
 
-/** The visible template with exactly this text, as a completion names it. */
+/** Finds the visible template with exactly this text, which is how a completion refers to it. */
 export function findTemplate(catalog: Catalog, grant: Grant, text: string): Resource | undefined {
   return [...catalog.resources.values()].find(
     (one) => one.info.uriTemplate === text && grant.allows(one),

@@ -12,10 +12,10 @@ const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'claims', 'h
 const NONE: readonly string[] = Object.freeze([]);
 const NO_CLAIMS = Object.freeze({});
 
-/** A flag for each entry, by its `position`: is it listed? A Set of 1,000 names is far slower. */
+/** One flag for each entry, by `position`, set if the decision lists it. A Set is much slower. */
 type Listed = Uint8Array | undefined;
 
-/** The verdicts of `visibilityGuards`. An entry that one covers passes only once it is checked. */
+/** The verdicts of `visibilityGuards`. An entry that has such a guard fails until it is checked. */
 export interface Screen {
   passes(entry: Entry): boolean;
   /** Whether a guard said no, as opposed to failing or taking too long. */
@@ -23,17 +23,17 @@ export interface Screen {
   check(entries: readonly Entry[]): Promise<void>;
 }
 
-/** An authorizer's decision, checked. It holds for one request. */
+/** An authorizer's validated decision for one request: who is calling, and what they may see. */
 export class Grant {
   readonly authorization: McpAuthorization;
-  /** The credentials for the route's request, in place of the caller's. Keep them from all else. */
+  /** Credentials that replace the caller's in the route's request. They must go nowhere else. */
   readonly headers: Readonly<Record<string, string>> | undefined;
   /** Set for a caller who has signed in through `McpLogin`. */
   readonly agent: Agent | undefined;
   private readonly screen: Screen | undefined;
   private readonly listed: { tool: Listed; resource: Listed; prompt: Listed };
 
-  /** Throws for a decision that is not exactly as documented: a slip must not allow more. */
+  /** Throws if the decision is not exactly as documented, so that a typo cannot grant more. */
   constructor(decision: unknown, catalog: Catalog) {
     if (!isRecord(decision)) refuse('is neither false nor an object with `subject`');
     for (const key in decision) {
@@ -51,9 +51,9 @@ export class Grant {
       'headers' in decision ? readDecisionHeaders(decision.headers, refuse) : undefined;
     this.agent = (decision as { [AGENT]?: Agent })[AGENT];
     this.listed = {
-      tool: listedIn(decision, 'tools', catalog),
-      resource: listedIn(decision, 'resources', catalog),
-      prompt: listedIn(decision, 'prompts', catalog),
+      tool: readListed(decision, 'tools', catalog),
+      resource: readListed(decision, 'resources', catalog),
+      prompt: readListed(decision, 'prompts', catalog),
     };
   }
 
@@ -62,17 +62,17 @@ export class Grant {
     return !this.screen && !this.listed.tool && !this.listed.resource && !this.listed.prompt;
   }
 
-  /** Whether `check` must come before `allows`, `find` and whatever uses them. */
+  /** Whether visibility guards apply. If so, call `check` before `allows` or `find`. */
   get isScreened(): boolean {
     return this.screen !== undefined;
   }
 
-  /** A copy, since a server with no authorizer has one grant for everyone. */
+  /** Returns a copy, because a server with no authorizer shares one grant among all callers. */
   screenedBy(screen: Screen): Grant {
     return Object.assign(Object.create(Grant.prototype), this, { screen });
   }
 
-  /** Runs the `visibilityGuards` of these entries, once each for a request. It never rejects. */
+  /** Runs the `visibilityGuards` of these entries, at most once each. It never rejects. */
   async check(entries: Iterable<Entry>): Promise<void> {
     await this.screen?.check([...entries].filter((entry) => this.listsWithTwins(entry)));
   }
@@ -87,7 +87,7 @@ export class Grant {
     return !this.screen.passes(entry) && !this.screen.refuses(entry);
   }
 
-  /** Those of the entries that are not hidden. */
+  /** The entries that this caller may see. */
   async visible<T extends Entry>(entries: ReadonlyMap<string, T>): Promise<T[]> {
     await this.check(entries.values());
     return [...entries.values()].filter((entry) => this.allows(entry));
@@ -103,7 +103,7 @@ export class Grant {
     return info.scopes.every((scope) => this.authorization.scopes.includes(scope));
   }
 
-  /** `headers` do not count: an authorizer may make a new credential each time. */
+  /** Ignores `headers`, because an authorizer may create a new credential each time. */
   equals(other: Grant): boolean {
     const comparable = ({ authorization, listed }: Grant): unknown => [
       { ...authorization, scopes: new Set(authorization.scopes) },
@@ -122,7 +122,7 @@ export class Grant {
   }
 }
 
-function listedIn(
+function readListed(
   decision: Record<string, unknown>,
   key: 'tools' | 'resources' | 'prompts',
   catalog: Catalog,

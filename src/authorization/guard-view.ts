@@ -5,8 +5,8 @@ import type { Sender } from './caller.js';
 import type { Grant } from './grant.js';
 
 /**
- * Makes the request and response that one entry's visibility guards get. They show the caller as a
- * route would see them, and no arguments. What a guard sets on them stays there.
+ * Returns a function that creates the request and response for one entry's visibility guards. The
+ * request has the caller's headers and user, but no arguments. Changes to it affect nothing else.
  */
 export function guardViews(
   sender: Sender,
@@ -15,7 +15,7 @@ export function guardViews(
 ): () => [request: object, response: object] {
   const headers = forwardHeaders(sender.headers, dropHeaders);
   exchangeCredentials(headers, grant.headers);
-  // Adapters have getters for some of these, which an assignment would not get past.
+  // Adapters define some of these as getters, which a plain assignment cannot override.
   const slot = (value?: unknown): PropertyDescriptor => ({ value, writable: true });
   const base: object = Object.create(sender.request, {
     user: slot(sender.request.user),
@@ -25,7 +25,7 @@ export function guardViews(
     body: slot(),
   });
   leaveRequestScope(base);
-  const response = inert(sender.response as object);
+  const response = makeInert(sender.response as object);
 
   return () => [
     Object.assign(Object.create(base), {
@@ -38,14 +38,14 @@ export function guardViews(
   ];
 }
 
-/** A guard may answer or redirect as it refuses, and must not do so for the MCP request. */
-function inert(response: object): object {
+/** A response whose methods do nothing, since a guard that refuses may also answer or redirect. */
+function makeInert(response: object): object {
   const view: object = new Proxy(
     {},
     {
       get(_, key) {
         const value = (response as Record<PropertyKey, unknown>)[key];
-        if (key === 'raw') return value && inert(value);
+        if (key === 'raw') return value && makeInert(value);
         return typeof value === 'function' ? () => view : value;
       },
     },

@@ -72,12 +72,14 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
       new Logger('McpModule').warn(anonymousUserWarning(user, names));
     }
   }
-  // A snapshot holds an authorizer by name, and so notices when a guard is taken out.
+  // A snapshot records the authorizer's name, so listing the guards in it makes a removed one show.
   const name = `fromGuards(${names})`;
   return Object.defineProperty(GuardsAuthorizer, 'name', { value: name });
 }
 
-/** The app's filters do not run for the endpoint, so an exception is judged by itself. */
+/**
+ * The app's exception filters do not run for the endpoint, so map a guard's error to a status here.
+ */
 function rethrowAsDenial(error: unknown): never {
   if (error instanceof HttpException && error.getStatus() === 429)
     throw new AuthorizationUnavailableError('A guard refused with 429.', { cause: error });

@@ -34,7 +34,7 @@ type Jose = typeof import('jose');
 type Verifier = (token: string) => Promise<JWTPayload | undefined>;
 
 const DISCOVERY_TIMEOUT_MS = 5000;
-// The key set was read, and the token does not fit it.
+// Errors which mean that the token is bad, as opposed to the key set being unreachable.
 const TOKEN_FAULTS = [
   'ERR_JWKS_NO_MATCHING_KEY',
   'ERR_JWKS_MULTIPLE_MATCHING_KEYS',
@@ -58,7 +58,9 @@ function check({ issuer = '', audience = '', ...rest }: Partial<McpJwtOptions> =
   }
 }
 
-/** Reads RFC 8414 metadata, or else OpenID's, in the order that the protocol gives. */
+/**
+ * Finds the issuer's `jwks_uri` in its OAuth or OpenID metadata, in the order that MCP prescribes.
+ */
 async function discoverKeys(issuer: string): Promise<string> {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, '');
@@ -83,7 +85,7 @@ async function discoverKeys(issuer: string): Promise<string> {
   );
 }
 
-function keysOf(jose: Jose, { issuer, jwksUri }: McpJwtOptions): JWTVerifyGetKey {
+function createKeyResolver(jose: Jose, { issuer, jwksUri }: McpJwtOptions): JWTVerifyGetKey {
   let keySet: Promise<JWTVerifyGetKey> | undefined;
   const open = (): Promise<JWTVerifyGetKey> =>
     Promise.resolve(jwksUri ?? discoverKeys(issuer))
@@ -106,13 +108,16 @@ function keysOf(jose: Jose, { issuer, jwksUri }: McpJwtOptions): JWTVerifyGetKey
   };
 }
 
-/** An issuer signs its logout, event and other tokens with the same keys, and types them so. */
+/**
+ * Whether `typ` marks a token that is not for access, such as a logout token signed by the same
+ * keys.
+ */
 function isOtherKind(typ: unknown): boolean {
   const type = essenceOf(String(typ)).replace(/^application\//, '');
   return type.endsWith('+jwt') && type !== 'at+jwt';
 }
 
-/** The claims of a token that holds; `undefined` for any other. */
+/** Returns the claims of a valid token, or `undefined` for an invalid one. */
 async function verify(
   jose: Jose,
   token: string,
@@ -136,7 +141,7 @@ async function verify(
 
 async function createVerifier(options: McpJwtOptions): Promise<Verifier> {
   const jose = await loadPeer('jose', 'McpAuthorizer.fromJwt()', () => import('jose'));
-  const keys = keysOf(jose, options);
+  const keys = createKeyResolver(jose, options);
   const rules = {
     issuer: options.issuer,
     audience: [options.audience].flat(),
@@ -159,8 +164,8 @@ export function createJwtAuthorizer(
     async authorize(context) {
       const token = bearerTokenOf(context.request);
       if (!token) return false;
-      const claimsOf = await prepare();
-      const claims = await claimsOf(token);
+      const verifyToken = await prepare();
+      const claims = await verifyToken(token);
       if (!claims) return false;
       // A client-credentials token may have no `sub`.
       const subject = claims.sub ?? claims.client_id;

@@ -4,7 +4,7 @@ import type { Settings } from '../options/settings.js';
 
 export const WELL_KNOWN = '/.well-known/oauth-protected-resource';
 
-/** `protocol` and `hostname` are the adapter's, which applies the app's trust-proxy setting. */
+/** `protocol` and `hostname` come from the adapter, which applies the app's trust-proxy setting. */
 interface AddressedRequest {
   readonly headers: IncomingHttpHeaders;
   readonly protocol?: string;
@@ -15,7 +15,10 @@ interface AddressedRequest {
 /** Fastify 4's `hostname` has the port. */
 export const withoutPort = (host = ''): string => host.replace(/:\d+$/, '');
 
-/** A host refuses metadata that says `127.0.0.1` where its user typed `localhost`, and the reverse. */
+/**
+ * Uses the caller's own name for loopback. An MCP host refuses metadata that says `127.0.0.1` if
+ * its user typed `localhost`, and the reverse.
+ */
 function withOwnLoopbackName(publicUrl: string, host = ''): string {
   const url = new URL(publicUrl);
   const name = withoutPort(host);
@@ -30,10 +33,10 @@ export function resourceOf(
   { headers, protocol, hostname, socket }: AddressedRequest,
 ): string {
   if (publicUrl) return login ? withOwnLoopbackName(publicUrl, headers.host) : publicUrl;
-  // Not every adapter gives the port, so it is taken from the header that the name came from.
+  // Not every adapter reports the port, so take it from the header that holds `hostname`.
   const direct = headers.host ?? headers[':authority'];
   const forwarded = String(headers['x-forwarded-host'] ?? '').split(',');
-  // Both may hold the name. A scheme that is not the socket's own shows that the proxy is trusted.
+  // If both hold it, prefer the proxy's when it is trusted, as https on a plain socket shows.
   const isProxied = protocol === 'https' && !socket?.encrypted;
   const hosts = isProxied ? [...forwarded, direct] : [direct, ...forwarded];
   const host = hosts

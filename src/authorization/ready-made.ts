@@ -1,17 +1,19 @@
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { Providers } from '../nest/providers.js';
 
-/** Our own authorizers get ready while the app boots, so that a fault in their set-up stops it. */
+/** A method of our own authorizers that runs at boot, so that a setup mistake stops the boot. */
 export const PREPARE = Symbol.for('nestjs-mcp-controllers:prepare');
 
-/** Marks the class McpAuthorizer itself, so that the other build of this package knows it too. */
+/**
+ * Marks the class McpAuthorizer itself, so that both the ESM and the CommonJS build recognise it.
+ */
 export const BASE_CLASS = Symbol.for('nestjs-mcp-controllers:authorizer');
 
 export interface Prepared {
   [PREPARE]?(providers: Providers): Promise<unknown>;
 }
 
-/** The caller may be in the right, but there is no telling now. It is answered with 503. */
+/** The caller's credentials cannot be checked right now. It is answered with 503, not 401. */
 export class AuthorizationUnavailableError extends Error {}
 
 export const bearerTokenOf = ({ headers }: McpRequest): string | undefined =>

@@ -10,26 +10,30 @@ import type { Sender } from './caller.js';
 import type { Grant, Screen } from './grant.js';
 import { guardViews } from './guard-view.js';
 
-/** Guards may query a database, whose pool a long list must not flood. */
+/**
+ * Limits concurrency, so that guards that query a database do not exhaust its pool on a long list.
+ */
 const ENTRIES_AT_ONCE = 16;
 
 export type ScreenFor = (sender: Sender, grant: Grant) => Screen;
 
-/** Finds the entries that each of a server's `visibilityGuards` covers. */
+/**
+ * Works out at boot which visibility guards apply to each entry, and returns a factory of screens.
+ */
 export function createScreenFor(
   guards: readonly Guard[],
   { settings, catalog, providers }: { settings: Settings; catalog: Catalog; providers: Providers },
   { config, routes }: AppView,
 ): ScreenFor {
-  const coverageOf = createCoverage(guards, providers, config);
+  const findGuards = createCoverage(guards, providers, config);
   const covered = new Map<Entry, CoveringGuard[]>();
   for (const entry of catalog.entries) {
     const { owner, target } = entry;
-    const own = coverageOf(target.route, owner.kind === 'provider' ? owner.provider : undefined);
+    const own = findGuards(target.route, owner.kind === 'provider' ? owner.provider : undefined);
     if (own.length > 0) covered.set(entry, own);
   }
 
-  const uses = [...covered.values(), ...routes.routes.map((route) => coverageOf(route))].flat();
+  const uses = [...covered.values(), ...routes.routes.map((route) => findGuards(route))].flat();
   const unused = guards.filter((guard) => !uses.some((use) => use.guard === guard));
   if (unused.length > 0) {
     throw serverError(
@@ -40,11 +44,11 @@ export function createScreenFor(
       ),
     );
   }
-  return (sender, grant) => new GuardScreen(covered, sender, grant, settings);
+  return (sender, grant) => new GuardVisibilityCheck(covered, sender, grant, settings);
 }
 
 /** The guards' verdicts for one MCP request. */
-class GuardScreen implements Screen {
+class GuardVisibilityCheck implements Screen {
   private readonly checks = new Map<Entry, Promise<void>>();
   private readonly passed = new Set<Entry>();
   private readonly refused = new Set<Entry>();
@@ -104,7 +108,7 @@ class GuardScreen implements Screen {
     this.passed.add(entry);
   }
 
-  /** Once for a request: a broken guard fails for every entry of a list. */
+  /** Logs once for each request, because a broken guard fails for every entry of a list. */
   private log(what: string, error: unknown): void {
     if (!this.hasLogged) logError(what, error);
     this.hasLogged = true;

@@ -12,7 +12,7 @@ export interface McpAuthorization {
 export interface McpAuthorizationContext<Request = McpRequest> {
   /** The adapter's own request, after the app's middleware. */
   readonly request: Request;
-  /** @internal For guards, which may set a header on it. */
+  /** @internal Passed to guards, which may set a header on it. */
   readonly response: unknown;
   readonly transport: McpTransport;
   readonly server: { readonly name: string; readonly version: string; readonly path: string };
@@ -41,15 +41,15 @@ export interface McpGrant {
   headers?: Readonly<Record<string, string>>;
 }
 
-/** `false` is HTTP 401. */
+/** An authorizer's answer. `false` refuses the request with HTTP 401. */
 export type McpDecision = McpGrant | false;
 
-/** What `McpAuthorizer` declares. */
+/** The shape of `McpAuthorizer`, for code that cannot import that class. */
 export interface Authorizer {
   authorize(context: McpAuthorizationContext): McpDecision | Promise<McpDecision>;
 }
 
-/** Narrows or replaces the decision of a ready-made authorizer. */
+/** Narrows or replaces the decision of `fromGuards()` or `fromJwt()`. */
 export type McpRefine = (
   decision: McpGrant & { claims: Readonly<Record<string, unknown>> },
   context: McpAuthorizationContext,

@@ -4,7 +4,7 @@ import type { McpAuthorization } from './authorization.interface.js';
 import type { McpRequest, McpTransport } from './request.interface.js';
 import type { McpSchema, StandardSchema } from './schema.interface.js';
 
-/** What a schema gives once it has validated a value. */
+/** The type of the value that a schema returns after validation. */
 export type Validated<Schema> =
   Schema extends StandardSchema<unknown, infer Output>
     ? Output
@@ -16,7 +16,10 @@ export interface McpQuestion<Form extends McpSchema | undefined = undefined> {
   message: string;
   /** A flat DTO or Standard Schema. Without one, the user only accepts or declines. */
   form?: Form;
-  /** Names the question. The default follows the order in which the handler asks. */
+  /**
+   * Identifies the question. By default, questions are numbered in the order in which they are
+   * asked.
+   */
   key?: string;
 }
 
@@ -40,28 +43,33 @@ export interface McpContext<Request = McpRequest> {
   /** Aborts on cancellation, disconnect, timeout and shutdown. */
   readonly signal: AbortSignal;
   readonly transport: McpTransport;
-  /** Sets a task's status message, or tells a client that asked for progress. Never rejects. */
+  /**
+   * Reports progress: as a task's status message, or to a client that asked for it. Never rejects.
+   */
   progress(this: void, progress: number, total?: number, message?: string): Promise<void>;
   /**
-   * Asks the user. Until the answer is there this throws, and the handler later runs again from
-   * the top: ask before any side effect. In a background task it waits in place.
+   * Asks the user. If there is no answer yet, this throws, and the handler runs again from the top
+   * once there is one. So ask before any side effect. In a background task it simply waits.
    */
   ask<Form extends McpSchema | undefined = undefined>(
     this: void,
     question: McpQuestion<Form>,
   ): Promise<McpAnswer<Validated<Form>>>;
-  /** The SDK's own context, for whatever else the protocol has. */
+  /** The SDK's own context, for protocol features that are not covered here. */
   readonly sdk: ServerContext;
 }
 
-/** What `list` and `complete` functions get. The entry's guards then decide which of their items the caller sees. */
+/**
+ * Passed to `list` and `complete` functions. The entry's guards then filter the items that they
+ * return.
+ */
 export interface McpLookupContext<Request = McpRequest> {
   readonly authorization: McpAuthorization;
   /** The MCP request. */
   readonly request: Request;
   /** In a completion, the arguments that the user has already filled in. */
   readonly arguments: Readonly<Record<string, string>>;
-  /** Gives one of the app's providers, request-scoped ones included. */
+  /** Resolves one of the app's providers, even a request-scoped one. */
   resolve<T>(
     this: void,
     token: (abstract new (...args: never[]) => T) | string | symbol,

@@ -9,9 +9,9 @@ export interface McpEntryOptions {
   name?: string;
   title?: string;
   description?: string;
-  /** OAuth scopes that a caller needs, all of them. */
+  /** OAuth scopes. A caller needs all of them. */
   scopes?: readonly string[];
-  /** For the authorizer. Not published. */
+  /** Labels that the authorizer can read. Clients never see them. */
   tags?: readonly string[];
   /** Published as `_meta`: in lists, and on the contents of a resource that is read. */
   meta?: Readonly<Record<string, unknown>>;
@@ -26,7 +26,7 @@ export interface McpEntryOptions {
   redactErrors?: McpRedactErrors;
 }
 
-/** What agents see of a result. The module's lists and an entry's own add up. */
+/** What agents may see of a result. The module's lists are combined with the entry's own. */
 export interface McpResultOptions {
   /** Keys to remove at any depth, such as `internalNote`, or paths such as `owner.email`. */
   hide?: readonly string[];
@@ -34,13 +34,13 @@ export interface McpResultOptions {
   reveal?: readonly string[] | boolean;
 }
 
-/** Whether the JSON body of a 2xx response tells of a failure, as `{ status: 'NOK' }` may. */
+/** Whether the JSON body of a 2xx response reports a failure, such as `{ status: 'NOK' }`. */
 export type McpFailedIf = { failedIf(body: unknown): boolean }['failedIf'];
 
 /** Rewrites an error body before the agent sees it. `false` passes bodies as they are. */
 export type McpRedactErrors = ((body: unknown, entry: McpEntry) => unknown) | false;
 
-/** Takes an unexpected error in place of the logger. `false` drops it. */
+/** Receives unexpected errors instead of the logger. `false` drops them. */
 export type McpReportError = ((error: unknown, entry: McpEntry) => unknown) | false;
 
 /** An item for the module's `tools`, `resources` or `prompts`. */

@@ -1,7 +1,7 @@
 import type { ReflectableDecorator } from '@nestjs/core';
 import type { McpJsonSchema } from './schema.interface.js';
 
-/** What the catalog tells about a tool, a resource or a prompt. Frozen. */
+/** A frozen description of a tool, a resource or a prompt. */
 export interface McpEntry {
   readonly name: string;
   readonly kind: 'route' | 'standalone';

@@ -2,17 +2,17 @@ export type McpJobState = 'working' | 'completed' | 'failed';
 
 /** How to follow a job that a tool starts on the app's own queue. */
 export interface McpJobOptions {
-  /** The read-only tool that tells how the job is doing. Its last result is the task's. */
+  /** The read-only tool that reports the job's state. Its last result becomes the task's result. */
   status: string;
   /**
-   * Gives the arguments for `status` and `cancel`, from what the starting tool returned and from its
-   * response's headers, such as `location`.
+   * Returns the arguments for the `status` and `cancel` tools. It gets the starting tool's result,
+   * and its response headers, such as `location`.
    */
   arguments(
     firstResult: unknown,
     response: { headers: Readonly<Record<string, string>> },
   ): Record<string, unknown>;
-  /** Reads what `status` returned. */
+  /** Returns the job's state, from the result of the `status` tool. */
   state(result: unknown): McpJobState;
   /** The tool that cancels the job. */
   cancel?: string;

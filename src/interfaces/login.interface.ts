@@ -28,13 +28,15 @@ export interface McpUser {
 /** What the app's own guards accept for a user. */
 export interface McpCredentials {
   headers: Readonly<Record<string, string>>;
-  /** They win over those stored at sign-in. */
+  /** These override the claims that were stored at sign-in. */
   claims?: object | undefined;
-  /** How long this replica may reuse them for the agent. By default it asks on each request. */
+  /**
+   * How long this replica may cache the credentials. By default they are fetched for each request.
+   */
   ttlMs?: number | undefined;
 }
 
-/** An agent that a user has allowed. */
+/** An agent that a user has connected. */
 export interface McpConnectedAgent {
   /** For `McpLoginService.revoke()`. It is safe in a URL. */
   readonly id: string;
@@ -48,7 +50,7 @@ export interface McpConnectedAgent {
 export interface McpLoginForm {
   /** The form is sent here, by POST. */
   readonly action: string;
-  /** The hidden fields that it must hold. */
+  /** The hidden fields that the form must include. */
   readonly fields: Readonly<Record<string, string>>;
 }
 
@@ -79,7 +81,7 @@ interface SignedInPage {
   readonly switchUrl: string;
 }
 
-/** What a page shows. No text in it is escaped. */
+/** The data of a login page. Its texts are not HTML-escaped. */
 export type McpLoginPage = { readonly serverName: string } & (
   | {
       /** Its form sends `fields`. To cancel a connection, it sends `decision` as `deny`. */
@@ -88,7 +90,7 @@ export type McpLoginPage = { readonly serverName: string } & (
       /** For any purpose but `connect`, the server itself. */
       readonly client: McpLoginClient;
       readonly form: McpLoginForm;
-      /** With what was typed last time, but for passwords. */
+      /** Each has the value that was typed last time, except for passwords. */
       readonly fields: readonly (McpLoginField & { readonly value: string })[];
       readonly username: string;
       readonly error: string | undefined;
@@ -100,8 +102,9 @@ export type McpLoginPage = { readonly serverName: string } & (
       readonly form: McpLoginForm;
       readonly scopes: readonly { readonly name: string; readonly description: string }[];
       /**
-       * Whether the box for changes starts ticked; `undefined` with no writing tool. A form that has
-       * the box sends `changesAsked`, and `changes` if it is ticked. For any other, this decides.
+       * Whether the "allow changes" checkbox starts ticked. It is `undefined` if no tool writes. A
+       * form that shows the checkbox must send `changesAsked`, and `changes` if it is ticked. If
+       * the form has no checkbox, this value applies.
        */
       readonly changes: boolean | undefined;
       readonly agentsUrl: string;
@@ -112,7 +115,7 @@ export type McpLoginPage = { readonly serverName: string } & (
         readonly scopeDescriptions: readonly string[];
         readonly mayWrite: boolean;
         readonly lastUsedAt: Date | undefined;
-        /** Disconnects it. */
+        /** The form that disconnects this agent. */
         readonly form: McpLoginForm;
       })[];
       readonly approvals: readonly McpPendingApproval[];
@@ -122,15 +125,15 @@ export type McpLoginPage = { readonly serverName: string } & (
       readonly kind: 'done' | 'error';
       readonly title: string;
       readonly message: string;
-      /** The way on, if there is one. */
+      /** A link to continue with, if there is one. */
       readonly link: { readonly url: string; readonly label: string } | undefined;
     }
 );
 
 export interface McpLoginOptions {
-  /** At least 32 bytes. Of a list, the first protects new records and all open old ones. */
+  /** At least 32 bytes. In a list, the first encrypts new records, and any decrypts old ones. */
   secret: string | Uint8Array | readonly (string | Uint8Array)[];
-  /** Each scope that an agent may ask for, and its words on the consent page. */
+  /** Each scope that an agent may ask for, with its description for the consent page. */
   scopes?: Readonly<Record<string, string>>;
   /** What a first login asks for. Agents ask for the rest when they need it. @default all */
   defaultScopes?: readonly string[];
@@ -140,9 +143,9 @@ export interface McpLoginOptions {
   metadataDocuments?: boolean;
   /** The app's own sign-in page, which must send the browser on to `returnTo`. */
   signInUrl?: (returnTo: string) => string;
-  /** Gives a page's HTML. `html` is ours. */
+  /** Returns a page's HTML. `html` is the default page. */
   render?: (page: McpLoginPage, html: string) => string | Promise<string>;
-  /** Desktop apps' own schemes, such as `cursor`, that a redirect URI may have. */
+  /** The custom schemes of desktop apps, such as `cursor`, that a redirect URI may use. */
   redirectSchemes?: readonly string[];
   /** @default 1 hour */
   accessTokenTtlMs?: number;

@@ -32,9 +32,12 @@ const toBlock = (block: ContentBlock | McpResult | string): readonly ContentBloc
   return partsOf(block)?.blocks ?? [block as ContentBlock];
 };
 
-/** What a standalone tool returns when plain data will not do. */
+/**
+ * A standalone tool's result, for anything but plain data: images, audio, several blocks or an
+ * error.
+ */
 export class McpResult {
-  // Makes the type nominal: no plain object passes for one.
+  // Makes the type nominal, so that a plain object is not accepted as one.
   declare protected readonly brand: never;
 
   private constructor(parts: ResultParts) {
@@ -49,12 +52,17 @@ export class McpResult {
     return McpResult.content({ type: 'audio', data: toBase64(bytes), mimeType });
   }
 
-  /** Each is a block of the protocol, a text, or an `McpResult.image()` or `.audio()`. */
+  /**
+   * A result of several blocks. Each is an MCP content block, a string, an `image()` or an
+   * `audio()`.
+   */
   static content(...blocks: (ContentBlock | McpResult | string)[]): McpResult {
     return new McpResult({ blocks: blocks.flatMap(toBlock) });
   }
 
-  /** Data, which passes the app's interceptors and goes under `result`, and more blocks after it. */
+  /**
+   * Data followed by more blocks. The data passes the app's interceptors, and goes under `result`.
+   */
   static structured(value: unknown, ...blocks: (ContentBlock | McpResult | string)[]): McpResult {
     return new McpResult({ blocks: blocks.flatMap(toBlock), structured: { value } });
   }

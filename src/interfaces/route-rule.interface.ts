@@ -14,10 +14,10 @@ export interface McpRoute extends Pick<McpEntry, 'getMetadata'> {
 }
 
 export interface McpRouteRule {
-  /** Controllers and modules. A module stands for its own controllers, and not its imports'. */
+  /** Controllers and modules. A module means its own controllers, not those of its imports. */
   from?: readonly (Type | DynamicModule)[];
   /** Whether a route becomes a tool. Required without `from`. */
   include?(this: void, route: McpRoute): unknown;
-  /** The tool's options. A decorator's or a `routeTool()`'s win over these. */
+  /** Returns the tool's options. Those of `@McpTool()` or `routeTool()` override them. */
   options?(this: void, route: McpRoute): Omit<McpToolOptions, 'server' | 'input'> | undefined;
 }

@@ -29,7 +29,7 @@ export type McpSchema = Type | StandardSchema;
 /** A DTO class, `[Dto]` for a list, or a Standard Schema. */
 export type McpOutputSchema = McpSchema | readonly [Type];
 
-/** The Standard Schema that `source` is, or that a nestjs-zod DTO holds. */
+/** Returns `source` as a Standard Schema, if it is one, a nestjs-zod DTO or a Zod 3 schema. */
 export function standardSchemaOf(source: unknown): StandardSchema | undefined {
   const isZodDto = typeof source === 'function' && 'isZodDto' in source && 'schema' in source;
   const schema = isZodDto && !isStandardSchema(source) ? source.schema : source;

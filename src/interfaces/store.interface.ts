@@ -1,12 +1,12 @@
 export interface McpRateLimit {
-  /** Requests in one window. */
+  /** The number of requests allowed in one window. */
   limit: number;
   windowMs: number;
 }
 
 /**
- * Bytes and counters that expire. A method rejects when the store cannot answer. Every `ttlMs` is a
- * positive integer, and may be as long as years.
+ * Storage for bytes and counters that expire. A method rejects when the store cannot answer. Every
+ * `ttlMs` is a positive integer, and may be as long as years.
  */
 export interface McpRecords {
   get(group: string, key: string): Promise<Uint8Array | undefined>;
@@ -17,8 +17,8 @@ export interface McpRecords {
   /** Gets and deletes in one step, so that only one caller gets the record. */
   take(group: string, key: string): Promise<Uint8Array | undefined>;
   /**
-   * Adds an integer, which may be negative, in one step and gives the new total. A counter starts
-   * at 0 and expires `ttlMs` after the call that created it.
+   * Atomically adds an integer, which may be negative, and returns the new total. A counter starts
+   * at 0, and expires `ttlMs` after the call that created it.
    */
   add(counter: string, amount: number, ttlMs: number): Promise<number>;
 }
@@ -28,12 +28,13 @@ export interface McpStore {
   readonly records: McpRecords;
   /** Sends a message to the subscribers on every replica, this one included. */
   publish(message: string): Promise<void>;
-  /** Gives the function that ends the subscription, which is called when the app closes. */
+  /** Returns a function that ends the subscription. It is called when the app closes. */
   subscribe(listener: (message: string) => void): Promise<() => void | Promise<void>>;
   /**
-   * Only for a store that can lose its latest writes and keep older ones, as Redis does when it
-   * restarts from a snapshot. Gives true to the first caller with this key, and false to all others
-   * for `ttlMs`. It must reject if it may have lost a key since `issuedAt`, in epoch milliseconds.
+   * Implement this only if the store can lose its latest writes and keep older ones, as Redis does
+   * when it restarts from a snapshot. Returns true to the first caller with this key, and false to
+   * all others for `ttlMs`. It must reject if it may have lost a key since `issuedAt` (epoch
+   * milliseconds).
    */
   claim?(key: string, ttlMs: number, issuedAt: number): Promise<boolean>;
 }

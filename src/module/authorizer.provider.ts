@@ -21,7 +21,7 @@ export function authorizerProvider({ authorizer, imports = [] }: McpStaticOption
   const provide = SERVER_AUTHORIZER;
   if (authorizer === undefined) return [];
   if (typeof authorizer !== 'function') return [{ provide, useValue: authorizer }];
-  // The module that exports it may hold dependencies that ours cannot see.
+  // Reuse an exported instance, because its module may have dependencies that ours cannot see.
   const isExported = imports.some((module) => exportsOf(module).includes(authorizer));
   return [isExported ? { provide, useExisting: authorizer } : { provide, useClass: authorizer }];
 }

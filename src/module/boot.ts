@@ -38,7 +38,9 @@ export interface Registration {
   readonly problems: readonly BootProblem[];
 }
 
-/** Bad options wait for the boot, so that one error names the entries' problems too. */
+/**
+ * Invalid options are kept until the boot, so that one error can list the entries' problems too.
+ */
 export function registrationOf(
   id: string,
   options: McpServerOptions,
@@ -54,7 +56,7 @@ export function registrationOf(
 }
 
 export interface BootingApp extends AppView {
-  /** An application context has none. Its catalog can be read, and its notifications sent. */
+  /** Absent in an application context, which can still read the catalog and send notifications. */
   readonly adapter: AbstractHttpAdapter | undefined;
   readonly platform: Platform | undefined;
   readonly events: McpEvents;
@@ -64,7 +66,7 @@ export interface BootedServer extends Server {
   readonly login: LoginServer | undefined;
 }
 
-/** Makes the app's enabled servers together, so that every problem is reported at once. */
+/** Builds all the app's enabled servers together, so that every problem is reported at once. */
 export async function bootServers(
   app: BootingApp,
   all: readonly Registration[],
@@ -80,7 +82,8 @@ export async function bootServers(
   });
   const { catalogs, problems } = await planBoot(app, planned, FEATURE_CHECKS);
   const badOptions = all.flatMap((one) => one.problems);
-  // Problems of other kinds may come only from the defaults that stand in for those options.
+  // Report only the entries' problems too. Others may be caused by the defaults that we fell back
+  // to.
   if (badOptions.length > 0)
     stopOn([...badOptions, ...problems.filter(({ code }) => code === 'entry')]);
   if (adapter && !platform) {

@@ -24,8 +24,8 @@ import { SERVER_HOST } from './tokens.js';
 export class McpCoreModule implements NestModule, OnModuleInit {
   constructor(@Inject(ServerHost) private readonly host: ServerHost) {}
 
-  // Just before Nest mounts its routes: prefix and versioning are final, and no hook has yet
-  // replaced a handler.
+  // Nest calls this just before it mounts routes. The prefix and versioning are final, and no
+  // lifecycle hook has replaced a handler yet.
   configure(): void {
     this.host.prepareRoutes();
   }

@@ -11,7 +11,7 @@ import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
 import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
-/** What each feature finds wrong with a catalog. The boot and the command both run these. */
+/** Each feature's check of a catalog. Both the boot and the CLI run these. */
 export const FEATURE_CHECKS: readonly FeatureCheck[] = [checkApproval, checkFiles, checkTasks];
 
 /** Loads the features that a server uses, and no others, and chooses the steps for each tool. */

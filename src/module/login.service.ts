@@ -23,8 +23,8 @@ export class McpLoginService {
   constructor(private readonly host: ServerHost) {}
 
   /**
-   * Gives the URL to send the browser to, for consent as this user. It throws a 400 for a `returnTo`
-   * that `login.signInUrl` was not given, and a 403 on a request that serves a call.
+   * Returns the URL of the consent page for this user, to redirect the browser to. It throws a 400
+   * if `returnTo` did not come from `login.signInUrl`, and a 403 if the request is an agent's call.
    */
   async signIn(
     request: object,
@@ -35,22 +35,22 @@ export class McpLoginService {
     // The agent could otherwise give itself every scope, with no user at the consent page.
     if (getMcpCall(request)) throw new ForbiddenException('An agent cannot sign its user in.');
     const checked = checkUser(user, 'the caller of McpLoginService.signIn()');
-    return this.loginOf(choice).continueAs(returnTo, checked).catch(rethrowOutageAs503);
+    return this.getLogin(choice).continueAs(returnTo, checked).catch(rethrowOutageAs503);
   }
 
   async list(subject: string, choice?: McpServerChoice): Promise<McpConnectedAgent[]> {
-    const listed = await this.loginOf(choice)
+    const listed = await this.getLogin(choice)
       .connections.listAgents(subject)
       .catch(rethrowOutageAs503);
     return listed.map(({ agent }) => agent);
   }
 
-  /** Ends one of the user's agents, or all of them. It gives false when there was none to end. */
+  /** Disconnects one of the user's agents, or all without `id`. Returns false if there was none. */
   async revoke(subject: string, id?: string, choice?: McpServerChoice): Promise<boolean> {
-    return this.loginOf(choice).connections.endAgents(subject, id).catch(rethrowOutageAs503);
+    return this.getLogin(choice).connections.endAgents(subject, id).catch(rethrowOutageAs503);
   }
 
-  private loginOf({ server = DEFAULT_SERVER }: McpServerChoice = {}): LoginServer {
+  private getLogin({ server = DEFAULT_SERVER }: McpServerChoice = {}): LoginServer {
     const login = this.host.find(server) && this.host.logins.get(server);
     if (!login) throw new Error(`The MCP server "${server}" is disabled, or has no \`login\`.`);
     return login;

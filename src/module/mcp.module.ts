@@ -65,7 +65,8 @@ export class McpModule implements OnModuleDestroy {
     return serverModule(rest, asyncOptionsProviders(SERVER_OPTIONS, source, 'createMcpOptions'));
   }
 
-  // Here and not in the global core module, whose hook runs after the app's database has closed.
+  // This hook is here because that of the global core module runs after the app's database has
+  // closed.
   onModuleDestroy(): Promise<void> {
     return this.host.onDestroy();
   }

@@ -12,8 +12,8 @@ export interface McpStaticOptions {
   /** Without it, the app's `{ provide: McpAuthorizer }` serves the default server. */
   authorizer?: Type<McpAuthorizer> | McpAuthorizer;
   /**
-   * The app's guards that also decide what a caller is shown. They get no params, query or body, so
-   * name only those that decide from the user and metadata.
+   * Guards of the app that also decide which entries a caller sees. They get no params, query or
+   * body, so list only guards that decide from the user and metadata.
    */
   visibilityGuards?: readonly (Type<CanActivate> | CanActivate)[];
 }

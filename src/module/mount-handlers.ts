@@ -9,7 +9,9 @@ import type { Providers, Resolver } from '../nest/providers.js';
 import { createRouteHandler, recordFor } from '../nest/route-handler.js';
 import type { Platform } from '../platforms/platform.interface.js';
 
-/** Mounts a handler that no controller holds: a provider's method, or a definition. */
+/**
+ * Mounts a handler that is not in a controller: a provider's method, or a `defineTool()` function.
+ */
 export function mountHandler(
   { owner, target: { route } }: Entry,
   providers: Providers,

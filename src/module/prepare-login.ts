@@ -28,11 +28,11 @@ interface BootingServer {
 const NEEDS_LOGIN =
   '`login` needs an `authorizer` that extends McpLogin. Set one, or remove `login`.';
 
-/** A server's login; `undefined` when it has none. */
+/** Creates a server's login, or returns `undefined` if it has none. */
 export async function prepareLogin(server: BootingServer): Promise<LoginServer | undefined> {
   const { settings, providers, provider, routes } = server;
   const { id, login, path } = settings;
-  const authorizer = provider && methodsOf(provider, providers);
+  const authorizer = provider && inspectAuthorizer(provider, providers);
   if (!login) {
     if (!authorizer || !isLogin(authorizer)) return undefined;
     throw serverError(id, [
@@ -57,8 +57,13 @@ export async function prepareLogin(server: BootingServer): Promise<LoginServer |
   return LoginServer.create(server, providers.byRecord<McpLogin>(provider!));
 }
 
-/** The instance, or its class's prototype. A request-scoped factory shows neither at boot. */
-function methodsOf(provider: ProviderRecord, { modules }: Providers): McpAuthorizer | undefined {
+/**
+ * The authorizer's instance or prototype, to see its methods. A request-scoped factory has neither.
+ */
+function inspectAuthorizer(
+  provider: ProviderRecord,
+  { modules }: Providers,
+): McpAuthorizer | undefined {
   if (isSingleton(provider)) return (instanceOf(provider) as McpAuthorizer | null) ?? undefined;
   return providerClassesOf(modules).find(([, one]) => one === provider)?.[0].prototype;
 }

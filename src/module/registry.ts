@@ -32,8 +32,8 @@ export class McpRegistry {
   }
 
   /**
-   * The tool that equals a route, and where it is served: `publicUrl`, or else `path`. The route's
-   * path has its prefix and version, and is either as declared (`/projects/:id`) or as requested
+   * Finds the tool for a route, and its endpoint: `publicUrl`, or else `path`. Pass the route's
+   * full path, with prefix and version, either as declared (`/projects/:id`) or as requested
    * (`/projects/7`).
    */
   toolForRoute(

@@ -20,7 +20,7 @@ function refuse(problem: string): never {
   throw new Error(`Cannot serve MCP over stdio: ${problem}`);
 }
 
-function headersOf(given: McpStdioOptions['headers'] = {}): IncomingHttpHeaders {
+function readHeaders(given: McpStdioOptions['headers'] = {}): IncomingHttpHeaders {
   const headers: IncomingHttpHeaders = { host: 'localhost' };
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined) continue;
@@ -44,7 +44,7 @@ export async function serveMcpStdio(
 ): Promise<void> {
   const problems = checkOptions(options, RULES);
   if (problems.length > 0) refuse(problems.join(' '));
-  const headers = headersOf(options.headers);
+  const headers = readHeaders(options.headers);
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
 
@@ -67,9 +67,9 @@ export async function serveMcpStdio(
     headers,
     limit: options.maxConcurrentRequests ?? 16,
   });
-  // The host has gone; stdin ends too.
+  // The host has exited, so end stdin too.
   process.stdout.on('error', () => process.stdin.destroy());
-  // Also for a signal, on which Nest closes the app.
+  // This also covers a signal, on which Nest closes the app.
   endpoint.closeStdio = () => connection.drain();
   void connection.ended
     .then(() => connection.drain())

@@ -46,7 +46,9 @@ export class ServerHost {
     return [...this.running.values()];
   }
 
-  /** Runs while Nest makes providers: ahead of `APP_GUARD` and of the app's own `app.use()`. */
+  /**
+   * Runs while Nest creates providers, so before `APP_GUARD` and the app's own `app.use()` calls.
+   */
   register(registration: Registration): string {
     const { settings } = registration;
     const others = this.enabled();
@@ -67,7 +69,9 @@ export class ServerHost {
     return settings.id;
   }
 
-  /** Readies the app's handlers for calls. It runs before Nest mounts its routes, and at the start. */
+  /**
+   * Prepares the app's handlers for calls. It runs before Nest mounts routes, and again in `start`.
+   */
   prepareRoutes(): RouteTable | undefined {
     const servers = this.enabled().map(({ settings }) => settings);
     if (servers.length === 0) return undefined;
@@ -143,7 +147,7 @@ export class ServerHost {
     return this.running.get(id);
   }
 
-  /** Closes the servers, unless Nest has had that done ahead of its shutdown hooks. */
+  /** Closes the servers, unless `beforeClose()` already has. */
   onDestroy(): Promise<void> {
     if (this.closesFirst && !this.closed) {
       this.logger.warn('Nest did not call beforeClose(): calls in flight may outlive providers.');
@@ -160,7 +164,9 @@ export class ServerHost {
   }
 }
 
-/** `undefined` for an app without McpModule, where `app.get()` would end the process. */
+/**
+ * Returns `undefined` for an app without McpModule, for which `app.get()` would end the process.
+ */
 export function findHost(app: INestApplicationContext): ServerHost | undefined {
   const [host] = findProviders(app.get(ModulesContainer), (token) => token === SERVER_HOST);
   return host && app.get<ServerHost>(SERVER_HOST);

@@ -1,4 +1,5 @@
-// Providers of each `McpModule.forRoot()`. Strings, so that either build of the package finds them.
+// The tokens of each `McpModule.forRoot()`. They are strings, so that ESM and CommonJS builds
+// agree.
 export const SERVER_ID = 'nestjs-mcp-controllers:id';
 export const SERVER_OPTIONS = 'nestjs-mcp-controllers:options';
 export const SERVER_AUTHORIZER = 'nestjs-mcp-controllers:authorizer';

@@ -40,7 +40,7 @@ const DEFAULT_FIELDS: readonly McpLoginField[] = [
   { name: 'password', label: 'Password', type: 'password' },
 ];
 const FIELD_RULES = {
-  // The pages' own forms use the names that are ruled out.
+  // Our own forms use the three excluded names.
   name: rule(
     'a name',
     (value) =>
@@ -93,7 +93,7 @@ const KEYS: Record<keyof McpLoginOptions, Rule> = {
 
 export const loginRule: Rule = objectWith(KEYS);
 
-/** What is wrong between a well-formed `login` and the server's other options. */
+/** Finds conflicts between a well-formed `login` and the server's other options. */
 export function loginProblems({ login, publicUrl, oauth }: McpServerOptions): string[] {
   if (!login) return [];
   const { scopes = {}, defaultScopes = [] } = login;

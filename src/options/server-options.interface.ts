@@ -10,23 +10,26 @@ import type { McpLoginOptions } from '../interfaces/login.interface.js';
 import type { McpRateLimit, McpStore } from '../interfaces/store.interface.js';
 
 export interface McpLimits {
-  /** One MCP request. @default 4 MiB */
+  /** The size of one MCP request. @default 4 MiB */
   maxBodyBytes?: number;
   /** Nesting of one MCP request's JSON. @default 64 */
   maxDepth?: number;
   /** Messages in one batch. @default 20 */
   maxBatch?: number;
-  /** A JSON or text result. @default 1 MiB */
+  /** The size of a JSON or text result. @default 1 MiB */
   maxResultBytes?: number;
-  /** An image, audio or other binary result. @default 10 MiB */
+  /** The size of an image, audio or other binary result. @default 10 MiB */
   maxBinaryBytes?: number;
-  /** One run of a handler; also the authorizer, and each function in an entry's options. @default 60000 */
+  /**
+   * The time for one run of a handler, of the authorizer, or of a function in an entry's options.
+   * @default 60000
+   */
   timeoutMs?: number;
   /** How long calls in flight may go on once the app is closing. @default 10000 */
   shutdownMs?: number;
   /** Open `subscriptions/listen` streams on one replica. @default 1024 */
   maxStreams?: number;
-  /** Those of one subject, or of one address for anonymous callers. @default 256 */
+  /** Open streams of one subject, or of one address for anonymous callers. @default 256 */
   maxStreamsPerSubject?: number;
   /** Background tasks that one replica runs at once. @default 200 */
   maxTasks?: number;
@@ -60,13 +63,15 @@ export interface McpServerOptions extends McpResultOptions {
   /** Absolute: the global prefix and versioning do not move it. @default '/mcp' */
   path?: string;
   /**
-   * `false` answers the MCP request ahead of the app's middleware and hooks, which then see each call
-   * once. The authorizer gets Node's own request, and CORS follows `allowedOrigins`. @default true
+   * With `false`, the MCP request skips the app's middleware and hooks, so they run only for the
+   * route's request. The authorizer then gets Node's raw request, and CORS follows
+   * `allowedOrigins`.
+   * @default true
    */
   appMiddleware?: boolean;
   /** @default true */
   enabled?: boolean;
-  /** Added to what is discovered. A class stands for its decorated methods. */
+  /** Tools in addition to the discovered ones. A class adds its decorated methods. */
   tools?: readonly (McpDefinition<'tool'> | Type)[];
   resources?: readonly (McpDefinition<'resource'> | Type)[];
   prompts?: readonly (McpDefinition<'prompt'> | Type)[];
@@ -100,16 +105,20 @@ export interface McpServerOptions extends McpResultOptions {
   oauth?: McpOAuthOptions;
   /** For an `authorizer` that extends `McpLogin`. It needs `publicUrl`, and implies `oauth`. */
   login?: McpLoginOptions;
-  /** More of the caller's headers to keep from routes. */
+  /** More of the caller's headers that must not be forwarded to routes. */
   dropHeaders?: readonly string[];
   /** MCP sessions for 2025-era clients: 30 minutes idle, at most 1,000. @default false */
   sessions?: boolean | { ttlMs?: number; maxSessions?: number; maxPerSubject?: number };
   /** How many messages one caller may send to the endpoint. */
   rateLimit?: McpRateLimit;
   limits?: McpLimits;
-  /** For an app that returns its failures with a 2xx. An exception is an error without this. */
+  /**
+   * For an app that reports failures with a 2xx. A thrown exception is an error even without it.
+   */
   failedIf?: McpFailedIf;
-  /** More response headers to pass on, beside those that locate, count and page. */
+  /**
+   * Response headers to pass on to the agent, in addition to those for location, counts and paging.
+   */
   responseHeaders?: readonly string[];
   redactErrors?: McpRedactErrors;
   reportError?: McpReportError;

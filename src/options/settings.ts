@@ -63,7 +63,7 @@ export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmat
     readonly sessions: { ttlMs: number; maxSessions: number; maxPerSubject: number } | undefined;
     readonly login?: LoginSettings;
     readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
-    /** No other process has a `confirmation.secret` that was made up here. */
+    /** Whether `confirmation.secret` was generated here, so that no other process shares it. */
     readonly isSecretRandom: boolean;
   };
 

@@ -3,7 +3,7 @@ import type { Caller } from '../authorization/caller.js';
 
 const CALLER = Symbol('caller');
 
-/** Carries the caller, and the name in the request, through the SDK to its handlers. */
+/** Packs the caller, and the name that the request asks for, so that the SDK passes them to us. */
 export function authInfoOf(caller: Caller, body: unknown): AuthInfo {
   const { subject, scopes } = caller.grant.authorization;
   const extra = { name: (body as { params?: { name?: unknown } } | undefined)?.params?.name };

@@ -12,7 +12,7 @@ import { keepAdmitted } from '../invocation/keep-admitted.js';
 import type { Server } from '../invocation/server.interface.js';
 import { lookUp } from './protocol-error.js';
 
-/** The protocol's cap. */
+/** The protocol's limit on completion values. */
 const MAX_VALUES = 100;
 
 export function lookupContext(

@@ -47,11 +47,11 @@ export interface ClientLink {
 const CANNOT_ASK =
   'This needs an answer from the user, and this client cannot ask for one: it needs elicitation';
 
-/** Unwinds the handler. As an `HttpException`, it is not logged as a crash. */
+/** Thrown to stop the handler at a question. As an `HttpException`, it is not logged as a crash. */
 const stopHandler = (): HttpException =>
   new HttpException('Waiting for the user.', HttpStatus.PRECONDITION_REQUIRED);
 
-/** What passes between one run of a handler and the client: progress, questions and approval. */
+/** The messages between one run of a handler and the client: progress, questions and approval. */
 export class SdkConversation implements Conversation {
   private readonly states: RequestStates;
   private readonly questions: InputRequests = {};
@@ -105,7 +105,10 @@ export class SdkConversation implements Conversation {
     };
   }
 
-  /** A handler that works with the SDK may return its `inputRequired()`. Plain data never counts. */
+  /**
+   * A handler that used `context.sdk` may return the SDK's `inputRequired()`. For others it is
+   * data.
+   */
   isQuestion(value: unknown): boolean {
     return this.usesSdk && isInputRequiredResult(value);
   }

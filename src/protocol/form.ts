@@ -8,7 +8,9 @@ const FORMATS = ['email', 'uri', 'date', 'date-time'];
 
 export const EMPTY_FORM: Form = { type: 'object', properties: {} };
 
-/** A schema as the flat form that hosts can draw. Rules that a form cannot hold are still validated. */
+/**
+ * Converts a schema to an elicitation form. Rules that a form cannot express are validated later.
+ */
 export async function formOf(input: McpSchema): Promise<Form> {
   const { inputSchema } = await buildSignature({ options: { input }, globalPipes: [] });
   const { properties = {}, required } = inputSchema as {

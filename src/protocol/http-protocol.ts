@@ -20,9 +20,9 @@ import { Sessions } from './sessions.js';
 import { tidyMessage } from './tidy-message.js';
 import { toReply, toWebRequest } from './web-bridge.js';
 
-/** Answers admitted HTTP requests. It is loaded, with the SDK, on the first of them. */
+/** Answers authorized HTTP requests. This file, and with it the SDK, loads on the first one. */
 export class HttpProtocol {
-  /** The differential test unsets it, to get the SDK's answer to the same request. */
+  /** The differential test unsets this, to get the SDK's answer to the same request. */
   direct: DirectPath | undefined;
   private readonly stateless: McpHttpHandler;
   private readonly sessions: Sessions | undefined;
@@ -36,7 +36,7 @@ export class HttpProtocol {
         const tool = grant.find(server.catalog.tools, authInfo?.extra?.name);
         return createSdkServer(server, { era, lasting: false, callerOf: callerOfContext, tool });
       },
-      // The endpoint counts streams itself, and names the limit.
+      // The endpoint limits streams itself, with an error that names the option.
       { bus: server.changes, maxSubscriptions: Infinity },
     );
   }
@@ -48,7 +48,7 @@ export class HttpProtocol {
     }
     // The SDK records the spans, so a traced request goes through it.
     if (isTelemetryOn()) return inCallersTrace(caller.headers, () => this.serveBySdk(caller, body));
-    // The direct path has the list of tools in one form only.
+    // Some clients need schemas in their own dialect, which the direct path does not have.
     if (isRecord(body) && body.method === 'tools/list' && dialectOf(caller.headers['user-agent']))
       return this.serveBySdk(caller, body);
     return this.direct?.serve(caller, body) ?? this.serveBySdk(caller, body);

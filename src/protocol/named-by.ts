@@ -4,10 +4,10 @@ import { isRecord } from '../common/objects.js';
 import type { Server } from '../invocation/server.interface.js';
 
 /**
- * What a message names. It may be anything: nothing has checked its shape yet. Of a large request it
- * gets only the outline, so each field that it reads is listed in `outline.ts`.
+ * Finds the entries that a message asks for. The message is not validated yet, and for a heavy
+ * request it is only an outline, so every field read here must be listed in `outline.ts`.
  */
-function namedByMessage(server: Server, message: unknown): Named[] {
+function listNamedInMessage(server: Server, message: unknown): Named[] {
   const params = isRecord(message) && isRecord(message.params) ? message.params : {};
   const named = (key: keyof Named, value: unknown): Named =>
     typeof value === 'string' ? { [key]: value } : {};
@@ -40,10 +40,12 @@ function namedByMessage(server: Server, message: unknown): Named[] {
   }
 }
 
-/** What each message of a request names. `body` is `undefined` when there is none that can be read. */
+/**
+ * For each message of a request, the entries that it asks for. An unreadable `body` is `undefined`.
+ */
 export const namedBy = (server: Server, body: unknown): Named[][] =>
   (Array.isArray(body) && body.length > 0 ? body : [body]).map((one) =>
-    namedByMessage(server, one),
+    listNamedInMessage(server, one),
   );
 
 export const isListen = (body: unknown): boolean =>

@@ -4,7 +4,7 @@ import { afterSpace, OPEN_LIST, QUOTE, scanJson } from '../json/scanner.js';
 /** What to read of a value: a scalar, a list's first items, or some of an object's keys. */
 type Wanted = true | readonly [Wanted] | { readonly [key: string]: Wanted };
 
-/** Everything that is read of a message until its sender is admitted. See `named-by.ts`. */
+/** The fields of a message that are read before its sender is authorized. See `named-by.ts`. */
 const MESSAGE: Wanted = {
   id: true,
   method: true,
@@ -19,11 +19,11 @@ const MESSAGE: Wanted = {
   },
 };
 
-/** One more than a batch, or a list of subscriptions, may have. */
+/** One more than a batch or a list of subscriptions may have, so that an excess is noticed. */
 const MAX_ITEMS = 101;
 /** The longest wanted key, with every letter written as an escape. */
 const MAX_KEY_BYTES = 130;
-/** An outline stays in the heap for as long as the authorizer takes, whoever sent it. */
+/** The size limit of an outline, which anyone can keep in our heap while the authorizer runs. */
 const MAX_BYTES = 256 * 1024;
 const TOO_LONG = Failure.refusal(
   413,
@@ -31,9 +31,9 @@ const TOO_LONG = Failure.refusal(
 );
 
 /**
- * The few fields of a request that its admission needs. Parsed whole, JSON can take twenty times
- * its bytes, which nobody may cost us before they are admitted. Gives a `Failure` where those
- * fields are themselves too long.
+ * Parses only the few fields of a request that authorization needs. Fully parsed JSON can take
+ * twenty times its size, which an unauthorized caller must not be able to cost us. Returns a
+ * `Failure` if those fields are themselves too long.
  */
 export function outlineOf(bytes: Buffer): unknown {
   try {
@@ -46,7 +46,9 @@ export function outlineOf(bytes: Buffer): unknown {
   }
 }
 
-/** Makes a value once the scan is over. A key may be repeated a million times, and the last counts. */
+/**
+ * Builds a value after the scan. A key may be repeated a million times, and only the last counts.
+ */
 type LazyValue = () => unknown;
 
 interface OpenValue {
@@ -58,7 +60,7 @@ interface OpenValue {
 
 function readWanted(bytes: Buffer, root: Wanted): unknown {
   const stack: OpenValue[] = [{ wanted: [root], children: new Map() }];
-  /** How many lists and objects deep the scan is in a value that is not wanted. */
+  /** The nesting depth inside a value that is being skipped. */
   let skippedDepth = 0;
 
   function wantedHere(): Wanted | undefined {
@@ -109,10 +111,10 @@ function readKey(bytes: Buffer, start: number, end: number): string {
 }
 
 function readScalar(token: Buffer, wanted: Wanted): unknown {
-  // Decoding megabytes only to refuse them would cost many times what reading them did.
+  // Refuse a long string before decoding it, which would cost much more than scanning it did.
   if (wanted === true && token.length > MAX_BYTES && token[0] === QUOTE) throw TOO_LONG;
   const value: unknown = JSON.parse(token.toString());
   if (wanted === true || typeof value !== 'string') return value;
-  // Hosts send objects as JSON text.
+  // Some hosts send an object as a string of JSON.
   return /^\s*\{/.test(value) ? readWanted(Buffer.from(value), wanted) : null;
 }

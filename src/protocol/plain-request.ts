@@ -32,8 +32,8 @@ function hasOnly(object: object, keys: readonly string[]): boolean {
 }
 
 /**
- * A `tools/call` or `tools/list` that the SDK would certainly accept, and that asks for nothing
- * more. The SDK's own classifier tries two schemas that fail first, at a tenth of a call's cost.
+ * Recognises a `tools/call` or `tools/list` that the SDK would certainly accept and that uses no
+ * other feature. The SDK's own classifier is not used, as it takes a tenth of a call's time.
  */
 export function readPlainRequest(
   body: unknown,
@@ -63,7 +63,7 @@ export function readPlainRequest(
 
 const NAME_AND_VERSION = ['name', 'version'];
 
-// The SDK's schemas judge all but the barest forms of these two.
+// These two accept the simplest forms directly, and leave the rest to the SDK's schemas.
 const isCapabilities = (value: unknown): boolean =>
   (isRecord(value) && hasOnly(value, [])) || isSpecType.ClientCapabilities(value);
 

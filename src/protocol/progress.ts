@@ -4,7 +4,9 @@ import type { Outbox } from '../common/outbox.js';
 import type { McpCall } from '../interfaces/context.interface.js';
 import type { Progress } from '../invocation/conversation.js';
 
-/** Gives each request one sender. A 2025 client's questions run the handler again in one request. */
+/**
+ * Keeps one sender for each request, as a 2025 client's request may run its handler several times.
+ */
 export function progressSenders(): (context: ServerContext, outbox?: Outbox) => ProgressSender {
   const senders = new WeakMap<AbortSignal, ProgressSender>();
   return ({ mcpReq: { signal } }, outbox) => {
@@ -21,18 +23,18 @@ export class ProgressSender {
   constructor(private readonly outbox: Outbox | undefined) {}
 
   /**
-   * A handler that awaits this is slowed to its client's pace. One that does not loses the steps
-   * that it reports meanwhile.
+   * A handler that awaits this is slowed to the pace at which its client reads. If it does not
+   * await, the updates that it reports while the client is behind are dropped.
    */
   async send({ mcpReq }: ServerContext, step: Progress, call: McpCall): Promise<void> {
     const progressToken = mcpReq._meta?.progressToken;
     if (progressToken === undefined || this.isWaiting) return;
-    // Nobody listens any more, and a loop that goes on must not hold up the process.
+    // The call was cancelled. Yield, so that a loop that keeps reporting cannot block the process.
     if (call.signal.aborted) return setImmediate();
     // The protocol says that progress must increase.
     if (!Number.isFinite(step.progress) || step.progress <= this.last) return;
     this.last = step.progress;
-    // The client may be gone, which is no fault of the handler's.
+    // The client may have left, which must not fail the handler.
     await mcpReq
       .notify({ method: 'notifications/progress', params: { progressToken, ...step } })
       .catch(() => {});

@@ -10,7 +10,10 @@ import { toFailure } from '../results/call-failures.js';
 import { intendedStatus, isValidationStatus } from '../results/response-failure.js';
 import { toCallToolResult } from '../results/tool-success.js';
 
-/** A refusal as the SDK's error. Resources and prompts have no error result, so all their failures are too. */
+/**
+ * Converts a failure to a JSON-RPC error: for a refusal, and for any failure of a resource or
+ * prompt.
+ */
 export function toProtocolError(failure: Failure): ProtocolError {
   const { error, refusal, cause } = failure;
   if (refusal && cause instanceof ProtocolError) return cause;
@@ -21,7 +24,7 @@ export function toProtocolError(failure: Failure): ProtocolError {
   return new ProtocolError(code, message, data);
 }
 
-/** What the SDK's handler gives, or throws, for the outcome of a tool's call. */
+/** Converts a tool call's outcome to what the SDK's handler must return or throw. */
 export function toSdkToolResult(
   outcome: CallOutcome<'tool'>,
 ): CallToolResult | InputRequiredResult {
@@ -30,7 +33,7 @@ export function toSdkToolResult(
   return toCallToolResult(outcome);
 }
 
-/** The same for a resource or a prompt. `wrap` makes the protocol's result of a success. */
+/** The same for a resource or a prompt. `wrap` builds the protocol's result from a success. */
 export function toSdkResult<Success, Result>(
   outcome: Success | Failure | Question,
   wrap: (success: Success) => Result,
@@ -39,7 +42,7 @@ export function toSdkResult<Success, Result>(
   return outcome instanceof Question ? outcome.result : wrap(outcome);
 }
 
-/** Runs a `list` or `complete` function. Left alone, the SDK would send the text of what it throws. */
+/** Runs a `list` or `complete` function with a timeout, and hides its unexpected errors. */
 export async function lookUp<T>(
   { settings }: Server,
   entry: Entry,

@@ -24,7 +24,7 @@ export function cancelledIdOf(message: unknown): string | number | undefined {
     : undefined;
 }
 
-/** The SDK answers a cancelled request with silence, which would leave an HTTP response open. */
+/** The SDK never answers a cancelled request, which would leave its HTTP response open. */
 export const cancelledAnswer = (id: string | number): JSONRPCErrorResponse => ({
   jsonrpc: '2.0',
   id,
@@ -32,8 +32,8 @@ export const cancelledAnswer = (id: string | number): JSONRPCErrorResponse => ({
 });
 
 /**
- * With no MCP session a notification cancels nothing, so it must not silence a call of its own
- * batch either.
+ * Removes cancellations from a batch. Without an MCP session they cancel nothing, but the SDK would
+ * still drop the answer to a call of the same batch.
  */
 export const withoutCancellations = (body: unknown): unknown =>
   Array.isArray(body) && requestIdsOf(body).length > 0

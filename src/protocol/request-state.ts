@@ -9,7 +9,7 @@ import { hashText } from '../store/keys.js';
 // Replicas of two releases may read each other's states.
 const FORMAT_VERSION = 1;
 
-/** What a call carries from one round of questions to the next, through the client. */
+/** What a call remembers between rounds of questions. The client holds it and sends it back. */
 export interface RequestState extends EarlierRound {
   readonly answers: Readonly<Record<string, ElicitResult>>;
 }
@@ -25,7 +25,9 @@ const sortKeys = (_key: string, value: unknown): unknown =>
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
     : value;
 
-/** Signs states that expire and hold only for this server, caller, entry and arguments. */
+/**
+ * Signs and verifies states. Each expires, and is bound to the server, caller, entry and arguments.
+ */
 export class RequestStates {
   constructor(
     private readonly call: Pick<Call, 'server' | 'caller' | 'entry'>,

@@ -16,7 +16,7 @@ import { intendedStatus } from '../results/response-failure.js';
 import { lookupContext } from './completions.js';
 import { lookUp, toSdkResult } from './protocol-error.js';
 
-const about = ({ info: { name, title, description, mimeType }, options }: Resource) => ({
+const describeResource = ({ info: { name, title, description, mimeType }, options }: Resource) => ({
   name,
   title,
   description,
@@ -32,7 +32,7 @@ export async function listTemplates(
   const templates = visible.filter(({ template }) => template);
   return {
     resourceTemplates: templates.map((one) => ({
-      ...about(one),
+      ...describeResource(one),
       uriTemplate: one.info.uriTemplate!,
     })),
   };
@@ -42,10 +42,10 @@ export async function listResources(server: Server, caller: Caller): Promise<Lis
   const visible = await caller.grant.visible(server.catalog.resources);
   const lists = visible.map(async (entry) => {
     const { info, options } = entry;
-    if (info.uri) return [{ ...about(entry), uri: info.uri }];
+    if (info.uri) return [{ ...describeResource(entry), uri: info.uri }];
     if (!options.list || !caller.grant.hasScopesFor(entry)) return [];
     return lookUp(server, entry, async () => {
-      // Only these fields: `list` may well return whole database rows.
+      // Copy only these fields, because `list` may return whole database rows.
       const items = (await options.list!(lookupContext(server, caller))).map(
         ({ uri, name, title, description, mimeType = info.mimeType }) => ({
           uri,

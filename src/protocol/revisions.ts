@@ -5,7 +5,10 @@ import { REPEATED_ID, requestIdsOf } from './request-ids.js';
 export const MODERN_REVISION = '2026-07-28';
 const LAST_REVISION_WITH_BATCHES = '2025-03-26';
 
-/** The SDK takes batches on every 2025 revision, though only one has them. */
+/**
+ * Refuses a batch with repeated ids, or on a revision that has no batches but where the SDK takes
+ * them.
+ */
 export function refuseBatch(body: unknown, revision: string | undefined): Failure | undefined {
   if (!Array.isArray(body)) return undefined;
   if (revision !== undefined && revision > LAST_REVISION_WITH_BATCHES) {

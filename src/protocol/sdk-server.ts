@@ -22,7 +22,7 @@ import { relayChanges } from './subscriptions.js';
 
 export interface SdkServerOptions {
   readonly era: 'modern' | 'legacy';
-  /** Serves an MCP session or stdio, and not just one HTTP request. */
+  /** Whether it serves a whole MCP session or stdio connection, and not just one HTTP request. */
   readonly lasting: boolean;
   /** Each request has its own caller, also on a lasting server. */
   readonly callerOf: (context: ServerContext) => Caller;
@@ -34,14 +34,14 @@ export function identityOfServer({ name, version, title, icons }: Settings): Imp
   return { name, version, title, icons } as Implementation;
 }
 
-/** Whether the SDK must hold `Mcp-Param-*` headers against this tool's arguments. */
+/** Whether the SDK must check `Mcp-Param-*` headers against this tool's arguments. */
 export const hasHeaderParams = ({ info }: Tool): boolean =>
   JSON.stringify(info.inputSchema).includes('"x-mcp-header"');
 
-function capabilitiesOf({ catalog }: Server, canNotify: boolean): ServerCapabilities {
+function listCapabilities({ catalog }: Server, canNotify: boolean): ServerCapabilities {
   const { tools, resources, prompts } = catalog;
   return {
-    // Only `McpContext.sdk` logs, but it cannot unless this is declared.
+    // We never log, but a handler can through `McpContext.sdk`, which needs this capability.
     logging: {},
     ...(tools.size > 0 && { tools: { listChanged: canNotify } }),
     ...(resources.size > 0 && { resources: { listChanged: canNotify, subscribe: canNotify } }),
@@ -50,11 +50,13 @@ function capabilitiesOf({ catalog }: Server, canNotify: boolean): ServerCapabili
   };
 }
 
-/** An SDK server for one caller. It holds no entries: lists and look-ups go to the catalog. */
+/**
+ * Creates an SDK server for one caller. No entries are registered: its handlers read the catalog.
+ */
 export function createSdkServer(server: Server, options: SdkServerOptions): McpServer {
-  const { era, lasting, callerOf } = options;
+  const { era, lasting, callerOf: getCaller } = options;
   const { settings, features } = server;
-  const capabilities = capabilitiesOf(server, lasting || era === 'modern');
+  const capabilities = listCapabilities(server, lasting || era === 'modern');
   const calls: SdkCalls = new SdkCalls(server, options, () => mcp.server.getClientCapabilities());
   const mcp = new McpServer(identityOfServer(settings), {
     capabilities,
@@ -69,10 +71,10 @@ export function createSdkServer(server: Server, options: SdkServerOptions): McpS
   if (capabilities.resources) serveResources(mcp, calls);
   if (capabilities.completions) {
     mcp.server.setRequestHandler('completion/complete', ({ params }, context) =>
-      complete(server, callerOf(context), params),
+      complete(server, getCaller(context), params),
     );
   }
-  if (lasting) relayChanges(server, mcp, era, callerOf);
+  if (lasting) relayChanges(server, mcp, era, getCaller);
   return mcp;
 }
 
@@ -80,7 +82,7 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
   const { server } = calls;
   const { catalog, settings } = server;
   if (tool && hasHeaderParams(tool)) {
-    // Registered for its schema alone: the handler below takes the call.
+    // Registered only so that the SDK sees its schema. The handler below serves the call.
     const acceptAll = { getValidator: () => (data: unknown) => ({ valid: true, data }) };
     const inputSchema = fromJsonSchema(tool.info.inputSchema as JsonSchemaType, acceptAll as never);
     mcp.registerTool(tool.info.name, { inputSchema }, () => ({ content: [] }));

@@ -29,7 +29,7 @@ interface RequestOptions {
   readonly authInfo: AuthInfo;
 }
 
-/** The SDK's transport, which also knows the requests that it has yet to answer. */
+/** The SDK's transport, extended to track unanswered requests so that it can cancel them. */
 class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   readonly pending = new Set<unknown>();
 
@@ -58,7 +58,9 @@ interface Session {
 /** The MCP sessions of one server on this replica. Each belongs to the caller who opened it. */
 export class Sessions {
   private readonly sessions = new Map<string, Session>();
-  /** A caller's own oldest session gives way, so opening many ends nobody else's few. */
+  /**
+   * At a caller's limit their own oldest session ends, so opening many does not end other callers'.
+   */
   private readonly quota: Quota;
 
   constructor(
@@ -77,7 +79,8 @@ export class Sessions {
     const { parsedBody: body } = options;
     const identity = identityOf(caller, this.server.settings);
     if (isInitializeRequest(body)) {
-      // Or its timer would keep the app's AsyncLocalStorage stores, and with them this request.
+      // Open it in the boot context, or its timer would keep this request's AsyncLocalStorage
+      // stores.
       const open = () => this.open(identity, caller, request, options);
       return trimInitialize(body) ?? this.server.dispatcher.inBootContext(open);
     }
@@ -103,7 +106,7 @@ export class Sessions {
       return response;
     }
     for (const message of [body].flat()) transport.cancel(cancelledIdOf(message));
-    // Nothing is kept for a client to resume from, so nobody would get the answer.
+    // Streams cannot be resumed, so after a disconnect nobody could receive the answer.
     onDisconnect(caller, () => ids.forEach((one) => transport.cancel(one)));
     return response;
   }
@@ -137,7 +140,7 @@ export class Sessions {
 
     const expire = (): void => void (transport.pending.size > 0 ? expiry.refresh() : this.end(id));
     const expiry = setTimeout(expire, this.options.ttlMs).unref();
-    // Anonymous callers behind one address may be many people, so only the total holds for them.
+    // Anonymous callers at one address may be many people, so only the total applies to them.
     const isAnonymous = caller.grant.authorization.subject === ANONYMOUS;
     const account = { id: ownerOf(caller), hasNoShare: isAnonymous };
     const charge = this.quota.open(account, () => void this.end(id));
@@ -164,7 +167,10 @@ const TOO_LARGE = Failure.refusal(
   `An MCP session keeps at most ${MAX_CHARACTERS} characters and ${MAX_OBJECTS} objects of a client's name, version and capabilities.`,
 );
 
-/** The SDK keeps `initialize` for as long as the MCP session. This drops what nothing reads. */
+/**
+ * Drops unused parts of `initialize` and limits the rest, as the SDK keeps it for the whole
+ * session.
+ */
 export function trimInitialize({ params }: InitializeRequest): Failure | undefined {
   const { name, version } = params.clientInfo;
   params.clientInfo = { name, version };

@@ -18,13 +18,13 @@ export function relayChanges(
   { catalog, changes }: Server,
   { server: sdk }: McpServer,
   era: 'modern' | 'legacy',
-  callerOf: (context: ServerContext) => Caller,
+  getCaller: (context: ServerContext) => Caller,
 ): void {
-  // Hashes, since a URI may have thousands of characters and is kept as long as its MCP session.
+  // Stores hashes, because a URI may have thousands of characters and lives as long as the session.
   const subscribed = new Set<string>();
   if (era === 'legacy' && catalog.resources.size > 0) {
     sdk.setRequestHandler('resources/subscribe', ({ params: { uri } }, context) => {
-      if (!findResource(catalog, callerOf(context).grant, uri))
+      if (!findResource(catalog, getCaller(context).grant, uri))
         throw new ResourceNotFoundError(uri);
       if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(hashText(uri))) {
         throw new ProtocolError(
@@ -49,6 +49,6 @@ export function relayChanges(
     if (era === 'modern' || (subscribed.size > 0 && subscribed.has(hashText(event.uri))))
       return sdk.sendResourceUpdated({ uri: event.uri });
   };
-  // It fails when the client has gone, or when the server has no entries of that kind.
+  // Ignore errors: they mean that the client has left, or that the server has no such entries.
   sdk.onclose = changes.subscribe((event) => void send(event).catch(() => {}));
 }

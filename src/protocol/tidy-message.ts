@@ -6,7 +6,9 @@ import { isRecord } from '../common/objects.js';
 import type { Server } from '../invocation/server.interface.js';
 import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
 
-/** Readies an admitted message for the SDK, in place. Gives the refusal of one that is too deep. */
+/**
+ * Normalises an authorized message for the SDK, in place. Returns a refusal if it nests too deep.
+ */
 export function tidyMessage(
   message: unknown,
   { catalog, settings }: Server,
@@ -27,7 +29,7 @@ export function tidyMessage(
       if (isRecord(value)) params.arguments = value;
     }
   }
-  // The SDK would send notifications for any URI. A hidden one is dropped, as an unknown one is.
+  // Drop hidden and unknown URIs alike, or the SDK would send notifications for them.
   const filter = method === 'subscriptions/listen' && params.notifications;
   if (isRecord(filter) && Array.isArray(filter.resourceSubscriptions)) {
     filter.resourceSubscriptions = filter.resourceSubscriptions.filter(

@@ -13,7 +13,9 @@ export class ToolList {
     this.bytes = Buffer.from(listings.join(''));
   }
 
-  /** What goes between the brackets for this caller: a slice for each run of visible tools. */
+  /**
+   * The JSON of the tools that this caller may see, as one slice for each run of adjacent tools.
+   */
   slicesFor(grant: Grant): Buffer[] {
     const { tools, bytes, offsets } = this;
     if (grant.isUnrestricted && tools.length > 0) return [bytes.subarray(1)];

@@ -3,7 +3,7 @@ import { ShutdownError } from '../common/cancellation.js';
 import type { Outbox } from '../common/outbox.js';
 import { jsonReply, type Reply } from '../common/reply.js';
 
-// The SDK speaks Web `Request` and `Response`; the adapters speak Node's.
+// Converts between Node's requests and responses and the Web ones that the SDK uses.
 
 export function onDisconnect({ cancellation }: Caller, listener: () => void): void {
   cancellation.onCancel((reason) => reason instanceof ShutdownError || listener());
@@ -14,7 +14,7 @@ export function toWebRequest(caller: Caller, path: string): Request {
   for (const [name, value] of Object.entries(caller.headers)) {
     if (!name.startsWith(':') && value !== undefined) headers.set(name, String(value));
   }
-  // The SDK refuses a 2025 client that does not list both. `toReply` gives it what it can read.
+  // The SDK refuses a 2025 client that does not accept both. `toReply` honours the real header.
   if (caller.request.method === 'POST')
     headers.set('accept', 'application/json, text/event-stream');
   const controller = new AbortController();
@@ -23,14 +23,15 @@ export function toWebRequest(caller: Caller, path: string): Request {
     headers,
     signal: controller.signal,
   });
-  // The closure holds `request`, since a collected Request's signal stops following its controller.
+  // This closure keeps `request` alive: once collected, its signal would stop following
+  // `controller`.
   onDisconnect(caller, () => request.signal.aborted || controller.abort());
   return request;
 }
 
 /**
- * With `collect`, an event stream that turns out to hold nothing but the answers becomes plain
- * JSON: the SDK's 2025 transport must choose before the handler has run.
+ * Converts the SDK's response. With `collect`, an event stream that holds only the answers becomes
+ * plain JSON, because the SDK's 2025 transport must choose a stream before the handler has run.
  */
 export async function toReply(
   response: Response,
@@ -68,7 +69,7 @@ export async function toReply(
     }
   }
   const { outbox } = caller;
-  // Adapters send the headers with the first bytes, and a stream may stay silent for long.
+  // Send a comment now: adapters hold the headers until the first bytes, which may come much later.
   if (caller.request.method === 'GET') outbox.send(Buffer.from(': open\n\n'));
   outbox.onFinish(stop);
   void pump(read, reader, outbox);
@@ -88,7 +89,7 @@ export async function toReply(
 const readEventData = (event: Uint8Array): string | undefined =>
   /^data: ([^\n]+)/m.exec(new TextDecoder().decode(event))?.[1];
 
-/** The SDK queues events without limit, so they are taken from it as soon as they are there. */
+/** Moves events to the outbox at once, because the SDK's own queue has no limit. */
 async function pump(
   first: Uint8Array[],
   reader: ReadableStreamDefaultReader<Uint8Array>,
