@@ -12,14 +12,16 @@ const VERBS_OF_CHANGE = toSet(
   unpublish unsubscribe update wipe`,
 );
 
-/** Verbs of change that are nouns too, or that as often start a read. Only a person can tell. */
+/** Verbs that may mean a change, but are also nouns or often name a read, as in `GET /order`. */
 const DOUBTFUL_VERBS = toSet(
   `archive ban block close complete copy deploy drop duplicate follow generate import install invite
   like lock mark merge move order pause pay process refresh refund release resume retry run set start
   stop sync transfer trigger upgrade verify vote`,
 );
 
-/** The word of the list that starts a GET route's method name or its last fixed path segment. */
+/**
+ * Finds the verb from the list that starts a GET route's method name or its last literal segment.
+ */
 function findVerb({ method, route }: Target, verbs: ReadonlySet<string>): string | undefined {
   if (method !== 'GET' && method !== 'HEAD') return undefined;
   const segment = route.ownPath.split(/[/{}]/).findLast((one) => /^[\w-]/.test(one)) ?? '';
@@ -29,10 +31,10 @@ function findVerb({ method, route }: Target, verbs: ReadonlySet<string>): string
     .find((word) => verbs.has(word));
 }
 
-/** The verb by which a GET such as `/shelves/deactivate/:id` shows that it changes data. */
+/** Finds the verb that shows that a GET, such as `/shelves/deactivate/:id`, changes data. */
 export const findVerbOfChange = (target: Target): string | undefined =>
   findVerb(target, VERBS_OF_CHANGE);
 
-/** Whether a GET changes data, or may. */
+/** Whether a GET's name suggests that it changes data, even if that is not certain. */
 export const mayAct = (target: Target): boolean =>
   Boolean(findVerbOfChange(target) ?? findVerb(target, DOUBTFUL_VERBS));

@@ -10,7 +10,9 @@ const nameOf = ({ info }: Entry): string => info.name;
 const sharedWith = (label: string, what: string, key: string): string =>
   `${label} has the ${what} "${key}" too. Give one of them another \`${what}\`.`;
 
-/** A candidate with a problem makes no entry, but the name that it was given may be taken as well. */
+/**
+ * Checks the names of candidates that failed to build, so that one boot also reports their clashes.
+ */
 export function checkUnbuiltNames(
   unbuilt: readonly Candidate[],
   entries: readonly Entry[],
@@ -55,7 +57,7 @@ export function assemble(
     const clause = `\`${option}\` adds a built-in tool that has the name "${name}" too. Give this one another \`name\`.`;
     if (tools.has(name)) problems.push(cannotExpose(tools.get(name)!, clause));
   }
-  // A tool that has a problem of its own is missing here, and is not named twice.
+  // Skip this if a tool failed to build: it is missing here, and would be reported twice.
   const unknown = problems.some(({ code }) => code === 'entry')
     ? []
     : pinnedNamesOf(settings).filter((name) => !tools.has(name) && !builtIns.has(name));

@@ -26,7 +26,7 @@ export function checkServerIds(
 ): BootProblem[] {
   const ids = servers.map(({ id }) => id);
   return decorated.flatMap((candidate) =>
-    // With no default server, an entry that names none is left for the servers' lists.
+    // An entry that names no server is fine even with no default server: `tools` may list it.
     (candidate.options.server === undefined ? [] : serversOf(candidate))
       .filter((id) => !ids.includes(id))
       .map((id) =>

@@ -7,7 +7,7 @@ import type { Resolver } from '../nest/providers.js';
 
 export const DEFINITION_METHOD = 'execute';
 
-/** A class for a definition, since Nest's guards and interceptors expect one. */
+/** Wraps a function definition in a class, because Nest's guards and interceptors expect one. */
 export function classFor({ kind, options, run }: FunctionDefinition): Type {
   class Definition {
     constructor(private readonly dependencies: readonly Resolver[]) {}

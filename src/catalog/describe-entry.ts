@@ -17,7 +17,7 @@ function metadataKeyOf(keyOrDecorator: unknown): unknown {
   );
 }
 
-/** An authorizer may ask every entry on every request, so each key is looked up once. */
+/** Creates `getMetadata`. It caches, because an authorizer may ask every entry on every request. */
 export function metadataReader(type: Type, methodName: string): McpEntry['getMetadata'] {
   let known: Map<unknown, unknown> | undefined;
   return (keyOrDecorator: unknown) => {
@@ -28,7 +28,7 @@ export function metadataReader(type: Type, methodName: string): McpEntry['getMet
   };
 }
 
-/** Adds what every kind of entry has to the `details` of one kind. */
+/** Builds the fields that all kinds of entry share, and adds the `details` of this kind. */
 export function describeEntry<Options extends Located['options'], Details extends object>(
   located: Located<Options>,
   details: Details,
@@ -57,7 +57,7 @@ export function describeEntry<Options extends Located['options'], Details extend
   };
 }
 
-/** A clause for a `complete` key that is not among the entry's arguments. */
+/** Reports each key of `complete` that is not one of the entry's arguments. */
 export function checkCompletions(complete: object | undefined, names: readonly string[]): string[] {
   return Object.keys(complete ?? {})
     .filter((name) => !names.includes(name))

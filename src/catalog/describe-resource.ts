@@ -51,7 +51,9 @@ export function describeResource(
   };
 }
 
-/** On a route, the variables that its path does not take are its query. */
+/**
+ * For a route, the template's variables fill its path parameters, and the rest become its query.
+ */
 function bindingOf({ target, standalone }: Located): Binding {
   const pathParameters = target.template.parameters;
   const places = new Map(pathParameters.map(({ name }) => [name, 'params' as const]));

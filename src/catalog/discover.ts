@@ -11,14 +11,16 @@ import { DEFAULT_SERVER, serverProblem, type Settings } from '../options/setting
 import type { Owner } from './catalog.interface.js';
 import { classFor, DEFINITION_METHOD } from './definition-class.js';
 
-/** A method or definition that a server asks for. It has no owner when no module holds its class. */
+/**
+ * A method or definition that a server is to expose. `owner` is absent if no module has its class.
+ */
 export interface Candidate extends Declaration {
   readonly type: Type;
   readonly owner: Owner | undefined;
   readonly label: string;
   /** Chosen by `routeTool()`, so it must be a route. */
   readonly mustBeRoute?: boolean;
-  /** Only this one of the places where its controller is mounted. */
+  /** If its controller is mounted at several paths, expose only this one. */
   readonly route?: Route;
 }
 
@@ -52,7 +54,9 @@ export class Discovery {
     this.decorated = [...this.owners.keys()].flatMap((type) => this.methodsOf(type));
   }
 
-  /** What one server exposes: the discovered methods that belong to it, and what it lists. */
+  /**
+   * Lists what one server exposes: the discovered methods that belong to it, and its listed items.
+   */
   candidatesFor(settings: Settings, problems: BootProblem[]): Candidate[] {
     const belongs = (one: Candidate): boolean => serversOf(one).includes(settings.id);
     const candidates = settings.discover ? this.decorated.filter(belongs) : [];
@@ -110,7 +114,9 @@ export class Discovery {
     return { type, label, owner: this.owners.get(type), ...declaration };
   }
 
-  /** Takes the place of the same method's decorator, whose options it overrides. */
+  /**
+   * A `routeTool()` replaces the same method's decorator, and overrides that decorator's options.
+   */
   private ofRoute(definition: RouteDefinition, candidates: Candidate[], server: string): Candidate {
     const { type, methodName } = definition;
     const decorator = this.decoratorOf(type, methodName, server);

@@ -13,7 +13,7 @@ function refuse(clause: string): never {
   throw new ConfigurationError([clause]);
 }
 
-/** Why no call can use this route, with the fix; or `undefined`. */
+/** Returns why no call can use this route, and how to fix that, or else `undefined`. */
 function obstacleOf({ type, methodName }: Route, isRouteTool: boolean): string | undefined {
   const isUpload = parametersOf(type, methodName).some(({ kind }) => kind.startsWith('file'));
   if (isUpload && !isRouteTool) {
@@ -26,8 +26,8 @@ function obstacleOf({ type, methodName }: Route, isRouteTool: boolean): string |
 }
 
 /**
- * Finds the route to a candidate: one for each place where its controller is mounted.
- * `privateId` is unique in the app, and names the route of a handler that no controller holds.
+ * Finds a candidate's routes: one for each path at which its controller is mounted. `privateId` is
+ * unique in the app, and goes into the path of a handler that is not in a controller.
  */
 export function locate(
   candidate: Candidate,

@@ -6,13 +6,13 @@ import type { Located } from './catalog.interface.js';
 const MAX_LENGTH = 64;
 export const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
-/** Ends a name with a digest of `identity`, within the legal length. */
+/** Appends a short hash of `identity` to a name, shortening the name if needed. */
 export function withDigest(name: string, identity: string): string {
   const digest = createHash('sha256').update(identity).digest('hex').slice(0, 6);
   return `${name.slice(0, MAX_LENGTH - digest.length - 1).replace(/_$/, '')}_${digest}`;
 }
 
-/** A name that is too long is shortened, the same way each time. */
+/** Joins words into a name. One that is too long is shortened, and ends with its hash. */
 export function nameOfWords(words: readonly string[]): string {
   const name = words.join('_');
   return name.length > MAX_LENGTH ? withDigest(name, name) : name;

@@ -10,7 +10,7 @@ import type { Entry, Tool } from './catalog.interface.js';
 
 const NO_HEADERS: ReadonlySet<string> = new Set();
 
-/** What an entry has until `applyResultOptions` has seen it. */
+/** An entry's rules until `applyResultOptions` sets the real ones. */
 export const DEFAULT_RESULT_RULES = {
   masking: new Masking([], [], true),
   responseHeaders: NO_HEADERS,
@@ -18,7 +18,7 @@ export const DEFAULT_RESULT_RULES = {
 
 /** Gives each entry the rules for its results, from its own options and the module's. */
 export function applyResultOptions(entries: readonly Entry[], settings: Settings): Entry[] {
-  // An ETag is of use only to an agent that can send it back.
+  // Pass on ETags only if some tool takes `If-Match`, so that the agent can send them back.
   const takesIfMatch = entries.some(({ options }) =>
     (options as McpToolOptions).headers?.some((name) => name.toLowerCase() === 'if-match'),
   );

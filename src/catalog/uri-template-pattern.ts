@@ -15,33 +15,37 @@ export interface Variable {
   readonly isPrefix: boolean;
 }
 
-/** What stands between a pair of braces. */
+/** One `{…}` expression of a template. */
 export interface Expression {
   readonly operator: string;
   readonly variables: readonly Variable[];
   /** The fixed text up to the next expression. */
   readonly textAfter: string;
-  /** Whether it starts or follows a `?` or a `#`. */
+  /** Whether it is in the query or the fragment. */
   readonly isPastPath: boolean;
 }
 
-/** One way to divide a URI among the variables, where RFC 6570 allows several. */
+/** One way to split a URI among the variables, where RFC 6570 allows several. */
 export interface MatchMode {
-  /** Values hold only the characters that an expansion leaves unencoded. People type others too. */
+  /**
+   * Values must be percent-encoded as an expansion would write them. People often type them raw.
+   */
   readonly isEncoded: boolean;
-  /** Each value is not empty, and ends at the first character of what follows it. */
+  /** Each value must be non-empty, and ends at the first character of whatever follows it. */
   readonly isPlain: boolean;
 }
 
 export const isQuery = ({ operator }: Expression): boolean => operator === '?' || operator === '&';
 
-/** The reserved characters, less `,`, which joins a list. */
+/** The reserved characters, except `,`, which separates a list's items. */
 const RESERVED = ":/?#[]@!$&'()*+;=";
 
 const characterExcept = (excluded: string): Pattern<never> =>
   unit(`[^%${escapeRegExp(excluded).replaceAll('-', '\\x2d')}]|%[\\da-fA-F]{2}`);
 
-/** Clients may send the characters that a URI cannot hold encoded, or as they are. */
+/**
+ * Matches fixed text. Clients may send characters that are illegal in a URI either encoded or raw.
+ */
 const literal = (text: string): Pattern<never> =>
   unit(
     Array.from(text, (character) =>
@@ -67,7 +71,7 @@ export function compilePattern(
   ];
 }
 
-/** Pairs in any order. Which names they have, and how often, is checked once the URI has matched. */
+/** Matches `name=value` pairs in any order. `readQuery` checks their names afterwards. */
 function queryPattern(
   expression: Expression,
   { isEncoded, isPlain }: MatchMode,
@@ -88,7 +92,7 @@ function valuesPattern(
   const { operator, variables, isPastPath } = expression;
   const character = characterExcept(excludedFrom(expression, next, reading));
   const filled = oneOrMore(character, !reading.isPlain);
-  // An empty segment would name another resource: `notes://` and `notes://all/` are not notes.
+  // A path segment must not be empty: `notes://` must not match `notes://{id}`.
   const isSegment = !isPastPath && ['', '+', '/'].includes(operator);
   const value = reading.isPlain || isSegment ? filled : anyNumber(character, true);
   const others = reading.isPlain
@@ -125,7 +129,8 @@ function excludedFrom(
   if (operator === '#') return isPlain ? ',' : '';
   if (operator !== '+')
     return (isEncoded ? RESERVED : delimiters) + (isPlain ? own + following : '');
-  // Only the last expression can hold a `?` or a `#` of its own: before another, it starts a part.
+  // Only the last expression may contain `?` or `#`. Before another, they start the query or
+  // fragment.
   if (!isPlain) return next && !isPastPath ? '?#' : '';
   return variables.length > 1 ? delimiters + own + following : delimiters.replace('/', '');
 }

@@ -14,7 +14,7 @@ const MAX_URI_LENGTH = 8192;
 const EXPRESSION = /^([+#./;?&]?)((?:\w[\w.]*(?:\*|:\d+)?(?:,(?=\w)|$))+)$/;
 const DOT_SEGMENT = /(?:^|[/\\])\.{1,2}(?:[/\\]|$)/;
 
-/** The first that fits gives the values. The last fits whatever another does. */
+/** Tried in order, strictest first. The last matches every URI that any of the others does. */
 const READINGS: readonly MatchMode[] = [
   { isEncoded: true, isPlain: true },
   { isEncoded: true, isPlain: false },
@@ -22,12 +22,13 @@ const READINGS: readonly MatchMode[] = [
   { isEncoded: false, isPlain: false },
 ];
 
-/** A variable's values, as one place in the URI gives them. */
+/** A variable, with the values found for it at one place in the URI. */
 type Found = [Variable, string[]];
 
 /**
- * Matches URIs against an RFC 6570 template, in linear time. The SDK's matcher does not decode, and
- * the libraries that we tried backtrack, give wrong values or need the query in the template's order.
+ * Matches URIs against an RFC 6570 template, in linear time. The SDK's matcher does not decode
+ * values, and other libraries backtrack, return wrong values or need the query in the template's
+ * order.
  */
 export class UriTemplate {
   readonly variables: string[];
@@ -47,14 +48,14 @@ export class UriTemplate {
   }
 
   /**
-   * Of two templates that match, the higher is meant: the one with more fixed text, unless it could
-   * only take the URI's query or fragment as part of a `{+variable}`.
+   * Ranks templates that match one URI: the one with more fixed text wins. A template ranks last if
+   * it could match the URI's query or fragment only as part of a `{+variable}`.
    */
   rankFor(uri: string): number {
     return !this.hasQueryOrFragment && /[?#]/.test(uri) ? -1 : this.fixedLength;
   }
 
-  /** The variables, decoded once; or `undefined`. */
+  /** Returns the variables, decoded once, or `undefined` if the URI does not match. */
   match(uri: string): UriVariables | undefined {
     if (uri.length > MAX_URI_LENGTH || !matchWhole(this.patterns.at(-1)!, uri)) return undefined;
     for (const pattern of this.patterns) {
@@ -77,14 +78,14 @@ export class UriTemplate {
         found.push(...values);
       }
     } catch {
-      // An escape that is not UTF-8.
+      // A percent-escape is not valid UTF-8.
       return undefined;
     }
     return gather(found);
   }
 }
 
-/** Takes each name that it meets out of `unfilled`, so that an unknown or repeated one fails. */
+/** Removes each name that it reads from `unfilled`, so that an unknown or repeated name fails. */
 function readQuery(text: string, unfilled: Variable[]): Found[] | undefined {
   const found: Found[] = [];
   for (const pair of text.split('&').filter(Boolean)) {
@@ -104,14 +105,14 @@ function readValues(
 ): Found[] | undefined {
   const isList = ['', '+', '#'].includes(operator);
   const items = isList ? text.split(',') : [operator === ';' ? text.slice(1) : text];
-  // Each variable takes one item. An exploded one takes what is over, or else the last does.
+  // Each variable takes one item. Extra items go to the exploded variable, or else to the last.
   const taker = variables.find(({ isExploded }) => isExploded) ?? variables.at(-1);
   const over = Math.max(0, items.length - variables.length);
   const found = variables.slice(0, items.length).map((variable): Found => {
     const own = items.splice(0, variable === taker ? 1 + over : 1).map(decodeURIComponent);
     return [variable, variable.isExploded ? own : [own.join(',')]];
   });
-  // A handler that joins such a value to a folder would leave that folder.
+  // Refuse `.` and `..`, with which a handler that builds a file path could leave its folder.
   const climbs = found.some(([, values]) => values.some((value) => DOT_SEGMENT.test(value)));
   return climbs && !isPastPath ? undefined : found;
 }
@@ -122,7 +123,7 @@ function gather(found: readonly Found[]): UriVariables {
     if (places.has(variable)) places.get(variable)!.push(...values);
     else places.set(variable, values);
   }
-  // A name may stand in several places, and a whole value wins over a prefix.
+  // If a name appears several times in the template, a whole value wins over a prefix.
   const ordered = [...places].sort(([a], [b]) => Number(b.isPrefix) - Number(a.isPrefix));
   return Object.fromEntries(
     ordered.map(([{ name, isExploded }, values]) => [name, isExploded ? values : values[0]!]),

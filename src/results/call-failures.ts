@@ -16,7 +16,7 @@ const DID_READ = 'The read did run, and may be repeated.';
 export const UNKNOWN =
   'The outcome is unknown: the action may have run. Check before you try again.';
 
-/** What the agent must know of a call that succeeded, when its result is withheld. */
+/** The sentence for an agent whose call succeeded, but whose result is withheld. */
 export const didRun = (entry: Entry): string => (isReadOnly(entry) ? DID_READ : DID_RUN);
 
 export const isReadOnly = ({ kind, info }: Entry): boolean =>
@@ -37,7 +37,7 @@ export function report(
   });
 }
 
-/** The fixed answer for a fault of the server. Its text goes to the log alone. */
+/** Reports an unexpected error, and returns a generic failure that hides its message. */
 export function unexpected(
   error: unknown,
   entry: Entry,
@@ -48,7 +48,7 @@ export function unexpected(
   return new Failure({ error: { status, message: 'Internal server error' } });
 }
 
-/** Anything else that is thrown during a call is a fault of the server. */
+/** Passes a `Failure` through, and treats anything else that was thrown as an unexpected error. */
 export const toFailure = (error: unknown, entry: Entry, settings: Settings): Failure =>
   error instanceof Failure ? error : unexpected(error, entry, settings);
 
@@ -131,13 +131,16 @@ export function failureOfInterruption(
 }
 
 interface Measured {
-  /** JSON that goes with the items, and that has been charged already. */
+  /** JSON that is sent along with the items. It counts toward the limit, but is already charged. */
   readonly text?: string | undefined;
   readonly outcome?: string;
   readonly holdings?: Holdings;
 }
 
-/** Holds content to the size limits. A response's own body was measured as it was written. */
+/**
+ * Throws if content exceeds the size limits. A response's body is checked earlier, as it is
+ * written.
+ */
 export function checkResultSize(
   items: readonly object[],
   settings: Settings,

@@ -13,7 +13,10 @@ import { payloadOf } from './payload.js';
 
 export type ResourceContents = ReadResourceResult['contents'];
 
-/** Finds a standalone handler's text and JSON again, inside any envelope that an interceptor added. */
+/**
+ * Finds a standalone handler's text and JSON in the response, inside any wrapper from an
+ * interceptor.
+ */
 function interceptedValues(response: AppResponse, count: number): unknown[] {
   const payload = payloadOf(response, false);
   const queue = [payload.kind === 'json' ? payload.value : undefined];
@@ -40,7 +43,7 @@ export function promptResultOf(response: AppResponse, settings: Settings): Promp
   return messages;
 }
 
-/** Each part carries the resource's `meta`, since hosts read an app view's CSP there. */
+/** Builds a resource's contents. Each part carries `meta`, where hosts read an app view's CSP. */
 export function resourceResultOf(
   response: AppResponse,
   resource: Resource,

@@ -1,4 +1,5 @@
-// A route's download. This file is loaded with the first response that has a `Content-Disposition`.
+// Reads a route's file download. It is loaded with the first response that has
+// `Content-Disposition`.
 
 import { extname } from 'node:path';
 import { parse } from 'content-disposition';
@@ -7,13 +8,15 @@ import { claimsText, decodeText, essenceOf, isTextual } from '../common/media-ty
 import type { AppResponse } from '../dispatch/collect-response.js';
 
 const MAX_NAME_LENGTH = 255;
-/** What apps and S3 send when they do not name a type. */
+/** The content types that apps and S3 send when they do not know the real one. */
 const NO_TYPE = /^(?:(?:application|binary)\/(?:octet-stream|force-download|x-download))?$/;
 
 export interface Download {
   /** Without any folder. */
   readonly fileName: string | undefined;
-  /** The same response; as text if its file is text under another content type. */
+  /**
+   * The response, with a text content type if the file is text that was sent under another type.
+   */
   readonly response: AppResponse;
 }
 
@@ -28,7 +31,7 @@ function readFileName(header: string): string | undefined {
   return name && name.length <= MAX_NAME_LENGTH ? name : undefined;
 }
 
-/** Apps send `stock.csv` as an Excel file, or with no type at all. Its name knows better. */
+/** Goes by the file name, because apps send `stock.csv` with Excel's content type or with none. */
 function findTextType(fileName: string, { body, contentType }: AppResponse): string | undefined {
   if (claimsText(body, contentType)) return undefined;
   const named = lookup(extname(fileName));

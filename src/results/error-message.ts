@@ -29,7 +29,9 @@ const REASON_KEYS = [
 /** The keys under these are the names of fields. */
 const BY_FIELD_KEYS = ['errors', 'fieldErrors', 'constraints'];
 
-/** The app's own words for an error, rather than a bare status phrase such as "Bad Request". */
+/**
+ * Finds the app's own message in an error body, preferring it to a phrase such as "Bad Request".
+ */
 export function messageOf(body: unknown, statusPhrase: string): string {
   const stated = statedIn(body);
   if (stated !== undefined && stated.toLowerCase() !== statusPhrase.toLowerCase()) return stated;

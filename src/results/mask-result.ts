@@ -15,11 +15,13 @@ const warnedOf = new WeakSet<Entry>();
 
 export interface MaskedPayload {
   readonly payload: Payload;
-  /** What the agent must know about what it does not get. */
+  /** Notes that tell the agent what was removed or redacted. */
   readonly notices: readonly string[];
 }
 
-/** Takes out of a response's JSON what `hide` names, and the secrets that `reveal` does not. */
+/**
+ * Removes the keys in `hide` from a response's JSON, and redacts secrets that are not in `reveal`.
+ */
 export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
   const masked = mayNeedMasking(payload, entry.masking) && maskJson(payload.text, entry.masking);
   if (!masked) return { payload, notices: [] };
@@ -48,16 +50,16 @@ function mayNeedMasking(
   { hidesKeys, redactsSecrets }: Masking,
 ): payload is Extract<Payload, { text: string }> {
   if (payload.kind === 'json') {
-    // As Latin-1, the bytes need no decoding, and the pattern is ASCII.
+    // Latin-1 is the cheapest decoding, and is enough because the pattern is ASCII.
     const text = (): string => payload.bytes?.toString('latin1') ?? payload.text;
     return hidesKeys || (redactsSecrets && MAY_HOLD_SECRET.test(text()));
   }
-  // A handler that returns JSON text sends it as HTML.
+  // If a handler returns JSON as a string, the adapter sends it as text, so check that too.
   if (payload.kind !== 'text' || !(hidesKeys || redactsSecrets)) return false;
   return /^\s*[[{]/.test(payload.text) && isValidJson(Buffer.from(payload.text));
 }
 
-/** The same for a value that is not a response's own text. */
+/** Masks a value that is already parsed. */
 export function maskValue(value: unknown, masking: Masking): unknown {
   const masked = typeof value === 'object' && maskJson(JSON.stringify(value), masking);
   return masked ? JSON.parse(masked.text) : value;

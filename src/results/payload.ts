@@ -7,7 +7,7 @@ export interface JsonPayload {
   readonly kind: 'json';
   readonly text: string;
   readonly value: unknown;
-  /** `text` in UTF-8, where that is at hand. */
+  /** `text` as UTF-8 bytes, if they are already available. */
   readonly bytes?: Buffer;
 }
 
@@ -52,7 +52,7 @@ const toBytes = (body: string | Buffer, mimeType: string): Payload => ({
   mimeType: mimeType || 'application/octet-stream',
 });
 
-/** Reads a 2xx response. With `isData`, a string counts as JSON too. */
+/** Reads a 2xx response's body. With `isData`, plain text is treated as a JSON string. */
 export function payloadOf(response: AppResponse, isData: boolean): Payload {
   const { body, contentType, dispatch } = response;
   const returned = dispatch.replied?.value;
@@ -60,7 +60,7 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
   if (encoding !== undefined && encoding !== 'identity' && body.length > 0)
     return toBytes(body, '');
   if (isJson(contentType)) {
-    // Most results. They are passed on as the app wrote them, and need no decoding.
+    // The common case: pass the JSON on exactly as the app wrote it, without decoding it.
     const bytes = typeof body === 'string' ? Buffer.from(body) : body;
     if (isUtf8Body(bytes, contentType) && isValidJson(bytes)) return new SentJson(bytes);
   }
@@ -71,7 +71,8 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
   const recoded = isJson(contentType) && Buffer.from(text.replace(/^\ufeff/, ''));
   if (recoded && isValidJson(recoded)) return new SentJson(recoded);
 
-  // Adapters send these as HTML, plain text, JSON or nothing at all.
+  // Adapters send a number, a boolean or null in different ways, so go by what the handler
+  // returned.
   const isPrimitive = typeof returned === 'number' || typeof returned === 'boolean';
   if (isPrimitive && text === String(returned))
     return toJsonPayload(JSON.parse(JSON.stringify(returned)));

@@ -24,15 +24,20 @@ const IDEMPOTENCY_KEY = /^(?:x-)?idempotency-key$/;
 export const isValidationStatus = (status: number | undefined): boolean =>
   status === 400 || status === 422;
 
-/** The status that the app's exception had, where a filter answered it with a 2xx. */
+/**
+ * The failure's status or, if a filter answered an exception with a 2xx, that exception's status.
+ */
 export const intendedStatus = ({ status, cause }: Pick<Failure, 'status' | 'cause'>): number =>
   status < 300 && cause instanceof HttpException ? cause.getStatus() : status;
 
-/** Whether the handler ended well, and points to its result with a 303. */
+/** Whether the handler succeeded and redirects to its result with a 303. */
 export const isSeeOther = ({ status, dispatch }: AppResponse): boolean =>
   status === SEE_OTHER && dispatch.stage === 'admitted' && !dispatch.thrown;
 
-/** Whether middleware answered a write that has an idempotency key, as it does to repeat an earlier answer. */
+/**
+ * Whether middleware answered a write that has an idempotency key, presumably with a stored
+ * response.
+ */
 export const isReplay = ({ dispatch }: AppResponse): boolean =>
   dispatch.stage === 'sent' &&
   !dispatch.thrown &&
@@ -40,7 +45,7 @@ export const isReplay = ({ dispatch }: AppResponse): boolean =>
   dispatch.handler.target.method !== 'GET' &&
   Object.keys(dispatch.requestHeaders).some((name) => IDEMPOTENCY_KEY.test(name));
 
-/** Why a response is no success; or `undefined`. */
+/** Returns the failure that a response stands for, or `undefined` if it is a success. */
 export function failureOfResponse(
   response: AppResponse,
   entry: Entry,
@@ -79,7 +84,8 @@ function failureOf2xx(
     return Failure.of(502, 'handler_not_reached', message);
   }
 
-  // Only a tool's own `failedIf` can clear an exception, and only one from its handler.
+  // An exception counts as a failure unless the handler threw it and the tool's own `failedIf` says
+  // no.
   const { failedIf: own } = entry.options as McpToolOptions;
   const failedIf = thrown ? hasEnteredHandler && own : (own ?? settings.failedIf);
   const body = failedIf ? readBody(response) : undefined;
@@ -120,7 +126,7 @@ function failureOf3xx(response: AppResponse, entry: Entry): Failure {
   return new Failure({ redirect: { url: headers?.location ?? '', status } }, { notice });
 }
 
-/** The error that the app's own body tells of. */
+/** Builds the failure from the app's error body. */
 function failureOfBody(response: AppResponse, entry: Entry, settings: Settings): Failure {
   const { status, dispatch } = response;
   const cause = dispatch.thrown?.error;
@@ -134,7 +140,9 @@ function failureOfBody(response: AppResponse, entry: Entry, settings: Settings):
   );
 }
 
-/** Adds to the app's own complaint every other problem, so that one retry can succeed. */
+/**
+ * Adds every other problem with the arguments to a validation error, so that one retry can succeed.
+ */
 export async function withArgumentFaults(
   failure: Failure,
   { signature }: Tool,

@@ -14,13 +14,13 @@ const ALWAYS =
 /** Such as `X-Total-Count`, `X-Next-Page` and `Pagination-Limit`. */
 const COUNTS_OR_PAGES =
   /(?:^|-)(?:total|totalcount|totalpages|count|pages?|paging|pagination|cursor|continuation|next|more|offset|truncated)(?:-|$)|^(?:x-)?limit$/;
-/** A rate limiter sends these with every answer. They matter only once it refuses. */
+/** Rate limiters send these with every response. They are passed on only with a 429. */
 const RATE_LIMIT = /^(?:x-)?rate-?limit/;
 
 const isCredentialHeader = (name: string): boolean =>
   /cookie|session|csrf|xsrf/.test(name) || (mayHoldCredential(name) && !isPagingToken(name));
 
-/** The response's headers that carry facts, or `undefined` if it has none. */
+/** The response headers that are useful to an agent, or `undefined` if there are none. */
 export function readResponseHeaders(
   response: AppResponse,
   { responseHeaders }: Entry,
@@ -38,7 +38,7 @@ export function readResponseHeaders(
   return found;
 }
 
-/** The same headers for the agent, without any credential that a URL in them holds. */
+/** Prepares headers for the agent: redacts credentials in their values, and shortens long ones. */
 export function maskHeaders(
   headers: ResponseHeaders | undefined,
   { masking }: Entry,

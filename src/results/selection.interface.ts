@@ -1,13 +1,13 @@
 import type { Path } from '../common/dotted-path.js';
 
-/** Which part of a result the agent asked for. It only ever removes. */
+/** The part of a result that the agent asked for. A selection can only remove data. */
 export interface Selection {
   readonly fields?: readonly string[] | undefined;
   readonly find?: string | undefined;
   /** A dotted path, or its keys. */
   readonly at?: string | Path | undefined;
   readonly offset?: number | undefined;
-  /** In a continuation, the list that `offset` counts in, and what it was like. */
+  /** In a continuation: identifies the list that `offset` counts in, and its state at the time. */
   readonly list?: string | undefined;
 }
 

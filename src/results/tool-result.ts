@@ -13,12 +13,12 @@ import { describeHeaders, maskHeaders, readResponseHeaders } from './response-he
 import type { ToolSuccess } from './tool-success.js';
 
 const TABLE_TYPE = /^\s*text\/csv/i;
-/** Models refuse any other picture, and with it the whole result. */
+/** Models refuse any other image type, and with it the whole result. */
 const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/i;
 const REPLAYED =
   "The app's middleware gave this answer in place of the handler, as it does for an Idempotency-Key that it has seen. Do not repeat the call.";
 
-/** Makes a tool's result of the app's successful response. */
+/** Converts the app's successful response to a tool's result. */
 export async function toolResultOf(
   sent: AppResponse,
   tool: Tool,
@@ -35,7 +35,8 @@ export async function toolResultOf(
   const hasNoBody = (parts && !parts.structured) || isSeeOther(response);
   const own = hasNoBody ? EMPTY : payloadOf(response, isData && response === sent);
   const ownHeaders = readResponseHeaders(response, tool);
-  // A schema from @SerializeOptions() may be the class's, and says nothing of a file or of no body.
+  // A schema from @SerializeOptions() may be set on the class, so it applies only to JSON
+  // responses.
   if (checkOutput && (own.kind === 'json' || tool.options.output))
     await holdToOutput(own, response, tool, settings);
 

@@ -7,26 +7,31 @@ import type { JsonPayload, Payload } from './payload.js';
 import type { ResponseHeaders } from './response-headers.js';
 import type { ReadCall } from './selection.interface.js';
 
-/** In UTF-8, for one unit of a string. */
+/** The most UTF-8 bytes that one UTF-16 unit of a string takes. */
 const MAX_BYTES_PER_CHARACTER = 3;
 
 /** A tool's success: JSON and the blocks after it, or blocks alone. */
 export interface ToolSuccess {
   readonly json?: JsonPayload;
   readonly blocks: readonly ContentBlock[];
-  /** Sentences for the agent, which it gets as one notice. */
+  /** Sentences for the agent, which are joined into one notice. */
   readonly notices?: readonly string[] | undefined;
-  /** The response's headers that carry facts. A notice gives them too. */
+  /** The response headers that are useful to the agent. They are also repeated in a notice. */
   readonly headers?: ResponseHeaders | undefined;
   /** The call that continues a shortened result. */
   readonly next?: ReadCall | undefined;
   /** Its text is CSV. */
   readonly isTable?: boolean;
-  /** Its text is a part of the whole, which is structured content too, so that `next` has a place. */
+  /**
+   * Its text is one page of a longer one. It is also sent as structured content, to carry `next`.
+   */
   readonly isPage?: boolean;
   /** What the app answered, before anything was selected or shortened. The agent never sees it. */
   readonly source?: ResultSource | undefined;
-  /** Sent in place of all the above, for an answer that an extension of the protocol defines. */
+  /**
+   * If set, this is sent instead of the fields above, for a result that a protocol extension
+   * defines.
+   */
   readonly protocolResult?: CallToolResult;
 }
 
@@ -37,13 +42,15 @@ export interface ResultSource {
   readonly headers: ResponseHeaders;
 }
 
-/** The app's own answer as a value, for the functions in a tool's options. */
+/** The app's unmasked response as a value, for the functions in a tool's options. */
 export function readOwnValue({ payload }: ResultSource): unknown {
   if (payload.kind === 'json') return parseKeepingDigits(payload.text);
   return payload.kind === 'text' ? payload.text : undefined;
 }
 
-/** What counts against the budget. Images and other bytes do not. */
+/**
+ * The text of a block, which is what counts against the budget. Images and other bytes have none.
+ */
 export function textOfBlock(block: ContentBlock): string | undefined {
   if (block.type === 'text') return block.text;
   return block.type === 'resource' && 'text' in block.resource ? block.resource.text : undefined;
@@ -83,8 +90,8 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
 }
 
 /**
- * The members of `toCallToolResult` as JSON between two texts, with the app's own JSON spliced in as
- * it is. All goes into one buffer, since a large one costs as much to allocate as to fill.
+ * Writes the members of `toCallToolResult(result)` as JSON between `before` and `after`, copying
+ * the app's JSON in without parsing it. It uses one buffer, as allocating a large one is expensive.
  */
 export function writeCallToolResult(
   before: string,

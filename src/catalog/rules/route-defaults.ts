@@ -16,7 +16,10 @@ const isPluralOf = (plural: string, word: string): boolean =>
 const isSameWord = (a: string, b: string): boolean =>
   a === b || isPluralOf(a, b) || isPluralOf(b, a);
 
-/** `UsersController.findAll` is find, all, users. `InvoicesController.getInvoice` is get, invoice. */
+/**
+ * `UsersController.findAll` gives find, all, users. `InvoicesController.getInvoice` gives get,
+ * invoice.
+ */
 function wordsOfHandler({ type, methodName }: Route): string[] {
   const all = [
     ...wordsOf(methodName),
@@ -25,7 +28,7 @@ function wordsOfHandler({ type, methodName }: Route): string[] {
   return all.filter((word, index) => all.findIndex((other) => isSameWord(word, other)) === index);
 }
 
-/** From the best name to the one that no other route can have. */
+/** Ways to name a route, from the most readable to one that is always unique. */
 const NAMERS: readonly ((route: Route) => string)[] = [
   (route) => nameOfWords(wordsOfHandler(route)),
   (route) => nameOfPath(methodOf(route), route.ownPath),
@@ -37,7 +40,9 @@ const NAMERS: readonly ((route: Route) => string)[] = [
     ),
 ];
 
-/** Routes whose names collide all move on to their next, so that the order of routes decides nothing. */
+/**
+ * Names routes. All whose names collide move on to the next namer, so their order has no effect.
+ */
 export function nameRoutes(routes: readonly Route[], taken: readonly string[]): Map<Route, string> {
   const used = new Set(['', ...BUILT_IN_NAMES, ...taken]);
   const names = new Map<Route, string>();
@@ -63,7 +68,7 @@ export function defaultTitle(route: Route, givenName: string | undefined): strin
   return words[0]!.toUpperCase() + words.slice(1);
 }
 
-/** What a tool that a rule selects has beyond any other, unless its options say otherwise. */
+/** The default options of a tool that a rule selects. */
 export function ruleDefaults({ type, methodName }: Route): McpToolOptions {
   const tags = [...new Set(documentedTags(type, methodName))].filter(Boolean);
   return {

@@ -42,8 +42,8 @@ export class RuleTools {
   }
 
   /**
-   * A selected route that is decorated, or named by `routeTool()`, is one tool with its own name and
-   * options. So `omit` and `confirm` hold also where the decorator alone would expose nothing.
+   * Merges each selected route that also has `@McpTool()` or `routeTool()` into that one tool,
+   * whose options win. A decorator's `omit` and `confirm` thus apply even where discovery is off.
    */
   mergeInto(candidates: Candidate[], discovery: Discovery): void {
     const merged = new Set<Candidate>();
@@ -62,14 +62,14 @@ export class RuleTools {
     }
   }
 
-  /** The remaining routes' tools, under names that are not `taken`. */
+  /** Builds tools for the remaining routes, with names that are not in `taken`. */
   async build(taken: readonly string[]): Promise<Entry[]> {
     const given = [...this.selected.values()].flatMap(({ name }) => name ?? []);
     const unnamed = [...this.selected].flatMap(([route, { name }]) => (name ? [] : route));
     const names = nameRoutes(unnamed, [...taken, ...given]);
     const entries: Entry[] = [];
     for (const [route, options] of this.selected) {
-      // The title must not follow a name that was made up here, which may end in a digest.
+      // Derive the title from the given name only. A generated name may end in a hash.
       const made = { name: names.get(route), title: defaultTitle(route, options.name) };
       const candidate = candidateOf(route, { ...made, ...ruleDefaults(route), ...options });
       const found: BootProblem[] = [];
@@ -78,7 +78,8 @@ export class RuleTools {
         ...((await attempt(found, build, (clause) => cannotExpose(candidate, clause))) ?? []),
       );
       if (found.length === 0) continue;
-      // A fault in the rule's options stops the boot. One of the route itself only skips it.
+      // If the route fails even with no options, skip it. Otherwise the options are wrong: stop the
+      // boot.
       const reason = await this.obstacleOf(route);
       if (reason) this.skipped.push({ route, reason });
       else this.problems.push(...found);

@@ -49,7 +49,10 @@ function controllersFor(from: NonNullable<McpRouteRule['from']>, { modules }: Ap
   );
 }
 
-/** Runs one of a rule's functions. A promise would count as "yes", and expose every route. */
+/**
+ * Runs one of a rule's functions. It refuses a promise, which is truthy and would expose every
+ * route.
+ */
 function ask(name: 'include' | 'options', routeRule: McpRouteRule, route: McpRoute): unknown {
   const label = `${route.controller.name}.${route.handler}`;
   let answer: unknown;

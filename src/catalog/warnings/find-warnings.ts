@@ -9,7 +9,7 @@ const LONG_NAME = 40;
 const LONG_DESCRIPTION = 2048;
 const MANY_TOOLS = 40;
 
-/** For each kind of warning, the texts that apply. */
+/** For each kind of warning, a function that returns the texts that apply. */
 type Checks<Subject> = Record<
   string,
   (subject: Subject, settings: Settings) => string | string[] | false | undefined
@@ -60,7 +60,7 @@ const SERVER_CHECKS: Checks<CheckedCatalog> = {
     `The MCP server "${settings.id}" has ${tools.size} tools, and hosts cap the tools of all their servers together (VS Code at 128). Set \`search: true\`, or list fewer for each caller.`,
 };
 
-/** What works in a catalog, but not with every host or not as it was meant to. */
+/** Finds what works, but not with every host or probably not as intended. */
 export function findWarnings(catalog: CheckedCatalog, settings: Settings): BootWarning[] {
   const warnings: BootWarning[] = [];
   const run = <Subject>(checks: Checks<Subject>, subject: Subject, entry?: Entry): void => {
@@ -76,7 +76,7 @@ export function findWarnings(catalog: CheckedCatalog, settings: Settings): BootW
     for (const text of viewFaults(entry, catalog.resources))
       warnings.push({ kind: 'app-view', text, entry });
   }
-  // `readOnly` has left these out, perhaps to the surprise of whoever selected them.
+  // `readOnly` has left these tools out, which may surprise the developer if one is a GET.
   for (const entry of catalog.withheld.values())
     run({ 'acting-get': describeActingGet }, entry, entry);
   for (const entry of catalog.prompts.values()) run(PROMPT_CHECKS, entry, entry);

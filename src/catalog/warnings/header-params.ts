@@ -4,12 +4,12 @@ import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 const KEY = 'x-mcp-header';
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const TYPES: unknown[] = ['string', 'integer', 'boolean'];
-// Their values are data, in which the key means nothing.
+// These keywords hold data, not schemas, so `x-mcp-header` means nothing inside them.
 const DATA_KEYWORDS = ['const', 'default', 'enum', 'example', 'examples'];
 
-/** The uses of `x-mcp-header` for which the protocol tells clients to drop a tool. */
+/** Finds invalid uses of `x-mcp-header`, for which the protocol tells clients to drop the tool. */
 export function headerParamFaults(inputSchema: McpJsonSchema): string[] {
-  // Few schemas have one, and a search of the text is far faster than the walk.
+  // Few schemas use it, and searching the text is much faster than walking the schema.
   if (!JSON.stringify(inputSchema).includes(KEY)) return [];
   const names = new Set<string>();
   const faultOf = (node: Record<string, unknown>, isProperty: boolean): string | undefined => {

@@ -6,12 +6,13 @@ import { appWidePath } from '../../nest/routes.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning, CheckedCatalog, Entry } from '../catalog.interface.js';
 
-/** A rate limiter, and the guard with which nestjs-cls sets up its context, admit anyone. */
+/** Guards that do not authenticate: rate limiters, and the one that sets up nestjs-cls. */
 export const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;
 
 /**
- * An app that authenticates in middleware binds it to its controllers, and a provider's method is
- * under none of them. With no authorizer and no guard, such a handler would answer anyone.
+ * Warns about handlers that anyone could call. Authentication middleware that is bound to
+ * controllers does not run for a provider's method, so with no authorizer and no guard nothing
+ * protects it.
  */
 export function findUncoveredHandlers(
   { entries }: CheckedCatalog,

@@ -3,7 +3,7 @@ import type { Catalog, Tool } from '../catalog.interface.js';
 
 const VIEW_TYPE = 'text/html;profile=mcp-app';
 
-/** Why a host could not show the view that a tool names. */
+/** Lists why a host could not show the MCP Apps view that a tool names. */
 export function viewFaults({ options }: Tool, resources: Catalog['resources']): string[] {
   return viewUrisOf(options.meta).flatMap((uri) => {
     const subject = `its \`resourceUri\` ${JSON.stringify(uri)}`;

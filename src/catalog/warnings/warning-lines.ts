@@ -1,7 +1,7 @@
 import type { BootWarning, Catalog, SkippedRoute } from '../catalog.interface.js';
 
 const NAMES_SHOWN = 3;
-/** More of these, since nothing else tells that a route is missing. */
+/** Show more skipped routes, because nothing else reveals that a route is missing. */
 const SKIPPED_SHOWN = 10;
 const SEE_ALL = '`nestjs-mcp inspect` lists them all.';
 
@@ -28,7 +28,9 @@ function skippedLine(skipped: readonly SkippedRoute[]): string {
   return `routeTools() skipped ${skipped.length} routes that cannot be tools: ${someOf(labels, SKIPPED_SHOWN)}. Of ${labels[0]}: ${reason} ${SEE_ALL}`;
 }
 
-/** What the boot logs of a catalog: one line for each kind of warning, so that each gets read. */
+/**
+ * The lines that the boot logs for a catalog: one for each kind of warning, to keep the log short.
+ */
 export function warningLines({ warnings, skipped }: Catalog): string[] {
   const kinds = [...new Set(warnings.map(({ kind }) => kind))];
   const lines = kinds.map((kind) => lineOf(warnings.filter((one) => one.kind === kind)));
