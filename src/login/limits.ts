@@ -8,6 +8,8 @@ export const LIMITS = {
   /** From the last time that it got tokens. */
   usedClientMs: 400 * DAY_MS,
   clientBytes: 8192,
+  /** Of anything that is fetched for a client, such as its keys. */
+  fetchedBytes: 65_536,
   /** For one user. */
   connections: 100,
 } as const;

@@ -12,6 +12,8 @@ import { APPROVAL_PAGES } from './paths.js';
 /** The questions that one user's agents may have waiting, and the least that each counts as. */
 const SHARE_BYTES = 2 * 2 ** 20;
 const SMALLEST_BYTES = SHARE_BYTES / 100;
+/** Short, so that the user can answer again if the store failed before it had saved their answer. */
+const ANSWER_LOCK_MS = 5000;
 const FORMAT = 1;
 const KEY_LENGTH = 16;
 
@@ -89,7 +91,8 @@ export class LinkApprovals {
   /** The first answer holds, as from a double click or a second tab. */
   async answer({ nonce }: StoredApproval, subject: string, verdict: Verdict): Promise<void> {
     const { ttlMs } = this.settings.confirmation;
-    if ((await this.records.add(`answered:${nonce}`, 1, ttlMs)) === 1)
+    const isFirst = (await this.records.add(`answering:${nonce}`, 1, ANSWER_LOCK_MS)) === 1;
+    if (isFirst && !(await this.records.get('verdicts', nonce)))
       await this.records.set('verdicts', nonce, { subject, verdict }, ttlMs);
   }
 

@@ -1,8 +1,9 @@
+import { isIP } from 'node:net';
 import { Logger } from '@nestjs/common';
-import ipaddr from 'ipaddr.js';
 import { foldAccents } from '../common/fold-accents.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { SealedRecords } from '../store/sealed-records.js';
+import { dropPort, isPublicAddress, toNetwork } from './addresses.js';
 
 export const RATE_WINDOW_MS = 15 * 60_000;
 
@@ -43,13 +44,10 @@ export class RateLimits {
    * users would have the proxy's, so the entry that the proxy added to X-Forwarded-For stands in.
    */
   addressFor({ ip = '', headers, socket }: AddressedRequest): string {
-    const forwarded = String(headers['x-forwarded-for'] ?? '')
-      .split(',')
-      .at(-1)!
-      .trim();
-    const isProxied =
-      ip === socket?.remoteAddress && !isPublicAddress(ip) && ipaddr.isValid(forwarded);
-    if (!isProxied || forwarded === ip) return toNetwork(ip);
+    const entries = String(headers['x-forwarded-for'] ?? '').split(',');
+    const forwarded = dropPort(entries.at(-1)!.trim());
+    const isProxied = ip === (socket?.remoteAddress ?? '') && !isPublicAddress(ip) && isIP(forwarded);
+    if (!isProxied || forwarded === ip) return toNetwork(dropPort(ip));
     if (!this.hasNamedSetting) {
       new Logger('McpModule').warn(
         "The login gets requests through a proxy that the app does not trust, and counts them by X-Forwarded-For. Set Express's `trust proxy`, or Fastify's `trustProxy`.",
@@ -58,16 +56,6 @@ export class RateLimits {
     this.hasNamedSetting = true;
     return toNetwork(forwarded);
   }
-}
-
-export const isPublicAddress = (ip: string): boolean =>
-  ipaddr.isValid(ip) && ipaddr.process(ip).range() === 'unicast';
-
-/** Whoever has one IPv6 address has its whole /64, so that counts as one address. */
-export function toNetwork(ip: string): string {
-  if (!ipaddr.isValid(ip)) return ip;
-  const address = ipaddr.process(ip);
-  return 'parts' in address ? address.parts.slice(0, 4).join(':') : address.toString();
 }
 
 /** Apps differ in how they compare names, so spellings that any might take as one count as one. */

@@ -10,7 +10,7 @@ import { MemoryStore } from '../../src/store/memory.store.js';
 import { bearer, call, list, message, namesOf, post } from '../production/support.js';
 import { startApp } from '../support/app.js';
 import { oauthAt, SECRET, SCOPES, startLogin, type Site } from './support.js';
-import { Accounts, PasswordLogin, TokenLogin, TrackerModule } from './tracker.js';
+import { Accounts, PASSWORD, PasswordLogin, TokenLogin, TrackerModule } from './tracker.js';
 
 describe('a subclass', () => {
   let site: Site;
@@ -88,8 +88,14 @@ it('lets a subclass say that one scope implies another', async () => {
   }
   const login = { scopes: { ...SCOPES, admin: 'Do everything' } };
   const site = await startLogin({ login, mcp: { authorizer: BroadLogin } });
-  const purgeWith = async (scope: string) =>
-    (await site.use((await site.signIn({ scope })).access_token, 'purge')).status;
+  // No tool names either scope, so the box for changes starts empty, and the user ticks it.
+  async function purgeWith(scope: string) {
+    const { browser, page, redeem } = await site.begin({ scope });
+    const consent = await browser.submit(page, { username: 'ada', password: PASSWORD });
+    const { url } = await browser.submit(consent, { decision: 'allow', changes: 'yes' });
+    const { json } = await redeem(url.searchParams.get('code'));
+    return (await site.use(json.access_token, 'purge')).status;
+  }
   expect([await purgeWith('admin'), await purgeWith('notes:read')]).toEqual([200, 403]);
 });
 

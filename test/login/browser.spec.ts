@@ -1,11 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Controller, Get, Injectable, Post, Query, Req, Res } from '@nestjs/common';
 import helmet from 'helmet';
-import { McpLoginService } from 'nestjs-mcp-controllers';
-import type { Page } from 'playwright-core';
+import { defineTool, McpLoginService } from 'nestjs-mcp-controllers';
+import type { Locator, Page } from 'playwright-core';
+import { z } from 'zod';
 import { bearer, send } from '../production/support.js';
+import { connect, errorOf, resultOf } from '../support/app.js';
 import { describeWithChromium, openPage } from '../support/chromium.js';
 import { officialClient } from './official-client.js';
 import { MINUTE, passTime, serve, startLogin, type Site } from './support.js';
-import { Accounts, PASSWORD } from './tracker.js';
+import { Accounts, PASSWORD, PasswordLogin, TokenLogin } from './tracker.js';
+
+const PHONE = { width: 320, height: 640 };
+
+const erased: string[] = [];
+const tools = [
+  defineTool({
+    name: 'erase',
+    confirm: true,
+    input: z.object({ what: z.string() }),
+    execute: ({ what }) => erased.push(what),
+  }),
+];
 
 describeWithChromium('with the official client and Chromium', () => {
   let site: Site;
@@ -14,6 +30,7 @@ describeWithChromium('with the official client and Chromium', () => {
   beforeAll(async () => {
     site = await startLogin({
       login: { defaultScopes: ['notes:read'] },
+      mcp: { tools },
       setup: (app) => app.use(helmet()),
     });
     const host = await serve((request, response) => {
@@ -97,7 +114,7 @@ describeWithChromium('with the official client and Chromium', () => {
   }, 180_000);
 
   it("keeps a client's name as text, and fits a phone in dark mode", async () => {
-    const page = await openPage({ viewport: { width: 320, height: 640 }, colorScheme: 'dark' });
+    const page = await openPage({ viewport: PHONE, colorScheme: 'dark' });
     const client_name = `<img src=x>"${'W'.repeat(60)}`;
     const clientMetadata = { client_name, redirect_uris: [callback] };
     const { url } = await startOf({ clientMetadata });
@@ -110,45 +127,218 @@ describeWithChromium('with the official client and Chromium', () => {
     );
   });
 
-  it.each([50, 120, 200, 300])(
-    'connects once on two clicks %d ms apart, and says so on Back',
-    async (gapMs) => {
-      const page = await openPage();
-      const codes: URL[] = [];
-      const slowHost = await serve((request, response) => {
-        if (request.url!.startsWith('/callback')) codes.push(new URL(request.url!, site.origin));
-        setTimeout(() => response.end('Connected'), 400);
+  /** Two clicks of the mouse on one spot, whatever is there by the time of the second. */
+  async function clickTwice(page: Page, target: Locator, gapMs: number) {
+    await target.hover();
+    const { x, y, width, height } = (await target.boundingBox())!;
+    const click = () => page.mouse.click(x + width / 2, y + height / 2);
+    await Promise.all([click(), sleep(gapMs).then(click)]);
+  }
+  const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+  /** Unlike `waitForURL`, this outlasts a navigation that a second click has cancelled. */
+  const see = (page: Page, text: string) => page.getByText(text).first().waitFor();
+
+  async function fillForm(page: Page, url: string, username: string) {
+    await page.goto(url);
+    await page.getByLabel('Username').fill(username);
+    await page.getByLabel('Password').fill(PASSWORD);
+  }
+
+  async function openAs(username: string, url: string, options = {}) {
+    const page = await openPage({ javaScriptEnabled: false, ...options });
+    await fillForm(page, url, username);
+    await button(page, 'Sign in').click();
+    return page;
+  }
+
+  let users = 0;
+  /** A user of its own for each test, with an agent that cannot ask them questions. */
+  async function connectNewUser() {
+    const username = `user${++users}`;
+    const tokens = await site.signIn({ scope: 'notes:read notes:write' }, username);
+    const client = await connect(site.url, { headers: bearer(tokens.access_token) });
+    const erase = (what: string) => client.callTool({ name: 'erase', arguments: { what } });
+    const askToErase = async (what: string): Promise<string> =>
+      errorOf(await erase(what)).details.url;
+    return { username, erase, askToErase };
+  }
+
+  describe.each([50, 150, 300])('two clicks %d ms apart', (gapMs) => {
+    /** A host that redeems its code at once, and is slow to show its own page. */
+    async function startHost() {
+      const visits: URL[] = [];
+      const { origin } = await serve(async (request, response) => {
+        if (request.url!.startsWith('/callback')) {
+          const url = new URL(request.url!, site.origin);
+          if (visits.push(url) === 1 && url.searchParams.has('code')) redeemed = host.finish(url);
+          await sleep(200);
+        }
+        response.end('Back at the host');
       });
-      const redirect_uri = `${slowHost.origin}/callback`;
-      const host = officialClient(site.url, redirect_uri);
+      let redeemed: Promise<void> | undefined;
+      const host = officialClient(site.url, `${origin}/callback`);
       await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
-      await signInByKeyboard(page, host.takeSignInUrl());
-      await page.evaluate(
-        `{ const allow = document.querySelector('button'); allow.click(); setTimeout(() => allow.click(), ${gapMs}); }`,
-      );
-      await page.waitForURL(`${redirect_uri}*`);
-      expect(new Set(codes.map(({ search }) => search)).size).toBe(1);
-      await host.finish(codes[0]);
+      return { host, visits, url: host.takeSignInUrl()!.href, redeemed: () => redeemed };
+    }
+
+    it('on Sign in and on Allow connect once, and Back says that it is finished', async () => {
+      const { host, visits, url, redeemed } = await startHost();
+      const page = await openPage();
+      await fillForm(page, url, 'ada');
+      await clickTwice(page, button(page, 'Sign in'), gapMs);
+      await button(page, 'Allow').waitFor();
+      expect(visits).toEqual([]);
+
+      await clickTwice(page, button(page, 'Allow'), gapMs);
+      await page.getByText(/Back at the host|You have allowed/).waitFor();
+      expect(new Set(visits.map(({ search }) => search)).size).toBe(1);
+      await redeemed();
       expect(await host.call('whoami')).toEqual({ id: 'ada' });
       await page.goBack();
-      await page.reload();
-      expect(await page.innerText('main')).toContain('finished');
-    },
-  );
-
-  it('shows the connected agents on a phone, and disconnects one on a double click', async () => {
-    const tokens = await site.signIn({}, 'max');
-    const page = await openPage({
-      viewport: { width: 320, height: 640 },
-      javaScriptEnabled: false,
+      await see(page, 'this sign-in is finished');
     });
-    await page.goto(`${site.issuer}/agents`);
-    await page.getByLabel('Username').fill('max');
-    await page.getByLabel('Password').fill(PASSWORD);
+
+    it.each(['Cancel', 'Deny'])('on %s tell the host', async (name) => {
+      const { visits, url } = await startHost();
+      const page = await openPage();
+      await fillForm(page, url, 'ada');
+      if (name === 'Deny') await button(page, 'Sign in').click();
+      await clickTwice(page, button(page, name), gapMs);
+      await see(page, 'Back at the host');
+      expect(visits.at(-1)!.searchParams.get('error')).toBe('access_denied');
+    });
+
+    it('on Disconnect leave the agent whose button takes its place', async () => {
+      const username = `user${++users}`;
+      const agents = [];
+      for (let count = 0; count < 4; count++) agents.push(await site.signIn({}, username));
+      const page = await openAs(username, `${site.issuer}/agents`, { viewport: PHONE });
+      await clickTwice(page, button(page, 'Disconnect Desk Agent').first(), gapMs);
+      await page.locator('section').nth(3).waitFor({ state: 'detached' });
+      await page.reload();
+      const callers = await Promise.all(agents.map((tokens) => site.whoIs(tokens)));
+      expect(callers).toEqual([401, username, username, username]);
+    });
+
+    it.each(['Approve', 'Decline'])('on %s answer once', async (name) => {
+      const { username, erase, askToErase } = await connectNewUser();
+      const page = await openAs(username, await askToErase(username));
+      await clickTwice(page, button(page, name), gapMs);
+      await see(page, `You have ${name.toLowerCase()}d`);
+      for (let count = 0; count < 2; count++) await erase(username);
+      expect(erased.filter((what) => what === username)).toHaveLength(name === 'Approve' ? 1 : 0);
+    });
+
+    it('on Sign in take a one-time code', async () => {
+      jest
+        .spyOn(PasswordLogin.prototype, 'verify')
+        .mockResolvedValue(undefined)
+        .mockResolvedValueOnce({ subject: 'max' });
+      const page = await openPage();
+      await fillForm(page, `${site.issuer}/agents`, 'max');
+      await clickTwice(page, button(page, 'Sign in'), gapMs);
+      await see(page, 'Signed in as max');
+    });
+  });
+
+  it("shows an approval to its own user alone, as text, and it holds for that call once", async () => {
+    const { username, erase, askToErase } = await connectNewUser();
+    const what = `<img src=x>${'W'.repeat(200)}`;
+    const url = await askToErase(what);
+    const page = await openAs('max', url, { viewport: PHONE, javaScriptEnabled: true });
+    await see(page, 'it is for another account');
+    expect(await page.content()).not.toContain('WWW');
+
+    await page.getByRole('link', { name: 'Use another account' }).click();
+    await fillForm(page, page.url(), username);
     await page.keyboard.press('Enter');
-    await page.getByRole('button', { name: 'Disconnect Desk Agent' }).dblclick({ delay: 30 });
-    await page.getByText('No agent is connected').waitFor();
-    expect(await site.whoIs(tokens)).toBe(401);
+    await see(page, what);
+    expect(await page.locator('img').count()).toBe(0);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
+
+    // A second tab, which finds the request on the page of agents.
+    const [otherTab] = await Promise.all([
+      page.waitForEvent('popup'),
+      page.evaluate(`void open('${site.issuer}/agents')`),
+    ]);
+    await otherTab.getByRole('link', { name: 'Review this request' }).click();
+    await button(otherTab, 'Decline').waitFor();
+    await button(page, 'Approve').press('Enter');
+    await see(page, 'You have approved');
+    await button(otherTab, 'Decline').click();
+    await see(otherTab, 'You have approved');
+
+    expect(errorOf(await erase('other arguments')).code).toBe('approval_required');
+    resultOf(await erase(what));
+    await page.reload();
+    await see(page, 'You have approved');
+    expect(await askToErase(what)).not.toBe(url);
+    expect(erased.filter((one) => one === what || one === 'other arguments')).toEqual([what]);
+  });
+
+  it('keeps an agent from writing when its user unticks the box', async () => {
+    const searchable = await startLogin({ mcp: { search: true } });
+    const host = officialClient(searchable.url, callback);
+    await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
+    const page = await openAs('ada', host.takeSignInUrl()!.href);
+    expect(await page.getByLabel('Make changes in your account').isChecked()).toBe(true);
+    await page.getByLabel('Make changes in your account').uncheck();
+    await button(page, 'Allow').click();
+    await page.waitForURL(`${callback}*`);
+    await host.finish(new URL(page.url()));
+
+    expect(await host.call('whoami')).toEqual({ id: 'ada' });
+    const headers = bearer(host.saved.tokens.access_token);
+    const client = await connect(searchable.url, { headers });
+    for (const call of [{ name: 'purge' }, { name: 'call_write_tool', arguments: { name: 'purge' } }])
+      await expect(client.callTool(call)).rejects.toThrow(/scope/i);
+    await see(await openAs('ada', `${searchable.issuer}/agents`), 'Can only read');
+  });
+
+  it.each(['cookie', 'front end'])("serves each page with the app's own %s", async (way) => {
+    @Injectable()
+    class OwnLogin extends TokenLogin {
+      identify = ({ headers }: any) => /user=ada/.test(headers.cookie) && { subject: 'ada' };
+    }
+    @Controller('login')
+    class LoginController {
+      constructor(private readonly login: McpLoginService) {}
+
+      @Get()
+      show() {
+        return '<form method="post"><button>Log in as Ada</button></form>';
+      }
+
+      @Post()
+      async logIn(@Req() request: object, @Query('next') next: string, @Res() response: any) {
+        if (way === 'cookie') return response.cookie('user', 'ada').redirect(303, next);
+        response.redirect(303, await this.login.signIn(request, next, { subject: 'ada' }));
+      }
+    }
+    const own = await startLogin({
+      controllers: [LoginController],
+      login: { signInUrl: (returnTo: string) => `/login?next=${encodeURIComponent(returnTo)}` },
+      mcp: { authorizer: OwnLogin, tools },
+    });
+    async function press(name: string, url: string) {
+      const page = await openPage({ javaScriptEnabled: false });
+      await page.goto(url);
+      await button(page, 'Log in as Ada').click();
+      await button(page, name).click();
+      return page;
+    }
+    const host = officialClient(own.url, callback);
+    await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
+    const page = await press('Allow', host.takeSignInUrl()!.href);
+    await page.waitForURL(`${callback}*`);
+    await host.finish(new URL(page.url()));
+
+    const client = await connect(own.url, { headers: bearer(host.saved.tokens.access_token) });
+    const erase = () => client.callTool({ name: 'erase', arguments: { what: way } });
+    await see(await press('Approve', errorOf(await erase()).details.url), 'You have approved');
+    resultOf(await erase());
+    await see(await press('Disconnect Desk Agent', `${own.issuer}/agents`), 'No agent is connected');
+    expect([erased.at(-1), await own.whoIs(host.saved.tokens)]).toEqual([way, 401]);
   });
 
   it('is not shown in a frame', async () => {

@@ -74,7 +74,7 @@ describe.each(adapters)('on $name', (adapter) => {
     });
 
     it('leaves every other path to the app', async () => {
-      for (const path of ['/authorize', '/mcp/oauth/other', '/.well-known/openid-configuration'])
+      for (const path of ['/authorize', '/mcp/oauth/other', '/.well-known/security.txt'])
         expect((await send(site.origin + path)).text).toBe('the front end');
     });
   });

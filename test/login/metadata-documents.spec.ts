@@ -120,11 +120,25 @@ describe('a client ID metadata document', () => {
     },
   );
 
-  it('answers 503 while the keys that it names are down', async () => {
+  it('is not offered or fetched with `metadataDocuments: false`', async () => {
+    const offline = await startLogin({ login: { metadataDocuments: false } });
+    const metadata = await fetch(`${offline.origin}/.well-known/oauth-authorization-server`);
+    expect(await metadata.json()).not.toHaveProperty('client_id_metadata_document_supported');
+    expect((await offline.begin({ client_id: publish('unused.json') })).page.status).toBe(400);
+    expect(fetched).not.toContain('/unused.json');
+    expect(await offline.whoIs(await offline.signIn())).toBe('ada');
+  });
+
+  it.each([
+    ['absent', undefined],
+    ['a-page', '<h1>Back soon</h1>'],
+    ['too-long', { keys: [], more: 'x'.repeat(70_000) }],
+  ])('answers 503 while the keys that it names are %s', async (name, keys) => {
+    documents.set(`/keys-${name}`, keys);
     const { privateKey } = await generateKeyPair('ES256');
-    const client_id = publish('lost-keys.json', {
+    const client_id = publish(`lost-keys-${name}.json`, {
       token_endpoint_auth_method: 'private_key_jwt',
-      jwks_uri: `${PUBLISHER}/absent-keys`,
+      jwks_uri: `${PUBLISHER}/keys-${name}`,
     });
     const { redeem, code } = await site.allow({ client_id });
     const client_assertion = await new SignJWT({

@@ -2,7 +2,7 @@
 import { McpLoginService } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { bearer, call, list, send } from '../production/support.js';
-import { CALLBACK, DAY, MINUTE, passTime, serve, startLogin, type Site } from './support.js';
+import { CALLBACK, DAY, MINUTE, passTime, startLogin, type Site } from './support.js';
 import { Accounts, PASSWORD } from './tracker.js';
 
 const store = new MemoryStore();
@@ -120,14 +120,6 @@ describe('redirect URIs', () => {
       expect(page.text).toContain('Cannot connect');
     }
   });
-});
-
-it('fetches no metadata document where it cannot guard against private addresses, as in Jest', async () => {
-  const client_id = `${(await serve(undefined)).origin.replace('http', 'https')}/client.json`;
-  const fetched = jest.spyOn(globalThis, 'fetch');
-  jest.spyOn(console, 'warn').mockImplementation();
-  expect((await site.begin({ client_id })).page.text).toContain('fetch failed');
-  expect(fetched.mock.calls.map(([url]) => url)).not.toContain(client_id);
 });
 
 describe('an authorization', () => {
@@ -289,12 +281,13 @@ describe('an access token', () => {
 });
 
 describe('a refresh token', () => {
-  it('is rotated, and reusing an old one ends the grant', async () => {
+  it('is rotated, and reusing an old one after a minute ends the grant', async () => {
     const first = await site.signIn();
     const second = { ...first, ...(await site.refresh(first)).json };
     expect(second.refresh_token).not.toBe(first.refresh_token);
     expect(await site.whoIs(second)).toBe('ada');
 
+    passTime(MINUTE + 1000);
     expect((await site.refresh(first)).json.error).toBe('invalid_grant');
     expect(await site.whoIs(second)).toBe(401);
     expect((await site.refresh(second)).json.error).toBe('invalid_grant');

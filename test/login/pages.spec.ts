@@ -1,6 +1,7 @@
-import { Injectable } from '@nestjs/common';
+import { HttpException, Injectable } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { foldUsername, toNetwork } from '../../src/login/rate-limits.js';
+import { toNetwork } from '../../src/login/addresses.js';
+import { foldUsername } from '../../src/login/rate-limits.js';
 import { adapters } from '../support/adapters.js';
 import { FormBrowser, hiddenFieldsOf } from '../support/form-browser.js';
 import { DAY, MINUTE, passTime, startLogin, type Site } from './support.js';
@@ -121,13 +122,17 @@ it("shows the app's own pages with `render`, under our headers", async () => {
     expect.stringContaining('Our own consent'),
     expect.any(String),
   ]);
+  const { token, ticket } = hiddenFieldsOf(consent);
   expect(render.mock.calls[1][0]).toEqual({
     kind: 'consent',
     serverName: 'Acme Notes',
     client: { name: 'Desk Agent', returnsTo: '127.0.0.1:9', isLocal: true },
     userName: 'ada@acme.example',
     scopes: [{ name: 'notes:read', description: 'Read your notes' }],
-    form: { action: page.url.pathname, fields: hiddenFieldsOf(consent) },
+    changes: false,
+    switchUrl: `${page.url.href}?account=other`,
+    agentsUrl: `${site.issuer}/agents`,
+    form: { action: page.url.pathname, fields: { token, ticket } },
   });
   expect(consent.headers.get('content-security-policy')).toMatch(
     /ancestors 'none'.*script-src 'self'/,
@@ -177,9 +182,30 @@ describe('limits', () => {
     const send = await formAt(name === 'nobody' ? '192.0.2.1' : '192.0.2.2');
     const statuses = await times(13, (index) => send(index % 2 ? name : name.toUpperCase(), 'x'));
     expect(statuses.filter((status) => status === 400)).toHaveLength(10);
-    expect(await (await formAt('192.0.2.3'))(name, PASSWORD)).toBe(429);
+    expect(await send(name, PASSWORD)).toBe(429);
     expect(await send('ada', PASSWORD)).toBe(200);
+    expect(await (await formAt('192.0.2.3'))(name, PASSWORD)).toBe(name === 'nobody' ? 400 : 200);
   });
+
+  it('allow 100 wrong passwords for an account from all addresses', async () => {
+    for (let address = 0; address < 10; address++) {
+      const send = await formAt(`198.51.100.${address}`);
+      expect(new Set(await times(10, () => send('user2', 'x')))).toEqual(new Set([400]));
+    }
+    expect(await (await formAt('198.51.100.10'))('user2', PASSWORD)).toBe(429);
+  });
+
+  it.each([new Error('The database is down.'), new HttpException('Slow down', 429)])(
+    'do not lock an account while `verify` throws %s',
+    async (fault) => {
+      const send = await formAt('192.0.2.7');
+      const verify = jest.spyOn(PasswordLogin.prototype, 'verify').mockRejectedValue(fault);
+      for (let count = 0; count < 11; count++) await send('user3', PASSWORD);
+      expect(verify).toHaveBeenCalledTimes(11);
+      verify.mockRestore();
+      expect(await send('user3', PASSWORD)).toBe(200);
+    },
+  );
 
   it('allow 30 wrong passwords from an address, for 15 minutes, and count no right one', async () => {
     const send = await formAt('192.0.2.4');
@@ -204,7 +230,10 @@ describe('limits', () => {
 
   it('allow 300 authorizations from an address', async () => {
     const headers = { 'x-forwarded-for': '192.0.2.6' };
-    const open = () => new FormBrowser(site.origin).open(`${site.issuer}/authorize`, { headers });
+    const open = (index = 0) =>
+      new FormBrowser(site.origin).open(`${site.issuer}/authorize${index % 2 ? '/?a' : ''}`, {
+        headers,
+      });
     for (let round = 0; round < 10; round++)
       expect((await times(30, open)).at(-1)!.status).toBe(400);
     expect((await open()).text).toContain('too many attempts');
@@ -245,10 +274,11 @@ describe('limits', () => {
 
   it.each(adapters)('allow 60 registrations from an address, on $name', async (adapter) => {
     const { register } = await startLogin({ adapter });
-    // The app trusts no proxy, so the header changes nothing.
+    // The app trusts no proxy. Only the last entry counts, without its port: a caller wrote the rest.
     const answers = await times(61, (index) =>
-      register({}, { 'x-forwarded-for': `192.0.2.${index}` }),
+      register({}, { 'x-forwarded-for': `198.51.100.${index}, 192.0.2.1:${5000 + index}` }),
     );
+    expect((await register({}, { 'x-forwarded-for': '192.0.2.2' })).status).toBe(201);
     const refused = answers.filter(({ status }) => status !== 201);
     expect(refused.map(({ status, headers }) => [status, headers.get('retry-after')])).toEqual([
       [429, '900'],

@@ -32,14 +32,20 @@ describeWithRedis('two replicas on one Redis', () => {
     expect([await site.whoIs(tokens), await site.whoIs(tokens)]).toEqual(['ada', 'ada']);
   });
 
-  it('spend a code, and a refresh token, once under a race', async () => {
+  it('spend a code once under a race', async () => {
     const { redeem, code } = await site.allow();
+    const answers = await Promise.all(Array.from({ length: 8 }, () => redeem(code)));
+    const outcomes: string[] = answers.map(({ json }) => json.error ?? json.token_type);
+    expect(outcomes.sort()).toEqual(['Bearer', ...Array(7).fill('invalid_grant')]);
+  });
+
+  it('give refreshes that race working tokens, and one successor', async () => {
     const tokens = await site.signIn();
-    for (const request of [() => redeem(code), () => site.refresh(tokens)]) {
-      const answers = await Promise.all(Array.from({ length: 8 }, request));
-      const outcomes: string[] = answers.map(({ json }) => json.error ?? json.token_type);
-      expect(outcomes.sort()).toEqual(['Bearer', ...Array(7).fill('invalid_grant')]);
-    }
+    const answers = await Promise.all(Array.from({ length: 8 }, () => site.refresh(tokens)));
+    for (const { json } of answers) expect(await site.whoIs(json)).toBe('ada');
+    const successors = new Set(answers.map(({ json }) => json.refresh_token));
+    expect([successors.size, successors.has(tokens.refresh_token)]).toEqual([1, false]);
+    expect((await site.refresh({ ...tokens, ...answers[0].json })).status).toBe(200);
   });
 
   it('sign nobody out when both restart', async () => {

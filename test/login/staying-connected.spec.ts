@@ -1,4 +1,4 @@
-import { HttpException, Injectable } from '@nestjs/common';
+import { Controller, Get, HttpException, Injectable } from '@nestjs/common';
 import { McpLoginService } from 'nestjs-mcp-controllers';
 import { MemoryStore } from '../../src/store/memory.store.js';
 import { CALLBACK, MINUTE, passTime, SECRET, startLogin, startProxy } from './support.js';
@@ -57,6 +57,31 @@ describe('a refresh token', () => {
       proxy.pick = () => replicas[newer].directOrigin;
       expect(await replicas[0].whoIs(tokens)).toBe(401);
     }
+  });
+
+  it('keeps an agent that refreshes connected through [old, new], [new, old] and [new]', async () => {
+    const [store, proxy, fresh] = [new MemoryStore(), await startProxy(), SECRET.toUpperCase()];
+    const start = (secret: string[]) => startLogin({ proxy, mcp: { store }, login: { secret } });
+    const site = await start([SECRET]);
+    const revoked = await site.signIn({}, 'max');
+    let tokens = await site.signIn();
+    async function refreshAt(replica: typeof site) {
+      proxy.pick = () => replica.directOrigin;
+      expect(await site.whoIs(tokens)).toBe('ada');
+      tokens = { ...tokens, ...(await site.refresh(tokens)).json };
+      expect([tokens.error, await site.whoIs(revoked)]).toEqual([undefined, 401]);
+    }
+    await site.app.get(McpLoginService).revoke('max');
+
+    let older = site;
+    for (const secret of [[SECRET, fresh], [fresh, SECRET], [fresh]]) {
+      const newer = await start(secret);
+      // A rolling deploy: both generations serve for a while.
+      for (const replica of [newer, older, newer]) await refreshAt(replica);
+      older = newer;
+    }
+    expect(await older.app.get(McpLoginService).revoke('ada')).toBe(true);
+    expect(await site.whoIs(tokens)).toBe(401);
   });
 });
 
@@ -184,9 +209,18 @@ describe('hosts', () => {
       },
       3,
     ],
-  ])('register as %s does', async (_, metadata, kept) => {
+  ])('register as %s does, and then sign in and refresh', async (_, metadata, kept) => {
     const { status, json } = await site.register(metadata);
     expect([status, json.redirect_uris.length]).toEqual([201, kept]);
+    const { client_id, client_secret } = json;
+    for (const redirect_uri of json.redirect_uris) {
+      const { back, code, redeem } = await site.allow({ client_id, redirect_uri });
+      expect(back.href.split('?')[0]).toBe(redirect_uri);
+      expect(back.searchParams.get('iss')).toBe(site.issuer);
+      const tokens = (await redeem(code, { client_secret })).json;
+      const refreshed = await site.refresh({ ...tokens, client_id }, { client_secret });
+      expect(await site.whoIs(refreshed.json)).toBe('ada');
+    }
   });
 
   it.each(['oauth-authorization-server', 'openid-configuration', 'openid-configuration/mcp/oauth'])(
@@ -196,6 +230,18 @@ describe('hosts', () => {
       expect(metadata.token_endpoint).toBe(`${site.issuer}/token`);
     },
   );
+
+  it("find the app's own route at one of those paths", async () => {
+    @Controller('.well-known')
+    class OpenIdController {
+      @Get('openid-configuration')
+      describe() {
+        return 'our own';
+      }
+    }
+    const { origin } = await startLogin({ controllers: [OpenIdController] });
+    expect(await (await fetch(`${origin}/.well-known/openid-configuration`)).text()).toBe('our own');
+  });
 
   it('keep a name with joiners whole', async () => {
     const client_name = 'یادداشت\u200cها';

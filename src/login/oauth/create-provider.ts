@@ -12,7 +12,7 @@ import { clientMetadataRules } from './client-metadata.js';
 import { describeClient } from './describe-client.js';
 import {
   answerFailures,
-  keepFromStrangers,
+  preventOpenRedirect,
   limitByAddress,
   RateLimitError,
   sendErrorPage,
@@ -24,7 +24,7 @@ import { SESSION_COOKIE, shapeRequests, SIGN_IN_COOKIE } from './shape-requests.
 import { createStorage } from './storage.js';
 import { isSameResource } from './tidy-token-request.js';
 
-const secondsOf = (ms: number): number => Math.round(ms / 1000);
+const toSeconds = (ms: number): number => Math.round(ms / 1000);
 
 /** oidc-provider, cut down to the code flow of OAuth 2.1 for one resource. */
 export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
@@ -35,17 +35,17 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     routes: Object.fromEntries(
       Object.entries(ROUTES).map(([name, route]) => [name, issuer.pathname + route]),
     ),
-    interactions: interactionsOf(oidc, settings),
+    interactions: configureInteractions(oidc, settings),
     renderError: (context, { error, error_description }) =>
       sendErrorPage(context, parts.pages, error, error_description),
     cookies: {
       keys: [settings.secret].flat().map((secret) => deriveKey(secret, 'login:cookies')),
       names: { session: SESSION_COOKIE, interaction: SIGN_IN_COOKIE, resume: 'mcp_resume' },
     },
-    features: featuresOf(oidc, parts),
+    features: configureFeatures(oidc, parts),
     responseTypes: ['code'],
     pkce: { required: () => true },
-    ...tokenRules(parts),
+    ...configureTokens(parts),
     ...clientMetadataRules(oidc, settings.redirectSchemes),
     // It insists on a key. Tokens are opaque and there are no ID tokens, so this one signs nothing.
     jwks: { keys: [generateKeyPairSync('ed25519').privateKey.export({ format: 'jwk' })] },
@@ -53,7 +53,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
       fetchForClient(oidc, new URL(url as string), options?.signal ?? undefined),
     fetchResponseBodyLimits: {
       'client_id metadata document': LIMITS.clientBytes,
-      jwks_uri: 65_536,
+      jwks_uri: LIMITS.fetchedBytes,
     },
   });
   // Its URLs, and whether cookies are Secure, must not depend on a request's headers.
@@ -61,7 +61,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     protocol: { value: issuer.protocol.slice(0, -1) },
     host: { value: issuer.host },
   });
-  provider.on('authorization.error', keepFromStrangers);
+  provider.on('authorization.error', preventOpenRedirect);
   provider.use(answerFailures(provider, parts));
   provider.use(shapeRequests(parts));
   provider.use(finishTokenRequests(parts));
@@ -69,7 +69,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
 }
 
 /** One prompt, which every authorization gets. Our pages answer it with a user and a consent. */
-function interactionsOf(
+function configureInteractions(
   { interactionPolicy: { Prompt, Check } }: Oidc,
   { issuer }: LoginSettings,
 ): Configuration['interactions'] {
@@ -86,7 +86,7 @@ function interactionsOf(
   return { policy: [prompt], url: (_context, { uid }) => `${issuer}${SIGN_IN_PAGES}/${uid}` };
 }
 
-function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configuration['features'] {
+function configureFeatures({ errors }: Oidc, { settings, rates }: LoginParts): Configuration['features'] {
   const off = { enabled: false };
   return {
     devInteractions: off,
@@ -121,9 +121,9 @@ function featuresOf({ errors }: Oidc, { settings, rates }: LoginParts): Configur
   };
 }
 
-function tokenRules(parts: LoginParts): Configuration {
+function configureTokens(parts: LoginParts): Configuration {
   return {
-    ttl: lifetimesOf(parts.settings),
+    ttl: configureLifetimes(parts.settings),
     issueRefreshToken: (_context, client) => client.grantTypeAllowed('refresh_token'),
     // `finishTokenRequests` rotates them, with a grace period.
     rotateRefreshToken: false,
@@ -136,10 +136,10 @@ function tokenRules(parts: LoginParts): Configuration {
   };
 }
 
-const lifetimesOf = (settings: LoginSettings): Configuration['ttl'] => ({
-  AccessToken: secondsOf(settings.accessTokenTtlMs),
-  RefreshToken: secondsOf(settings.refreshTokenTtlMs),
-  Interaction: secondsOf(LIMITS.signInMs),
+const configureLifetimes = (settings: LoginSettings): Configuration['ttl'] => ({
+  AccessToken: toSeconds(settings.accessTokenTtlMs),
+  RefreshToken: toSeconds(settings.refreshTokenTtlMs),
+  Interaction: toSeconds(LIMITS.signInMs),
   Session: 1,
 });
 

@@ -27,6 +27,8 @@ export async function limitByAddress(
 const FETCH_FAILED = 'client_id metadata document fetch failed';
 const UNKNOWN_CLIENT = 'client is invalid';
 
+const CLIENT_UNREADABLE = "The client's metadata document or keys cannot be read right now.";
+
 /**
  * Answers 429 and 503 with `temporarily_unavailable`. After the `server_error` or `invalid_client`
  * that oidc-provider would give, a client starts a new login or throws its tokens away.
@@ -57,14 +59,11 @@ export function answerFailures(provider: Provider, { settings, pages }: LoginPar
         ? answer(context, 503, MESSAGES.unavailable)
         : answer(context, 500, MESSAGES.failed);
     }
-    const error = isRecord(context.body) && context.status >= 400 ? context.body : undefined;
-    if (error && (context.state.hasFetchFailed || error.error_description === FETCH_FAILED)) {
-      return answer(
-        context,
-        503,
-        "The client's metadata document or keys cannot be read right now.",
-      );
-    }
+    // A browser has been given its own error page already.
+    if (context.status < 400 || context.path.startsWith(authorization)) return;
+    const description = isRecord(context.body) ? context.body.error_description : undefined;
+    if (context.state.hasFetchFailed || description === FETCH_FAILED)
+      return answer(context, 503, CLIENT_UNREADABLE);
   };
 }
 
@@ -72,7 +71,7 @@ export function answerFailures(provider: Provider, { settings, pages }: LoginPar
  * Anyone can register a site, so sending an error there before the user has seen a page would make
  * the app an open redirector. Such an error is shown instead.
  */
-export function keepFromStrangers(
+export function preventOpenRedirect(
   { oidc }: KoaContextWithOIDC,
   error: errors.OIDCProviderError,
 ): void {
@@ -90,10 +89,10 @@ export function sendErrorPage(
 ): Promise<void> {
   // oidc-provider has set 303 for an error that it meant to send on.
   context.status = Math.max(context.status, 400);
-  return sendPage(context, pages, messageOf(context, description ?? error));
+  return sendPage(context, pages, explainError(context, description ?? error));
 }
 
-function messageOf({ oidc }: KoaContextWithOIDC, reason: string): string {
+function explainError({ oidc }: KoaContextWithOIDC, reason: string): string {
   if (oidc.route === 'resume') return MESSAGES.expired;
   // A host goes on using the client ID that it has saved, so trying again would not help.
   if (reason === UNKNOWN_CLIENT) return MESSAGES.unknownClient;

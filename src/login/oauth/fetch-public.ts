@@ -2,8 +2,8 @@ import { lookup } from 'node:dns';
 import type { IncomingMessage } from 'node:http';
 import { Agent as HttpsAgent, request } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
-import { Readable } from 'node:stream';
-import { isPublicAddress } from '../rate-limits.js';
+import { isPublicAddress } from '../addresses.js';
+import { LIMITS } from '../limits.js';
 
 const refusePrivate = (address: string): Error =>
   new Error(`${address} is not a public address, so nothing is fetched from it`);
@@ -19,8 +19,8 @@ const lookUpPublic: LookupFunction = (hostname, options, done) =>
   });
 
 /**
- * GETs a URL that a stranger chose: over https, from a public address, and with no redirect. It is
- * not `fetch`, which follows the app's global dispatcher, and so perhaps a proxy inside the network.
+ * GETs JSON from a URL that a stranger chose: over https, from a public address, and with no
+ * redirect. `fetch` would use the app's global dispatcher, which may be a proxy inside the network.
  */
 export async function fetchPublic(url: URL, signal: AbortSignal | undefined): Promise<Response> {
   const literal = url.hostname.replace(/^\[|\]$/g, '');
@@ -38,5 +38,23 @@ export async function fetchPublic(url: URL, signal: AbortSignal | undefined): Pr
     name,
     String(value),
   ]);
-  return new Response(Readable.toWeb(answer) as ReadableStream, { headers });
+  return new Response(await readJsonText(answer), { headers });
+}
+
+/** Read here, so that a body that breaks off, or a maintenance page, counts as a failed fetch. */
+async function readJsonText(answer: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of answer as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > LIMITS.fetchedBytes) throw new Error(`it sent over ${LIMITS.fetchedBytes} bytes`);
+    chunks.push(chunk);
+  }
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  try {
+    JSON.parse(text);
+  } catch {
+    throw new Error('its answer is not JSON');
+  }
+  return text;
 }

@@ -6,6 +6,8 @@ import { hashText } from '../../store/keys.js';
 import type { StoredApproval } from '../link-approvals.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { AGENTS_PAGE, APPROVAL_PAGES } from '../paths.js';
+import { isSameResource } from '../oauth/tidy-token-request.js';
+import { waitOutDoubleClick } from './double-click.js';
 import { createFormToken, hasFormToken, isFromElsewhere } from './forgery.js';
 import { MESSAGES, readLastSegment } from './page-writer.js';
 import { readQuery, UserSignIn, type SignedIn, type SignInContext } from './user-sign-in.js';
@@ -100,6 +102,7 @@ export class AccountPages {
     if (isPost && (!knownKey || isFromElsewhere(visit, settings.issuer))) return this.refuseForm();
 
     const url = settings.issuer + path;
+    if (this.isAtOtherLoopbackName(visit)) return pages.redirect(url);
     const formKey = knownKey ?? randomBytes(32).toString('base64url');
     const browserId = hashText(formKey);
     const newTicket = new RegExp(`^${RANDOM}$`).exec(readQuery(visit).get('ticket') ?? '')?.[0];
@@ -124,10 +127,18 @@ export class AccountPages {
     let reply: Reply;
     if (user) {
       const about = { userName: user.name ?? user.subject, switchUrl: `${url}?account=other` };
+      if (!isPost) await waitOutDoubleClick(visit);
       reply = await show({ user, formKey, about });
     } else if (isPost && !this.signIn.isSignInForm(context)) reply = pages.redirect(url);
     else reply = await this.signIn.ask(context);
     return knownKey ? reply : this.withCookie(reply, BROWSER_COOKIE, formKey);
+  }
+
+  /** Such as `localhost` for an issuer at `127.0.0.1`. A cookie set there would not reach the issuer. */
+  private isAtOtherLoopbackName({ request }: PageVisit): boolean {
+    const { protocol, origin } = this.issuer;
+    const visited = URL.parse(`${protocol}//${String(request.headers.host)}`)?.origin ?? origin;
+    return visited !== origin && isSameResource(visited, origin);
   }
 
   private async showAgents(session: Session): Promise<Reply> {

@@ -5,6 +5,8 @@ import type { LoginParts } from '../login-parts.interface.js';
 import type { McpLogin } from '../login.js';
 import { foldUsername, type Rate } from '../rate-limits.js';
 
+type Count = [rate: Rate, key: string];
+
 /** Runs the app's `verify` within the limits on wrong passwords. */
 export async function checkPassword(
   login: McpLogin,
@@ -19,27 +21,28 @@ export async function checkPassword(
   // The first field that is no secret names the account. A form with only a token names none.
   const naming = fields.find(({ type, optional }) => type !== 'password' && !optional);
   const account = naming && foldUsername(values[naming.name]!);
-  const counts: [Rate, string][] = [['passwordsFromAddress', address]];
-  if (account !== undefined)
-    counts.push(
-      ['passwordsForAccountFromAddress', `${address} ${account}`],
-      ['passwordsForAccount', account],
-    );
+  const accountCounts: Count[] =
+    account === undefined
+      ? []
+      : [
+          ['passwordsForAccountFromAddress', `${address} ${account}`],
+          ['passwordsForAccount', account],
+        ];
+  const counts: Count[] = [['passwordsFromAddress', address], ...accountCounts];
   // Counted first and given back later, so that guesses sent at once cannot all pass.
   for (const [rate, key] of counts) if (!(await rates.allows(rate, key))) return 'tooMany';
-  const giveBack = (): Promise<unknown> =>
-    Promise.all(counts.map((count) => rates.giveBack(...count)));
+  const giveBack = (some: Count[]): Promise<unknown> =>
+    Promise.all(some.map((count) => rates.giveBack(...count)));
 
   const source = `${login.constructor.name}.verify()`;
   let user;
   try {
     user = await unlessRefused(() => login.verify!(values, request));
   } catch (error) {
+    // A fault in the app must not lock the account. The address's count stays, because an app that
+    // throws for a wrong password could otherwise be guessed at without limit.
+    await giveBack(accountCounts);
     if (isThrottled(error)) return 'tooMany';
-    // The owner must not be locked out by a fault of the app's. The address's own count stays, or
-    // an app that throws for a wrong password could be guessed at without end.
-    counts.shift();
-    await giveBack();
     const secrets = fields.filter((field) => field !== naming || fields.length === 1);
     throw describeFault(
       error,
@@ -48,11 +51,11 @@ export async function checkPassword(
     );
   }
   if (!user) return 'wrongPassword';
-  await giveBack();
+  await giveBack(counts);
   return checkUser(user, source);
 }
 
-/** The error is logged. That of a database or HTTP client holds the query that it was sending. */
+/** Keeps secrets out of the log: a database's or HTTP client's error may quote what it was sent. */
 function describeFault(error: unknown, source: string, secrets: readonly string[]): Error {
   let text = error instanceof Error ? (error.stack ?? error.message) : String(error);
   for (const secret of secrets) if (secret) text = text.replaceAll(secret, '[password]');

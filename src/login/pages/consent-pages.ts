@@ -9,6 +9,7 @@ import { Decisions } from '../decisions.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { SIGN_IN_COOKIE } from '../oauth/shape-requests.js';
 import { AGENTS_PAGE, ROUTES, SIGN_IN_PAGES } from '../paths.js';
+import { waitOutDoubleClick } from './double-click.js';
 import { createFormToken, hasFormToken, isFromElsewhere } from './forgery.js';
 import { MESSAGES, readLastSegment } from './page-writer.js';
 import { readQuery, UserSignIn, type SignedIn, type SignInContext } from './user-sign-in.js';
@@ -88,6 +89,7 @@ export class ConsentPages {
     const token = createFormToken(formKey, user.subject, userMark);
 
     if (visit.request.method !== 'POST') {
+      await waitOutDoubleClick(visit);
       return pages.page(200, {
         kind: 'consent',
         client,
@@ -102,11 +104,9 @@ export class ConsentPages {
     if (!hasFormToken(visit, token)) return pages.error(403, MESSAGES.forged);
     if (visit.form.get('decision') !== 'allow') return this.decide(context, interaction, undefined);
 
-    // With no writing tool yet, nothing was said about changes, and so none are allowed.
-    const mayWrite =
-      visit.form.has('changesAsked') || visit.form.has('changes')
-        ? visit.form.has('changes')
-        : changes;
+    // A page from `login.render` may have no box, and then the box's starting state decides. With
+    // no writing tool, the user was not asked about changes, so none are allowed later either.
+    const mayWrite = visit.form.has('changes') || (!visit.form.has('changesAsked') && !!changes);
     const clientId = String(interaction.params.client_id);
     const resources = [interaction.params.resource].flat() as string[];
     const consent = {
@@ -116,7 +116,7 @@ export class ConsentPages {
       clientName: client.name,
       resources,
       scopes,
-      mayWrite: mayWrite ?? false,
+      mayWrite,
     };
     return this.decide(context, interaction, consent);
   }

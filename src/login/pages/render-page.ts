@@ -128,7 +128,7 @@ ${account(page)}`;
 const agentCard = (agent: Page<'agents'>['agents'][number]): Html => markup`
 <section>
 <h2><bdi>${agent.name}</bdi></h2>
-<ul>${[...agent.scopeDescriptions, agent.mayWrite ? 'Can make changes in your account' : 'Can only read'].map((line) => markup`<li>${line}</li>`)}</ul>
+<ul>${[...agent.scopeDescriptions, agent.mayWrite ? 'Can make changes in your account' : 'Can only read: changes are not allowed'].map((line) => markup`<li>${line}</li>`)}</ul>
 <p class="note">Connected ${time(agent.createdAt)}<br>${agent.lastUsedAt ? markup`Last used ${time(agent.lastUsedAt)}` : 'Not used yet'}</p>
 ${form(agent.form, markup`<button type="submit" aria-label="Disconnect ${agent.name}">Disconnect</button>`)}
 </section>`;

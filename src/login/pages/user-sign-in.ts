@@ -11,8 +11,12 @@ import { checkUser, unlessRefused } from '../app-answers.js';
 import { LIMITS } from '../limits.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { checkPassword } from './check-password.js';
+import { isFromClick, waitOutDoubleClick } from './double-click.js';
 import { createFormToken, hasFormToken } from './forgery.js';
 import { MESSAGES } from './page-writer.js';
+
+/** How long a sign-in is remembered for the second half of a double click. */
+const REPEAT_MS = 3000;
 
 /** A user who has signed in, and the mark of `Revocations` at that time. */
 export type SignedIn = McpUser & { readonly mark?: string | undefined };
@@ -46,7 +50,10 @@ export class UserSignIn {
       : 'token';
   }
 
-  /** Whoever began knows `returnTo`, and may have passed it to someone else. Hence the ticket. */
+  /**
+   * Stores the user under a random ticket that only their own browser gets. `returnTo` alone would
+   * not do: whoever began the sign-in knows it, and may have sent it to a victim.
+   */
   async issueTicket(returnTo: string, browserId: string, user: McpUser): Promise<string> {
     const ticket = randomBytes(32).toString('base64url');
     const signedIn: SignedIn = {
@@ -85,8 +92,8 @@ export class UserSignIn {
 
   /** Sends the browser to the app's own page, or shows and checks our form. */
   async ask(context: SignInContext): Promise<Reply> {
-    const { visit, returnTo, browserId } = context;
-    const { pages, settings, loginFor } = this.parts;
+    const { visit, returnTo, browserId, formKey } = context;
+    const { pages, settings, records, loginFor } = this.parts;
     if (settings.signInUrl)
       return pages.redirect(new URL(settings.signInUrl(returnTo), new URL(returnTo).origin).href);
     if (visit.request.method !== 'POST') return this.showForm(context, 200);
@@ -102,8 +109,16 @@ export class UserSignIn {
       this.parts,
     );
     if (outcome === 'tooMany') return this.showForm(context, 429, MESSAGES.tooMany);
-    if (outcome !== 'wrongPassword')
-      return pages.redirect(await this.issueTicket(returnTo, browserId, outcome));
+    // A double click sends the form twice, and the app accepts a one-time code only once.
+    const attempt = createFormToken(formKey, returnTo, JSON.stringify(values));
+    if (outcome !== 'wrongPassword') {
+      const url = await this.issueTicket(returnTo, browserId, outcome);
+      if (isFromClick(visit)) await records.set('first clicks', attempt, url, REPEAT_MS);
+      return pages.redirect(url);
+    }
+    await waitOutDoubleClick(visit);
+    const firstClickUrl = await records.get<string>('first clicks', attempt);
+    if (firstClickUrl) return pages.redirect(firstClickUrl);
     const isUsual = settings.fields.map(({ name }) => name).join() === 'username,password';
     return this.showForm(context, 400, isUsual ? MESSAGES.wrongPassword : MESSAGES.wrongDetails);
   }
