@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { inflateSync } from 'node:zlib';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/client';
 import { newerTool } from '../../scripts/newer-tools.js';
 import { officialClient } from '../login/official-client.js';
+import { eventually } from '../production/support.js';
 import { connect, eras, errorOf, resultOf } from '../support/app.js';
 import { describeWithChromium } from '../support/chromium.js';
 import { FormBrowser } from '../support/form-browser.js';
@@ -37,16 +39,50 @@ it('refuses a caller with no valid token', async () => {
   expect(response.status).toBe(401);
 });
 
-it('signs in a host that has only the URL, with the tools of that role', async () => {
-  const host = officialClient(url, 'http://127.0.0.1:9/callback');
+async function signInHost(username: string, endpoint = url) {
+  const host = officialClient(endpoint, 'http://127.0.0.1:9/callback');
   await expect(host.call('whoami')).rejects.toThrow(/Unauthorized/);
   const browser = new FormBrowser(new URL(url).origin);
   const page = await browser.open(host.takeSignInUrl()!);
-  const username = 'vera@acme.example';
   expect((await browser.submit(page, { username, password: 'wrong' })).text).toContain('is wrong');
   const consent = await browser.submit(page, { username, password: 'sample-password' });
   await host.finish((await browser.submit(consent, { decision: 'allow' })).url);
+  return host;
+}
 
+/** The login route is throttled, so each user logs in once. */
+const logins: Record<string, Promise<{ authorization: string }>> = {};
+const logIn = (email: string) =>
+  (logins[email] ??= fetch(new URL('/auth/login', url), {
+    method: 'POST',
+    body: new URLSearchParams({ email, password: 'sample-password' }),
+  }).then(async (answer) => ({ authorization: `Bearer ${((await answer.json()) as any).token}` })));
+
+it('signs in a host at localhost, and leads from there to the page of agents', async () => {
+  const atLocalhost = url.replace('127.0.0.1', 'localhost');
+  const host = await signInHost('max@acme.example', atLocalhost);
+  expect((await host.call('whoami')).email).toBe('max@acme.example');
+  host.saved.tokens.access_token = 'lost';
+  expect((await host.call('whoami')).email).toBe('max@acme.example');
+  const page = await fetch(`${atLocalhost}/oauth/agents`, { redirect: 'manual' });
+  expect(page.headers.get('location')).toBe(`${url}/oauth/agents`);
+});
+
+it("disconnects a user's agents when their password changes, and nobody else's", async () => {
+  const [own, other] = [await signInHost('gus@globex.example'), await signInHost('ada@acme.example')];
+  const changed = await fetch(new URL('/users/me/password', url), {
+    method: 'PUT',
+    headers: await logIn('gus@globex.example'),
+    body: new URLSearchParams({ password: 'another sample password' }),
+  });
+  expect(changed.status).toBe(204);
+  await expect(own.call('whoami')).rejects.toThrow(/Unauthorized/);
+  expect((await other.call('whoami')).email).toBe('ada@acme.example');
+});
+
+it('signs in a host that has only the URL, with the tools of that role', async () => {
+  const username = 'vera@acme.example';
+  const host = await signInHost(username);
   expect(await host.call('whoami')).toMatchObject({ email: username, role: 'viewer' });
   await expect(host.call('create_issue')).rejects.toThrow(/create_issue/);
   const headers = { authorization: `Bearer ${host.saved.tokens.access_token}` };
@@ -113,19 +149,21 @@ describe.each(eras)('to a %s client', (era) => {
 });
 
 describeWithChromium('the issue board, in Chromium', () => {
-  async function openBoard(email: string, projectId = 1) {
-    const login = await fetch(new URL('/auth/login', url), {
-      method: 'POST',
-      body: new URLSearchParams({ email, password: 'sample-password' }),
-    });
-    const headers = { authorization: `Bearer ${((await login.json()) as any).token}` };
-    const shown = await showView(await connect(url, { headers }), 'show_board', { projectId });
+  async function openBoard(email: string, projectId = 1, width?: number) {
+    const client = await connect(url, { headers: await logIn(email) });
+    const shown = await showView(client, 'show_board', { projectId }, width);
     const column = (name: string) => shown.view.getByRole('region', { name, exact: true });
     return {
       ...shown,
+      client,
       column,
+      button: (name: string) => shown.view.getByRole('button', { name, exact: true }),
       click: (name: string) => shown.view.getByRole('button', { name, exact: true }).click(),
       alert: () => shown.view.getByRole('alert').innerText(),
+      isAlertOnScreen: async () => {
+        const { y, height } = (await shown.view.getByRole('alert').boundingBox())!;
+        return y >= -1 && y + height <= shown.page.viewportSize()!.height + 1;
+      },
       titlesIn: async (name: string) => {
         await column(name).waitFor();
         return column(name).locator('h3').allInnerTexts();
@@ -134,6 +172,17 @@ describeWithChromium('the issue board, in Chromium', () => {
   }
   const statusOf = async (id: number) =>
     resultOf(await (await asAdmin()).callTool({ name: 'get_issue', arguments: { id } })).status;
+
+  const callAsAdmin = async (name: string, args: Record<string, unknown>) =>
+    resultOf(await (await asAdmin()).callTool({ name, arguments: args }));
+
+  /** A project of its own for a test. `ids` are in the order of its column, newest first. */
+  async function createProject(name: string, count: number) {
+    const { id: projectId } = await callAsAdmin('create_project', { name });
+    const titles = Array.from({ length: count }, (_, index) => `Issue ${index}`);
+    const issues = await callAsAdmin('import_issues', { projectId, titles });
+    return { projectId, ids: issues.map(({ id }: any) => id).reverse() as number[] };
+  }
 
   it("shows a project's issues, in the host's theme", async () => {
     const { view, titlesIn, bridge, resource } = await openBoard('ada@acme.example');
@@ -173,10 +222,67 @@ describeWithChromium('the issue board, in Chromium', () => {
     await member.column('Open').getByText('Search ignores accents').waitFor();
   });
 
-  it('offers a viewer no buttons', async () => {
+  it.each([50, 150, 300])('moves one issue on two clicks %d ms apart', async (gapMs) => {
+    const { projectId, ids } = await createProject(`Clicked twice in ${gapMs} ms`, 2);
+    const { page, button } = await openBoard('ada@acme.example', projectId);
+    await button(`Start #${ids[0]}`).hover();
+    const { x, y } = (await button(`Start #${ids[0]}`).boundingBox())!;
+    await Promise.all([0, gapMs].map((ms) => sleep(ms).then(() => page.mouse.click(x + 5, y + 5))));
+    // A second move would hold the board, so that it could not be hovered over until that ends.
+    await button(`Finish #${ids[0]}`).hover();
+    expect(await Promise.all(ids.map(statusOf))).toEqual(['in_progress', 'open']);
+  });
+
+  it('does not reopen a finished issue from a stale card, and shows where it is', async () => {
+    const { projectId, ids } = await createProject('Stale', 1);
+    const { click, alert, titlesIn, button } = await openBoard('ada@acme.example', projectId);
+    await button(`Start #${ids[0]}`).waitFor();
+    await callAsAdmin('update_issue', { id: ids[0], status: 'done' });
+    await click(`Start #${ids[0]}`);
+    expect(await alert()).toBe(`Issue ${ids[0]} was not changed: its status is now "done".`);
+    expect([await statusOf(ids[0]), await titlesIn('Done')]).toEqual(['done', ['Issue 0']]);
+  });
+
+  it('keeps a moved card in sight and in focus, also in a full column', async () => {
+    const { projectId, ids } = await createProject('Full', 8);
+    for (const id of ids.slice(0, 7)) await callAsAdmin('update_issue', { id, status: 'in_progress' });
+    const { page, view, button, column } = await openBoard('ada@acme.example', projectId);
+    await button(`Start #${ids[7]}`).press('Enter');
+    await button(`Finish #${ids[7]}`).and(view.locator(':focus')).waitFor();
+    expect(await column('In progress').innerText()).toContain('and 1 more');
+    await page.keyboard.press('Enter');
+    await button(`Reopen #${ids[7]}`).and(view.locator(':focus')).waitFor();
+  });
+
+  it('fits a phone with a long name, and shows a refusal where the user is looking', async () => {
+    const { projectId, ids } = await createProject('W'.repeat(60), 6);
+    const { view, click, alert, isAlertOnScreen } = await openBoard('max@acme.example', projectId, 320);
+    await click(`Start #${ids[5]}`);
+    expect(await alert()).toMatch(/^Only its reporter/);
+    await eventually(async () => expect(await isAlertOnScreen()).toBe(true));
+    expect(await view.locator('html').evaluate((html) => html.scrollWidth)).toBe(320);
+  });
+
+  it('says in plain words that a call failed, and whether the issue moved', async () => {
+    const { projectId, ids } = await createProject('Failing', 1);
+    const { bridge, client, click, alert, view } = await openBoard('ada@acme.example', projectId);
+    const failure = { isError: true, content: [{ type: 'text' as const, text: 'Tool failed' }] };
+    bridge.oncalltool = async () => failure;
+    await click(`Start #${ids[0]}`);
+    expect(await alert()).toMatch(/^Moving issue \d+ failed\. Try again\. .* out of date\.$/);
+
+    bridge.oncalltool = async (call) => (call.name === 'show_board' ? failure : client.callTool(call));
+    await click(`Start #${ids[0]}`);
+    await view.getByText(/was moved\. .* out of date/).waitFor();
+    await bridge.sendToolResult(failure);
+    await view.getByText('The board could not be loaded.').waitFor();
+  });
+
+  it('offers a viewer no buttons, and says why', async () => {
     const { view, titlesIn } = await openBoard('vera@acme.example');
     expect(await titlesIn('Open')).toHaveLength(2);
     expect(await view.getByRole('button').count()).toBe(0);
+    expect(await view.locator('body').innerText()).toContain('This board is read-only');
   });
 
   it("shows nothing of another tenant's project", async () => {

@@ -19,11 +19,16 @@ const PAGE = `<meta http-equiv="Content-Security-Policy" content="${CSP}">
  * Calls a tool and shows its view, as a host does. The view runs in a sandboxed frame in Chromium;
  * the official bridge runs here, beside the client, and the page passes their messages on.
  */
-export async function showView(client: Client, name: string, args: Record<string, unknown>) {
+export async function showView(
+  client: Client,
+  name: string,
+  args: Record<string, unknown>,
+  width = 780,
+) {
   const tool = (await client.listTools()).tools.find((one) => one.name === name)!;
   const [resource] = (await client.readResource({ uri: getToolUiResourceUri(tool)! })).contents;
 
-  const page = await openPage({ viewport: { width: 780, height: 400 } });
+  const page = await openPage({ viewport: { width, height: 400 } });
   const inPage = (method: string, value: any) =>
     page.evaluate(([key, sent]) => void (globalThis as any)[key](sent), [method, value]);
   const transport: any = {

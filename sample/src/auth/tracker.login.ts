@@ -6,11 +6,9 @@ import {
   type McpSignIn,
   type McpUser,
 } from 'nestjs-mcp-controllers';
-import type { User } from '../users/user.entity.js';
+import { toSubject, type User } from '../users/user.entity.js';
 import { Roles } from './auth.decorators.js';
 import { AuthService } from './auth.service.js';
-
-const subjectOf = ({ tenant, id }: User): string => `${tenant}:${id}`;
 
 /** Signs agents in with the tracker's passwords, and lists only the tools that a role can use. */
 @Injectable()
@@ -21,7 +19,7 @@ export class TrackerLogin extends McpLogin {
 
   override async verify({ username, password }: McpSignIn) {
     const user = await this.auth.check(username, password);
-    return { subject: subjectOf(user), name: user.email };
+    return { subject: toSubject(user), name: user.email };
   }
 
   async credentials({ subject }: McpUser) {
@@ -36,7 +34,7 @@ export class TrackerLogin extends McpLogin {
     // A token from POST /auth/login, pasted into a host, is admitted too.
     const pasted = await this.auth.userOf(context.request.headers.authorization);
     const decision = pasted
-      ? { subject: subjectOf(pasted), claims: { role: pasted.role } }
+      ? { subject: toSubject(pasted), claims: { role: pasted.role } }
       : await super.authorize(context);
     if (!decision) return false;
 

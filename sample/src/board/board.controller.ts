@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { Body, Controller } from '@nestjs/common';
 import { McpResource, McpTool } from 'nestjs-mcp-controllers';
-import { ProjectDto } from '../assistant/assistant.dto.js';
 import { CurrentUser } from '../auth/auth.decorators.js';
 import { User } from '../users/user.entity.js';
+import { BoardDto } from './board.dto.js';
 import { BoardService, type Board } from './board.service.js';
 
 const VIEW = 'ui://tracker/board';
@@ -14,12 +14,12 @@ export class BoardController {
   constructor(private readonly boards: BoardService) {}
 
   @McpTool({
-    description: "Show the user a project's newest issues as a board, where they can move them.",
+    description: "Show the user a project's newest issues as a board, where they can move them. `alsoShow` takes the ids of older issues.",
     readOnlyHint: true,
     meta: { ui: { resourceUri: VIEW } },
   })
-  showBoard(@Body() { projectId }: ProjectDto, @CurrentUser() user: User): Promise<Board> {
-    return this.boards.of(projectId, user);
+  showBoard(@Body() dto: BoardDto, @CurrentUser() user: User): Promise<Board> {
+    return this.boards.build(dto, user);
   }
 
   @McpResource({

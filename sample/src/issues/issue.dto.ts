@@ -32,6 +32,11 @@ export class UpdateIssueDto extends IssueDetailsDto {
   @IsOptional()
   @IsEnum(Status)
   status?: Status;
+
+  /** With this, nothing changes unless the issue still has that status. */
+  @IsOptional()
+  @IsEnum(Status)
+  expectedStatus?: Status;
 }
 
 export class IssueFilterDto {

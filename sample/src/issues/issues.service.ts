@@ -1,4 +1,4 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
+import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { ProjectsService } from '../projects/projects.service.js';
 import { CurrentTenant } from '../tenancy/current-tenant.js';
@@ -32,6 +32,16 @@ export class IssuesService {
     await this.projects.get(projectId);
     const sql = 'select * from tracker.issues where "projectId" = $1 order by id';
     return this.db.query(sql, projectId);
+  }
+
+  /** Those of `ids` that are in the project, newest first. */
+  async among(projectId: number, ids: number[]): Promise<Issue[]> {
+    await this.projects.get(projectId);
+    return this.db.query(
+      'select * from tracker.issues where "projectId" = $1 and id = any($2::numeric[]) order by id desc',
+      projectId,
+      ids,
+    );
   }
 
   async countByStatus(projectId: number): Promise<{ status: Status; count: number }[]> {
@@ -81,7 +91,7 @@ export class IssuesService {
          status = coalesce($4, status),
          priority = coalesce($5, priority),
          "assigneeId" = case when $6 then $7 else "assigneeId" end
-       where id = $1 returning *`,
+       where id = $1 and status = coalesce($8, status) returning *`,
       id,
       dto.title ?? null,
       dto.description ?? null,
@@ -89,8 +99,11 @@ export class IssuesService {
       dto.priority ?? null,
       dto.assigneeId !== undefined,
       dto.assigneeId ?? null,
+      dto.expectedStatus ?? null,
     );
-    return issue;
+    if (issue) return issue;
+    const status = (await this.get(id)).status.replace('_', ' ');
+    throw new ConflictException(`Issue ${id} was not changed: its status is now "${status}".`);
   }
 
   async remove(id: number): Promise<void> {

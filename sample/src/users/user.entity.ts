@@ -14,4 +14,7 @@ export class User {
   password: string;
 }
 
+/** How the login knows a user. */
+export const toSubject = ({ tenant, id }: User): string => `${tenant}:${id}`;
+
 export const toUser = (row: User): User => Object.assign(new User(), row);

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, HttpCode, Put } from '@nestjs/common';
 import { IsString, MinLength } from 'class-validator';
-import { McpTool } from 'nestjs-mcp-controllers';
+import { McpLoginService, McpTool } from 'nestjs-mcp-controllers';
 import { CurrentUser } from '../auth/auth.decorators.js';
-import { User } from './user.entity.js';
+import { toSubject, User } from './user.entity.js';
 import { UsersService } from './users.service.js';
 
 class PasswordDto {
@@ -13,7 +13,10 @@ class PasswordDto {
 
 @Controller('users')
 export class UsersController {
-  constructor(private readonly users: UsersService) {}
+  constructor(
+    private readonly users: UsersService,
+    private readonly login: McpLoginService,
+  ) {}
 
   @Get()
   @McpTool({ name: 'list_users', description: 'List the people in your organization.' })
@@ -30,7 +33,9 @@ export class UsersController {
   // Not a tool.
   @Put('me/password')
   @HttpCode(204)
-  setPassword(@CurrentUser() user: User, @Body() { password }: PasswordDto): Promise<void> {
-    return this.users.setPassword(user.id, password);
+  async setPassword(@CurrentUser() user: User, @Body() { password }: PasswordDto): Promise<void> {
+    await this.users.setPassword(user.id, password);
+    // Whoever knew the old password may have connected an agent with it.
+    await this.login.revoke(toSubject(user));
   }
 }
