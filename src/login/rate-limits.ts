@@ -46,7 +46,8 @@ export class RateLimits {
   addressFor({ ip = '', headers, socket }: AddressedRequest): string {
     const entries = String(headers['x-forwarded-for'] ?? '').split(',');
     const forwarded = dropPort(entries.at(-1)!.trim());
-    const isProxied = ip === (socket?.remoteAddress ?? '') && !isPublicAddress(ip) && isIP(forwarded);
+    const isProxied =
+      ip === (socket?.remoteAddress ?? '') && !isPublicAddress(ip) && isIP(forwarded);
     if (!isProxied || forwarded === ip) return toNetwork(dropPort(ip));
     if (!this.hasNamedSetting) {
       new Logger('McpModule').warn(

@@ -6,14 +6,13 @@ export const claudeCode: Host = {
   name: 'Claude Code',
   program: '@anthropic-ai/claude-code/cli-wrapper.cjs',
   launch({ model, url, token }) {
-    const tracker = { type: 'http', url, headers: { Authorization: `Bearer ${token}` } };
-    const servers = [
-      '--strict-mcp-config',
-      '--mcp-config',
-      JSON.stringify({ mcpServers: { tracker } }),
-    ];
+    const headers = token ? { Authorization: `Bearer ${token}` } : undefined;
+    const config = JSON.stringify({ mcpServers: { tracker: { type: 'http', url, headers } } });
+    const servers = ['--strict-mcp-config', '--mcp-config', config];
     return {
       args: ['-p', 'Use the tracker.', ...servers, '--allowedTools', 'mcp__tracker'],
+      // For `mcp login`.
+      files: { '.claude.json': config },
       env: {
         ANTHROPIC_API_KEY: 'dummy',
         ANTHROPIC_BASE_URL: model,
@@ -25,6 +24,8 @@ export const claudeCode: Host = {
       },
     };
   },
+  signInArgs: ['mcp', 'login', 'tracker'],
+  signsInAtTerminal: true,
   turnPath: /\/messages$/,
   read: ({ tools, messages }) => ({
     tools: tools
@@ -41,17 +42,17 @@ export const claudeCode: Host = {
         typeof content === 'string' ? content : content.map(({ text }: any) => text).join('\n'),
       ),
   }),
-  answer(call, id) {
+  answer(calls, id) {
     const usage = { input_tokens: 1, output_tokens: 1 };
-    const [block, delta] = call
-      ? [
-          { type: 'tool_use', id, name: PREFIX + call.name, input: {} },
-          { type: 'input_json_delta', partial_json: JSON.stringify(call.arguments) },
-        ]
-      : [
-          { type: 'text', text: '' },
-          { type: 'text_delta', text: 'Done.' },
-        ];
+    const blocks: object[][] = calls.map((call, index) => [
+      { type: 'tool_use', id: `${id}_${index}`, name: PREFIX + call.name, input: {} },
+      { type: 'input_json_delta', partial_json: JSON.stringify(call.arguments) },
+    ]);
+    if (calls.length === 0)
+      blocks.push([
+        { type: 'text', text: '' },
+        { type: 'text_delta', text: 'Done.' },
+      ]);
     const message = {
       id,
       type: 'message',
@@ -62,10 +63,12 @@ export const claudeCode: Host = {
     };
     return [
       { type: 'message_start', message },
-      { type: 'content_block_start', index: 0, content_block: block },
-      { type: 'content_block_delta', index: 0, delta },
-      { type: 'content_block_stop', index: 0 },
-      { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage },
+      ...blocks.flatMap(([block, delta], index) => [
+        { type: 'content_block_start', index, content_block: block },
+        { type: 'content_block_delta', index, delta },
+        { type: 'content_block_stop', index },
+      ]),
+      { type: 'message_delta', delta: { stop_reason: calls[0] ? 'tool_use' : 'end_turn' }, usage },
       { type: 'message_stop' },
     ];
   },

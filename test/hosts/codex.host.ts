@@ -7,7 +7,7 @@ export const codex: Host = {
   program: '@openai/codex/bin/codex.js',
   launch: ({ model, url, token }) => ({
     args: ['exec', '--skip-git-repo-check', 'Use the tracker.'],
-    env: { MODEL_KEY: 'dummy', TRACKER_TOKEN: token },
+    env: { MODEL_KEY: 'dummy', TRACKER_TOKEN: token ?? '' },
     files: {
       '.codex/config.toml': `
         model = "scripted"
@@ -15,6 +15,7 @@ export const codex: Host = {
         check_for_update_on_startup = false
         analytics.enabled = false
         features.plugins = false
+        mcp_oauth_credentials_store = "file"
 
         [model_providers.scripted]
         name = "scripted"
@@ -24,13 +25,15 @@ export const codex: Host = {
 
         [mcp_servers.tracker]
         url = "${url}"
-        bearer_token_env_var = "TRACKER_TOKEN"
+        ${token ? 'bearer_token_env_var = "TRACKER_TOKEN"' : ''}
+        supports_parallel_tool_calls = true
         required = true
         startup_timeout_sec = 60
         default_tools_approval_mode = "approve"
       `,
     },
   }),
+  signInArgs: ['mcp', 'login', 'tracker'],
   turnPath: /\/responses$/,
   read: ({ tools, input }) => ({
     tools: (tools.find(({ name }: any) => name === NAMESPACE)?.tools ?? []).map(
@@ -43,19 +46,19 @@ export const codex: Host = {
       )
       .map((text: string) => text.replace(/^Wall time: .*\nOutput:\n/, '')),
   }),
-  answer(call, id) {
-    const item = call
-      ? {
-          type: 'function_call',
-          call_id: id,
-          namespace: NAMESPACE,
-          name: call.name,
-          arguments: JSON.stringify(call.arguments),
-        }
-      : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Done.' }] };
+  answer(calls, id) {
+    const items: object[] = calls.map((call, index) => ({
+      type: 'function_call',
+      call_id: `${id}_${index}`,
+      namespace: NAMESPACE,
+      name: call.name,
+      arguments: JSON.stringify(call.arguments),
+    }));
+    const content = [{ type: 'output_text', text: 'Done.' }];
+    if (calls.length === 0) items.push({ type: 'message', role: 'assistant', content });
     return [
       { type: 'response.created', response: { id } },
-      { type: 'response.output_item.done', item },
+      ...items.map((item) => ({ type: 'response.output_item.done', item })),
       { type: 'response.completed', response: { id } },
     ];
   },

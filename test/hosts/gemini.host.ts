@@ -16,13 +16,18 @@ export const gemini: Host = {
           tracker: {
             type: 'http',
             url,
-            headers: { Authorization: `Bearer ${token}` },
+            ...(token
+              ? { headers: { Authorization: `Bearer ${token}` } }
+              : { oauth: { enabled: true } }),
             trust: true,
           },
         },
       }),
     },
   }),
+  // It has no command for this, and signs in when it first connects.
+  signInArgs: ['-m', 'gemini-2.5-flash', '-p', 'Hello.'],
+  signInQuestion: 'Do you want to continue?',
   turnPath: /:streamGenerateContent$/,
   read: ({ tools, contents }) => ({
     tools: tools
@@ -39,10 +44,11 @@ export const gemini: Host = {
       .map(({ functionResponse: { response } }: any) => response.output ?? response.error)
       .map((text: string) => text.replace(/<untrusted_context>\n|\n<\/untrusted_context>/g, '')),
   }),
-  answer(call) {
-    const part = call
-      ? { functionCall: { name: PREFIX + call.name, args: call.arguments } }
-      : { text: 'Done.' };
-    return [{ candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }] }];
+  answer(calls) {
+    const parts: object[] = calls.map((call) => ({
+      functionCall: { name: PREFIX + call.name, args: call.arguments },
+    }));
+    if (calls.length === 0) parts.push({ text: 'Done.' });
+    return [{ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] }];
   },
 };

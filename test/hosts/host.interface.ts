@@ -23,15 +23,21 @@ export interface Host {
   name: string;
   /** Its script, in the installed packages. */
   program: string;
-  launch(addresses: { model: string; url: string; token: string }): {
+  /** Without a token, it uses OAuth. */
+  launch(addresses: { model: string; url: string; token?: string }): {
     args: string[];
     env: Record<string, string>;
     /** By their path in the home folder. */
     files?: Record<string, string>;
   };
+  /** The arguments with which it signs in to the server, and ends. */
+  signInArgs: string[];
+  signsInAtTerminal?: boolean;
+  /** A question that it asks on the terminal before it opens a browser. */
+  signInQuestion?: string;
   /** Matches the path at which it asks the model for a turn. */
   turnPath: RegExp;
   read(request: any): Shown;
-  /** The events of a turn that makes `call`, or that ends the conversation. */
-  answer(call: ToolCall | undefined, id: string): object[];
+  /** The events of a turn that makes these calls at once. With none, it ends the conversation. */
+  answer(calls: ToolCall[], id: string): object[];
 }

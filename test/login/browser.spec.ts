@@ -241,7 +241,7 @@ describeWithChromium('with the official client and Chromium', () => {
     });
   });
 
-  it("shows an approval to its own user alone, as text, and it holds for that call once", async () => {
+  it('shows an approval to its own user alone, as text, and it holds for that call once', async () => {
     const { username, erase, askToErase } = await connectNewUser();
     const what = `<img src=x>${'W'.repeat(200)}`;
     const url = await askToErase(what);
@@ -290,7 +290,10 @@ describeWithChromium('with the official client and Chromium', () => {
     expect(await host.call('whoami')).toEqual({ id: 'ada' });
     const headers = bearer(host.saved.tokens.access_token);
     const client = await connect(searchable.url, { headers });
-    for (const call of [{ name: 'purge' }, { name: 'call_write_tool', arguments: { name: 'purge' } }])
+    for (const call of [
+      { name: 'purge' },
+      { name: 'call_write_tool', arguments: { name: 'purge' } },
+    ])
       await expect(client.callTool(call)).rejects.toThrow(/scope/i);
     await see(await openAs('ada', `${searchable.issuer}/agents`), 'Can only read');
   });
@@ -337,7 +340,10 @@ describeWithChromium('with the official client and Chromium', () => {
     const erase = () => client.callTool({ name: 'erase', arguments: { what: way } });
     await see(await press('Approve', errorOf(await erase()).details.url), 'You have approved');
     resultOf(await erase());
-    await see(await press('Disconnect Desk Agent', `${own.issuer}/agents`), 'No agent is connected');
+    await see(
+      await press('Disconnect Desk Agent', `${own.issuer}/agents`),
+      'No agent is connected',
+    );
     expect([erased.at(-1), await own.whoIs(host.saved.tokens)]).toEqual([way, 401]);
   });
 

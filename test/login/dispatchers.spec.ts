@@ -31,7 +31,9 @@ let publisher: URL;
 beforeAll(async () => {
   main = `${compileWithLibrary('test/login/dispatcher-app')}/test/login/dispatcher-app/main.js`;
   const document = { client_id, client_name: 'Web Agent', redirect_uris: [CALLBACK] };
-  publisher = new URL((await serve((_, response) => response.end(JSON.stringify(document)))).origin);
+  publisher = new URL(
+    (await serve((_, response) => response.end(JSON.stringify(document)))).origin,
+  );
 });
 
 describe.each([
@@ -71,10 +73,18 @@ describe.each([
       const inside = `https://${host}:${internal.port}`;
       expect((await site.begin({ client_id: `${inside}/client.json` })).page.status).toBe(400);
 
-      const metadata = { token_endpoint_auth_method: 'private_key_jwt', jwks_uri: `${inside}/keys` };
+      const metadata = {
+        token_endpoint_auth_method: 'private_key_jwt',
+        jwks_uri: `${inside}/keys`,
+      };
       const keyed = (await site.register(metadata)).json.client_id;
       const { redeem, code } = await site.allow({ client_id: keyed });
-      const client_assertion = await new SignJWT({ iss: keyed, sub: keyed, aud: site.issuer, jti: host })
+      const client_assertion = await new SignJWT({
+        iss: keyed,
+        sub: keyed,
+        aud: site.issuer,
+        jti: host,
+      })
         .setProtectedHeader({ alg: 'ES256' })
         .setExpirationTime('1m')
         .sign((await generateKeyPair('ES256')).privateKey);

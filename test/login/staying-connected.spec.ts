@@ -240,7 +240,9 @@ describe('hosts', () => {
       }
     }
     const { origin } = await startLogin({ controllers: [OpenIdController] });
-    expect(await (await fetch(`${origin}/.well-known/openid-configuration`)).text()).toBe('our own');
+    expect(await (await fetch(`${origin}/.well-known/openid-configuration`)).text()).toBe(
+      'our own',
+    );
   });
 
   it('keep a name with joiners whole', async () => {

@@ -69,7 +69,10 @@ it('signs in a host at localhost, and leads from there to the page of agents', a
 });
 
 it("disconnects a user's agents when their password changes, and nobody else's", async () => {
-  const [own, other] = [await signInHost('gus@globex.example'), await signInHost('ada@acme.example')];
+  const [own, other] = [
+    await signInHost('gus@globex.example'),
+    await signInHost('ada@acme.example'),
+  ];
   const changed = await fetch(new URL('/users/me/password', url), {
     method: 'PUT',
     headers: await logIn('gus@globex.example'),
@@ -245,7 +248,8 @@ describeWithChromium('the issue board, in Chromium', () => {
 
   it('keeps a moved card in sight and in focus, also in a full column', async () => {
     const { projectId, ids } = await createProject('Full', 8);
-    for (const id of ids.slice(0, 7)) await callAsAdmin('update_issue', { id, status: 'in_progress' });
+    for (const id of ids.slice(0, 7))
+      await callAsAdmin('update_issue', { id, status: 'in_progress' });
     const { page, view, button, column } = await openBoard('ada@acme.example', projectId);
     await button(`Start #${ids[7]}`).press('Enter');
     await button(`Finish #${ids[7]}`).and(view.locator(':focus')).waitFor();
@@ -256,7 +260,11 @@ describeWithChromium('the issue board, in Chromium', () => {
 
   it('fits a phone with a long name, and shows a refusal where the user is looking', async () => {
     const { projectId, ids } = await createProject('W'.repeat(60), 6);
-    const { view, click, alert, isAlertOnScreen } = await openBoard('max@acme.example', projectId, 320);
+    const { view, click, alert, isAlertOnScreen } = await openBoard(
+      'max@acme.example',
+      projectId,
+      320,
+    );
     await click(`Start #${ids[5]}`);
     expect(await alert()).toMatch(/^Only its reporter/);
     await eventually(async () => expect(await isAlertOnScreen()).toBe(true));
@@ -271,7 +279,8 @@ describeWithChromium('the issue board, in Chromium', () => {
     await click(`Start #${ids[0]}`);
     expect(await alert()).toMatch(/^Moving issue \d+ failed\. Try again\. .* out of date\.$/);
 
-    bridge.oncalltool = async (call) => (call.name === 'show_board' ? failure : client.callTool(call));
+    bridge.oncalltool = async (call) =>
+      call.name === 'show_board' ? failure : client.callTool(call);
     await click(`Start #${ids[0]}`);
     await view.getByText(/was moved\. .* out of date/).waitFor();
     await bridge.sendToolResult(failure);

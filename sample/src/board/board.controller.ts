@@ -14,7 +14,8 @@ export class BoardController {
   constructor(private readonly boards: BoardService) {}
 
   @McpTool({
-    description: "Show the user a project's newest issues as a board, where they can move them. `alsoShow` takes the ids of older issues.",
+    description:
+      "Show the user a project's newest issues as a board, where they can move them. `alsoShow` takes the ids of older issues.",
     readOnlyHint: true,
     meta: { ui: { resourceUri: VIEW } },
   })

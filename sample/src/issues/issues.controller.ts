@@ -88,7 +88,8 @@ export class IssuesController {
   @UseGuards(IssueOwnerGuard)
   @McpTool({
     name: 'update_issue',
-    description: 'Edit, assign or close an issue. With `expectedStatus`, only if it still has that status.',
+    description:
+      'Edit, assign or close an issue. With `expectedStatus`, only if it still has that status.',
     nullable: ['assigneeId'],
   })
   update(@Param('id', ParseIntPipe) id: number, @Body() dto: UpdateIssueDto): Promise<Issue> {

@@ -86,7 +86,10 @@ function configureInteractions(
   return { policy: [prompt], url: (_context, { uid }) => `${issuer}${SIGN_IN_PAGES}/${uid}` };
 }
 
-function configureFeatures({ errors }: Oidc, { settings, rates }: LoginParts): Configuration['features'] {
+function configureFeatures(
+  { errors }: Oidc,
+  { settings, rates }: LoginParts,
+): Configuration['features'] {
   const off = { enabled: false };
   return {
     devInteractions: off,
