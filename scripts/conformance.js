@@ -23,6 +23,9 @@ const TASK_SCENARIOS = [
   'tasks-required-task-error',
   'tasks-mrtr-composition',
 ];
+const SKILL_SCENARIOS = ['directory', 'enumeration', 'manifest'].map(
+  (name) => `sep-2640-skills-${name}`,
+);
 
 // Without `scenarios`, a run has all that the suite scores for that side and revision.
 const RUNS = [
@@ -30,14 +33,14 @@ const RUNS = [
   {
     side: 'server',
     revision: '2026-07-28',
-    scenarios: [...HEADER_SCENARIOS, ...TASK_SCENARIOS, 'json-schema-2020-12'],
+    scenarios: [...HEADER_SCENARIOS, ...TASK_SCENARIOS, ...SKILL_SCENARIOS, 'json-schema-2020-12'],
   },
   { side: 'server', revision: '2025-11-25', serverArgs: ['--sessions'] },
   {
     side: 'server',
     revision: '2025-11-25',
     serverArgs: ['--sessions'],
-    scenarios: ['json-schema-2020-12', 'server-session-lifecycle'],
+    scenarios: ['json-schema-2020-12', 'server-session-lifecycle', ...SKILL_SCENARIOS],
   },
   { side: 'client', revision: '2026-07-28' },
   { side: 'client', revision: '2025-11-25' },

@@ -44,6 +44,7 @@ export type {
   McpEntry,
   McpPromptEntry,
   McpResourceEntry,
+  McpSkillEntry,
   McpToolEntry,
 } from './interfaces/entry.interface.js';
 export type {

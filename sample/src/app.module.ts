@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { Module, type MiddlewareConsumer, type NestModule } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
@@ -40,6 +41,7 @@ const TENANT_CONTROLLERS = [
       name: 'tracker',
       version: '1.0.0',
       instructions: 'An issue tracker. Start with list_projects: issues belong to a project.',
+      skills: [fileURLToPath(new URL('../skills', import.meta.url))],
       imports: [AuthModule],
       authorizer: TrackerLogin,
       publicUrl: `http://127.0.0.1:${process.env.PORT ?? 3000}/mcp`,

@@ -37,12 +37,12 @@ export function createAuthorize(
     return () => everyone;
   }
   const server = Object.freeze({ name, version, path });
-  const { tools, resources, prompts } = catalog.infos;
+  const { infos } = catalog;
 
   return async ({ request, response, transport }, named) => {
     try {
       const authorizer = await authorizerFor(request);
-      const context = { request, response, transport, server, tools, resources, prompts, ...named };
+      const context = { request, response, transport, server, ...infos, ...named };
       const decision = await authorizer.authorize(context);
       return decision === false ? 401 : new Grant(decision, catalog);
     } catch (error) {

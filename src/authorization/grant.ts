@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Catalog, Entry } from '../catalog/catalog.interface.js';
+import type { Catalog, Entry, Skill } from '../catalog/catalog.interface.js';
 import { isRecord } from '../common/objects.js';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
 import { AGENT, type Agent } from './agent.interface.js';
@@ -8,7 +8,7 @@ import { readDecisionHeaders } from './decision-headers.js';
 /** The subject of every caller who has no identity of their own. */
 export const ANONYMOUS = 'anonymous';
 
-const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'claims', 'headers'];
+const KEYS = ['subject', 'scopes', 'tools', 'resources', 'prompts', 'skills', 'claims', 'headers'];
 const NONE: readonly string[] = Object.freeze([]);
 const NO_CLAIMS = Object.freeze({});
 
@@ -31,7 +31,7 @@ export class Grant {
   /** Set for a caller who has signed in through `McpLogin`. */
   readonly agent: Agent | undefined;
   private readonly screen: Screen | undefined;
-  private readonly listed: { tool: Listed; resource: Listed; prompt: Listed };
+  private readonly listed: { tool: Listed; resource: Listed; prompt: Listed; skill: Listed };
 
   /** Throws if the decision is not exactly as documented, so that a typo cannot grant more. */
   constructor(decision: unknown, catalog: Catalog) {
@@ -54,10 +54,11 @@ export class Grant {
       tool: readListed(decision, 'tools', catalog),
       resource: readListed(decision, 'resources', catalog),
       prompt: readListed(decision, 'prompts', catalog),
+      skill: readListed(decision, 'skills', catalog),
     };
   }
 
-  /** Whether nothing at all is hidden. */
+  /** Whether no tool, resource or prompt is hidden. */
   get isUnrestricted(): boolean {
     return !this.screen && !this.listed.tool && !this.listed.resource && !this.listed.prompt;
   }
@@ -79,6 +80,11 @@ export class Grant {
 
   allows(entry: Entry): boolean {
     return this.listsWithTwins(entry) && (!this.screen || this.screen.passes(entry));
+  }
+
+  /** A skill has no handler, so no guard has a say in it. */
+  allowsSkill({ position }: Skill): boolean {
+    return this.listed.skill?.[position] !== 0;
   }
 
   /** Whether an entry is hidden only because a visibility guard failed or took too long. */
@@ -124,7 +130,7 @@ export class Grant {
 
 function readListed(
   decision: Record<string, unknown>,
-  key: 'tools' | 'resources' | 'prompts',
+  key: 'tools' | 'resources' | 'prompts' | 'skills',
   catalog: Catalog,
 ): Listed {
   if (!(key in decision)) return undefined;

@@ -2,7 +2,7 @@ import type { BootProblem } from '../common/configuration.error.js';
 import { deepFreeze } from '../common/objects.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { builtInNamesOf, pinnedNamesOf } from './built-in-names.js';
-import type { Catalog, Entry, Prompt, Resource, Tool } from './catalog.interface.js';
+import type { Catalog, Entry, Prompt, Resource, Skill, Tool } from './catalog.interface.js';
 import { cannotExpose, type Candidate } from './discover.js';
 
 const nameOf = ({ info }: Entry): string => info.name;
@@ -32,6 +32,7 @@ export function checkUnbuiltNames(
 /** Sorts a server's entries into its catalog, and reports those that share a name or a URI. */
 export function assemble(
   all: readonly Entry[],
+  skills: ReadonlyMap<string, Skill>,
   settings: Settings,
   problems: BootProblem[],
 ): Omit<Catalog, 'skipped' | 'warnings'> {
@@ -76,10 +77,15 @@ export function assemble(
   const entries = [...tools.values(), ...resources.values(), ...prompts.values()];
   for (const one of [...resources.values(), ...prompts.values()]) linkTwins(one, entries);
 
-  const infosOf = <T extends Entry>(byName: Map<string, T>): T['info'][] =>
+  const infosOf = <T extends Entry | Skill>(byName: ReadonlyMap<string, T>): T['info'][] =>
     [...byName.values()].map(({ info }) => info);
-  const infos = { tools: infosOf(tools), resources: infosOf(resources), prompts: infosOf(prompts) };
-  return { tools, resources, prompts, entries, infos: deepFreeze(infos), withheld, builtIns };
+  const infos = deepFreeze({
+    tools: infosOf(tools),
+    resources: infosOf(resources),
+    prompts: infosOf(prompts),
+    skills: infosOf(skills),
+  });
+  return { tools, resources, prompts, skills, entries, infos, withheld, builtIns };
 }
 
 function linkTwins(entry: Entry, entries: readonly Entry[]): void {

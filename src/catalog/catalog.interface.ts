@@ -14,6 +14,7 @@ import type {
   McpEntry,
   McpPromptEntry,
   McpResourceEntry,
+  McpSkillEntry,
   McpToolEntry,
 } from '../interfaces/entry.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
@@ -85,6 +86,32 @@ export interface Prompt extends Entry<McpPromptEntry, McpPromptOptions> {
   readonly listing: PromptListing;
 }
 
+/** A skill as `skills/list` gives it. */
+export type SkillListing = {
+  uri: string;
+  frontmatter: { name: string; description: string; [key: string]: unknown };
+  resources: { uri: string; digest: string; size: number }[];
+};
+
+/** A folder of instructions for agents, as it was at boot. No handler serves it. */
+export interface Skill {
+  /** What authorizers and the registry see of it. */
+  readonly info: McpSkillEntry;
+  /** Among the catalog's skills. */
+  readonly position: number;
+  readonly folder: string;
+  readonly listing: SkillListing;
+  /** By their paths in the folder, with `/` between the parts. */
+  readonly files: ReadonlyMap<string, Buffer>;
+}
+
+/** Reads a server's skills, and adds what is wrong with them to `problems`. */
+export type SkillReader = (
+  settings: Settings,
+  resources: readonly Resource[],
+  problems: BootProblem[],
+) => Promise<ReadonlyMap<string, Skill>>;
+
 /** A route that `routeTools()` selected, and that cannot be a tool. */
 export interface SkippedRoute {
   readonly route: Route;
@@ -106,12 +133,15 @@ export interface Catalog {
   readonly tools: ReadonlyMap<string, Tool>;
   readonly resources: ReadonlyMap<string, Resource>;
   readonly prompts: ReadonlyMap<string, Prompt>;
+  readonly skills: ReadonlyMap<string, Skill>;
+  /** The tools, resources and prompts. */
   readonly entries: readonly Entry[];
   /** What authorizers and the registry see. */
   readonly infos: {
     readonly tools: readonly McpToolEntry[];
     readonly resources: readonly McpResourceEntry[];
     readonly prompts: readonly McpPromptEntry[];
+    readonly skills: readonly McpSkillEntry[];
   };
   /** The tools that `readOnly` left out. */
   readonly withheld: ReadonlyMap<string, Tool>;

@@ -2,7 +2,15 @@ import { attempt, type BootProblem } from '../common/configuration.error.js';
 import type { ProviderRecord } from '../nest/container.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { assemble, checkUnbuiltNames } from './assemble.js';
-import type { AppView, Catalog, CheckedCatalog, Entry, FeatureCheck } from './catalog.interface.js';
+import type {
+  AppView,
+  Catalog,
+  CheckedCatalog,
+  Entry,
+  FeatureCheck,
+  Resource,
+  SkillReader,
+} from './catalog.interface.js';
 import { checkAccess, checkServerIds, checkServers, emptyServer } from './check-servers.js';
 import { cannotExpose, Discovery, type Candidate } from './discover.js';
 import { EntryBuilder } from './entry-builder.js';
@@ -28,6 +36,7 @@ export async function planBoot(
   app: AppView,
   servers: readonly PlannedServer[],
   featureChecks: readonly FeatureCheck[] = [],
+  readSkills: SkillReader = async () => new Map(),
 ): Promise<BootPlan> {
   const discovery = new Discovery(app.modules);
   const builder = new EntryBuilder(app);
@@ -38,7 +47,7 @@ export async function planBoot(
   for (const { settings } of enabled) app.routes.addEndpoint(settings.path);
 
   for (const { settings, authorizers } of enabled) {
-    const catalog = await planCatalog(settings, discovery, builder, problems);
+    const catalog = await planCatalog(settings, discovery, builder, readSkills, problems);
     const warnings = [
       ...findWarnings(catalog, settings),
       ...findUncoveredHandlers(catalog, settings, app),
@@ -57,6 +66,7 @@ async function planCatalog(
   settings: Settings,
   discovery: Discovery,
   builder: EntryBuilder,
+  readSkills: SkillReader,
   problems: BootProblem[],
 ): Promise<CheckedCatalog> {
   const candidates = discovery.candidatesFor(settings, problems);
@@ -76,12 +86,15 @@ async function planCatalog(
   const tools = entries.filter(({ kind }) => kind === 'tool');
   entries.push(...(await rules.build(tools.map(({ info }) => info.name))));
 
+  const resources = entries.filter(({ kind }) => kind === 'resource') as Resource[];
+  const skills = await readSkills(settings, resources, problems);
+
   const catalog = {
-    ...assemble(applyResultOptions(entries, settings), settings, problems),
+    ...assemble(applyResultOptions(entries, settings), skills, settings, problems),
     skipped: rules.skipped,
   };
   problems.push(...checkUnbuiltNames(unbuilt, entries));
-  if (catalog.entries.length === 0 && problems.length === problemsBefore) {
+  if (catalog.entries.length + skills.size === 0 && problems.length === problemsBefore) {
     problems.push(
       serverProblem(settings.id, 'empty-server', emptyServer(settings, entries.length)),
     );

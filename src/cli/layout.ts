@@ -8,9 +8,12 @@ export const nounOf = (kind: Kind): string => kind.slice(0, -1);
 export const totalOf = (servers: readonly ServerReport[], kind: Kind): number =>
   servers.flatMap((server) => server[kind]).length;
 
-/** Such as `3 tools, 1 resource, 0 prompts`. */
-export const summaryOf = (servers: readonly ServerReport[]): string =>
-  KINDS.map((kind) => countOf(totalOf(servers, kind), nounOf(kind))).join(', ');
+/** Such as `3 tools, 1 resource, 0 prompts`. Skills are counted where there are any. */
+export function summaryOf(servers: readonly ServerReport[]): string {
+  const counts = KINDS.map((kind) => countOf(totalOf(servers, kind), nounOf(kind)));
+  const skills = servers.flatMap((server) => server.skills).length;
+  return [...counts, ...(skills > 0 ? [countOf(skills, 'skill')] : [])].join(', ');
+}
 
 /** Nothing, when there are no rows. A column with no text in it is left out. */
 export function table(head: readonly string[], rows: readonly (readonly string[])[]): string {

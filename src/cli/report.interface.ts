@@ -54,6 +54,21 @@ export interface ToolReport extends EntryReport {
   readonly warnings: readonly string[];
 }
 
+/** What a snapshot keeps of a skill. Its texts are left to the diff of its own files. */
+export interface SkillExposure {
+  /** Its description, its `metadata`, which an authorizer may read, and all else. */
+  readonly frontMatter: Readonly<Record<string, unknown>>;
+  /** Their paths in the skill's folder. */
+  readonly files: readonly string[];
+}
+
+export interface SkillReport extends SkillExposure {
+  readonly name: string;
+  /** From the working directory. */
+  readonly folder: string;
+  readonly bytes: number;
+}
+
 /** What only a person can decide. The lists hold the names of tools. */
 export interface Review {
   readonly undescribed: readonly string[];
@@ -84,6 +99,7 @@ export interface ServerReport {
   readonly tools: readonly ToolReport[];
   readonly resources: readonly EntryReport[];
   readonly prompts: readonly EntryReport[];
+  readonly skills: readonly SkillReport[];
   readonly review: Review;
   readonly warnings: readonly string[];
 }

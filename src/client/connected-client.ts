@@ -9,7 +9,8 @@ import type {
   Tool,
 } from '@modelcontextprotocol/client';
 import type { Connector, Operation } from './connection/connector.js';
-import type { McpCallOptions, McpClient } from './mcp-client.interface.js';
+import { listSkills } from './list-skills.js';
+import type { McpCallOptions, McpClient, McpListedSkill } from './mcp-client.interface.js';
 
 /**
  * Implements `McpClient` with the SDK's client. It never answers from the SDK's cache, which cannot
@@ -77,6 +78,10 @@ export class ConnectedClient implements McpClient {
       (sdk, request) => sdk.getPrompt({ name, arguments: args }, request),
       options,
     );
+  }
+
+  listSkills(options?: McpCallOptions): Promise<McpListedSkill[]> {
+    return this.list(listSkills, options);
   }
 
   ping(options?: McpCallOptions): Promise<void> {

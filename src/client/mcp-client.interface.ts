@@ -18,6 +18,16 @@ export interface McpCallOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** A folder of instructions for agents. `readResource()` reads its files. */
+export interface McpListedSkill {
+  readonly name: string;
+  readonly description: string;
+  /** The URI of its `SKILL.md`. */
+  readonly uri: string;
+  /** The URIs of all its files. Empty for a server that makes them up on request. */
+  readonly files: readonly string[];
+}
+
 /** A client of one MCP server. Each method connects if needed, and lists include all pages. */
 export interface McpClient {
   readonly name: string;
@@ -37,6 +47,7 @@ export interface McpClient {
     args?: Record<string, string>,
     options?: McpCallOptions,
   ): Promise<GetPromptResult>;
+  listSkills(options?: McpCallOptions): Promise<McpListedSkill[]>;
   /** Resolves when the server answers a request: a health check. */
   ping(options?: McpCallOptions): Promise<void>;
   /** The SDK's client for the current connection. Do not keep it: a reconnect creates a new one. */

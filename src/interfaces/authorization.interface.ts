@@ -1,4 +1,9 @@
-import type { McpPromptEntry, McpResourceEntry, McpToolEntry } from './entry.interface.js';
+import type {
+  McpPromptEntry,
+  McpResourceEntry,
+  McpSkillEntry,
+  McpToolEntry,
+} from './entry.interface.js';
 import type { McpRequest, McpTransport } from './request.interface.js';
 /** Who is calling, as the authorizer decided for this request. */
 export interface McpAuthorization {
@@ -19,9 +24,10 @@ export interface McpAuthorizationContext<Request = McpRequest> {
   readonly tools: readonly McpToolEntry[];
   readonly resources: readonly McpResourceEntry[];
   readonly prompts: readonly McpPromptEntry[];
+  readonly skills: readonly McpSkillEntry[];
   /** The tool that this request names. Untrusted: it may not exist. */
   readonly tool?: string;
-  /** The URI that this request names. Untrusted. */
+  /** The URI that this request names, of a resource or within a skill. Untrusted. */
   readonly resource?: string;
   /** The prompt that this request names. Untrusted. */
   readonly prompt?: string;
@@ -35,6 +41,7 @@ export interface McpGrant {
   tools?: readonly string[];
   resources?: readonly string[];
   prompts?: readonly string[];
+  skills?: readonly string[];
   /** Anything that handlers and guards should find in `authorization.claims`. */
   claims?: object;
   /** Credentials for the route's request, in place of the caller's `Authorization` and `Cookie`. */

@@ -33,6 +33,15 @@ export interface McpResourceEntry extends McpEntry {
   readonly mimeType?: string;
 }
 
+/** What the catalog tells about a skill, from the front matter of its `SKILL.md`. Frozen. */
+export interface McpSkillEntry {
+  readonly name: string;
+  readonly description: string;
+  /** Such as `skill://triage-issues/SKILL.md`. */
+  readonly uri: string;
+  readonly metadata: Readonly<Record<string, string>>;
+}
+
 export interface McpPromptEntry extends McpEntry {
   readonly arguments: readonly {
     readonly name: string;

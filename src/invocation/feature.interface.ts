@@ -17,8 +17,10 @@ export interface Feature {
   start?(platform: Platform | undefined): void | Promise<void>;
   /** Runs after the server's last call has ended. Work in the background gets `graceMs` more. */
   close?(graceMs: number): Promise<void>;
-  /** Extensions of the SDK, for the revisions that have them. */
+  /** Extensions of the SDK. By default, only clients on the 2026 revision get them. */
   sdkExtensions?(bridge: ProtocolBridge): ServerExtension[];
+  /** Whether 2025 clients get those extensions too. */
+  readonly extendsLegacyEra?: boolean;
   /** The tools that one of those extensions' messages is about, for the authorizer. */
   toolsNamedBy?(method: unknown, params: Readonly<Record<string, unknown>>): string[];
 }

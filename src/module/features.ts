@@ -2,7 +2,7 @@
 
 import { checkApproval } from '../approval/check-approval.js';
 import { FitToBudget } from '../budget/fit-to-budget.step.js';
-import type { FeatureCheck } from '../catalog/catalog.interface.js';
+import type { FeatureCheck, SkillReader } from '../catalog/catalog.interface.js';
 import type { BootProblem } from '../common/configuration.error.js';
 import { checkFiles } from '../files/check-files.js';
 import { bindArguments } from '../invocation/bind-arguments.step.js';
@@ -13,6 +13,12 @@ import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
 /** Each feature's check of a catalog. Both the boot and the CLI run these. */
 export const FEATURE_CHECKS: readonly FeatureCheck[] = [checkApproval, checkFiles, checkTasks];
+
+/** Skills are part of the catalog, so the boot and the command both read them before all else. */
+export const loadSkills: SkillReader = async (settings, resources, problems) =>
+  settings.skills?.length
+    ? (await import('../skills/read-skills.js')).readSkills(settings, resources, problems)
+    : new Map();
 
 /** Loads the features that a server uses, and no others, and chooses the steps for each tool. */
 export async function loadFeatures(
@@ -31,6 +37,10 @@ export async function loadFeatures(
   const approval = tools.some(({ options }) => options.confirm)
     ? new (await import('../approval/approval.feature.js')).ApprovalFeature(parts)
     : undefined;
+  const skills =
+    parts.catalog.skills.size > 0
+      ? new (await import('../skills/skills.feature.js')).SkillsFeature(parts)
+      : undefined;
 
   // A call passes these from the top down, and its result comes back from the bottom up.
   const steps = [
@@ -44,7 +54,7 @@ export async function loadFeatures(
   ].filter((step) => step !== undefined);
 
   return {
-    features: [tasks, files, approval].filter((feature) => feature !== undefined),
+    features: [tasks, files, approval, skills].filter((feature) => feature !== undefined),
     steps: new Map(tools.map((tool) => [tool, steps.filter((step) => step.appliesTo(tool))])),
   };
 }

@@ -3,6 +3,7 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import type {
   McpPromptEntry,
   McpResourceEntry,
+  McpSkillEntry,
   McpToolEntry,
 } from '../interfaces/entry.interface.js';
 import { toRegExp } from '../routing/path-shape.js';
@@ -29,6 +30,10 @@ export class McpRegistry {
 
   getPrompts(choice?: McpServerChoice): readonly McpPromptEntry[] {
     return this.host.find(choice?.server)?.server.catalog.infos.prompts ?? [];
+  }
+
+  getSkills(choice?: McpServerChoice): readonly McpSkillEntry[] {
+    return this.host.find(choice?.server)?.server.catalog.infos.skills ?? [];
   }
 
   /**

@@ -75,6 +75,11 @@ export interface McpServerOptions extends McpResultOptions {
   tools?: readonly (McpDefinition<'tool'> | Type)[];
   resources?: readonly (McpDefinition<'resource'> | Type)[];
   prompts?: readonly (McpDefinition<'prompt'> | Type)[];
+  /**
+   * Folders that hold a `SKILL.md`, or that hold such folders. They are read once, at boot. A
+   * relative path starts at the working directory.
+   */
+  skills?: readonly string[];
   /** When false, `tools`, `resources` and `prompts` are the whole catalog. @default true */
   discover?: boolean;
   /** Expose only tools with `readOnlyHint`. @default false */

@@ -99,6 +99,7 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   tools: definitions('tool', 'routeTool() or defineTool()'),
   resources: definitions('resource', 'defineResource()'),
   prompts: definitions('prompt', 'definePrompt()'),
+  skills: listOf(rule('the path of a folder', (value) => text.accepts(value))),
   discover: flag,
   readOnly: flag,
   resultBudget: budget,

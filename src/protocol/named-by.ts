@@ -22,6 +22,8 @@ function listNamedInMessage(server: Server, message: unknown): Named[] {
     case 'resources/read':
     case 'resources/subscribe':
     case 'resources/unsubscribe':
+    case 'resources/directory/read':
+    case 'skills/get':
       return [named('resource', params.uri)];
     case 'completion/complete': {
       const ref = isRecord(params.ref) ? params.ref : {};

@@ -39,12 +39,15 @@ export const hasHeaderParams = ({ info }: Tool): boolean =>
   JSON.stringify(info.inputSchema).includes('"x-mcp-header"');
 
 function listCapabilities({ catalog }: Server, canNotify: boolean): ServerCapabilities {
-  const { tools, resources, prompts } = catalog;
+  const { tools, resources, prompts, skills } = catalog;
   return {
     // We never log, but a handler can through `McpContext.sdk`, which needs this capability.
     logging: {},
     ...(tools.size > 0 && { tools: { listChanged: canNotify } }),
-    ...(resources.size > 0 && { resources: { listChanged: canNotify, subscribe: canNotify } }),
+    // The files of skills are resources too. They never change.
+    ...(resources.size + skills.size > 0 && {
+      resources: { listChanged: canNotify, subscribe: canNotify && resources.size > 0 },
+    }),
     ...(prompts.size > 0 && { prompts: { listChanged: canNotify } }),
     ...(resources.size + prompts.size > 0 && { completions: {} }),
   };
@@ -62,8 +65,9 @@ export function createSdkServer(server: Server, options: SdkServerOptions): McpS
     capabilities,
     instructions: settings.instructions,
     openTelemetry: isTelemetryOn(),
-    // Only the 2026 revision has extensions.
-    extensions: era === 'modern' ? features.flatMap((one) => one.sdkExtensions?.(calls) ?? []) : [],
+    extensions: features
+      .filter((one) => era === 'modern' || one.extendsLegacyEra)
+      .flatMap((one) => one.sdkExtensions?.(calls) ?? []),
   });
 
   if (capabilities.tools) serveTools(mcp, calls, options);

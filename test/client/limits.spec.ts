@@ -93,6 +93,17 @@ it('fails a list whose pages pass the limit together', async () => {
   expect(server.all('prompts/list')).toHaveLength(4);
 });
 
+it('holds a list of skills to that limit too', async () => {
+  const server = await scriptedServer(({ method, params, answer }) => {
+    const frontmatter = { name: 'a', description: 'A skill', notes: 'x'.repeat(6_000) };
+    const skills = [{ uri: 'skill://a/SKILL.md', frontmatter, resources: 'dynamic' }];
+    if (method === 'skills/list') answer({ skills, nextCursor: `${params?.cursor}+` });
+  });
+  const error = await failureOf(clientOf({ url: server.url, maxMessageBytes }).listSkills());
+  expect(error.message).toContain('a list of more than 20000 bytes');
+  expect(server.all('skills/list')).toHaveLength(4);
+});
+
 it.each([
   ['0', 250],
   ['400', 400],

@@ -122,7 +122,8 @@ export async function scriptedServer(script: (exchange: Exchange) => unknown = (
     if (method === 'initialize') {
       sessions.add(`session-${seen.length}`);
       response.setHeader('mcp-session-id', [...sessions].at(-1) as string);
-      const capabilities = { tools: {}, resources: {}, prompts: {} };
+      const extensions = { 'io.modelcontextprotocol/skills': {} };
+      const capabilities = { tools: {}, resources: {}, prompts: {}, extensions };
       const serverInfo = { name: 'scripted', version: '1' };
       answer({ protocolVersion: params.protocolVersion, capabilities, serverInfo });
     } else if (!sessions.has(session)) response.writeHead(session ? 404 : 400).end();

@@ -15,6 +15,7 @@ import { ToolsController } from './tools.controller.js';
   imports: [
     McpModule.forRoot({
       allowUnauthenticated: true,
+      skills: ['test/conformance/skills'],
       sessions: process.argv.includes('--sessions'),
     }),
   ],

@@ -22,7 +22,8 @@ async function build() {
   await promisify(execFile)(process.execPath, [tsc, '-p', 'sample', ...flags]);
   const manifest = { name: 'nestjs-mcp-controllers', type: 'module', exports: './src/index.js' };
   writeFileSync(`${SAMPLE_BUILD}/package.json`, JSON.stringify(manifest));
-  cpSync('sample/views', `${SAMPLE_BUILD}/sample/views`, { recursive: true });
+  for (const folder of ['sample/skills', 'sample/views'])
+    cpSync(folder, `${SAMPLE_BUILD}/${folder}`, { recursive: true });
 }
 let built: Promise<void> | undefined;
 

@@ -60,6 +60,10 @@ function renderServer(server: ServerReport): string[] {
       ['PROMPT', 'HANDLER', 'GUARDS', 'METADATA'],
       prompts.map((one) => [one.name, one.handler, guardsOf(one), metadataOf(one)]),
     ),
+    table(
+      ['SKILL', 'FOLDER', 'FILES', 'SIZE'],
+      server.skills.map((one) => [one.name, one.folder, `${one.files.length}`, `${one.bytes} B`]),
+    ),
     list(
       '(!) Writing tools that no guard covers',
       tools.filter(({ unguarded }) => unguarded).map(labelOf),

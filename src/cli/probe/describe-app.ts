@@ -1,10 +1,19 @@
-import type { Catalog, Entry, Prompt, Resource, Tool } from '../../catalog/catalog.interface.js';
+import { relative } from 'node:path';
+import type {
+  Catalog,
+  Entry,
+  Prompt,
+  Resource,
+  Skill,
+  Tool,
+} from '../../catalog/catalog.interface.js';
 import { CommandError, type Command } from '../command.js';
 import {
   FORMAT_VERSION,
   type EntryReport,
   type Report,
   type ServerReport,
+  type SkillReport,
   type ToolReport,
 } from '../report.interface.js';
 import { describeEntryOptions, describeServerOptions } from './exposure-options.js';
@@ -24,7 +33,7 @@ function notesOn({ settings: { id }, isKnown, catalog }: ServerView): string[] {
   if (!catalog) return [`The server "${id}" is not enabled, and exposes nothing.`];
   if (isKnown) return [];
   return [
-    `The options of the server "${id}" come from forRootAsync(), whose factory did not run. Only decorated methods are shown: \`tools\`, \`discover\`, \`readOnly\`, \`enabled\` and \`path\` are unknown.`,
+    `The options of the server "${id}" come from forRootAsync(), whose factory did not run. Only decorated methods are shown: \`tools\`, \`skills\`, \`discover\`, \`readOnly\`, \`enabled\` and \`path\` are unknown.`,
   ];
 }
 
@@ -68,6 +77,16 @@ function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): Tool
   };
 }
 
+function describeSkill({ info, folder, listing, files }: Skill): SkillReport {
+  return {
+    name: info.name,
+    folder: relative('', folder) || '.',
+    frontMatter: listing.frontmatter,
+    files: [...files.keys()].sort(),
+    bytes: listing.resources.reduce((sum, { size }) => sum + size, 0),
+  };
+}
+
 function describeServer(
   { settings, authorizer, visibilityGuards, isKnown }: ServerView,
   catalog: Catalog,
@@ -91,6 +110,7 @@ function describeServer(
     tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),
+    skills: [...catalog.skills.values()].map(describeSkill),
     review: reviewTools([...tools.values()], settings),
     warnings: [
       ...skipped.map(

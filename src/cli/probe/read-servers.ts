@@ -3,7 +3,7 @@ import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
 import { nameOf } from '../../common/classes.js';
 import { stopOn, type BootProblem } from '../../common/configuration.error.js';
 import { authorizersOf } from '../../module/authorizer.provider.js';
-import { FEATURE_CHECKS } from '../../module/features.js';
+import { FEATURE_CHECKS, loadSkills } from '../../module/features.js';
 import { findHost } from '../../module/server-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
 import { visibilityGuardsOf } from '../../module/visibility-guards.provider.js';
@@ -71,7 +71,7 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
   }
 
   const host = loaded.source === 'app' ? findHost(loaded.app) : undefined;
-  const plan = host ? undefined : await planBoot(view, servers, FEATURE_CHECKS);
+  const plan = host ? undefined : await planBoot(view, servers, FEATURE_CHECKS, loadSkills);
   // A factory that did not run may list the tools.
   const mayBeFilled = ({ code, server }: BootProblem): boolean =>
     code === 'empty-server' && servers.some((one) => one.settings.id === server && !one.isKnown);

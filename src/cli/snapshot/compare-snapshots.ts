@@ -2,6 +2,7 @@ import { nounOf } from '../layout.js';
 import { KINDS } from '../report.interface.js';
 import { barrierRule, compareEntries } from './compare-entries.js';
 import { compareOptions } from './compare-options.js';
+import { compareSkills } from './compare-skills.js';
 import { describeChange, pairsOf } from './differences.js';
 import type { Change, Finding, ServerSnapshot, Snapshot } from './snapshot.interface.js';
 
@@ -36,6 +37,9 @@ function compareServers(server: string, before?: ServerSnapshot, after?: ServerS
       pairsOf(before?.[kind] ?? {}, after?.[kind] ?? {}).flatMap(([name, was, is]) =>
         about(`${nounOf(kind)} ${name}`, compareEntries(was, is)),
       ),
+    ),
+    ...pairsOf(before?.skills ?? {}, after?.skills ?? {}).flatMap(([name, was, is]) =>
+      about(`skill ${name}`, compareSkills(was, is)),
     ),
   ];
 }

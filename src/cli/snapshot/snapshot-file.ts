@@ -25,8 +25,10 @@ const isMapOf = (value: unknown, test: (item: Record<string, unknown>) => boolea
   isRecord(value) && Object.values(value).every((item) => isRecord(item) && test(item));
 const isEntry = (entry: Record<string, unknown>): boolean =>
   LIST_FIELDS.every((key) => entry[key] === undefined || Array.isArray(entry[key]));
+const isSkill = ({ frontMatter, files }: Record<string, unknown>): boolean =>
+  isRecord(frontMatter) && Array.isArray(files);
 const isServer = (server: Record<string, unknown>): boolean =>
-  KINDS.every((kind) => isMapOf(server[kind], isEntry));
+  KINDS.every((kind) => isMapOf(server[kind], isEntry)) && isMapOf(server.skills ?? {}, isSkill);
 
 export function readSnapshot(path: string, fix = WRITE_IT): Snapshot {
   if (!existsSync(path)) throw new CommandError(`There is no snapshot ${path}. ${WRITE_IT}`);

@@ -1,11 +1,14 @@
-import type { Exposure, Kind, Report, ServerReport } from '../report.interface.js';
+import type { Exposure, Kind, Report, ServerReport, SkillExposure } from '../report.interface.js';
 
 /** Format 1 has no `options` and no `visibilityGuards`. */
 export const SNAPSHOT_FORMAT = 2;
 
 export type ServerSnapshot = Pick<ServerReport, 'path' | 'authorizer' | 'visibilityGuards'> &
   Partial<Pick<ServerReport, 'options'>> &
-  Readonly<Record<Kind, Readonly<Record<string, Exposure>>>>;
+  Readonly<Record<Kind, Readonly<Record<string, Exposure>>>> & {
+    /** Absent for a server that has none. */
+    readonly skills?: Readonly<Record<string, SkillExposure>>;
+  };
 
 /** Users keep this in their repositories: another shape needs another `formatVersion`. */
 export interface Snapshot extends Pick<Report, 'formatVersion' | 'source'> {

@@ -1,5 +1,12 @@
 import { isRecord } from '../../common/objects.js';
-import type { EntryReport, Exposure, Report, ToolReport } from '../report.interface.js';
+import type {
+  EntryReport,
+  Exposure,
+  Report,
+  SkillExposure,
+  SkillReport,
+  ToolReport,
+} from '../report.interface.js';
 import { SNAPSHOT_FORMAT, type Snapshot } from './snapshot.interface.js';
 
 /** Keys and `required` in one order, so that moving a property in a DTO changes nothing. */
@@ -31,6 +38,11 @@ function exposureOf(entry: EntryReport): Exposure {
 const byName = (entries: readonly EntryReport[]): Record<string, Exposure> =>
   Object.fromEntries(entries.map((entry) => [entry.name, exposureOf(entry)]));
 
+const skillsByName = (skills: readonly SkillReport[]): Record<string, SkillExposure> =>
+  Object.fromEntries(
+    skills.map(({ name, frontMatter, files }) => [name, inOrder({ frontMatter, files })]),
+  );
+
 export function takeSnapshot({ source, servers }: Report): Snapshot {
   const entries = servers.map((server) => [
     server.id,
@@ -42,6 +54,7 @@ export function takeSnapshot({ source, servers }: Report): Snapshot {
       tools: byName(server.tools),
       resources: byName(server.resources),
       prompts: byName(server.prompts),
+      ...(server.skills.length > 0 && { skills: skillsByName(server.skills) }),
     },
   ]);
   return { formatVersion: SNAPSHOT_FORMAT, source, servers: Object.fromEntries(entries) };

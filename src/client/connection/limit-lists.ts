@@ -12,8 +12,10 @@ export function limitLists(client: Client, maxBytes: number): void {
   // The SDK asks for every page of one list with the same options object.
   const walks = new WeakMap<object, { cursors: Set<unknown>; bytes: number }>();
 
-  client.request = (async (message: unknown, options: unknown, ...rest: unknown[]) => {
-    const page = await request(message, options, ...rest);
+  client.request = (async (message: unknown, ...rest: unknown[]) => {
+    const page = await request(message, ...rest);
+    // An extension passes the schema of its result before them.
+    const options = rest.at(-1);
     const isWalk = isRecord(options) && options.cacheMode === 'refresh';
     if (!isWalk || !isRecord(page)) return page;
     const { cursors, bytes: earlier } = walks.get(options) ?? { cursors: new Set(), bytes: 0 };
