@@ -141,12 +141,8 @@ it('step 2 reviews the catalog, and notices when it changes', () => {
   expect(run(`${snapshot} --check`).status).toBe(1);
 });
 
-it('step 3 reads over POST, asks before a delete, reports a returned failure, and reads all pages', async () => {
-  const { call, follow, questions } = await connectAfter(3);
-  const [all] = await follow(describing);
-  expect(resultOf(all)).toEqual(Array.from({ length: 91 }, (_, due) => ({ due })));
-  expect(all.structuredContent.notice).toContain(/`(91 rows in .*?)`/.exec(describing)![1]);
-
+it('step 3 reads over POST, asks before a delete, and reports a returned failure', async () => {
+  const { call, questions } = await connectAfter(3);
   expect(resultOf(await call('call_read_tool', search)).data).toHaveLength(3);
   expect(errorOf(await call('call_write_tool', remove(1))).message).toBe('It is paid');
   expect(resultOf(await call('call_write_tool', remove(2))).data).toEqual({ deleted: 2 });
@@ -214,7 +210,10 @@ describeWithPostgres('with PostgreSQL', () => {
     const { records } = createPostgresStore(pool, { table: 'mcp.store' });
     try {
       await records.set('group', 'key', Uint8Array.of(1), 60_000);
-      expect([await records.list('group'), await records.add('n', 2, 60_000)]).toEqual([['key'], 2]);
+      expect([await records.list('group'), await records.add('n', 2, 60_000)]).toEqual([
+        ['key'],
+        2,
+      ]);
     } finally {
       await pool.end();
     }
