@@ -23,7 +23,7 @@ const isValidationPipe = (pipe: unknown): boolean =>
 const withDefaults = (type: Type, value: unknown): unknown =>
   isRecord(value) ? { ...defined<object>(new type()), ...value } : value;
 
-// By name: Nest 11 has no StandardSchemaValidationPipe, and nestjs-zod is no dependency of ours.
+// Matched by name: Nest 11 has no StandardSchemaValidationPipe, and we do not depend on nestjs-zod.
 function descendsFrom(pipe: unknown, name: RegExp): boolean {
   for (let type = classOf(pipe); type; type = Object.getPrototypeOf(type)) {
     if (name.test(type.name)) return true;

@@ -8,7 +8,7 @@ export function portableName(name: string): string {
   return words.join('_').slice(0, 58);
 }
 
-/** Gives each published field a portable name of its own. A name that is portable never changes. */
+/** Gives each published field a unique name that hosts accept. An acceptable name never changes. */
 export function nameArguments<Field extends { name: string; hidden?: unknown }>(
   fields: readonly Field[],
 ): Map<string, Field> {

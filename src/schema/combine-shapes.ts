@@ -10,7 +10,7 @@ import {
 
 const family = (type: JsonType): JsonType => (type === 'integer' ? 'number' : type);
 
-/** Adds what `top` knows to `base`. Where the two disagree, `top` wins. */
+/** Merges two descriptions of one value. Where they disagree, `top` wins. */
 export function overlay(base: Shape, top: Shape): Shape {
   const differs = top.types ?? (top.type && base.type && family(top.type) !== family(base.type));
   const { description, nullable, keywords } = base;
@@ -58,7 +58,7 @@ export function intersect(a: Shape, b: Shape): Shape {
   );
 }
 
-/** One shape that allows whatever any of these does, since hosts mishandle unions. */
+/** One shape that allows everything that any of these allows, because hosts mishandle unions. */
 export function unite(shapes: readonly Shape[]): Shape {
   if (shapes.length <= 1) return shapes[0] ?? {};
   const common: Shape = {
@@ -87,7 +87,7 @@ export function unite(shapes: readonly Shape[]): Shape {
   };
 }
 
-/** A union of objects that the value of `key` tells apart. */
+/** A discriminated union: objects that are told apart by the value of `key`. */
 export function discriminated(key: string, variants: readonly Shape[]): Shape {
   return { ...unite(variants), ...(variants.length > 1 && { union: { key, variants } }) };
 }
@@ -97,7 +97,7 @@ export function tagsOf(variant: Shape, key: string): readonly unknown[] {
   return variant.object?.content.fields.find(({ name }) => name === key)?.shape.values ?? [];
 }
 
-/** The fields of this value: those of its variant, where the shape is a discriminated union. */
+/** The object shape that applies to this value. In a discriminated union, that is its variant's. */
 export function variantOf(
   value: Readonly<Record<string, unknown>>,
   { union, object }: Shape,
@@ -106,7 +106,7 @@ export function variantOf(
   return variant?.object ?? object;
 }
 
-/** Fractions have no exact one, so one of them stands alone. */
+/** The least common multiple. For fractions it would be inexact, so only the second is kept. */
 function commonMultiple(a: number, b: number): number {
   const divisor = (x: number, y: number): number => (y === 0 ? x : divisor(y, x % y));
   return Number.isInteger(a) && Number.isInteger(b) ? (a * b) / divisor(a, b) : b;

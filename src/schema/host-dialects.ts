@@ -14,8 +14,8 @@ const descriptionOf = (node: unknown): string | undefined =>
   isRecord(node) && typeof node.description === 'string' ? node.description : undefined;
 
 /**
- * Gemini CLI checks arguments itself, so it would refuse the null that clears a field. It takes
- * OpenAPI's `nullable`, which other hosts refuse.
+ * Gemini CLI validates arguments itself, so it would refuse the null that clears a field. It
+ * accepts OpenAPI's `nullable`, which other hosts refuse.
  */
 const forGemini: Dialect = (node) =>
   descriptionOf(node)?.includes(NULL_NOTE) ? orNull(node) : node;
@@ -36,8 +36,8 @@ const UNSEEN_IN_CODEX = [...new Set(Object.values(KEYWORDS).flat()), 'default', 
 );
 
 /**
- * Codex shows the model no bounds, formats or defaults, and nothing at all of a value that has no
- * `type`. It does show the descriptions of the others.
+ * Codex hides bounds, formats and defaults from the model, and hides a value that has no `type`
+ * entirely. It does show descriptions, so these facts are copied into them.
  */
 const forCodex: Dialect = (node) => {
   const rules = UNSEEN_IN_CODEX.filter((key) => key in node).map(
@@ -53,7 +53,7 @@ const forCodex: Dialect = (node) => {
   return withNotes(node, notes);
 };
 
-/** By the client's name in an MCP session, or by its `User-Agent`. Most need none. */
+/** Chooses a dialect by the client's name or its `User-Agent`. Most clients need none. */
 export function dialectOf(client: string | undefined): Dialect | undefined {
   if (client?.startsWith('gemini-cli')) return forGemini;
   return client?.startsWith('codex-mcp-client') ? forCodex : undefined;

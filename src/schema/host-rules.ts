@@ -89,7 +89,7 @@ const RULES_FOR = {
   output: RULES.filter(({ only }) => only !== 'input'),
 };
 
-/** Where a schema would be refused or damaged by a known MCP host: a clause and a fix for each. */
+/** Lists what a known MCP host would refuse or alter in a schema, each with its fix. */
 export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'): string[] {
   const findings: string[] = [];
   const isObject = schema.type === 'object' && isRecord(schema.properties);

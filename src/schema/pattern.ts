@@ -1,6 +1,6 @@
 import type { Shape } from './shape.js';
 
-/** For each flag that can change a match, the source that it would change. */
+/** For each flag, a test of whether a pattern contains anything that the flag affects. */
 const MEANINGFUL_FLAGS: Readonly<Record<string, RegExp>> = {
   i: /\p{L}/u,
   m: /[$^]/,
@@ -24,7 +24,7 @@ export function isPortablePattern(source: string, flags = ''): boolean {
   }
 }
 
-/** A regular expression as a keyword where that is safe, and else in words. */
+/** Describes a regular expression: as a `pattern` if hosts can compile it, or else in a note. */
 export function matching(source: string, flags = ''): Shape {
   return isPortablePattern(source, flags)
     ? { keywords: { pattern: source } }

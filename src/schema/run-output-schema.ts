@@ -6,7 +6,9 @@ interface Encoder {
   safeEncodeAsync?(value: unknown): Promise<{ success: boolean; data?: unknown }>;
 }
 
-/** Passes a standalone handler's value through its `output` schema, and gives what can be sent as JSON. */
+/**
+ * Parses a standalone handler's value with its `output` schema, into something that JSON can hold.
+ */
 export async function runOutputSchema(
   schema: StandardSchema,
   value: unknown,

@@ -33,7 +33,7 @@ export class ShapeReader {
     return new ShapeReader(await loadTransformerStorage(), new SwaggerModels(controllers));
   }
 
-  /** The shape of a type, `[Type]` or Standard Schema. Rejects if a schema has no JSON form. */
+  /** The shape of a type, `[Type]` or Standard Schema. Rejects if JSON Schema cannot express it. */
   async read(
     source: unknown,
     reading: Reading,
@@ -50,7 +50,7 @@ export class ShapeReader {
     return shape;
   }
 
-  /** For an argument's class that no pipe validates. */
+  /** The reader for an argument's class that no pipe validates. */
   skippedClassReader(): ModelReader {
     return this.classReader('input', [], true);
   }
@@ -93,7 +93,9 @@ export class ShapeReader {
   }
 }
 
-/** class-transformer removes keys by prefix and by version at every depth, validated or not. */
+/**
+ * The settings that apply inside an unvalidated object: class-transformer still removes keys there.
+ */
 function insideSkipped(pipes: readonly ValidationSettings[]): ValidationSettings[] {
   const excludePrefixes = pipes.flatMap((pipe) => pipe.transformOptions?.excludePrefixes ?? []);
   const version = pipes

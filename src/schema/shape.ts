@@ -6,16 +6,16 @@ export type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'array' | '
 export type Direction = 'input' | 'output';
 
 /**
- * What is known of a value, whichever library declared it. Shapes form a graph that may have cycles
- * and is shared between tools, so none is ever changed. `{}` is a value of unknown shape.
+ * What is known about a value, whichever library declared it. Shapes form a graph that may have
+ * cycles and is shared between tools, so they are immutable. `{}` is a value of unknown shape.
  */
 export interface Shape {
   readonly type?: JsonType;
-  /** The types of a union that has no single one. */
+  /** The types of a union, set instead of `type`. */
   readonly types?: readonly JsonType[];
   /** Bounds, format, default and the like, under their JSON Schema names. */
   readonly keywords?: Readonly<Record<string, unknown>>;
-  /** The only values allowed, and what an enum calls them. */
+  /** The only values allowed. `labels` has their names in an enum. */
   readonly values?: readonly unknown[];
   readonly labels?: ReadonlyMap<unknown, string>;
   readonly description?: string;
@@ -23,7 +23,7 @@ export interface Shape {
   readonly notes?: readonly string[];
   readonly nullable?: boolean;
   readonly items?: Shape;
-  /** For a discriminated union, the fields of all its variants. */
+  /** An object's fields. For a discriminated union, those of all its variants. */
   readonly object?: ObjectShape;
   readonly union?: { readonly key: string; readonly variants: readonly Shape[] };
   /** Logged at boot if this shape is published. */
@@ -33,13 +33,13 @@ export interface Shape {
 export interface Field {
   /** The key in the request or the response. */
   readonly name: string;
-  /** A class's own name for it, which `@Expose({ name })` makes differ. */
+  /** The class's property name, which differs from `name` under `@Expose({ name })`. */
   readonly property?: string;
   readonly shape: Shape;
   readonly required: boolean;
-  /** Not published: kept out of the documentation, or dropped before the handler sees it. */
+  /** Why it is not published: it is hidden from the docs, or dropped before the handler sees it. */
   readonly hidden?: 'undocumented' | 'dropped';
-  /** Travels in a URL or a header, where 5 and "5" are the same. */
+  /** Whether it is sent as text, as in a URL or a header, where 5 and "5" are the same. */
   readonly textual?: boolean;
   /** The compiler recorded a union, such as `string | null`, and no validator refuses null. */
   readonly seemsNullable?: boolean;
@@ -47,22 +47,22 @@ export interface Field {
 
 export interface ObjectContent {
   readonly fields: readonly Field[];
-  /** The shape of any other key, for an object that is meant to take them. */
+  /** The shape of all other keys, for an object that accepts them. */
   readonly rest?: Shape;
-  /** Other keys are taken only because nothing tells which the app reads. */
+  /** Other keys are accepted only because we do not know which keys the app reads. */
   readonly isUnknown?: boolean | undefined;
   /** The app refuses other keys. */
   readonly strict?: boolean;
-  /** The server refuses other keys, since the app would take them and not read them. */
+  /** We refuse other keys, because the app would accept them and then ignore them. */
   readonly closed?: boolean;
-  /** The app's validation removes other keys, without a word. */
+  /** The app's validation silently removes other keys. */
   readonly strips?: boolean;
-  /** Marks an object whose keys are a tool's arguments, and holds the names it must refuse. */
+  /** Set on an object whose keys are a tool's arguments. It holds the `omit` and `fixed` names. */
   readonly reserved?: ReadonlySet<string>;
   readonly warning?: string;
 }
 
-/** An object's fields, read on first use: that ends cycles, and skips what is never published. */
+/** An object's fields, read lazily, which allows cycles and skips what is never published. */
 export class ObjectShape {
   #content: ObjectContent | (() => ObjectContent);
   #arguments?: ReadonlyMap<string, Field>;

@@ -19,7 +19,7 @@ export function describeIssue({ path = [], message }: StandardIssue): string {
 const isZod = (schema: StandardSchema): schema is StandardSchema & ZodParser =>
   schema['~standard'].vendor === 'zod' && 'safeParseAsync' in schema;
 
-/** Runs a Standard Schema. What it throws is a fault of the server, even an `HttpException`. */
+/** Runs a Standard Schema. Anything that it throws is a server error, even an `HttpException`. */
 export async function runSchema(
   schema: StandardSchema,
   value: unknown,

@@ -24,13 +24,13 @@ type Paths = readonly ReservedPath[];
 
 const UNKNOWN: Shape = {};
 const NO_PATHS: Paths = [];
-/** Each failure to parse costs as much as reading a thousand values. */
+/** Limits failed parses, each of which costs as much as reading a thousand values. */
 const MAX_BROKEN_TEXTS = 1000;
 
 /**
- * Gives the canonical form of a call's arguments, which is what is checked, shown and sent. It
- * undoes what hosts and models do to them, and refuses the names that a tool does not take. It
- * validates nothing, never changes the value that it is given, and copies only what differs.
+ * Normalises a call's arguments to the one form that is checked, shown to the user and sent. It
+ * undoes what hosts and models do, such as sending an object as JSON text, and refuses names that
+ * the tool does not take. It leaves validation to the app, and never mutates its input.
  */
 export class ArgumentReader {
   readonly findings = new Findings();
@@ -44,7 +44,7 @@ export class ArgumentReader {
 
   read(sent: unknown, shape: Shape, paths = NO_PATHS): unknown {
     const value = typeof sent === 'string' ? this.readText(sent, shape, paths) : sent;
-    // A value of another type could carry a reserved name past us, or have no room for a fixed one.
+    // Insist on the type here: another could smuggle in a reserved name, or not hold a fixed value.
     const mustFit = holdsArguments(shape) || (awaitsFixed(paths) && canHoldFields(shape));
     if (mustFit && !isHolder(value, shape)) {
       this.findings.refuse((path) => mustBe(path, shape.type ?? 'object'));
@@ -70,8 +70,8 @@ export class ArgumentReader {
   }
 
   /**
-   * Hosts send objects, lists and null as JSON text. It is read back only where text cannot be what
-   * was meant; anything else is left for the app to judge.
+   * Hosts may send an object, a list or null as JSON text. It is parsed only where a string cannot
+   * be what was meant. Any other text is left for the app to validate.
    */
   private readText(text: string, shape: Shape, paths: Paths): unknown {
     const mayBeText = allows(shape, 'string');
@@ -82,7 +82,7 @@ export class ArgumentReader {
     if (!value) return text;
     const isMeant = !mayBeText || awaitsFixed(paths);
     if (isMeant && allows(shape, typeOfValue(value))) return value;
-    // The text stays, so no fixed value goes into it. But the app may parse it.
+    // The text is sent as it is, but the app may parse it, so check it for reserved names.
     if (paths.length > 0) this.read(value, UNKNOWN, paths.map(withoutHolders));
     return text;
   }
@@ -117,7 +117,7 @@ export class ArgumentReader {
     return result;
   }
 
-  /** A fixed value needs room only in its own place, whatever the names in the others. */
+  /** The reserved paths here. A name is refused in every place, but filled in only in its own. */
   private reservedHere(): Paths {
     if (!this.isNestedByPlace) return this.reserved;
     const [place] = this.findings.steps;
@@ -171,7 +171,7 @@ export class ArgumentReader {
   }
 }
 
-/** In a map, null is data. Among arguments, it is one that was not set. */
+/** Whether null means "not set", as it does for an argument. In a map, null is data. */
 function isUnset(field: Field | undefined, object: ObjectShape | undefined): boolean {
   if (!field) return !!object?.content.reserved && !object.content.rest?.nullable;
   const { nullable, type, types } = field.shape;
@@ -193,7 +193,10 @@ function canHoldFields(shape: Shape): boolean {
   return allows(shape, 'object') || allows(shape, 'array');
 }
 
-/** An empty list holds no fixed value, so it passes only where the app asks for a list. */
+/**
+ * Whether a value can hold a fixed value. An empty list cannot, so it passes only as a declared
+ * list.
+ */
 function isHolder(value: unknown, shape: Shape): boolean {
   if (!Array.isArray(value)) return isRecord(value) && allows(shape, 'object');
   return shape.type === 'array' || (!shape.object && allows(shape, 'array') && value.length > 0);

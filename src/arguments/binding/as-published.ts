@@ -4,20 +4,20 @@ import { allows, typeOfValue, type Shape } from '../../schema/shape.js';
 import { childPath, shortKey } from './problem-text.js';
 
 interface Options {
-  /** How many values to take. Past it, lists and objects are cut short. */
+  /** How many values to convert. Beyond that, lists and objects are cut short. */
   readonly budget?: number;
-  /** `"007"` counts as the number 7, which is fine for a check and not for showing. */
+  /** Read `"007"` as the number 7. That is fine for validation, but not for showing to the user. */
   readonly isLoose?: boolean;
-  /** Values that travel as JSON, and so keep their types even in a query. */
+  /** Values that are sent as JSON, and so keep their types even in a query. */
   readonly asJson?: ReadonlySet<unknown>;
 }
 
-/** What the reader gave, as the input schema describes it: in the agent's names and the declared types. */
+/** Normalised arguments, converted to the names and types that the input schema publishes. */
 export class PublishedForm {
   readonly value: unknown;
   /** The paths of the lists and objects that the budget cut short. */
   readonly cut = new Set<string>();
-  /** The arguments that the app knows by another name. */
+  /** For each argument path that the app knows by another name, that name. */
   readonly renamed = new Map<string, string>();
   private budget: number;
 
@@ -33,7 +33,7 @@ export class PublishedForm {
   private convert(given: unknown, shape: Shape, path: string, inText: boolean): unknown {
     const isText = inText && !this.options.asJson?.has(given);
     const value = isText ? asDeclared(given, shape, this.options.isLoose) : given;
-    // Checking a pattern, or which fields an object lacks, is the work of many plain values.
+    // A pattern, or an object's required fields, costs as much to check as many plain values.
     this.budget -= shape.keywords?.pattern ? 10 : 1 + (shape.object?.arguments.size ?? 0);
     if (isRecord(value)) return this.convertObject(value, shape, path, isText);
     if (!Array.isArray(value)) return value;
@@ -58,12 +58,12 @@ export class PublishedForm {
     const entries: [string, unknown][] = [];
     for (const key of Object.keys(value)) {
       const field = object?.arguments.get(key) ?? object?.aliased.get(key);
-      // An object that was begun keeps its declared fields, however long one of them is.
+      // Once an object is started, keep all its declared fields, even if one uses up the budget.
       if (field ? !isWithinBudget : this.budget <= 0) {
         this.cut.add(path);
         continue;
       }
-      // A validator copies a key into the path of each fault below it.
+      // Shorten long keys, because a validator copies a key into the path of each error below it.
       const asSent = this.options.budget ? shortKey(key) : key;
       const name = (field && object?.publishedNames.get(field)) ?? asSent;
       const at = childPath(path, name);
@@ -76,7 +76,7 @@ export class PublishedForm {
   }
 }
 
-/** The value of the declared type that is the same in a URL. */
+/** Converts a value to its declared type if a URL would write both alike, such as "5" to 5. */
 function asDeclared(value: unknown, shape: Shape, isLoose = false): unknown {
   if (typeof value === 'object' || allows(shape, typeOfValue(value))) return value;
   const text = String(value as string | number | boolean);

@@ -6,16 +6,16 @@ import type { PathParameter } from '../../routing/path-template.js';
 import type { Field, JsonType, Shape } from '../../schema/shape.js';
 import type { ReservedPath } from './reserved-paths.js';
 
-/** Where in a request an argument goes. */
+/** A "place" is the part of an HTTP request that an argument goes to. */
 export type Place = 'params' | 'query' | 'body' | 'headers';
 
 export interface Layout {
   /** The arguments, as the agent sees them. */
   readonly root: Shape;
-  /** Absent when the arguments are nested by place. */
+  /** The place of each argument. It is absent when the arguments are nested by place. */
   readonly flat?: {
     readonly places: ReadonlyMap<string, Place>;
-    /** For a name that is not in `places`. */
+    /** The place for a name that is not in `places`. */
     readonly otherwise?: Place;
   };
 }
@@ -27,7 +27,7 @@ export interface FixedField {
   readonly targets: readonly { readonly place: Place; readonly path: readonly PathStep[] }[];
 }
 
-/** A key on the way to a field, as the app spells it. */
+/** One key in the path to a field, as the app spells it. */
 export interface PathStep {
   readonly name: string;
   readonly isList: boolean;
@@ -40,11 +40,14 @@ export type QueryStyle =
 
 export interface QueryFormat {
   readonly style?: McpSignatureOptions['queryStyle'];
-  /** For each key that Swagger gives a `style` or `explode`. The tool's `style` wins over it. */
+  /**
+   * The style of each key that Swagger gives a `style` or `explode`. The tool's `style` overrides
+   * it.
+   */
   readonly styles?: ReadonlyMap<string, QueryStyle>;
   /** The app's parser reads `a[b]=c` as an object. */
   readonly isNested?: boolean;
-  /** For each key with a `ParseArrayPipe`, the text at which it splits a lone value. */
+  /** For each key with a `ParseArrayPipe`, the separator at which it splits a single value. */
   readonly separators?: ReadonlyMap<string, string>;
 }
 
@@ -56,7 +59,10 @@ export interface AlwaysTrue {
 
 /** All that is worked out at boot to turn a tool's arguments into a request. */
 export interface Binding extends Layout {
-  /** For a standalone tool, its arguments as the handler declares them, whatever is published. */
+  /**
+   * For a standalone tool: the arguments that its handler declares, which `inputJsonSchema` may
+   * hide.
+   */
   readonly standalone?: Shape;
   readonly fixed: readonly FixedField[];
   /** Every spelling of the `omit` and `fixed` fields. */
@@ -67,7 +73,7 @@ export interface Binding extends Layout {
   readonly query: QueryFormat;
   readonly alwaysTrue?: readonly AlwaysTrue[];
   readonly writes?: boolean | undefined;
-  /** Whether this body travels as a form, where every value is text. */
+  /** Whether this body is sent as a form, where every value is text. */
   isForm?(this: void, body: unknown): boolean;
   /** A list for a path parameter is joined with commas, as a URI template writes it. */
   readonly joinsPathLists?: boolean;

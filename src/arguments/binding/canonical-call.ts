@@ -12,16 +12,18 @@ import { turnedTrue } from './turned-true.js';
 const DEFAULT_MAX_DEPTH = 64;
 const MAX_NOTICES = 10;
 
-/** The one form of a call's arguments from which both the request and a question are made. */
+/**
+ * A call's normalised arguments. Both the request and the approval question are built from them.
+ */
 export interface CanonicalCall {
-  /** As the reader gave them. */
+  /** The arguments as `ArgumentReader` returned them. */
   readonly values: Record<string, unknown>;
-  /** Without what a request cannot carry. */
+  /** The values by place, without those that a request cannot carry. */
   readonly placed: PlaceValues;
   readonly findings: Findings;
-  /** Sentences on what the agent sent that the handler will not see. */
+  /** Notes for the agent about arguments that the handler will not see. */
   readonly notices: readonly string[];
-  /** Those of them on what is sent, and then ignored or changed by the app. */
+  /** Notes about arguments that are sent, but that the app then ignores or changes. */
   readonly misread: readonly string[];
 }
 
@@ -36,7 +38,7 @@ export function canonicalCall(
   const placed = sortIntoPlaces(values, binding);
   const { findings } = reader;
   const notices = [...findings.notices];
-  /** For a value that will not arrive as it was sent. A write is refused, and a read gets `notice`. */
+  /** Reports a value that will not arrive as sent. A write is refused, and a read gets `notice`. */
   const note = (place: Place, name: string, notice: string, problem: string): void => {
     const list = binding.writes ? findings.problems : notices;
     if (list.length >= MAX_NOTICES) return;
@@ -45,7 +47,7 @@ export function canonicalCall(
 
   for (const [name, value] of Object.entries(placed.headers)) {
     const own = caller.credentials?.[name.toLowerCase()] ?? caller.headers[name.toLowerCase()];
-    // The caller's own Accept is about the MCP response.
+    // Ignore the caller's own Accept, which is about the MCP response.
     if (own === undefined || name === 'accept') continue;
     delete placed.headers[name];
     if (own !== value)
@@ -101,7 +103,7 @@ export function showCall({ values, placed }: CanonicalCall, binding: Binding): o
   for (const [name, value] of Object.entries(query)) {
     const style = styleOf(name, value, binding.query);
     if (typeof value === 'object' && style.kind === 'json') asJson.add(value);
-    // The app makes a list of `1,2,3`.
+    // Show `1,2,3` as the list that the app will split it into.
     const field = object?.arguments.get(name) ?? object?.aliased.get(name);
     const separator =
       style.kind === 'joined' ? style.separator : binding.query.separators?.get(name);

@@ -12,7 +12,7 @@ import { argumentName, sortIntoPlaces } from './places.js';
 import { isRequired, quoted, shortList } from './problem-text.js';
 import { hintOnList } from './query-style.js';
 
-/** For arguments that `bind` has held to the server's own limit already. */
+/** No real limit, for arguments whose depth `bind` has already checked. */
 const ANY_DEPTH = 1000;
 
 export function createBinder(
@@ -37,7 +37,8 @@ export function createBinder(
 
       const bound = encodePlaces(placed, binding, problems);
       if (problems.length === 0) return notices.length > 0 ? { ...bound, notices } : bound;
-      // The app will not see this call, so its faults are named here too: one retry must do.
+      // The app will not validate this call, so add its schema errors too. One retry should be
+      // enough.
       const explanation = await explainer.explain(checked === root ? values : read(args, checked));
       throw Failure.invalidArguments(shortList([...problems, ...explanation.problems]));
     },

@@ -9,7 +9,7 @@ import { isRequired, quoted } from './problem-text.js';
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]{0,8192}$/;
 const MAX_PROBLEMS = 200;
 
-/** Writes the values as a request holds them, and adds a problem for each that it cannot hold. */
+/** Encodes the values for a request, and adds a problem for each that cannot be encoded. */
 export function encodePlaces(
   placed: PlaceValues,
   binding: Binding,
@@ -18,7 +18,7 @@ export function encodePlaces(
   const refuser =
     (place: Place): Refuse =>
     (name, clause) => {
-      // A `fixed` field is not the agent's to mend.
+      // A bad `fixed` value is a server error, since the agent cannot correct it.
       const culprit = binding.fixed.find(({ targets }) =>
         targets.some(({ place: its, path }) => its === place && !path[1] && path[0]?.name === name),
       );

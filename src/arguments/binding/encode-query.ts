@@ -3,7 +3,7 @@ import { asText, type Refuse } from './as-text.js';
 import type { QueryFormat } from './binding.interface.js';
 import { isCompound, styleOf } from './query-style.js';
 
-/** Node's and Express's parsers drop any further pairs without a word. */
+/** Node's and Express's parsers silently drop any further pairs. */
 const MAX_PAIRS = 1000;
 
 type Pair = readonly [key: string, value: unknown];

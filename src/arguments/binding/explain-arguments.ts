@@ -5,19 +5,24 @@ import type { Shape } from '../../schema/shape.js';
 import { PublishedForm } from './as-published.js';
 import { childPath, isRequired, mustBe, quoted } from './problem-text.js';
 
-/** How many values an explanation looks at. It runs ahead of the route's guards. */
+/**
+ * How many values an explanation checks. It is limited because it can run before the route's
+ * guards.
+ */
 const BUDGET = 6000;
-/** What a list or an object may seem to break, once it is cut short. */
+/** Keywords that a list or an object may fail only because the budget cut it short. */
 const OF_THE_WHOLE = new Set(['required', 'minItems', 'minProperties']);
 
 export interface Explanation {
   /** Where the arguments do not fit their schema. */
   readonly problems: string[];
-  /** What the app's own messages call the other arguments, where that differs. */
+  /** Sentences that give the app's own name for an argument, where its messages may use that. */
   readonly glossary: string[];
 }
 
-/** Checks what the reader gave against the schema, so that none of the app's validators runs again. */
+/**
+ * Checks arguments against the JSON Schema, so that none of the app's validators has to run again.
+ */
 export interface Explainer {
   /** Takes a fixed amount of work, however large the values are. */
   explain(values: unknown): Promise<Explanation>;
@@ -59,7 +64,7 @@ export function createExplainer(
   };
 }
 
-/** An `if` only sums up the violations of its branch. */
+/** An `if` error only repeats the errors of its branch. */
 const isOwnFault = ({ keyword }: Violation): boolean => keyword !== 'if';
 
 function pathOf({ instancePath }: Violation): string {

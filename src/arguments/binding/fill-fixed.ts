@@ -4,7 +4,10 @@ import type { BindingCaller } from '../signature.interface.js';
 import type { FixedField, PathStep } from './binding.interface.js';
 import type { PlaceValues } from './places.js';
 
-/** Sets the `fixed` fields. A value that would not arrive fails the call: it may be a filter. */
+/**
+ * Sets the `fixed` fields. A value that could not be sent fails the call, as it may be a tenant
+ * filter.
+ */
 export async function fillFixed(
   placed: PlaceValues,
   fields: readonly FixedField[],

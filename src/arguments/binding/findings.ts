@@ -1,11 +1,13 @@
 import { childPath, quoted, shortKey } from './problem-text.js';
 import type { ObjectShape } from '../../schema/shape.js';
 
-/** More than anyone reads. Without a bound, a long list would cost a sentence for each element. */
+/** Without a limit, a long list would produce a sentence for each element. */
 const MAX_FINDINGS = 100;
 const MAX_NAMES = 20;
 
-/** What a walk over the arguments has to tell the agent, and where in them it is. */
+/**
+ * Collects problems and notes for the agent during a walk over the arguments, and tracks its path.
+ */
 export class Findings {
   readonly steps: (string | number)[] = [];
   /** Why the call cannot be made. */
@@ -42,12 +44,12 @@ export class Findings {
     if (this.nulls.length <= MAX_NAMES) this.nulls.push(this.path());
   }
 
-  /** For a key of an object whose shape is unknown. */
+  /** Notes a key that was passed on although its object's shape is unknown. */
   noteGuess(): void {
     if (this.guesses.length <= MAX_NAMES) this.guesses.push(this.path());
   }
 
-  /** What the agent sent that the handler will not see, or may not read. */
+  /** Notes about what the agent sent that the handler will not see, or may ignore. */
   get notices(): string[] {
     const { stripped, nulls, guesses } = this;
     const notices = [...stripped];

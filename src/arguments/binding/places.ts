@@ -29,7 +29,7 @@ export function sortIntoPlaces(
   return placed;
 }
 
-/** The reverse of `sortIntoPlaces`: what the places now hold under these names. */
+/** The reverse of `sortIntoPlaces`: collects the values with these names from their places. */
 export function gatherFromPlaces(
   names: readonly string[],
   placed: PlaceValues,

@@ -1,7 +1,7 @@
 const MAX_NAME_LENGTH = 100;
 const MAX_PROBLEMS = 50;
 
-/** An argument's name for a message. It may be the caller's own text, of any length. */
+/** Quotes an argument's name for a message, and shortens it, as it may be the caller's own text. */
 export function quoted(path: string): string {
   return JSON.stringify(shortKey(path));
 }
@@ -22,7 +22,7 @@ export function mustBe(path: string, type: string): string {
   return `${quoted(path)} must be ${/^[aio]/.test(type) ? 'an' : 'a'} ${type}.`;
 }
 
-/** Each problem once, and no more of them than a model can use. */
+/** Removes duplicate problems, and limits their number to what a model can use. */
 export function shortList(problems: readonly string[]): string[] {
   const distinct = [...new Set(problems)];
   const more = distinct.length - MAX_PROBLEMS;

@@ -1,15 +1,17 @@
 import type { QueryFormat, QueryStyle } from './binding.interface.js';
 
-/** Express's extended parser makes an object of a longer list, however it is written. */
+/** Express's extended parser turns a longer list into an object, however it is written. */
 const MAX_NESTED_ITEMS = 20;
 
-/** Express's extended parser, and `qs` by default, make one odd key of any further brackets. */
+/** Express's extended parser, and `qs` by default, read any deeper brackets as one literal key. */
 export const MAX_BRACKETS = 5;
 
 export const isCompound = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
-/** How this value is written: as the tool says, or Swagger, or else as the app's parser reads it. */
+/**
+ * Chooses how to write a value: by the tool's `queryStyle`, then Swagger, then the app's parser.
+ */
 export function styleOf(name: string, value: unknown, format: QueryFormat): QueryStyle {
   const { style, styles, isNested, separators } = format;
   const list: unknown[] | undefined = Array.isArray(value) ? value : undefined;
@@ -29,7 +31,7 @@ export function styleOf(name: string, value: unknown, format: QueryFormat): Quer
   if (isNested && separator && isPlainList && list.length > MAX_NESTED_ITEMS) {
     return { kind: 'joined', separator };
   }
-  // To a nested parser, brackets give the same list, and keep a list of one a list.
+  // For a nested parser, a list of one needs brackets to stay a list.
   if (documented && isPlainList && (!isNested || list.length > 1)) return documented;
   if (style === 'brackets' || isNested) return { kind: 'brackets' };
   return { kind: list && (isPlainList || separator) ? 'repeated' : 'json' };
@@ -62,7 +64,9 @@ export function isTooDeep(name: string, value: unknown, format: QueryFormat): bo
   return exceeds(value, MAX_BRACKETS - (name.split('[').length - 1));
 }
 
-/** Why a list may not have reached the app as one: "must be an array" is a riddle to its sender. */
+/**
+ * A hint on why the app may not see a list as one. Without it, "must be an array" makes no sense.
+ */
 export function hintOnList(name: string, value: unknown, format: QueryFormat): string | undefined {
   if (!Array.isArray(value) || format.separators?.has(name)) return undefined;
   const { kind } = styleOf(name, value, format);

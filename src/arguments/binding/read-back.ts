@@ -3,10 +3,10 @@ import { nestsDeeper } from '../../json/scanner.js';
 
 export const TOO_DEEP = Symbol('too deep');
 
-/** The object or list that this JSON text holds, if it holds one. */
+/** Parses JSON text that holds an object or a list. Any other text gives `undefined`. */
 export function readBack(text: string, maxLevels: number): object | typeof TOO_DEEP | undefined {
   const trimmed = text.trim();
-  // Failing to parse is slow, so most text that is no JSON is told by its ends.
+  // A failed parse is slow, so check the first and last characters first.
   if (!['[]', '{}'].includes(`${trimmed[0]}${trimmed.at(-1)}`)) return undefined;
   if (nestsDeeper(text, maxLevels)) return TOO_DEEP;
   try {

@@ -3,23 +3,30 @@ import { foldAccents } from '../../common/fold-accents.js';
 import { isCompound } from './query-style.js';
 
 /**
- * What is left of an `omit` or `fixed` path, at some point inside the arguments. Apps rename keys
- * and parse them in many ways, so paths are compared in one folded form.
+ * The part of an `omit` or `fixed` path that remains at some point inside the arguments. Apps
+ * rename and parse keys in many ways, so paths are compared in a folded form: see `fold`.
  */
 export interface ReservedPath {
-  /** Folded steps, joined by dots. A leading dot says that at least one step has been passed. */
+  /**
+   * The folded steps, joined by dots. A leading dot means that at least one step has been matched.
+   */
   readonly rest: string;
   /** For a `fixed` path, the exact keys of the objects that its value is put in. */
   readonly holders?: ReadonlySet<string> | undefined;
-  /** The part of the request that it is a path in. Its name is refused in the others too. */
+  /** The part of the request that the path belongs to. Its name is refused in the others too. */
   readonly place?: string;
-  /** It has passed a key of a map, whose values share one shape that still declares the field. */
+  /**
+   * Whether the walk has passed a map's key. A map's shared value shape still declares the field.
+   */
   readonly isInMap?: boolean;
 }
 
-/** Parsers differ on any other key: to `qs`, `[a]x[b]` is `a[b]`. */
+/**
+ * Whether brackets are balanced and adjacent. Parsers disagree otherwise: `qs` reads `[a]x[b]` as
+ * `a[b]`.
+ */
 const isWellBracketed = (key: string): boolean => !/^[^[]*\]|\][^[]|\[[^[\]]*(\[|$)/.test(key);
-/** No real key has as many on the way to a reserved field. */
+/** A key with more steps than this is refused. */
 const MAX_STEPS = 100;
 
 /** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
@@ -35,19 +42,20 @@ export function reservedPath(keys: readonly string[], holders?: ReadonlySet<stri
   return { rest: keys.flatMap(stepsOf).map(fold).join('.'), holders };
 }
 
-/** Whether the value at this point must have room for a `fixed` one. */
+/** Whether a `fixed` value must be set somewhere inside the value at this point. */
 export const awaitsFixed = (paths: readonly ReservedPath[]): boolean =>
   paths.some(({ rest, holders }) => holders && rest.startsWith('.'));
 
-/** The path as one that is only kept from the agent. */
+/** The same path as if it were in `omit`: it is refused, but nothing is filled in. */
 export const withoutHolders = (path: ReservedPath): ReservedPath => ({
   ...path,
   holders: undefined,
 });
 
 /**
- * Follows the paths through a key. It gives those that go on inside the key's value, or `undefined`
- * where the key is not the agent's to send. A field that the app declares is never mistaken for another.
+ * Advances the reserved paths through one key. Returns those that continue inside its value, or
+ * `undefined` if the agent may not send the key. A declared field is never taken for a reserved
+ * one.
  */
 export function pathsInsideMember(
   key: string,
@@ -98,12 +106,13 @@ function pathsInside(
   }
   if (isOperator && !awaitsFixed(live)) return live.map(withoutHolders);
   const inside = live.filter(({ rest }) => rest.startsWith('.'));
-  // Once the app has renamed it, another spelling could replace the object with the fixed value.
+  // Refuse another spelling of an object that holds a fixed value: the app could let it replace
+  // ours.
   const isRival = !isDeclared && inside.some(({ holders }) => holders && !holders.has(key));
   return isRival ? undefined : inside;
 }
 
-/** What is left of a path that starts with this step. `filter_tenant` is one step that takes two. */
+/** Removes a step from the start of a path. One step may match two, as `filter_tenant` does. */
 function after(step: string, path: string): string | undefined {
   let at = 0;
   for (let index = 0; index < step.length; index++) {

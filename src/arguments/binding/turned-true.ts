@@ -5,7 +5,7 @@ import { argumentName, type PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
 import { isCompound, styleOf } from './query-style.js';
 
-/** A sentence for each false of this call that the app's validation turns into true. */
+/** A sentence for each `false` in this call that the app's validation will turn into `true`. */
 export function turnedTrue(placed: PlaceValues, binding: Binding): string[] {
   return (binding.alwaysTrue ?? [])
     .filter((flag) => holdsFalseText(placed[flag.place], flag.path, isText(flag, placed, binding)))

@@ -9,23 +9,23 @@ export type BodyKind = 'json' | 'form' | 'multipart' | 'text' | 'bytes';
 /** How a route's body is written, where that is not plain `application/json`. */
 export interface BodyFormat {
   readonly kind: BodyKind;
-  /** The first is sent, unless the body is a file of another one. */
+  /** The first is sent, unless the body is a file that has another of these types. */
   readonly mediaTypes: readonly string[];
   readonly files: readonly FileField[];
-  /** One of Nest's upload interceptors parses it, and those read `a[b]` as an object. */
+  /** Whether one of Nest's upload interceptors parses it. They read `a[b]` as an object. */
   readonly hasInterceptor?: boolean;
   /** A call with no file is sent as JSON, which keeps the types of its values. */
   readonly isJsonWithoutFiles?: boolean;
 }
 
-/** What writing one tool's body needs to know. */
+/** The settings for writing one tool's body. */
 export interface BodyWriter {
   readonly format: BodyFormat;
   /** The app's parser reads a form's `a[b]` as an object. */
   readonly isNested: boolean;
-  /** A body of text or bytes comes as `{ body }`, which is how flat arguments hold it. */
+  /** Whether a text or byte body arrives wrapped as `{ body }`, as it does in flat arguments. */
   readonly isWrapped: boolean;
-  /** The tool writes, so a value that a form cannot carry is refused. */
+  /** Whether the tool writes. If so, a value that a form cannot carry is refused. */
   readonly writes: boolean | undefined;
   /** The keys under which the agent sends a field of the body. */
   keysOf(this: void, field: string): string[];
@@ -84,7 +84,7 @@ export function readBodyFormat(
   }
 
   if (documented.length === 0) return undefined;
-  // A route that documents a form gets JSON as well, as Nest parses both into the same body.
+  // Send JSON even if a form is documented, because Nest parses both into the same body.
   if (documented.some(admitsJson) || kinds.includes('form') || kinds.includes('multipart'))
     return undefined;
   // `@ApiConsumes()` on a class covers its routes that read no body too.
@@ -95,7 +95,7 @@ export function readBodyFormat(
     (['POST', 'PUT', 'PATCH'].includes(route!.method) && (isOwn ? mayRead : readers.takesRawBody));
   const kind = (['json', 'bytes', 'text'] as const).find((one) => kinds.includes(one));
   if (!kind || !isRead) return undefined;
-  // A file can be of a text type as well.
+  // A body of bytes is a file, which may also have one of the text types.
   const mediaTypes = documented.filter((one) => kind === 'bytes' || kindOf(one) === kind);
   return { kind, mediaTypes, files: [] };
 }

@@ -1,11 +1,11 @@
 export interface Decoded {
   readonly bytes: Buffer;
-  /** What a `data:` URL says that they are. */
+  /** The media type from a `data:` URL. */
   readonly mimeType?: string;
 }
 
 const DATA_URL = /^\s*data:([^,]{0,255}),/i;
-/** Also as the two characters `\n`, which is what a line break escaped twice arrives as. */
+/** Matches a line break, or the two characters `\n` that a doubly escaped one arrives as. */
 const LINE_BREAK = /[\r\n][\t ]*|\\[rn]/g;
 
 /** A file's `data`: base64 of either alphabet, wrapped or not, or a `data:` URL. */
@@ -20,13 +20,13 @@ export function decodeData(data: string): Decoded | undefined {
 
 function fromBase64(text: string): Buffer | undefined {
   const joined = text.replace(LINE_BREAK, '').trim();
-  // Spaces may stand between whole groups. Anywhere else they are the spaces of a sentence.
+  // Allow spaces only between groups of four. Anywhere else they suggest that this is plain text.
   for (let at = joined.indexOf(' '), seen = 0; at >= 0; at = joined.indexOf(' ', at + 1)) {
     if ((at - seen++) % 4 !== 0) return undefined;
   }
   const compact = joined.replaceAll(' ', '');
   const bytes = Buffer.from(compact, 'base64');
-  // Node skips whatever is not base64, so only writing the bytes back shows that nothing was lost.
+  // Node silently skips invalid characters, so encode the bytes again to check that none was lost.
   const expected = compact
     .replace(/={1,2}$/, '')
     .replaceAll('+', '-')

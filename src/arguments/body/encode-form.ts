@@ -38,7 +38,8 @@ export function formFieldsOf(
       if (!isNested && !isPlainList) return add(key, JSON.stringify(value));
       const entries = Object.entries(value);
       if (entries.length === 0 && form.empty.at(-1) !== field) form.empty.push(field);
-      // Every parser reads a repeated name as a list, but a lone one as a plain value.
+      // Parsers read a repeated name as a list but a single one as a plain value, so that needs
+      // `[]`.
       const listKey = isNested && entries.length === 1 ? `${key}[]` : key;
       for (const [step, item] of entries) {
         if (/[[\]]|^$/.test(step)) refuse(field, 'has an empty key or one with a bracket in it.');
@@ -55,7 +56,7 @@ export function formFieldsOf(
   return form;
 }
 
-/** As browsers escape a name, and with the backslash that parsers take for an escape doubled. */
+/** Escapes a name as browsers do, and doubles backslashes, which parsers treat as escapes. */
 const inQuotes = (name: string): string =>
   `"${name.replaceAll('\\', '\\\\').replace(/["\p{Cc}]/gu, encodeURIComponent)}"`;
 
@@ -67,7 +68,7 @@ export function encodeMultipart(
   const boundary = randomUUID();
   const head = (name: string): string =>
     `--${boundary}\r\nContent-Disposition: form-data; name=${inQuotes(name)}`;
-  // Text comes first: a parser that streams a file gives only the fields ahead of it.
+  // Text fields come first, because a streaming parser sees only the fields before a file.
   const chunks = [
     ...pairs.map(([name, value]) => Buffer.from(`${head(name)}\r\n\r\n${value}\r\n`)),
     ...files.flatMap(({ field, name, mimeType, bytes }) => [

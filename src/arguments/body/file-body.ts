@@ -11,7 +11,7 @@ type Arguments = Record<string, unknown>;
 
 const ANY_BYTES = 'application/octet-stream';
 
-/** A body that holds files. It is written once the call has fetched those that were uploaded. */
+/** A body that holds files. It is written later, once any uploaded files have been fetched. */
 export class FileBody {
   constructor(
     private readonly writer: BodyWriter,
@@ -59,7 +59,7 @@ export class FileBody {
     return { type: file.mimeType, bytes: file.bytes, files: [file] };
   }
 
-  /** The arguments with each file's name, type and size in its place, for a person to read. */
+  /** The arguments with each file replaced by its name, type and size, for a person to read. */
   withoutContent(args: Arguments, written: readonly FormFile[]): Arguments {
     const { format, keysOf } = this.writer;
     const fields = format.kind === 'bytes' ? [{ name: 'body', isList: false }] : format.files;
@@ -71,7 +71,7 @@ export class FileBody {
     }, args);
   }
 
-  /** The type under which the route takes a file as its whole body. */
+  /** Chooses the content type for a file that is sent as the whole body. */
   private acceptedType(own: string): string {
     const { mediaTypes } = this.writer.format;
     if (mediaTypes.some((accepted) => covers(essenceOf(accepted), essenceOf(own)))) return own;
@@ -93,7 +93,7 @@ function replaced(args: Arguments, keys: string[], value: unknown): Arguments {
   return { ...args, [key]: own };
 }
 
-/** `.ts` is a video to the table of types, which text cannot be. */
+/** Ignores a video or audio type for text: the MIME table says that `.ts` is a video. */
 const typeOfName = (type: string | false, isText: boolean): string | false =>
   type && !(isText && /^(video|audio)\//.test(type)) && type;
 

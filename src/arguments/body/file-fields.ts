@@ -16,7 +16,7 @@ export interface FileField extends FileRules {
   readonly name: string;
   readonly isList: boolean;
   readonly isRequired: boolean;
-  /** Absent where nothing says. */
+  /** Absent if no limit is declared. */
   readonly maxCount?: number;
   readonly description?: string;
 }
@@ -83,7 +83,7 @@ export function findFileFields(
       name,
       isList,
       maxCount: own?.maxCount ?? (field && !isList ? 1 : undefined),
-      // With several fields, the pipe asks only for a file in one of them.
+      // With several fields, the pipe requires a file in only one of them.
       isRequired: (names.length === 1 ? rules.isRequired : undefined) ?? !!field?.required,
       description: field?.shape.description,
     };
@@ -106,7 +106,7 @@ function documentedFiles(context: SignatureContext): Map<string, Field> {
   return new Map(fields.map((one) => [one.name, one]));
 }
 
-/** OpenAPI 2's `type: 'file'`, which apps still write and a shape has no word for. */
+/** Detects OpenAPI 2's `type: 'file'`, which apps still write and `Shape` cannot express. */
 function hasTypeFile({ type, schema }: SwaggerOptions, name: string): boolean {
   const { properties } = (schema ?? {}) as { properties?: Record<string, SwaggerOptions> };
   const own =

@@ -12,7 +12,7 @@ export interface SentFile {
   /** Where it is among the arguments, under the agent's names. */
   readonly path: string;
   readonly name: string;
-  /** As the agent stated it. */
+  /** The media type that the agent gave, if any. */
   readonly mimeType?: string;
   readonly isText: boolean;
   readonly bytes?: Buffer;
@@ -27,18 +27,20 @@ const BASE64_URL = /^\s*data:[\w.+-]*\/?[^\s,]{0,255},\S*\s*$/;
 const FORM = 'A file has "name", perhaps "mimeType", and one of "text", "data" and "upload".';
 
 function parsed(value: unknown): unknown {
-  // A list and the files in it.
+  // Allow two levels: a list, and the files in it.
   const read = typeof value === 'string' ? readBack(value, 2) : undefined;
   return typeof read === 'object' ? read : value;
 }
 
-/** One file and a list of one are the same, and so is either as JSON text. */
+/**
+ * Normalises a file argument to a list. It may be one file or a list, and either may be JSON text.
+ */
 export function listedFiles(value: unknown): unknown[] {
   const list = [parsed(value)].flat().filter((one) => one !== undefined && one !== null);
   return list.slice(0, MAX_FILES + 1).map(parsed);
 }
 
-/** No message quotes what was sent, which may be the file's content. */
+/** Checks one file argument. Its messages never quote a value, which may be the file's content. */
 export function readFile(
   sent: unknown,
   field: string,
@@ -68,7 +70,7 @@ export function readFile(
   if (!isWellFormed) return undefined;
 
   const { name = '', text, data } = given;
-  // A parser keeps the last segment of a name, and drops a file that is left with none.
+  // Parsers keep only the last segment of a name, and drop the file if that is empty.
   if (/(^|[/\\])\.{0,2}$/.test(name.trim()))
     fault('name', 'must name a file, as "notes.txt" does.');
   else if (name.length > MAX_NAME_LENGTH) fault('name', `is over ${MAX_NAME_LENGTH} characters.`);
@@ -86,7 +88,7 @@ export function readFile(
   if (!isWellFormed) return undefined;
 
   const upload = given.upload?.trim() || undefined;
-  // An empty file is one empty key. Several of them are keys that were filled in and not used.
+  // Exactly one empty key means an empty file. Several mean that the model filled in unused keys.
   const isEmpty =
     CONTENT.filter((key) => key in given).length === 1 && (text === '' || data === '');
   const isText = Boolean(text) || (isEmpty && text === '');

@@ -16,7 +16,7 @@ export interface RequestFormat {
   /** The arguments must be nested by place. */
   readonly needsNesting: boolean;
   readonly isForm: Binding['isForm'];
-  /** Makes `bind` give such a request. */
+  /** Wraps `bind` so that it builds such a request. */
   adapt(bind: Signature['bind'], layout: Layout): Pick<Signature, 'bind' | 'takesFiles'>;
 }
 
@@ -59,7 +59,7 @@ export async function readRequestFormat(
   };
 }
 
-/** Tells whether the body is one value that cannot stand among flat arguments as `body`. */
+/** Sets the body's shape. Returns true if it is a single value that forces nested arguments. */
 function shapeBody(shapes: PlaceShapes, format: BodyFormat, context: SignatureContext): boolean {
   const declared = shapes.get('body');
   const [type] = format.mediaTypes;

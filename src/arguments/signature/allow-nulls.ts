@@ -37,7 +37,7 @@ export function allowNulls(
 }
 
 function withOptionalsNullable(body: Shape): Shape {
-  // Each object is copied once, so a class that holds itself still does.
+  // Copy each object only once, so that a recursive class stays recursive.
   const copies = new Map<ObjectShape, ObjectShape>();
   const copyObject = (object: ObjectShape): ObjectShape => {
     const read = (): ObjectShape['content'] => {
@@ -62,7 +62,10 @@ function withOptionalsNullable(body: Shape): Shape {
   return copy(body);
 }
 
-/** A route whose DTO says `photo?: string | null` means null to clear it, and a tool drops that null. */
+/**
+ * Warns when a DTO has a field like `photo?: string | null`, where null clears it, but the tool
+ * drops null.
+ */
 export function warnOfDroppedNulls(shapes: PlaceShapes, context: SignatureContext): void {
   const { options, cache, warn } = context;
   if (options.nullable !== undefined) return;
@@ -88,7 +91,10 @@ export function warnOfDroppedNulls(shapes: PlaceShapes, context: SignatureContex
   cache.warned.add(text);
 }
 
-/** The compiler records `Object` for an interface too, so only a type that is known otherwise counts. */
+/**
+ * An interface is recorded as `Object` too, so a field counts only if its type is known another
+ * way.
+ */
 function dropsNull({ seemsNullable, required, shape }: Field): boolean {
   const isOpen = shape.type === 'object' && contentOf(shape)?.rest !== undefined;
   return !!seemsNullable && !required && !shape.nullable && !!shape.type && !isOpen;

@@ -8,13 +8,13 @@ import { readPipes } from './pipe-rules.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
-/** Classes that refer to each other give very many paths. */
+/** Limits the depth, because classes that refer to each other have very many paths. */
 const MAX_STEPS = 3;
 
 /**
- * The booleans that cannot be false once they are text. class-transformer converts text with
- * `Boolean()`, under `enableImplicitConversion` or `@Type(() => Boolean)`. A `@Transform()` may or may
- * not mend that, so each field is tried.
+ * Finds booleans for which the text `false` becomes `true`. class-transformer converts with
+ * `Boolean()` under `enableImplicitConversion` or `@Type(() => Boolean)`. A `@Transform()` may or
+ * may not fix that, so each field is tested.
  */
 export async function findAlwaysTrue(
   parameters: readonly Parameter[],
@@ -30,7 +30,7 @@ export async function findAlwaysTrue(
       { enableImplicitConversion?: boolean } | undefined;
     // A keyed parameter is the field of that name, and its class describes what is below it.
     const above = key ? 1 : 0;
-    // JSON has a false of its own, so there the app's transforms are run only where they are suspect.
+    // JSON has a real `false`, so test its fields only under implicit conversion.
     const paths = pathsToBooleans(shapes.get(place) ?? {}).filter(
       (path) =>
         (!key || (path.length > 1 && path[0]!.name === key)) &&
@@ -55,7 +55,7 @@ export async function findAlwaysTrue(
   return found;
 }
 
-/** The ways to each boolean property of a class, through lists. */
+/** The path to each boolean property of a class, through nested objects and lists. */
 function pathsToBooleans({ object }: Shape, holders: readonly ObjectShape[] = []): Field[][] {
   if (!object || holders.length >= MAX_STEPS || holders.includes(object)) return [];
   return [...object.arguments.values()].flatMap((field) => {
@@ -78,7 +78,7 @@ function readsAsTrue(path: readonly Field[], convert: (plain: unknown) => unknow
     );
     return value === true;
   } catch {
-    // A transform of the app's that needs the other fields.
+    // The app's transform probably needs the other fields.
     return false;
   }
 }

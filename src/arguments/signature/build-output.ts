@@ -48,7 +48,7 @@ async function readResult(context: SignatureContext): Promise<Shape | undefined>
   }
   if (options.output) return shape;
 
-  // The serializer applies its schema to each element of a list, and lets all but objects pass.
+  // The serializer applies its schema to each element of a list, and passes non-objects through.
   if (handler && designTypeOf(handler.type, handler.methodName, 'returntype')?.name === 'Array')
     return { type: 'array', items: shape, nullable: true };
   if (shape.type !== 'object') return {};

@@ -23,7 +23,9 @@ import {
   type SignatureContext,
 } from './signature-context.js';
 
-/** What a tool takes and gives. Rejects with a `ConfigurationError` that holds every problem. */
+/**
+ * Builds a tool's input and output. Rejects with a `ConfigurationError` that holds every problem.
+ */
 export async function buildSignature(
   source: SignatureSource,
   cache: SignatureCache = createSignatureCache(),

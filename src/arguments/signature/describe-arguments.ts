@@ -3,7 +3,7 @@ import { findMatches, noSuchField, withField } from './field-paths.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
-/** Gives the fields that `argumentDescriptions` names their descriptions, in this tool alone. */
+/** Applies `argumentDescriptions` to copies of the fields, so that other tools are not affected. */
 export function describeArguments(
   shapes: PlaceShapes,
   { options, problems }: SignatureContext,

@@ -10,7 +10,7 @@ import type { Place } from '../binding/binding.interface.js';
 import { stepsOf } from '../binding/reserved-paths.js';
 import type { PlaceShapes } from './read-places.js';
 
-/** One key on the way to a field. In an object of unknown shape there is only the name. */
+/** One key in the path to a field. In an object of unknown shape it has only a name. */
 export interface FieldStep {
   readonly name: string;
   readonly field?: Field;
@@ -48,7 +48,10 @@ export function spellingsOf({ name, field }: FieldStep): string[] {
   return [name, field?.property ?? name, portableName(name)];
 }
 
-/** Finds `path` or `place.path` under any of its spellings, or else in the places that take any. */
+/**
+ * Finds the fields that `path` or `place.path` names, in any spelling. If none is declared, it
+ * matches in the places that accept any key.
+ */
 export function findMatches(given: string, shapes: PlaceShapes): Match[] {
   const [, prefix, rest = ''] = /^(params|query|body|headers)\.(.+)$/.exec(given) ?? [];
   const matches = [...shapes].flatMap(([place, shape]) => {

@@ -17,7 +17,7 @@ export interface Parameter extends Omit<HandlerParameter, 'kind'> {
   readonly pipes: readonly object[];
 }
 
-/** The class and the method, which is where decorators of either kind leave their metadata. */
+/** The handler's class and method: the two objects on which decorators leave metadata. */
 export function ownersOf(handler: Method): object[] {
   if (!handler) return [];
   return [

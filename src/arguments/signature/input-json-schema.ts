@@ -8,7 +8,7 @@ import type { SignatureContext } from './signature-context.js';
 
 const BODILESS = new Set(['GET', 'HEAD', 'DELETE', 'OPTIONS']);
 
-/** A copy of the user's own schema, if there is one and it can be published at all. */
+/** Returns a copy of `inputJsonSchema`, if it is set and valid. */
 export async function resolveInputJsonSchema({
   options: { inputJsonSchema: given },
   problems,
@@ -25,8 +25,8 @@ export async function resolveInputJsonSchema({
 }
 
 /**
- * Makes the arguments that the user's schema promises real ones. Those that the handler does not
- * declare go to a place of unknown shape, or else to the body or the query, by the route's method.
+ * Adds the arguments that only `inputJsonSchema` declares. They go to a place of unknown shape if
+ * there is one, or else to the body or the query, depending on the route's method.
  */
 export function adoptInputJsonSchema(
   schema: McpJsonSchema,

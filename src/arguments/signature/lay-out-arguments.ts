@@ -2,7 +2,9 @@ import { objectOf, type Field, type Shape } from '../../schema/shape.js';
 import type { Layout, Place } from '../binding/binding.interface.js';
 import type { PlaceShapes } from './read-places.js';
 
-/** One flat object where every name has one place, and else one object for each place. */
+/**
+ * Lays the arguments out as one flat object if no name is in two places, or else nested by place.
+ */
 export function layOutArguments(shapes: PlaceShapes, wantsNested: boolean): Layout {
   return (!wantsNested && layOutFlat(shapes)) || layOutNested(shapes);
 }

@@ -21,15 +21,15 @@ import {
 import { overlay } from '../../schema/combine-shapes.js';
 import { oneOfEnum, type Shape } from '../../schema/shape.js';
 
-/** What a parameter's pipes say of its value. */
+/** What a parameter's pipes reveal about its value. */
 export interface PipeFacts {
   shape: Shape;
-  /** `undefined` when no pipe says. */
+  /** `undefined` if no pipe decides it. */
   required?: boolean;
   /** What a pipe validates against in place of the parameter's type. */
   source?: unknown;
   validation: ValidationSettings[];
-  /** `ParseArrayPipe` splits a lone string at this. */
+  /** The separator at which `ParseArrayPipe` splits a single string. */
   separator?: string;
 }
 
@@ -81,7 +81,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       facts.required ??= false;
     } else if (is(ValidationPipe)) {
       const { validatorOptions = {}, transformOptions, expectedType } = stateOf(pipe);
-      // A pipe that hands on the value as it came removes no key from it.
+      // A pipe that passes on the original value removes no keys from it.
       const transform =
         transformOptions && !passesOnConverted(pipe)
           ? { ...transformOptions, excludePrefixes: undefined, version: undefined }
@@ -96,7 +96,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
   return facts;
 }
 
-/** Leaves out what does not change a shape, because the result is part of a cache key. */
+/** Keeps only the settings that change a shape, because the result is part of a cache key. */
 function settingsOf(
   options: ValidationSettings,
   transform: ValidationSettings['transformOptions'],

@@ -111,7 +111,7 @@ async function readWhole(
     );
   if (shapes.length === 0 && !described.some(({ type }) => type)) return {};
   if (shapes.length > 1 && described.length === 0) {
-    // Each may read other keys, so the types of only some of them would refuse too much.
+    // Each parameter may read different keys, so use the source types only if all of them have one.
     const filled = shapes.map((shape, index) => fillFromSource(shape, unkeyed[index]!, context));
     if (filled.every(({ type }) => type)) shapes = filled;
   }
@@ -138,7 +138,7 @@ async function readKeyed(
   const source = schema ?? facts.source ?? type;
   const standard = standardSchemaOf(source);
   const typed = await read(source, facts.validation, label, context);
-  // A class with no metadata is what a pipe makes of the text, such as an entity from its id.
+  // A class with no metadata is probably a pipe's result, such as an entity loaded by its id.
   const declared = place !== 'body' && !standard && isOpaque(typed) ? {} : typed;
   const isEnforced = standard ?? declared.object;
   const documented = known?.shape ?? {};
@@ -163,7 +163,7 @@ async function readKeyed(
   const enforced = standard ? !acceptsUndefined(standard) : hasRequiredFields || undefined;
   const isDeclaredRequired = context.sourceTypes?.isRequired(parameter) ?? false;
   return Object.assign({}, known, {
-    // What a pipe drops from another parameter's object, this parameter still gets.
+    // A field that a pipe drops from another parameter's object still reaches this parameter.
     hidden: known?.hidden === 'dropped' ? undefined : known?.hidden,
     name,
     shape,
@@ -190,17 +190,17 @@ async function read(
   }
 }
 
-/** No pipe validates against a class that only Swagger names. */
+/** Reads a Swagger type as unvalidated: no pipe checks a class that only Swagger names. */
 function fromSwagger(options: SwaggerOptions, { reader, handler }: SignatureContext): Shape {
   return shapeOfSwagger(options, reader.skippedClassReader(), ownersOf(handler));
 }
 
-/** A class that says nothing of its fields. */
+/** Whether this is a class with no metadata about its fields. */
 function isOpaque({ object }: Shape): boolean {
   return !!object?.content.rest && !!object.content.warning;
 }
 
-/** For a place that is no object. */
+/** Adds a warning to a place that is not an object, if it may not work. */
 function withWarning(shape: Shape, place: ParameterPlace, context: SignatureContext): Shape {
   if (shape.type !== 'array' && place === 'body' && context.route) {
     const warning =
@@ -227,7 +227,7 @@ function unknownShape(
   );
 }
 
-/** Equal warnings are logged once, so one about a parameter says whose it is. */
+/** Names a parameter with its method, because identical warnings are logged only once. */
 function locate(place: ParameterPlace, key: string, { handler }: SignatureContext): string {
   const owner = handler ? ` of ${handler.type.name}.${handler.methodName}` : '';
   return `${DECORATORS[place]}(${key && `'${key}'`})${owner}`;

@@ -26,7 +26,7 @@ export async function readPlaces(
   return shapes;
 }
 
-/** Text has no null. */
+/** Marks a field as sent in text form, which cannot express null. */
 function asText(field: Field): Field {
   const { shape } = field;
   const text = shape.nullable ? { ...shape, nullable: false } : shape;

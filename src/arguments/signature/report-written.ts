@@ -4,7 +4,7 @@ import { MAX_SCHEMA_BYTES, type WrittenSchema } from '../../schema/json/write-js
 import type { Direction } from '../../schema/shape.js';
 import type { SignatureContext } from './signature-context.js';
 
-/** Adds the warnings about a schema that is about to be published, and gives the schema. */
+/** Reports the warnings about a schema that is about to be published, and returns the schema. */
 export function reportWritten(
   { schema, warnings: gaps, cutAt }: WrittenSchema,
   direction: Direction,

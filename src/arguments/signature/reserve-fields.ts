@@ -23,8 +23,8 @@ export interface Reservation extends Required<Pick<Binding, 'fixed' | 'reserved'
 }
 
 /**
- * Takes the `omit` and `fixed` fields out of the shapes, and marks every place as one that
- * holds arguments. Gives what the server must fill in, and what the agent must not send.
+ * Removes the `omit` and `fixed` fields from the shapes, and marks each place as holding arguments.
+ * Returns what the server must fill in, and what the agent must not send.
  */
 export function reserveFields(shapes: PlaceShapes, context: SignatureContext): Reservation {
   const { options, problems } = context;

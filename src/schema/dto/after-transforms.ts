@@ -11,7 +11,9 @@ const ISO_DATE_TIME = /^\d{4}-\d\d-\d\dT/;
 
 const isDate = (shape: Shape): boolean => shape.keywords?.format === 'date-time';
 
-/** The declared shape of a result's property, or no shape if its `@Transform()` may send another. */
+/**
+ * The declared shape of a result's property, or an unknown shape if `@Transform()` may change it.
+ */
 export function afterTransforms(
   declared: Shape,
   property: string,
@@ -20,7 +22,7 @@ export function afterTransforms(
   const unknown = { description: declared.description };
   // An object is often sent as something else: a role as its name, a `Decimal` as a number.
   if ((declared.items ?? declared).object) return unknown;
-  // Most transforms of a plain value keep its type, and only trying one tells `trim()` from `getTime()`.
+  // Try the transform on a sample: `trim()` keeps the type, as most do, but `getTime()` does not.
   const sample = isDate(declared)
     ? new Date(0)
     : (declared.values?.[0] ?? (declared.type && SAMPLES[declared.type]));
@@ -28,7 +30,7 @@ export function afterTransforms(
   return sent === null || fits(sent, declared) ? declared : unknown;
 }
 
-/** What would be sent for the sample, or null where that cannot be told. */
+/** Returns what the transforms make of the sample, or null if they throw or are asynchronous. */
 function tryOn(sample: unknown, key: string, transforms: readonly Transform[]): unknown {
   const given = { key, obj: { [key]: sample }, type: TRANSFORMATION_TYPES.output, options: {} };
   try {
@@ -37,7 +39,7 @@ function tryOn(sample: unknown, key: string, transforms: readonly Transform[]): 
       sample,
     );
     if (!(result instanceof Promise)) return JSON.parse(JSON.stringify(result));
-    // Its rejection must not end the process.
+    // Catch a rejection, which would otherwise end the process.
     result.catch(() => {});
     return null;
   } catch {

@@ -1,7 +1,7 @@
 /** The function in `@ValidateIf()`, which says whether a property is validated. */
 export type Condition = (object: object, value: unknown) => unknown;
 
-/** When the rules behind some conditions run. */
+/** When the rules behind a property's `@ValidateIf()` conditions run. */
 export interface Verdict {
   readonly applies: 'always' | 'never' | 'sometimes';
   /** The other properties that the conditions read. */
@@ -9,9 +9,9 @@ export interface Verdict {
 }
 
 /**
- * Whether the rules run when the property is missing, or null. Apps build their own `IsOptional`
- * and `IsNullable` on `@ValidateIf()`, and only calling the function tells those from a condition
- * on other fields.
+ * Works out whether a property's rules run when it is missing or null, by calling its conditions.
+ * Apps build their own `IsOptional` and `IsNullable` on `@ValidateIf()`, and only a call can tell
+ * those from a condition on other fields.
  */
 export function verdictOf(
   conditions: readonly Condition[],
@@ -31,9 +31,9 @@ export function verdictOf(
 function judge(condition: Condition, property: string, value: null | undefined): Verdict {
   const alone = call(condition, property, value, undefined);
   if (alone.reads.size === 0 && alone.result === false) return { applies: 'never', dependsOn: [] };
-  // `a && b` reads `b` only when `a` is there.
+  // Call it again with the other fields set, because `a && b` reads `b` only when `a` is there.
   const reads = [...alone.reads, ...call(condition, property, value, {}).reads];
-  // One that gives the same answer for a missing value and for null may be asking the environment.
+  // If it answers the same for a missing value and for null, it may depend on the environment.
   const other = call(condition, property, value === null ? undefined : null, undefined);
   const isOfValue = reads.length === 0 && alone.result === true && other.result === false;
   return {
@@ -44,7 +44,9 @@ function judge(condition: Condition, property: string, value: null | undefined):
 
 const EVERY_KEY = '*';
 
-/** Calls a condition on a stand-in object, in which every other property holds `others`. */
+/**
+ * Calls a condition on a proxy that records reads, and in which every other property is `others`.
+ */
 function call(
   condition: Condition,
   property: string,

@@ -5,7 +5,7 @@ import type { Direction, Shape } from '../shape.js';
 /** The first fix that a warning about an unknown shape offers. */
 export const RUN_TYPES = 'Run `nestjs-mcp types` and set the `types` option';
 
-/** Completes "the shape of x is unknown, ...", for a value whose recorded type says nothing. */
+/** The likely cause of an unknown type, worded to complete "the shape of x is unknown, ...". */
 export function causeOfGap(recorded: unknown): string {
   // tsc records `Function` for a class that is imported as a type. SWC records `Object`.
   return (recorded as Type | undefined)?.name === 'Function'
@@ -13,14 +13,14 @@ export function causeOfGap(recorded: unknown): string {
     : 'as with any interface, union, or class imported with `import type`';
 }
 
-/** A warning for a property whose shape the metadata does not tell, with its fix. */
+/** A warning, with its fix, for a property whose shape is not in the metadata. */
 export function describeGap(
   shape: Shape,
   owner: Type,
   property: string,
   direction: Direction,
 ): string | undefined {
-  // `types` holds arguments only.
+  // The `types` option covers only arguments, not results.
   const [add, give] =
     direction === 'input' ? [`${RUN_TYPES}, or add`, `${RUN_TYPES}, or give`] : ['Add', 'Give'];
   const name = `${owner.name}.${property}`;

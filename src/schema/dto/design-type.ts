@@ -4,8 +4,8 @@ import { oneOfEnum, typeOfValue, type Shape } from '../shape.js';
 import type { ClassReader } from './dto-context.interface.js';
 
 /**
- * JavaScript's own classes, each with a member of its prototype that tells it from an app's class
- * of the same name. They cannot be compared by identity: under Jest, a test and its modules may
+ * JavaScript's built-in classes, each with a prototype member that distinguishes it from an app's
+ * class of the same name. Comparing by identity fails under Jest, where a test and its modules may
  * each have their own `String`.
  */
 const BUILT_IN = new Map<string, readonly [member: string, shape: Shape]>([
@@ -33,7 +33,7 @@ export function shapeOfType(type: unknown, readClass: ClassReader): Shape {
   return builtIn && Object.hasOwn(type.prototype, member) ? builtIn : readClass(type as Type);
 }
 
-/** The type that TypeScript infers from an initial value, and does not record. */
+/** The type that TypeScript infers from an initial value, but does not write to the metadata. */
 export function shapeOfInitial(initial: unknown): Shape {
   const type = typeOfValue(initial);
   return type === 'object' ? {} : { type: widen(type) };

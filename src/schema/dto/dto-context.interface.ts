@@ -8,17 +8,19 @@ export type ClassReader = (type: Type) => Shape;
 
 /** A reader that also knows the classes that Swagger's `$ref`s name. */
 export interface ModelReader extends ClassReader {
-  /** `owners` are the classes and methods nearest to the `$ref`. */
+  /**
+   * `owners` are the classes and methods around the `$ref`, whose `@ApiExtraModels()` come first.
+   */
   findModel(ref: string, owners: readonly object[]): Type | undefined;
   readonly direction: Direction;
 }
 
 export interface DtoContext extends TransformContext {
   readonly origins: ValidatorOrigins;
-  /** The pipes never enter this class, so its validators do not run. */
+  /** Whether the pipes skip this class, so that its validators do not run. */
   readonly isSkipped: boolean;
   /** Reads a nested class that the pipes validate too. */
   readonly readValidated: ModelReader;
-  /** Reads one that they do not enter, as when `@ValidateNested()` is missing. */
+  /** Reads a nested class that the pipes skip, as when `@ValidateNested()` is missing. */
   readonly readUnvalidated: ModelReader;
 }

@@ -30,13 +30,13 @@ export function isHidden(
   );
 }
 
-/** The class that declares the property, or all that might. */
+/** The class that declares the property or, if that is unknown, all that might. */
 function declarersOf(owner: Type, property: string, { origins }: DtoContext): Type[] {
   const chain = classChain(owner);
   const found = chain.findLast((type) =>
     ownValidatorsOf(type).some(({ propertyName }) => propertyName === property),
   );
   if (!found) return chain;
-  // `PartialType()` and its kin copy a class's validators, but not the fact that one is hidden.
+  // Mapped types such as `PartialType()` copy a class's validators, but not `@ApiHideProperty()`.
   return [(isMappedType(found) && origins.find(found, property)) || found];
 }

@@ -8,7 +8,7 @@ const NEVER: Verdict = { applies: 'never', dependsOn: [] };
 const isOptionalRule = ({ type, name }: Validator): boolean =>
   type === 'conditionalValidation' && name === 'isOptional';
 
-/** When the pipes refuse a request in which a property is missing, or null. */
+/** Whether the pipes always, never or sometimes refuse a property that is missing, or null. */
 export function refusalOf(
   value: null | undefined,
   byPipe: readonly (readonly Validator[])[],
@@ -35,7 +35,7 @@ export function refusalOf(
 export const isConditional = ({ type, validateIf }: Validator): boolean =>
   type === 'conditionalValidation' || !!validateIf;
 
-/** For a field that is required with others, which have these names. */
+/** The note for a field that is required depending on the fields with these names. */
 export function describeCondition(names: readonly string[]): string {
   const others = names.map((name) => JSON.stringify(name)).join(' and ');
   return others ? `May be required, depending on ${others}.` : 'May be required.';

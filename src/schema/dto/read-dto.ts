@@ -69,7 +69,9 @@ export function readDto(owner: Type, context: DtoContext): ObjectContent {
   return { fields, strict, strips: takesOnlyExposed || (whitelists.length > 0 && !strict) };
 }
 
-/** The own properties of a new instance, which is what the pipe makes of every request. */
+/**
+ * The own properties of a new instance, which shows the defaults that the pipe gives each request.
+ */
 function instantiate(type: Type): Map<string, unknown> {
   try {
     return new Map(Object.entries(new type() as object));

@@ -33,7 +33,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
     isGetterOnly(owner, property);
   const isUndocumented = isHidden(facts, context) || (swagger?.readOnly === true && !needsValue);
 
-  // Validators that never run say less of what the app needs than Swagger does.
+  // If the validators never run and Swagger says that the field is optional, believe Swagger.
   const followsValidators = facts.isValidated && !(context.isSkipped && isDocumentedAsOptional);
   const required =
     !hasDefault && (followsValidators ? needsValue : isDocumentedAsRequired && !isUndocumented);
@@ -43,7 +43,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
     .map((other) => exposureOf(owner, other, context).name);
 
   const shape = shapeOfProperty(facts, context);
-  // What apps call `@IsNullable()`: the field must be sent, and may be null.
+  // An app's own `@IsNullable()`: the field must be sent, but may be null.
   const isNullAllowed =
     needsValue && ifNull.applies === 'never' && facts.validators.some(isConditional);
   return {
@@ -57,7 +57,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
         describeGap(shape, owner, property, 'input') ?? describeEmptied(facts, shape, context),
     }),
     required,
-    // A property with an initial value and no annotation is recorded as `Object` too.
+    // Skip one with an initial value: without an annotation, that is recorded as `Object` too.
     seemsNullable:
       facts.initial == null && !refusesNull && designTypeOf(owner, property)?.name === 'Object',
     hidden: isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,

@@ -11,8 +11,8 @@ import { exposureOf, transformsOf } from './transformer.metadata.js';
 import { asSerialized } from './value-classes.js';
 
 /**
- * One property of a class, as part of a result. A result that does not fit is withheld, so only
- * what a validator always demands is promised.
+ * Reads one property of a class as part of a result. A result that does not fit its schema is
+ * withheld, so the schema promises only what a validator always demands.
  */
 export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
   const { owner, property, swagger, byPipe, validators } = facts;
@@ -40,7 +40,7 @@ export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
   };
 }
 
-/** A context in which a `Decimal` is still an object, as it is to a transform. */
+/** A context in which a class such as `Decimal` is still an object, as a transform sees it. */
 function beforeToJson(context: DtoContext): DtoContext {
   const wrap = (read: ModelReader): ModelReader => {
     const readClass = (type: Type): Shape =>

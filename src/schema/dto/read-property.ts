@@ -22,21 +22,24 @@ export interface PropertyFacts {
 export interface FieldFacts extends PropertyFacts {
   /** The property's validators that each pipe runs, in the order of the context's pipes. */
   readonly byPipe: readonly Validator[][];
-  /** It has validators, though perhaps none in the groups that apply. */
+  /** Whether it has validators, even if none is in the groups that apply. */
   readonly isValidated: boolean;
-  /** The initial value is the same in every instance. */
+  /** Whether the initial value is the same in every instance. */
   readonly isConstant: boolean;
   /** All the properties of its class. */
   readonly siblings: ReadonlySet<string>;
 }
 
-/** What the pipes do with an object in this property. */
+/**
+ * What the pipes do with a nested object in this property. `emptied` means that `whitelist` strips
+ * it.
+ */
 export function nestingOf(
   { owner, property, validators }: PropertyFacts,
   context: DtoContext,
 ): 'validated' | 'skipped' | 'emptied' {
   if (!validators.some(({ type }) => type === 'nestedValidation')) return 'skipped';
-  // class-validator finds rules only on an instance, and class-transformer must know the class.
+  // class-validator finds rules only on an instance, so class-transformer must know the class.
   const isInstance =
     context.transformer?.findTypeMetadata(owner, property) ||
     transformsOf(owner, property, context).length > 0 ||
@@ -46,7 +49,10 @@ export function nestingOf(
   return context.pipes.some((pipe) => pipe.whitelist) ? 'emptied' : 'skipped';
 }
 
-/** Where they disagree, the later wins: the initial value, the type, Swagger, `@Type()`, validators. */
+/**
+ * Merges what is known of a property. From weakest to strongest: its initial value, its declared
+ * type, Swagger, `@Type()` and its validators.
+ */
 export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shape {
   const { owner, property, validators, swagger, initial } = facts;
   const isSkipped = nestingOf(facts, context) === 'skipped';
@@ -69,7 +75,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
       : overlay(element, shapeOfTransformed(transformed, element, readClass));
   const refine = (element: Shape): Shape => withRules(typed(element), shapeOfValidators(forEach));
 
-  // A validator with `each` also passes a single value, so it implies a list only if no type is declared.
+  // A validator with `each` also accepts a single value, so it implies a list only with no type.
   const seemsList = declaredType === 'array' || shape.type === 'array';
   const isList = whole.type === 'array' || seemsList || (!declaredType && forEach.length > 0);
   if (design?.name === 'Map') {
@@ -82,7 +88,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
   return withoutDeepUniqueness(withRules(shape, whole));
 }
 
-/** What describes a list as a whole, and is not repeated on its elements. */
+/** Clears the fields that describe a list as a whole, so that its elements do not repeat them. */
 const OUTER_ONLY: Shape = { description: undefined, nullable: undefined, keywords: undefined };
 
 function withRules(shape: Shape, rules: RuleShape): Shape {
@@ -90,7 +96,7 @@ function withRules(shape: Shape, rules: RuleShape): Shape {
   return overlay(implied ? overlay(shape, { type: implied }) : shape, rules);
 }
 
-/** `@ArrayUnique()` compares objects by identity or by a function, and `uniqueItems` by value. */
+/** Drops `uniqueItems` for objects: it compares by value, and `@ArrayUnique()` does not. */
 function withoutDeepUniqueness(shape: Shape): Shape {
   const element = shape.items?.type ?? 'object';
   if (!shape.keywords?.uniqueItems || (element !== 'object' && element !== 'array')) return shape;
@@ -113,10 +119,11 @@ function shapeOfTransformed(
   try {
     shape = shapeOfType(metadata.typeFunction?.({ object: {}, newObject: {} }), readClass);
   } catch {
-    // It picks the class from the data, which is not there at boot.
+    // The function picks the class from the data, and there is none at boot.
     return {};
   }
-  // `@Type(() => Array)` tells no element type, and `@Type(() => Number)` leaves an integer one.
+  // Ignore `@Type(() => Array)`, which names no element type, and `@Type(() => Number)` on an
+  // integer.
   return shape.type === 'array' || (shape.type === 'number' && known.type === 'integer')
     ? {}
     : shape;

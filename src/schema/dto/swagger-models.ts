@@ -19,7 +19,9 @@ export class SwaggerModels {
 
   constructor(private readonly controllers: () => readonly Type[]) {}
 
-  /** `owners` are the classes and methods nearest to the `$ref`, whose `@ApiExtraModels()` win. */
+  /**
+   * `owners` are the classes and methods around the `$ref`, whose `@ApiExtraModels()` come first.
+   */
   find(ref: string, owners: readonly object[]): Type | undefined {
     const name = ref.slice(ref.lastIndexOf('/') + 1);
     const near = owners
@@ -28,7 +30,8 @@ export class SwaggerModels {
     if (near) return near;
     const named =
       (this.reachable ??= byName(modelsReachedFrom(this.controllers()))).get(name) ??
-      // The `extraModels` of `createDocument()` leave no trace, but their validators do.
+      // The `extraModels` of `createDocument()` cannot be read, so search all classes with
+      // validators.
       (this.validated ??= byName(validatedClasses())).get(name);
     return named?.length === 1 ? named[0] : undefined;
   }
@@ -43,7 +46,7 @@ function byName(models: Iterable<Type>): ModelsByName {
   return named;
 }
 
-/** The classes that the controllers take, give or declare, and those of their properties. */
+/** The classes that the controllers take, return or declare, and those of their properties. */
 function modelsReachedFrom(controllers: readonly Type[]): Set<Type> {
   const models = new Set<Type>();
   const add = (declared: unknown): void => {

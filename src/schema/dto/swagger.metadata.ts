@@ -42,13 +42,13 @@ export function shapeOfSwagger(
     }
     return node.schema ? overlay(shape, read(node.schema)) : shape;
   };
-  // Swagger's `required` is often wrong of a result, and no validator stands behind it.
+  // Ignore Swagger's `required` for results: nothing enforces it, and it is often wrong.
   return readJsonSchema(options, { dialect, requiresNothing: readClass.direction === 'output' });
 }
 
 /**
- * Calls a lazy `type: () => Dto`. An arrow function has no prototype, unlike a class; compiled to a
- * plain function, it is named after its option.
+ * Calls a lazy `type: () => Dto`. Unlike a class, an arrow function has no prototype. If it was
+ * compiled to a plain function, it is named `type` or `enum` after its option.
  */
 export function unwrap(value: unknown): unknown {
   if (typeof value !== 'function') return value;

@@ -79,7 +79,7 @@ function appliesTo(direction: Direction, metadata: Visibility | undefined): bool
 }
 
 export interface PropertyExposure {
-  /** The key on the wire. */
+  /** The key in the JSON. */
   readonly name: string;
   readonly isDropped: boolean;
   /** Shown only to some groups. */

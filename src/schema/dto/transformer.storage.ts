@@ -2,8 +2,8 @@ import { ConfigurationError } from '../../common/configuration.error.js';
 import { findPeer } from '../../common/load-peer.js';
 import type { TransformerStorage } from './transformer.metadata.js';
 
-// The package has no public way to its metadata. It holds three builds, each with a storage of its
-// own: Node loads the first, and a bundler may give the app either of the others.
+// class-transformer does not export its metadata storage. It ships three builds, each with its own
+// storage: Node loads the first, and a bundler may give the app either of the others.
 const BUILDS: readonly (() => Promise<{ defaultMetadataStorage: TransformerStorage }>)[] = [
   // @ts-expect-error The file has no types.
   () => import('class-transformer/cjs/storage.js'),

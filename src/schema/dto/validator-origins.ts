@@ -2,10 +2,12 @@ import type { Type } from '@nestjs/common';
 import { isMappedType } from '../../nest/swagger.js';
 import { ownValidatorsOf, validatedClasses, type Validator } from './validator.metadata.js';
 
-/** A copy of a validator shares this object with its original. */
+/** An object that a copied validator shares with its original, and so identifies it. */
 const markOf = ({ constraints, constraintCls }: Validator): unknown => constraints ?? constraintCls;
 
-/** Finds the class from which `PartialType()` or one of its kin copied a property's validators. */
+/**
+ * Finds the class from which a mapped type such as `PartialType()` copied a property's validators.
+ */
 export class ValidatorOrigins {
   private byMark?: ReadonlyMap<unknown, Type | undefined>;
 
@@ -22,7 +24,7 @@ function indexOriginals(): Map<unknown, Type | undefined> {
   const byMark = new Map<unknown, Type | undefined>();
   for (const type of validatedClasses().filter((one) => !isMappedType(one))) {
     for (const mark of ownValidatorsOf(type).map(markOf).filter(Boolean)) {
-      // An app's own constraint class may serve many classes, and then points to none.
+      // An app's own constraint class may be used by many classes, and then identifies none.
       byMark.set(mark, byMark.has(mark) && byMark.get(mark) !== type ? undefined : type);
     }
   }

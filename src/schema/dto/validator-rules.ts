@@ -2,13 +2,13 @@ import { matching } from '../pattern.js';
 import { oneOfEnum, oneOfValues, type JsonType, type Shape } from '../shape.js';
 import { STRING_PHRASES } from './validator-phrases.js';
 
-/** What one validator says of a value. */
+/** What one validator requires of a value. */
 export interface RuleShape extends Shape {
   /** The type that a bound such as `@Min()` implies. A declared `integer` wins over it. */
   readonly implies?: JsonType;
   /** The validator passes when the property is missing. */
   readonly passesUndefined?: boolean;
-  /** It passes null. Unless this is set, it treats null as it does a missing property. */
+  /** The validator accepts null. If this is not set, it treats null like a missing property. */
   readonly passesNull?: boolean;
 }
 
@@ -31,7 +31,9 @@ function allowing(values: readonly unknown[]): RuleShape {
   return Object.assign(passes, oneOfValues(values));
 }
 
-/** Null and a missing value go unmentioned, since `required` and the type say that already. */
+/**
+ * Describes forbidden values. It leaves out null and `undefined`, which the schema already covers.
+ */
 function refusing(values: readonly unknown[], opening: string): RuleShape {
   const passes = {
     passesUndefined: !values.includes(undefined),
@@ -45,7 +47,7 @@ function refusing(values: readonly unknown[], opening: string): RuleShape {
 const inWords = (note: string): RuleShape =>
   said(note, text({ format: undefined, pattern: undefined }));
 
-// A date alone passes too, which `date-time` would refuse.
+// Described in words, because a date with no time is valid here but not in `date-time`.
 const isoDate: Rule = () => inWords('An ISO 8601 date or date-time.');
 
 // A limit given as a function, such as `() => new Date()`, changes with time, so it is not called.
@@ -108,7 +110,7 @@ const RULES: Readonly<Record<string, Rule>> = {
 
   min: (minimum: number) => bounded({ minimum }),
   max: (maximum: number) => bounded({ maximum }),
-  // The plugin writes these as 1 and -1, which would refuse a half.
+  // Swagger's plugin writes these as a bound of 1 and -1, which would refuse 0.5.
   isPositive: () => bounded({ exclusiveMinimum: 0, minimum: undefined }),
   isNegative: () => bounded({ exclusiveMaximum: 0, maximum: undefined }),
   // The validator cuts the fraction off its divisor.
@@ -144,7 +146,7 @@ const RULES: Readonly<Record<string, Rule>> = {
     String(version) === '4'
       ? text({ format: 'ipv4' })
       : inWords(version ? 'An IPv6 address.' : 'An IP address.'),
-  // `example.com` passes, and so do characters that `uri` would refuse.
+  // Described in words: `example.com` is valid here, as are characters that `uri` refuses.
   isUrl: (options: Options) =>
     inWords(options?.require_protocol ? 'A URL with its protocol.' : 'A URL.'),
   isUuid(version: unknown) {

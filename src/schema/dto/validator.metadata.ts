@@ -38,14 +38,14 @@ function storage(): Storage | undefined {
 export function validatorsOf(type: Type, settings: ValidationSettings = {}): Validator[] {
   const all = storage();
   if (!all) return [];
-  // class-validator would scan every class of the app for ancestors, so it is shown only those.
+  // Pass only the class and its ancestors, or class-validator scans every class of the app.
   const own = new Map(classChain(type).map((at) => [at, all.validationMetadatas.get(at) ?? []]));
   const { always = false, strictGroups = false, groups } = settings;
   const view = { validationMetadatas: own };
   return all.getTargetValidationMetadatas.call(view, type, '', always, strictGroups, groups);
 }
 
-/** The validators recorded on this very class. */
+/** The validators on this class, without inherited ones. */
 export const ownValidatorsOf = (type: Type): readonly Validator[] =>
   storage()?.validationMetadatas.get(type) ?? [];
 
@@ -58,7 +58,7 @@ export const validatedClasses = (): Type[] =>
 const checksValue = ({ type }: Validator): boolean =>
   type === 'customValidation' || type === 'isDefined';
 
-/** What these validators together say of one value. */
+/** What these validators together require of one value. */
 export function shapeOfValidators(validators: readonly Validator[]): RuleShape {
   if (validators.length === 0) return {};
   // Decorators are recorded from the bottom up.
@@ -88,7 +88,7 @@ function ruleOf(validator: Validator): RuleShape {
   try {
     if (rule) return rule(...((validator.constraints ?? []) as never[]));
   } catch {
-    // An app's own validator may bear a built-in name and take other arguments.
+    // An app's own validator may have a built-in's name and take other arguments.
   }
   return describeCustom(validator);
 }
@@ -96,7 +96,7 @@ function ruleOf(validator: Validator): RuleShape {
 /** A custom validator is never run at boot, so it is described by its fixed message or its name. */
 function describeCustom({ message, name, constraintCls, propertyName }: Validator): RuleShape {
   const known = name ?? storage()?.getTargetValidatorConstraints(constraintCls)[0]?.name;
-  // Part of an app's own `IsOptional`. A schema that does not offer null has said that already.
+  // A not-null check from an app's own `IsOptional`. The schema already excludes null.
   if (/^(is)?no[nt]null(able)?(constraint|validator)?$/i.test(known ?? '')) return {};
   if (typeof message === 'string' && !/\$(value|constraint|target)/.test(message)) {
     return { notes: [message.replaceAll('$property', propertyName).replace(/(?<![.!?])$/, '.')] };

@@ -7,8 +7,8 @@ import type { Direction, Shape } from '../shape.js';
 import { validatorsOf } from './validator.metadata.js';
 
 /**
- * The shape of a class whose instances travel as one value and not as fields, such as `Decimal`,
- * `ObjectId` or `bigint`; `undefined` for any other class.
+ * The shape of a class that is serialised as one value, such as `Decimal`, `ObjectId` or `bigint`.
+ * It is `undefined` for any other class.
  */
 export function shapeOfValueClass(type: Type, direction: Direction): Shape | undefined {
   const isInput = direction === 'input';
@@ -39,7 +39,7 @@ const TEXT_COLUMNS = new Set<unknown>([
   'numeric',
 ]);
 
-/** Corrects what a result's property declares, where its value is written in another form. */
+/** Corrects a result property's declared type where the JSON differs, as for a `decimal` column. */
 export function asSerialized(shape: Shape, owner: Type, property: string): Shape {
   const column = columnTypeOf(owner, property);
   if (column === 'date' && shape.keywords?.format === 'date-time') {

@@ -1,14 +1,16 @@
 import { isRecord } from '../../common/objects.js';
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 
-/** No pattern or format is tried on longer text. */
+/** Patterns and formats are not checked on longer text. */
 const MAX_TEXT_LENGTH = 256;
-/** The most ways in which a pattern may try to match one text. */
+/** The most backtracking steps that a pattern may need for one text. */
 const MAX_ATTEMPTS = 10_000;
 /** `uniqueItems` compares each element with every other. */
 const MAX_UNIQUE_ITEMS = 100;
 
-/** The same schema, except that a costly keyword passes any value that is too big to check quickly. */
+/**
+ * A copy of the schema in which a costly keyword skips any value that is too big to check quickly.
+ */
 export function withBoundChecks(schema: McpJsonSchema): McpJsonSchema {
   const { pattern, format, uniqueItems, ...node }: Record<string, unknown> = schema;
   const inner = (value: unknown): unknown => (isRecord(value) ? withBoundChecks(value) : value);
@@ -31,8 +33,8 @@ export function withBoundChecks(schema: McpJsonSchema): McpJsonSchema {
 }
 
 /**
- * The longest text on which a backtracking engine is sure to be quick. Each repetition multiplies
- * the ways to share the text out, and a repeated group can do so exponentially.
+ * Estimates the longest text on which a pattern cannot backtrack for long. Each repetition
+ * multiplies the ways to split the text, and a repeated group does so exponentially.
  */
 export function safeLengthOf(pattern: string): number {
   const bare = pattern
@@ -49,7 +51,7 @@ export function safeLengthOf(pattern: string): number {
   const hasRepeatedGroup = /\)[*+{]/.test(bare);
   while (attempts <= MAX_ATTEMPTS && length < MAX_TEXT_LENGTH) {
     length++;
-    // With a repeated group, every choice can come again at every character.
+    // In a repeated group, every alternative can be tried again at every character.
     attempts *= hasRepeatedGroup
       ? 2 ** choices * (repetitions + 1)
       : (length + 1 + repetitions) / (length + 1);

@@ -17,8 +17,8 @@ interface Engine {
 }
 
 /**
- * Makes validators that share an Ajv. Nothing is loaded or compiled before a value is checked.
- * One that looks for `all` faults needs memory for each, so it is for values of a bounded size.
+ * Creates validators that share an Ajv instance. Nothing is loaded or compiled before first use.
+ * Collecting `all` errors takes memory for each, so use that only for values of a bounded size.
  */
 export function createValidatorFactory(): (
   schema: () => McpJsonSchema,

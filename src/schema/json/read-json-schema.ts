@@ -13,14 +13,17 @@ import { ANNOTATIONS, KEYWORDS, STANDARD_FORMATS } from './keywords.js';
 
 type Node = Readonly<Record<string, unknown>>;
 
-/** Reads what a node says beyond JSON Schema, such as Swagger's `type: Dto`. Its keywords win over that. */
+/**
+ * Reads a node's non-standard parts, such as Swagger's `type: Dto`. Standard keywords override
+ * them.
+ */
 export type NodeReader = (node: Node, read: (node: unknown) => Shape) => Shape | undefined;
 
 const COPIED = [...new Set([...Object.values(KEYWORDS).flat(), ...ANNOTATIONS, 'default'])];
 
 interface Options {
   readonly dialect?: NodeReader;
-  /** An object removes the keys that its schema does not mention. */
+  /** Whether validation removes the keys that an object's schema does not list. */
   readonly strips?: boolean;
   /** `required` is ignored. */
   readonly requiresNothing?: boolean;
@@ -34,7 +37,7 @@ export function readJsonSchema(root: unknown, options: Options = {}): Shape {
     if (!isRecord(node)) return {};
     const known = seen.get(node);
     if (known) return known;
-    // Fields are read later, so only a cycle with no object in it meets this stand-in.
+    // A placeholder. Fields are read lazily, so only a cycle with no object in it ever reads this.
     seen.set(node, {});
     const parts = listOf(node.allOf).map(read);
     if (node.$ref) parts.push(read(resolve(node)));
@@ -88,7 +91,7 @@ function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): 
       object: new ObjectShape(() => readContent(node, read, options)),
     }),
   };
-  // Libraries spell a format out as a long pattern too, which tells a model nothing more.
+  // Libraries add a long pattern to a standard format, which tells a model nothing more.
   const hasPattern = typeof node.pattern === 'string' && !STANDARD_FORMATS.has(node.format);
   return hasPattern ? overlay(shape, matching(node.pattern as string)) : shape;
 }
@@ -132,7 +135,7 @@ function readContent(
   return { fields, strict: rest === false, strips: strips && rest === undefined };
 }
 
-/** A required key that holds a different string in each member. */
+/** Finds a union's discriminator: a required key that has a different string in each member. */
 function discriminatorOf(members: unknown[]): string | undefined {
   const tagsIn = (member: unknown, key: string): unknown[] => {
     const property = isRecord(member) && isRecord(member.properties) && member.properties[key];

@@ -7,7 +7,7 @@ import { writeKeywords, type Audience } from './write-keywords.js';
 /** Just under the size at which a host is reported to drop a schema. */
 export const MAX_SCHEMA_BYTES = 16_000;
 const MAX_DEPTH = 12;
-/** No schema within the cap has more nodes, so an attempt that passes this can stop. */
+/** No schema within the size limit has more nodes, so an attempt that exceeds this can stop. */
 const MAX_NODES = MAX_SCHEMA_BYTES / 6;
 
 type Node = Record<string, unknown>;
@@ -21,9 +21,9 @@ export interface WrittenSchema {
 }
 
 /**
- * Writes a shape with everything inline. A class that is reused at every level makes that grow
- * exponentially, so the deepest objects give way until the schema fits the cap. The first
- * `keptLevels` hold the tool's own arguments, and are written whatever their size.
+ * Writes a shape as JSON Schema, with no `$ref`. A class that is reused at every level makes that
+ * grow exponentially, so the deepest objects are left out until the schema fits the size limit. The
+ * first `keptLevels` hold the tool's own arguments, and are always written.
  */
 export function writeJsonSchema(shape: Shape, audience: Audience, keptLevels = 1): WrittenSchema {
   const attempt = (depth: number): WrittenSchema | undefined => {
@@ -104,7 +104,7 @@ class SchemaWriter {
       const shape = isOutput && !field.required ? { ...field.shape, nullable: true } : field.shape;
       return [name, this.write(shape, inside(name), notes)];
     });
-    // A route's result does not pass through the schema, so nothing fills in its defaults.
+    // A route's result is not parsed by the schema, so a field with a default may be missing.
     const required = named
       .filter(
         ([, field]) => field.required && !(isOutput && field.shape.keywords?.default !== undefined),
@@ -129,7 +129,7 @@ class SchemaWriter {
     if (this.audience === 'output') for (const variant of written) delete variant.type;
     if (this.audience !== 'check') return { anyOf: written };
 
-    // With `anyOf`, Ajv would report the faults of every variant. This checks only the one that is named.
+    // With `anyOf`, Ajv would report errors for every variant. This checks only the tagged one.
     const holds = (tags: readonly unknown[]): Node => ({
       properties: { [key]: { enum: tags } },
       required: [key],

@@ -6,13 +6,15 @@ export type Audience = 'input' | 'output' | 'check';
 
 type Node = Record<string, unknown>;
 
-/** In arguments, only this says that null is allowed. */
+/** In an input schema, this note is the only sign that null is allowed. */
 export const NULL_NOTE = 'Send null to clear it.';
 
-/** Validators of JSON Schema refuse `Köln` in these, and those of apps do not. */
+/**
+ * JSON Schema validators refuse non-ASCII text such as `Köln` in these formats, and apps do not.
+ */
 const ASCII_FORMATS = new Set(['uri', 'uri-reference', 'email', 'hostname']);
 
-/** All that a schema says of one value, without what it says of the values inside it. */
+/** Writes the keywords of one value, without those of its properties or items. */
 export function writeKeywords(shape: Shape, audience: Audience, extraNotes: string[]): Node {
   const { type, values, keywords = {} } = shape;
   const node: Node = type ? { type } : {};
@@ -88,7 +90,7 @@ function toJson(value: unknown): unknown {
   }
 }
 
-/** Zod bounds every integer by the safe range, which says nothing. */
+/** Zod gives every integer the safe range as its bounds, which tells a model nothing. */
 function isRealBound(value: unknown): boolean {
   return Number.isFinite(value) && Math.abs(value as number) !== Number.MAX_SAFE_INTEGER;
 }

@@ -17,18 +17,21 @@ import type { Zod3Definition, Zod3Schema } from './zod3.interface.js';
 const DATE_TIME: Shape = { type: 'string', keywords: { format: 'date-time' } };
 const NOT_JSON = /^Zod(BigInt|Date|Function|Map|NaN|Set|Symbol)$/;
 const NO_VALUE = /^Zod(Never|Null|Undefined|Void)$/;
-/** A `z.lazy()` that builds a new schema each time it is called has no end. */
+/** Stops a `z.lazy()` that builds a new schema on each call, which would never end. */
 const MAX_FIELDS = 20_000;
 
 const isNotJson = (def: Zod3Definition): boolean => NOT_JSON.test(def.typeName) && !def.coerce;
 const isNull = ({ typeName, value }: Zod3Definition): boolean =>
   typeName === 'ZodNull' || (typeName === 'ZodLiteral' && value === null);
 
-/** The shape of a Zod 3 schema, which cannot write JSON Schema itself. Throws if it has no JSON form. */
+/**
+ * The shape of a Zod 3 schema, which cannot write JSON Schema itself. Throws if JSON cannot hold
+ * it.
+ */
 export function readZod3(schema: Zod3Schema, direction: Direction): Shape {
   const reader = new Zod3Reader(direction);
   const shape = reader.read(schema);
-  // Reading every object now finds a field with no JSON form before the schema is written.
+  // Read every object now, so that a field that JSON cannot hold throws here and not later.
   let fields = 0;
   for (const { content } of reader.objects) {
     fields += content.fields.length;
@@ -38,7 +41,7 @@ export function readZod3(schema: Zod3Schema, direction: Direction): Shape {
 }
 
 class Zod3Reader {
-  /** Those met so far. It grows as their fields are read. */
+  /** The objects found so far. The list grows as their fields are read. */
   readonly objects: ObjectShape[] = [];
   private readonly seen = {
     plain: new Map<object, Shape>(),
@@ -47,7 +50,7 @@ class Zod3Reader {
 
   constructor(private readonly direction: Direction) {}
 
-  /** Behind `z.preprocess()`, a value that JSON cannot hold may be made from one that it can. */
+  /** After `z.preprocess()`, a non-JSON type such as `Date` is fine: it may be built from JSON. */
   read({ _def: def }: Zod3Schema, isPreprocessed = false): Shape {
     const seen = this.seen[isPreprocessed ? 'preprocessed' : 'plain'];
     const key = def.typeName === 'ZodLazy' ? def.getter : def;
@@ -58,7 +61,8 @@ class Zod3Reader {
           `JSON cannot hold a value of the type ${def.typeName.slice(3).toLowerCase()}`,
         );
       }
-      // Fields are read later, so only a cycle with no object in it meets this stand-in.
+      // A placeholder. Fields are read lazily, so only a cycle with no object in it ever reads
+      // this.
       seen.set(key, {});
       shape = this.readDefinition(def, isPreprocessed);
       seen.set(key, shape);
@@ -123,7 +127,7 @@ class Zod3Reader {
 
   private readWrapper(def: Zod3Definition, isPreprocessed: boolean): Shape {
     const inner = innerOf(def, this.direction);
-    // Nothing tells what a transform gives.
+    // The result type of a transform is unknown.
     if (!inner || (def.effect?.type === 'transform' && this.direction === 'output')) return {};
     const shape = this.read(inner, isPreprocessed || def.effect?.type === 'preprocess');
     if (def.typeName === 'ZodNullable') return { ...shape, nullable: true };
@@ -155,7 +159,10 @@ class Zod3Reader {
   }
 }
 
-/** No request can fill a field such as `z.date().optional()`, and the route works without it. */
+/**
+ * True for a field such as `z.date().optional()`, which JSON cannot fill but the route does not
+ * need.
+ */
 function canOnlyBeLeftOut(schema: Zod3Schema): boolean {
   let { _def: def } = schema;
   while (def.innerType) def = def.innerType._def;

@@ -63,7 +63,7 @@ function refuseUnconvertible(schema: ZodNode): void {
   );
 }
 
-/** A route may send either side of a codec: as its handler holds it, or as a serializer encoded it. */
+/** Allows both sides of a codec, because a route may send the decoded or the encoded value. */
 function admitEncoded(encoded: ZodNode | undefined, jsonSchema: Record<string, unknown>): void {
   const options = { target: 'draft-2020-12', libraryOptions: { unrepresentable: 'any' } };
   const anyOf = [{ ...jsonSchema }, encoded?.['~standard'].jsonSchema?.input(options) ?? {}];

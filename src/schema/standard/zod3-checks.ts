@@ -41,7 +41,7 @@ const NUMBER_RULES: Rules = {
   multipleOf: ({ value }) => ({ keywords: { multipleOf: value } }),
 };
 
-/** A check with no rule of its own, such as `email` or `cuid`, is named after a format. */
+/** A check with no rule here, such as `email` or `cuid`, becomes a `format` of the same name. */
 export const shapeOfString = (checks: readonly Zod3Check[]): Shape =>
   checks
     .map((check) => STRING_RULES[check.kind]?.(check) ?? format(check.kind))
