@@ -1,10 +1,19 @@
 import { readFileSync } from 'node:fs';
-import { Controller, Get, Module, Post, Req, UseGuards } from '@nestjs/common';
+import { promisify } from 'node:util';
+import {
+  Controller,
+  Get,
+  Module,
+  Post,
+  Req,
+  UnauthorizedException,
+  UseGuards,
+} from '@nestjs/common';
 import { transformSync } from '@swc/core';
 import session from 'express-session';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { FormBrowser } from '../support/form-browser.js';
-import { startLogin } from './support.js';
+import { MINUTE, passTime, startLogin } from './support.js';
 
 /** Runs the manual's own example, given what its prelude declares. */
 function recipeWith(declared: Record<string, unknown>) {
@@ -42,7 +51,12 @@ it("signs in to an app that has only cookie sessions, by the manual's recipe", a
     }
 
     @Get('account')
-    @UseGuards({ canActivate: (context) => !!context.switchToHttp().getRequest().session.userId })
+    @UseGuards({
+      canActivate(context) {
+        if (context.switchToHttp().getRequest().session.userId) return true;
+        throw new UnauthorizedException();
+      },
+    })
     @McpTool({ name: 'account', description: 'The account.' })
     account(@Req() request: any) {
       return { id: request.session.userId };
@@ -75,9 +89,17 @@ it("signs in to an app that has only cookie sessions, by the manual's recipe", a
 
   // The agent does not depend on the browser's session.
   sessionStore.clear();
-  expect((await site.use(access_token, 'account')).json.result.structuredContent.result).toEqual({
-    id: 'ada',
-  });
+  const readAccount = async () => (await site.use(access_token, 'account')).json.result;
+  for (let count = 0; count < 5; count++)
+    expect((await readAccount()).structuredContent.result).toEqual({ id: 'ada' });
+  expect(await promisify(sessionStore.length.bind(sessionStore))()).toBe(1);
+
+  // The app ends the agent's session. One call fails, and the next gets a new session.
+  sessionStore.clear();
+  expect((await readAccount()).isError).toBe(true);
+  expect((await readAccount()).structuredContent.result).toEqual({ id: 'ada' });
+
   active.clear();
+  passTime(5 * MINUTE + 1000);
   expect((await site.use(access_token, 'account')).status).toBe(401);
 });

@@ -110,7 +110,7 @@ ${form(
     <button type="submit" name="decision" value="deny">Deny</button>
 </div>`,
 )}
-<p class="note after"><a href="${page.switchUrl}">Use another account</a>. You can disconnect it at any time, under <a href="${page.agentsUrl}">connected agents</a>.</p>`;
+<p class="note after">You can disconnect the application at any time, under <a href="${page.agentsUrl}">connected agents</a>. Not you? <a href="${page.switchUrl}">Use another account</a></p>`;
 
 const approval = (page: Page<'approval'>): Html => markup`
 <h1><bdi>${page.agentName}</bdi> asks for your approval</h1>

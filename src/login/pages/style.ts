@@ -23,6 +23,7 @@ h1 { margin: 0 0 0.5rem; font-size: 1.375rem; line-height: 1.3; }
 h2 { margin: 0 0 0.25rem; font-size: 1.0625rem; }
 p { margin: 0 0 0.75rem; }
 a { color: var(--accent); }
+time { white-space: nowrap; }
 section { margin-top: 1rem; padding: 1rem; border: 1px solid var(--line); border-radius: 0.625rem; }
 section ul { margin-bottom: 0.5rem; }
 section > p:last-child { margin: 0; }
