@@ -4,7 +4,7 @@ const ROWS = [
   ['client', 'redis', 'postgres'],
   ['module'],
   // Features. Only `module/` names them, and none imports another.
-  ['approval', 'budget', 'files', 'login', 'skills', 'tasks'],
+  ['approval', 'budget', 'files', 'login', 'skills', 'tasks', 'types'],
   ['transport'],
   ['protocol'],
   ['built-in-tools'],

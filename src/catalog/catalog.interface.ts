@@ -1,7 +1,7 @@
 import type { Prompt as PromptListing, Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { InjectionToken } from '@nestjs/common';
 import type { ApplicationConfig, ModulesContainer } from '@nestjs/core';
-import type { Signature } from '../arguments/signature.interface.js';
+import type { Signature, SourceTypesLookup } from '../arguments/signature.interface.js';
 import type { BootProblem } from '../common/configuration.error.js';
 import type { Handler } from '../dispatch/dispatch.js';
 import type {
@@ -33,6 +33,8 @@ export interface AppView {
   readonly routes: RouteTable;
   readonly nestedQueries: boolean;
   readonly flatForms?: boolean;
+  /** From the `types` option of the server whose entries are being built. */
+  readonly findSourceTypes?: SourceTypesLookup | undefined;
   /** Where the app's modules have bound middleware. Only a running app shows it. */
   readonly middlewarePaths?: readonly string[];
 }

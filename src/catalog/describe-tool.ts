@@ -38,7 +38,7 @@ export function hintsOf({ options, target }: Located<McpToolOptions>): {
 
 export function signatureOf(
   { options, owner, target, standalone }: Located<McpSignatureOptions>,
-  { config, nestedQueries, flatForms }: AppView,
+  { config, nestedQueries, flatForms, findSourceTypes }: AppView,
   cache: SignatureCache,
   writes = false,
 ): Promise<Signature> {
@@ -53,6 +53,7 @@ export function signatureOf(
       globalPipes: config.getGlobalPipes(),
       nestedQueries,
       flatForms,
+      findSourceTypes,
       writes,
     },
     cache,

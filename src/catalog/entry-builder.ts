@@ -26,10 +26,16 @@ const SHAPING_OPTIONS = new Set([
 
 /** Makes entries of candidates, for all the servers of one boot. */
 export class EntryBuilder {
-  private readonly cache = createSignatureCache(() => controllersOf(this.app.modules));
-  private privateId = 0;
+  constructor(
+    readonly app: AppView,
+    private readonly cache = createSignatureCache(() => controllersOf(app.modules)),
+    private readonly privateIds = { last: 0 },
+  ) {}
 
-  constructor(readonly app: AppView) {}
+  /** A builder for a server with the `types` option. It shares this one's work. */
+  withSourceTypes(findSourceTypes: AppView['findSourceTypes']): EntryBuilder {
+    return new EntryBuilder({ ...this.app, findSourceTypes }, this.cache, this.privateIds);
+  }
 
   /** One entry for each place where it is mounted. Rejects with all of the candidate's problems. */
   async build(candidate: Candidate): Promise<Entry[]> {
@@ -39,7 +45,7 @@ export class EntryBuilder {
     const entries: Entry[] = [];
     try {
       const sound = isTool ? withoutBadOptions(candidate, problems) : candidate;
-      for (const one of locate(sound, this.app, ++this.privateId)) {
+      for (const one of locate(sound, this.app, ++this.privateIds.last)) {
         if (isTool && !one.options.name) problems.push(...checkToolName(defaultName(one)));
         entries.push(await this.describe(one));
       }

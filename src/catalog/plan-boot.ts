@@ -23,6 +23,7 @@ export interface PlannedServer {
   readonly settings: Settings;
   /** Every provider that could be its authorizer. */
   readonly authorizers: readonly ProviderRecord[];
+  readonly findSourceTypes?: AppView['findSourceTypes'];
 }
 
 export interface BootPlan {
@@ -46,8 +47,9 @@ export async function planBoot(
   const catalogs = new Map<string, Catalog>();
   for (const { settings } of enabled) app.routes.addEndpoint(settings.path);
 
-  for (const { settings, authorizers } of enabled) {
-    const catalog = await planCatalog(settings, discovery, builder, readSkills, problems);
+  for (const { settings, authorizers, findSourceTypes } of enabled) {
+    const ownBuilder = findSourceTypes ? builder.withSourceTypes(findSourceTypes) : builder;
+    const catalog = await planCatalog(settings, discovery, ownBuilder, readSkills, problems);
     const warnings = [
       ...findWarnings(catalog, settings),
       ...findUncoveredHandlers(catalog, settings, app),

@@ -1,3 +1,11 @@
+export interface TypesCommand {
+  readonly name: 'types';
+  readonly project: string | undefined;
+  readonly out: string | undefined;
+  readonly check: boolean;
+}
+
+/** A command that loads the compiled app. */
 export interface Command {
   readonly name: 'inspect' | 'snapshot' | 'scaffold';
   readonly file: string;
@@ -8,6 +16,8 @@ export interface Command {
   readonly strict: boolean;
   readonly check: boolean;
   readonly out: string;
+  /** The tsconfig in which `scaffold` looks for the controllers of a bundle. */
+  readonly project: string | undefined;
   /** The guards that count for `--strict`. With none named, any may. */
   readonly guards: readonly string[];
   readonly envFiles: readonly string[];

@@ -4,6 +4,7 @@ Usage
   nestjs-mcp inspect <file> [--all] [--strict] [--guard <name>]
   nestjs-mcp snapshot <file> [--check] [--out <path>]
   nestjs-mcp scaffold <file> > src/mcp.tools.ts
+  nestjs-mcp types [--project <tsconfig>] [--out <path>] [--check]
 
 <file> is compiled JavaScript that exports one of:
   the root module    Read in Nest's preview mode: no provider is built, no database is needed.
@@ -20,12 +21,21 @@ snapshot
 
 scaffold
   Prints a TypeScript allowlist of the app's routes, for the \`tools\` option.
+  --project <path>   For a bundled app: the tsconfig of its source.
 
-All
+types
+  Reads the types of the routes' arguments from the source, for the \`types\` option.
+  --project <path>   The app's tsconfig. Default: tsconfig.build.json, or else tsconfig.json
+  --out <path>       The file to write. Default: src/mcp.types.ts, beside the tsconfig
+  --check            Compare with the file and write nothing. Exit with 1 on a difference.
+
+inspect, snapshot and scaffold
   --env-file <path>  Settings that the app needs in order to load.
   --export <name>    The export to load, when the file has several.
   --server <id>      Only this server, in inspect and snapshot. Default: all.
   --timeout <s>      How many seconds the app may take to load. Default: 60
+
+All
   --json             Print JSON, errors included.
   -h, --help
   -v, --version
@@ -33,5 +43,5 @@ All
 Exit codes
   0  Done.
   1  --check found a difference, or --strict an unguarded tool.
-  2  The command line, the file or the snapshot cannot be used.
+  2  The command line, the file, the tsconfig or the snapshot cannot be used.
   3  The app did not load, or its MCP configuration would stop the boot.`;

@@ -7,6 +7,7 @@ import { inspect } from './inspect/inspect.command.js';
 import { parseCommand } from './parse-command.js';
 import { readReport } from './read-report.js';
 import { snapshot } from './snapshot/snapshot.command.js';
+import { types } from './types/types.command.js';
 
 async function run(args: string[]): Promise<CommandResult> {
   const command = parseCommand(args);
@@ -15,6 +16,7 @@ async function run(args: string[]): Promise<CommandResult> {
     const { version } = createRequire(realpathSync(process.argv[1]!))('../../../package.json');
     return { exitCode: EXIT.ok, text: version, json: { version } };
   }
+  if (command.name === 'types') return types(command);
   if (command.name === 'scaffold') {
     const { scaffold = '', formatVersion } = await readReport(command);
     return { exitCode: EXIT.ok, text: scaffold, json: { formatVersion, scaffold } };

@@ -25,7 +25,7 @@ import { MemoryStore } from '../store/memory.store.js';
 import { RateLimiter } from '../store/rate-limiter.js';
 import type { McpEvents } from '../telemetry/events.js';
 import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
-import { FEATURE_CHECKS, loadFeatures, loadSkills } from './features.js';
+import { FEATURE_CHECKS, loadFeatures, loadSkills, loadSourceTypes } from './features.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
 import { prepareVisibilityGuards } from './visibility-guards.provider.js';
@@ -80,7 +80,8 @@ export async function bootServers(
       authorizers: authorizersOf(settings.id, providers.module, modules),
     };
   });
-  const { catalogs, problems } = await planBoot(app, planned, FEATURE_CHECKS, loadSkills);
+  const typed = await loadSourceTypes(planned, app);
+  const { catalogs, problems } = await planBoot(app, typed, FEATURE_CHECKS, loadSkills);
   const badOptions = all.flatMap((one) => one.problems);
   // Report only the entries' problems too. Others may be caused by the defaults that we fell back
   // to.

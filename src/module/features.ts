@@ -2,13 +2,15 @@
 
 import { checkApproval } from '../approval/check-approval.js';
 import { FitToBudget } from '../budget/fit-to-budget.step.js';
-import type { FeatureCheck, SkillReader } from '../catalog/catalog.interface.js';
+import type { AppView, FeatureCheck, SkillReader } from '../catalog/catalog.interface.js';
+import type { PlannedServer } from '../catalog/plan-boot.js';
 import type { BootProblem } from '../common/configuration.error.js';
 import { checkFiles } from '../files/check-files.js';
 import { bindArguments } from '../invocation/bind-arguments.step.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
+import { controllersOf } from '../nest/container.js';
 import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
 /** Each feature's check of a catalog. Both the boot and the CLI run these. */
@@ -19,6 +21,22 @@ export const loadSkills: SkillReader = async (settings, resources, problems) =>
   settings.skills?.length
     ? (await import('../skills/read-skills.js')).readSkills(settings, resources, problems)
     : new Map();
+
+/** Reads each server's `types` option, which its catalog needs. */
+export function loadSourceTypes<Planned extends PlannedServer>(
+  servers: readonly Planned[],
+  { modules }: AppView,
+): Promise<Planned[]> {
+  const load = async (server: Planned): Promise<Planned> => {
+    if (!server.settings.types || !server.settings.enabled) return server;
+    const { readRecoveredTypes } = await import('../types/recovered-types.js');
+    return {
+      ...server,
+      findSourceTypes: readRecoveredTypes(server.settings, controllersOf(modules)),
+    };
+  };
+  return Promise.all(servers.map(load));
+}
 
 /** Loads the features that a server uses, and no others, and chooses the steps for each tool. */
 export async function loadFeatures(

@@ -82,6 +82,11 @@ export interface McpServerOptions extends McpResultOptions {
   skills?: readonly string[];
   /** When false, `tools`, `resources` and `prompts` are the whole catalog. @default true */
   discover?: boolean;
+  /**
+   * The `mcpTypes` that `nestjs-mcp types` writes. It gives schemas to arguments whose types leave no
+   * trace at run time, such as interfaces, and doc comments as descriptions.
+   */
+  types?: { formatVersion: number; controllers: readonly object[]; definitions: object };
   /** Expose only tools with `readOnlyHint`. @default false */
   readOnly?: boolean;
   /**

@@ -101,6 +101,10 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   prompts: definitions('prompt', 'definePrompt()'),
   skills: listOf(rule('the path of a folder', (value) => text.accepts(value))),
   discover: flag,
+  types: rule(
+    'the `mcpTypes` that `nestjs-mcp types` writes',
+    (value) => isRecord(value) && typeof value.formatVersion === 'number',
+  ),
   readOnly: flag,
   resultBudget: budget,
   search: either(flag, objectWith({ pinned: listOf(text), synonyms: listOf(synonymGroup) })),

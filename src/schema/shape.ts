@@ -43,6 +43,8 @@ export interface Field {
   readonly textual?: boolean;
   /** The compiler recorded a union, such as `string | null`, and no validator refuses null. */
   readonly seemsNullable?: boolean;
+  /** A validator of its class refuses null. */
+  readonly refusesNull?: boolean;
 }
 
 export interface ObjectContent {

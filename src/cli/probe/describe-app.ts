@@ -151,6 +151,7 @@ export async function describeApp(
     ...view.routes.routes,
     ...catalogs.flatMap(({ entries }) => entries.map(({ target }) => target.route)),
   ];
+  const findSourceTypes = chosen.find((one) => one.findSourceTypes)?.findSourceTypes;
   checkGuardNames(guards, new Set(routes.flatMap((route) => guardsOf(route))));
   return {
     formatVersion: FORMAT_VERSION,
@@ -159,6 +160,8 @@ export async function describeApp(
     servers: chosen.flatMap((one) =>
       one.catalog ? describeServer(one, one.catalog, guardsOf) : [],
     ),
-    otherRoutes: all ? await describeOtherRoutes(view, catalogs, guardsOf) : undefined,
+    otherRoutes: all
+      ? await describeOtherRoutes({ ...view, findSourceTypes }, catalogs, guardsOf)
+      : undefined,
   };
 }

@@ -3,7 +3,7 @@ import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
 import { nameOf } from '../../common/classes.js';
 import { stopOn, type BootProblem } from '../../common/configuration.error.js';
 import { authorizersOf } from '../../module/authorizer.provider.js';
-import { FEATURE_CHECKS, loadSkills } from '../../module/features.js';
+import { FEATURE_CHECKS, loadSkills, loadSourceTypes } from '../../module/features.js';
 import { findHost } from '../../module/server-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
 import { visibilityGuardsOf } from '../../module/visibility-guards.provider.js';
@@ -60,9 +60,10 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
 /** The catalogs of a running app, or those that an app in preview mode would have. */
 export async function readServers(loaded: LoadedApp): Promise<Servers> {
   const view = viewApp(loaded);
-  const servers = findProviders(view.modules, (token) => token === SERVER_ID).map((one, index) =>
+  const found = findProviders(view.modules, (token) => token === SERVER_ID).map((one, index) =>
     readServer(moduleOf(one), index, loaded),
   );
+  const servers = await loadSourceTypes(found, view);
   if (servers.length === 0) {
     throw new CommandError(
       'The app does not import McpModule.forRoot(). Add it, or pass the file of the root module.',

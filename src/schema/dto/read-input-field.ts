@@ -57,6 +57,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
         describeGap(shape, owner, property, 'input') ?? describeEmptied(facts, shape, context),
     }),
     required,
+    refusesNull,
     // Skip one with an initial value: without an annotation, that is recorded as `Object` too.
     seemsNullable:
       facts.initial == null && !refusesNull && designTypeOf(owner, property)?.name === 'Object',

@@ -1,18 +1,13 @@
 // Runs portable.e2e-spec.ts under vitest, against this package as an ESM project installs it.
-import { execSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { createProject } from '../../cli/project.cjs';
+import { installOnce } from '../../support/install-once.cjs';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-const lock = readFileSync(here('package-lock.json'), 'utf8');
-const installed = here('node_modules/.installed-lock');
-if (!existsSync(installed) || readFileSync(installed, 'utf8') !== lock) {
-  const command = 'npm ci --include=dev --ignore-scripts --no-audit --no-fund';
-  execSync(command, { cwd: here('.'), stdio: 'inherit' });
-  writeFileSync(installed, lock);
-}
+installOnce(here('.'));
 
 const project = createProject('module');
 try {

@@ -1,0 +1,110 @@
+import type ts from 'typescript';
+import type { ParameterTypes } from '../../types/types-file.interface.js';
+import type { Compiler } from './compiler.js';
+import {
+  findNodes,
+  isDeclaredByNest,
+  readCall,
+  readDecorators,
+  readStrings,
+  type DecoratorUse,
+} from './decorators.js';
+
+/** One `@Body()`, `@Query()` or `@Param()`. */
+export interface ArgumentParameter extends Omit<ParameterTypes, 'schema'> {
+  /** Such as `@Body('tags')`. */
+  readonly label: string;
+  readonly declaration: ts.ParameterDeclaration;
+  /** What the request holds: the declared type, or the input of a pipe that converts it. */
+  readonly type: ts.Type;
+  readonly convertedBy?: string | undefined;
+}
+
+const PLACES = new Map<string | undefined, ParameterTypes['in']>([
+  ['Body', 'body'],
+  ['Query', 'query'],
+  ['Param', 'params'],
+]);
+
+const isArgumentDecorator = ({ name, isFromNest }: DecoratorUse): boolean =>
+  isFromNest && PLACES.has(name);
+
+/** Finds Nest's decorator inside one of the app's, such as `const ValidBody = () => Body(pipe)`. */
+function unwrap(decorator: DecoratorUse, compiler: Compiler): DecoratorUse | undefined {
+  if (isArgumentDecorator(decorator)) return decorator;
+  if (!decorator.declaration || decorator.isFromNest) return undefined;
+  return findNodes<ts.CallExpression>(decorator.declaration, compiler.SyntaxKind.CallExpression)
+    .map((call) => readCall(call, compiler))
+    .find(isArgumentDecorator);
+}
+
+function readKey([first]: readonly ts.Expression[], compiler: Compiler): string | undefined {
+  if (!first) return '';
+  const { flags } = compiler.checker.getTypeAtLocation(first);
+  // Anything but a string is a pipe or options.
+  return flags & compiler.TypeFlags.Object ? '' : readStrings(first, compiler)?.[0];
+}
+
+/**
+ * The type that a pipe of the app's takes, if it gives another: the handler's parameter is then not
+ * what the request holds. A pipe that returns `any` or its input is taken to validate only.
+ */
+function findConversion(
+  pipe: ts.Expression,
+  compiler: Compiler,
+): Pick<ArgumentParameter, 'type' | 'convertedBy'> | undefined {
+  const { checker, SignatureKind, TypeFlags } = compiler;
+  const given = checker.getTypeAtLocation(pipe);
+  const [construct] = checker.getSignaturesOfType(given, SignatureKind.Construct);
+  const instance = construct ? checker.getReturnTypeOfSignature(construct) : given;
+  const transform = checker.getPropertyOfType(instance, 'transform');
+  if (!transform || isDeclaredByNest(compiler.getDeclarations(transform)[0])) return undefined;
+  const [call] = checker.getSignaturesOfType(
+    checker.getTypeOfSymbol(transform),
+    SignatureKind.Call,
+  );
+  const [value] = call?.getParameters() ?? [];
+  if (!call || !value) return undefined;
+  const input = checker.getTypeOfSymbol(value);
+  const output = checker.getAwaitedType(checker.getReturnTypeOfSignature(call)) ?? input;
+  const isUntyped = output.flags & (TypeFlags.Any | TypeFlags.Unknown | TypeFlags.TypeParameter);
+  if (isUntyped || output === input) return undefined;
+  return { type: input, convertedBy: instance.getSymbol()?.name ?? 'a pipe' };
+}
+
+/** `method` is the member of the controller's own type, which an inherited `declaration` is not. */
+export function findArgumentParameters(
+  method: ts.Symbol,
+  declaration: ts.MethodDeclaration,
+  compiler: Compiler,
+): ArgumentParameter[] {
+  const { checker, SignatureKind, TypeFlags } = compiler;
+  return [...declaration.parameters].flatMap((parameter, index) => {
+    const [decorator] = readDecorators(parameter, compiler).flatMap(
+      (one) => unwrap(one, compiler) ?? [],
+    );
+    if (!decorator) return [];
+
+    const calls = checker.getSignaturesOfType(checker.getTypeOfSymbol(method), SignatureKind.Call);
+    const symbol = calls.length === 1 ? calls[0]!.getParameters()[index] : undefined;
+    const type = symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(parameter);
+    const members = type.flags & TypeFlags.Union ? compiler.getMembers(type) : [type];
+    const isOptional =
+      parameter.questionToken ??
+      parameter.initializer ??
+      members.find(
+        ({ flags }) => flags & (TypeFlags.Undefined | TypeFlags.Any | TypeFlags.Unknown),
+      );
+    const key = readKey(decorator.args, compiler);
+    return {
+      index,
+      in: PLACES.get(decorator.name)!,
+      key,
+      ...(key !== '' && isOptional && { optional: true as const }),
+      label: `@${decorator.name}(${key ? `'${key}'` : ''})`,
+      declaration: parameter,
+      type,
+      ...decorator.args.map((pipe) => findConversion(pipe, compiler)).find(Boolean),
+    };
+  });
+}

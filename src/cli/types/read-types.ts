@@ -1,0 +1,104 @@
+import { relative, sep } from 'node:path';
+import type ts from 'typescript';
+import {
+  TYPES_FORMAT_VERSION,
+  type HandlerTypes,
+  type TypeSchema,
+  type TypesFile,
+} from '../../types/types-file.interface.js';
+import type { Compiler } from './compiler.js';
+import { readDocComment, readParamTag } from './doc-comments.js';
+import { findControllers, type FoundHandler } from './find-controllers.js';
+import type { ArgumentParameter } from './find-parameters.js';
+import { SchemaBuilder, type Walk } from './schema-builder.js';
+
+/** A parameter whose type could not be read, or only in part. */
+export interface UnreadParameter {
+  /** `Class.method`. */
+  readonly handler: string;
+  readonly parameter: string;
+  /** `file:line`. */
+  readonly location: string;
+  readonly reason: string;
+}
+
+interface ReadParameter {
+  readonly handler: string;
+  readonly found: ArgumentParameter;
+  readonly schema: TypeSchema;
+  readonly walk: Walk;
+}
+
+function locate(node: ts.Node): string {
+  const { fileName, text } = node.getSourceFile();
+  const line = text.slice(0, node.getStart()).split('\n').length;
+  return `${relative('.', fileName).replaceAll(sep, '/')}:${line}`;
+}
+
+/** Why a parameter whose types all resolve still tells an agent nothing, if it does not. */
+function explainUntyped(
+  { found, schema }: ReadParameter,
+  definitions: TypesFile['definitions'],
+): string[] {
+  const { type, $ref, anyOf, enum: values } = schema;
+  const { properties = {}, additionalProperties: rest } =
+    definitions[$ref?.split('/')[2] ?? ''] ?? schema;
+  const isAny = !type && !$ref && !anyOf && !values;
+  const isAnyObject = rest && !rest.type && !rest.$ref && Object.keys(properties).length === 0;
+  // The route's own path tells its parameters.
+  if (found.in === 'params' || !(isAny || (isAnyObject && !found.key))) return [];
+  if (found.convertedBy) {
+    return [`${found.convertedBy} converts it, and its transform() does not declare what it takes`];
+  }
+  return [
+    found.declaration.type ? `its type is ${found.declaration.type.getText()}` : 'it has no type',
+  ];
+}
+
+/** The contents of `mcp.types.ts` for a project, and what is missing from them. */
+export function readTypes(compiler: Compiler): { file: TypesFile; unread: UnreadParameter[] } {
+  const builder = new SchemaBuilder(compiler);
+  const read: ReadParameter[] = [];
+
+  const readHandler = (controller: string, handler: FoundHandler): HandlerTypes => {
+    const { method, verb, paths, declaration } = handler;
+    const label = `${controller}.${method}`;
+    const parameters = handler.parameters.map((found) => {
+      const { index, key, optional } = found;
+      const { schema, walk } = builder.addParameter(found.type, `${label}.${key || found.in}`);
+      read.push({ handler: label, found, schema, walk });
+      const description =
+        readDocComment(found.declaration) ??
+        readParamTag(declaration, found.declaration.name.getText());
+      return { index, in: found.in, key, optional, schema: { ...schema, description } };
+    });
+    const description = readDocComment(declaration);
+    return {
+      method,
+      verb,
+      paths,
+      description,
+      parameterCount: declaration.parameters.length,
+      parameters,
+    };
+  };
+  const controllers = findControllers(compiler).map(({ name, paths, versions, handlers }) => ({
+    name,
+    paths,
+    versions,
+    handlers: handlers.map((handler) => readHandler(name, handler)),
+  }));
+  const definitions = builder.finish();
+
+  const unread = read.flatMap((one) => {
+    const { handler, found, walk } = one;
+    const reasons = walk.gaps.length > 0 ? walk.gaps : explainUntyped(one, definitions);
+    return reasons.map((reason) => ({
+      handler,
+      parameter: found.label,
+      location: locate(found.declaration),
+      reason,
+    }));
+  });
+  return { file: { formatVersion: TYPES_FORMAT_VERSION, controllers, definitions }, unread };
+}

@@ -1,0 +1,118 @@
+import { RequestMethod, type Type } from '@nestjs/common';
+import { METHOD_METADATA, PATH_METADATA } from '@nestjs/common/constants.js';
+import type { SourceTypes, SourceTypesLookup } from '../arguments/signature.interface.js';
+import { isRecord } from '../common/objects.js';
+import { parametersOf } from '../nest/handler-parameters.js';
+import { serverError, type Settings } from '../options/settings.js';
+import { readJsonSchema, type NodeReader } from '../schema/json/read-json-schema.js';
+import { objectOf, type Shape } from '../schema/shape.js';
+import { ShapeFiller } from './fill-shape.js';
+import { agreesWithSource, matchControllers } from './match-controllers.js';
+import {
+  TYPES_FORMAT_VERSION,
+  type ControllerTypes,
+  type HandlerTypes,
+  type ParameterTypes,
+  type TypeSchema,
+  type TypesFile,
+} from './types-file.interface.js';
+
+const STALE =
+  'its entry in `types` no longer fits its route, and is ignored. Run `nestjs-mcp types` again.';
+const AMBIGUOUS =
+  'several controllers in `types` have the same name, path, version and methods as its own, so none is used. Rename one, and run `nestjs-mcp types` again.';
+
+const readEnumNames: NodeReader = ({ enum: values = [], enumNames: names }: TypeSchema) =>
+  names && { labels: new Map(values.map((value, index) => [value, names[index]!])) };
+
+function checkFile({ id, types }: Settings): TypesFile {
+  const file = types as Partial<TypesFile>;
+  if (file.formatVersion !== TYPES_FORMAT_VERSION) {
+    throw serverError(id, [
+      `\`types\` has format version ${file.formatVersion}, and this package reads ${TYPES_FORMAT_VERSION}. Run \`nestjs-mcp types\` again.`,
+    ]);
+  }
+  const isHandler = (one: unknown): boolean => isRecord(one) && Array.isArray(one.parameters);
+  const isController = (one: unknown): boolean =>
+    isRecord(one) && Array.isArray(one.handlers) && one.handlers.every(isHandler);
+  if (!Array.isArray(file.controllers) || !file.controllers.every(isController)) {
+    throw serverError(id, ['`types` is not as `nestjs-mcp types` wrote it. Run that again.']);
+  }
+  return file as TypesFile;
+}
+
+function fitsRoute(entry: HandlerTypes, type: Type): boolean {
+  const { method, verb, paths, parameterCount, parameters } = entry;
+  const handler: object = type.prototype[method];
+  const declared: unknown[] | undefined = Reflect.getMetadata(
+    'design:paramtypes',
+    type.prototype,
+    method,
+  );
+  const actual = parametersOf(type, method);
+  return (
+    (!verb || verb === RequestMethod[Reflect.getMetadata(METHOD_METADATA, handler)]) &&
+    agreesWithSource(paths, Reflect.getMetadata(PATH_METADATA, handler)) &&
+    (declared?.length ?? parameterCount) === parameterCount &&
+    parameters.every(({ index, in: place, key }) =>
+      actual.some(
+        (one) =>
+          one.index === index && one.kind === place && (key ?? one.key ?? '') === (one.key ?? ''),
+      ),
+    )
+  );
+}
+
+/** `@Query() query: Query` is used for its fields, and a URL may leave out any of them. */
+function asWholePlace({ object, union, description }: Shape, place: string): Shape {
+  const { fields, rest } = object!.content;
+  // `Record<string, unknown>` tells no more than the run time does.
+  if (fields.length === 0 && !rest?.type && !rest?.types) return {};
+  if (place === 'body') return { type: 'object', object, union, description };
+  return objectOf({ fields: fields.map((field) => ({ ...field, required: false })), rest });
+}
+
+function toSourceTypes(entry: HandlerTypes, { definitions }: TypesFile): SourceTypes {
+  const find = (index: number): ParameterTypes | undefined =>
+    entry.parameters.find((one) => one.index === index);
+  return {
+    description: entry.description,
+    isRequired: ({ index, place }) => place === 'body' && !!find(index) && !find(index)!.optional,
+    fill(known, { index, key, place }, { nullable }) {
+      const schema = find(index)?.schema;
+      if (!schema) return known;
+      const written = readJsonSchema({ ...schema, definitions }, { dialect: readEnumNames });
+      const isWholeObject = !key && written.object;
+      return new ShapeFiller(nullable === undefined).fill(
+        known,
+        isWholeObject ? asWholePlace(written, place) : written,
+      );
+    },
+  };
+}
+
+/** Finds each handler's entry in a server's `types`. Throws if that is not a file that it can read. */
+export function readRecoveredTypes(
+  settings: Settings,
+  appControllers: readonly Type[],
+): SourceTypesLookup {
+  const file = checkFile(settings);
+  const matches = new Map<Type, ControllerTypes[]>();
+
+  return (type, methodName, warn) => {
+    const controllers =
+      matches.get(type) ?? matchControllers(file.controllers, type, appControllers);
+    matches.set(type, controllers);
+    const findEntries = (among: readonly ControllerTypes[]): HandlerTypes[] =>
+      among.flatMap(({ handlers }) => handlers.filter(({ method }) => method === methodName));
+
+    const fitting = findEntries(controllers).filter((entry) => fitsRoute(entry, type));
+    const distinct = new Set(fitting.map((entry) => JSON.stringify(entry)));
+    if (distinct.size === 1) return toSourceTypes(fitting[0]!, file);
+
+    const sameName = file.controllers.filter(({ name }) => name === type.name);
+    const hasEntry = findEntries(controllers.length > 0 ? controllers : sameName).length > 0;
+    if (hasEntry) warn('stale-types', distinct.size > 1 ? AMBIGUOUS : STALE);
+    return undefined;
+  };
+}

@@ -1,0 +1,27 @@
+import { Body, Controller, Post, Put } from '@nestjs/common';
+
+abstract class CrudController<Input> {
+  @Post()
+  create(@Body() body: Input) {
+    return body;
+  }
+}
+
+function withReplace<Input>() {
+  class Replacing {
+    @Put()
+    replace(@Body() body: Input) {
+      return body;
+    }
+  }
+  return Replacing;
+}
+
+@Controller('cats')
+export class CatsController extends CrudController<{ lives: number }> {}
+
+@Controller({ path: 'dogs' })
+export class DogsController extends CrudController<{ breed: string }> {}
+
+@Controller('birds')
+export class BirdsController extends withReplace<{ wings: boolean }>() {}
