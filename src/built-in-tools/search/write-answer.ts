@@ -2,6 +2,8 @@ import type { Tool } from '../../catalog/catalog.interface.js';
 import type { ToolSuccess } from '../../results/tool-success.js';
 
 const MAX_NAMES = 40;
+/** Long names would otherwise cost more than the hits do. The last names are seldom the right one. */
+const MAX_NOTICE_LENGTH = 900;
 
 interface Answer {
   readonly hits: readonly Tool[];
@@ -44,7 +46,7 @@ export function writeAnswer(answer: Answer): ToolSuccess {
   }
 
   const more = names.slice(full.length, full.length + MAX_NAMES);
-  const room = budget - used - (advice?.length ?? 0);
+  const room = Math.min(MAX_NOTICE_LENGTH, budget - used - (advice?.length ?? 0));
   while (more.length > 1 && listNames(more).length > room) more.pop();
   const notices = [...(advice ? [advice] : []), ...(more.length > 0 ? [listNames(more)] : [])];
   return { json: { kind: 'json', text: JSON.stringify(full), value: full }, blocks: [], notices };
