@@ -1,5 +1,6 @@
 import type { ServerContext, ServerExtension } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
+import type { Failure } from '../common/failure.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import type { CallOutcome, CallRequest } from './invoke.js';
 import type { Server } from './server.interface.js';
@@ -21,6 +22,8 @@ export interface Feature {
   sdkExtensions?(bridge: ProtocolBridge): ServerExtension[];
   /** Whether 2025 clients get those extensions too. */
   readonly extendsLegacyEra?: boolean;
+  /** Refuses an admitted message that one of those extensions forbids, and the SDK would accept. */
+  checkMessage?(method: unknown, params: Readonly<Record<string, unknown>>): Failure | undefined;
   /** The tools that one of those extensions' messages is about, for the authorizer. */
   toolsNamedBy?(method: unknown, params: Readonly<Record<string, unknown>>): string[];
 }

@@ -92,7 +92,7 @@ class PostgresStore implements McpStore {
     await this.records.prepare().catch(({ code, message }: NodeJS.ErrnoException) => {
       if (!MISCONFIGURED.test(code ?? '')) return;
       throw refuse([
-        `it cannot set up the table ${this.table.name}: ${message}. Let the role create and write it, or set \`table\` to another name.`,
+        `it cannot set up the table ${this.table.name}: ${message}. Let the role create and write it, or create it with the SQL in docs/deployment.md, its COMMENT included, or set \`table\` to another name.`,
       ]);
     });
     this.stopListening = await this.driver.listen(this.channel, (text) =>

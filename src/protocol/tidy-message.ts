@@ -11,11 +11,15 @@ import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
  */
 export function tidyMessage(
   message: unknown,
-  { catalog, settings }: Server,
+  { catalog, settings, features }: Server,
   grant: Grant,
 ): Failure | undefined {
   if (!isRecord(message) || !isRecord(message.params)) return undefined;
   const { method, params } = message;
+  for (const feature of features) {
+    const refusal = feature.checkMessage?.(method, params);
+    if (refusal) return refusal;
+  }
 
   if (method === 'tools/call' || method === 'prompts/get') {
     if (params.arguments === null || params.arguments === '') delete params.arguments;

@@ -12,6 +12,7 @@ import { UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfBytes } from '../results/payload.js';
 import { toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRunner } from './runner.js';
+import { refuseWithoutExtension } from './missing-extension.js';
 import type { LazyEnding, RunningTask } from './running-task.js';
 import {
   createFailedEnding,
@@ -22,7 +23,6 @@ import {
   type Task,
 } from './task.js';
 
-const MISSING_CLIENT_CAPABILITY = -32021;
 const BACKGROUND_TIMEOUT_MS = 60 * 60_000;
 const UNAVAILABLE = Failure.of(
   503,
@@ -48,13 +48,8 @@ export class RunInBackground implements Step {
     if (conversation?.supports(TASKS_EXTENSION))
       return new BackgroundCall(this.runner, call).run(next);
     if (entry.options.task !== 'required') return next(call);
-    throw Failure.refusal(
-      400,
+    throw refuseWithoutExtension(
       `The tool ${entry.info.name} runs only as a task, and this client does not declare the extension ${TASKS_EXTENSION}. ${NOT_RUN}`,
-      {
-        code: MISSING_CLIENT_CAPABILITY,
-        data: { requiredCapabilities: { extensions: { [TASKS_EXTENSION]: {} } } },
-      },
     );
   }
 }

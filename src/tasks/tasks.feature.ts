@@ -1,12 +1,13 @@
 import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
 import { identityOf, type Caller } from '../authorization/caller.js';
-import { INTERNAL_ERROR } from '../common/failure.js';
+import { INTERNAL_ERROR, type Failure } from '../common/failure.js';
 import { jobOf } from '../interfaces/job.interface.js';
 import { checkNamed } from '../invocation/access.js';
 import type { Step } from '../invocation/call.js';
 import type { Feature, FeatureParts, ProtocolBridge } from '../invocation/feature.interface.js';
 import { BackgroundTasks } from './background-tasks.js';
 import { FollowJob } from './follow-job.step.js';
+import { checkTaskSubscription } from './missing-extension.js';
 import { QueuedJob, type CallTool } from './queued-job.js';
 import { RunInBackground } from './run-in-background.step.js';
 import { TaskRunner } from './runner.js';
@@ -50,6 +51,10 @@ export class TasksFeature implements Feature {
     const job = jobOf(tool.options);
     const cancel = method === 'tasks/cancel' ? job?.cancel : undefined;
     return [tool.info.name, job?.status, cancel].filter((name) => name !== undefined);
+  }
+
+  checkMessage(method: unknown, params: unknown): Failure | undefined {
+    return method === 'subscriptions/listen' ? checkTaskSubscription(params) : undefined;
   }
 
   sdkExtensions(bridge: ProtocolBridge): ServerExtension[] {

@@ -1,5 +1,5 @@
 import { Controller, Get, Header } from '@nestjs/common';
-import { defineResource, defineTool, McpResource } from 'nestjs-mcp-controllers';
+import { defineResource, defineTool, McpResource, McpTool } from 'nestjs-mcp-controllers';
 import { eras, startApp } from '../support/app.js';
 
 const mimeType = 'text/html;profile=mcp-app';
@@ -64,6 +64,31 @@ describe.each(eras)('for a %s client', (era) => {
     ]);
     expect(server.logs.warn).toEqual([]);
   });
+});
+
+it("gives a view's own tool all rows under `resultBudget`, and the model a part", async () => {
+  const rows = Array.from({ length: 2_000 }, (_, id) => ({ id, title: `Issue ${id}` }));
+  @Controller('issues')
+  class IssuesController {
+    @Get() @McpTool({ name: 'list_issues' }) list() {
+      return rows;
+    }
+    @Get('for-view')
+    @McpTool({ name: 'list_issues_for_view', meta: { ui: { visibility: ['app'] } } })
+    listForView() {
+      return this.list();
+    }
+  }
+  const { connect } = await startApp({
+    controllers: [IssuesController],
+    mcp: { resultBudget: true, search: { pinned: ['list_issues_for_view'] } },
+  });
+  const client = await connect();
+  const run = async (name: string): Promise<any> =>
+    (await client.callTool({ name })).structuredContent;
+  expect((await client.listTools()).tools[0].name).toBe('list_issues_for_view');
+  expect(await run('list_issues_for_view')).toEqual({ result: rows });
+  expect(await run('list_issues')).toMatchObject({ next: { name: 'list_issues' } });
 });
 
 it.each([

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Logger } from '@nestjs/common';
 import { defineTool, type McpStore } from 'nestjs-mcp-controllers';
@@ -100,6 +101,28 @@ describeWithPostgres('the PostgreSQL store', () => {
     await sql(`GRANT SELECT, INSERT, UPDATE, DELETE ON ${table} TO limited`);
     closers.push((await startApp({ mcp: { store, tools } })).close);
     expect(await store.records.add('n', 1, MINUTE)).toBe(1);
+  });
+
+  it("works for a role that may only change rows, after the manual's SQL", async () => {
+    const [, migration] = /```sql\n(.*?)```/s.exec(readFileSync('docs/deployment.md', 'utf8'))!;
+    await sql(`CREATE ROLE app LOGIN; ${migration}`);
+    const store = create({ table: 'mcp.store' }, newPool({ user: 'app' }));
+    closers.push((await startApp({ mcp: { store, tools } })).close);
+    await store.records.set('group', 'key', BYTES, MINUTE);
+    expect(await store.records.list('group')).toHaveLength(1);
+    expect(await store.records.add('n', 1, MINUTE)).toBe(1);
+
+    // The manual's table is the one that the store would have made.
+    await sql('CREATE SCHEMA own');
+    await open({ table: 'own.store' });
+    const describeTable = async (schema: string) => [
+      await sql(`SELECT column_name, data_type, is_nullable FROM information_schema.columns
+        WHERE table_schema = '${schema}' ORDER BY 1`),
+      await sql(`SELECT replace(indexdef, '${schema}.', '') FROM pg_indexes
+        WHERE schemaname = '${schema}' ORDER BY 1`),
+      await sql(`SELECT obj_description('${schema}.store'::regclass)`),
+    ];
+    expect(await describeTable('mcp')).toEqual(await describeTable('own'));
   });
 
   it("never takes over a table of the app's", async () => {

@@ -2,6 +2,7 @@ import { McpEvents } from 'nestjs-mcp-controllers';
 import { eventually } from '../production/support.js';
 import { adapters } from '../support/adapters.js';
 import { eras, errorOf, resultOf, startApp } from '../support/app.js';
+import { modern, rpc } from '../support/raw.js';
 import { authorizer, ReportsController, runs } from './reports.js';
 import { connectWithTasks } from './support.js';
 
@@ -61,6 +62,27 @@ describe('a background task', () => {
       expect(runs.has('required')).toBe(false);
     },
   );
+
+  it('cannot be listened to by a client without the extension', async () => {
+    const listen = async (capabilities: object) => {
+      const message = rpc('subscriptions/listen', { notifications: { taskIds: ['a'] } });
+      const { body, headers } = modern(message, { 'x-user': 'ada' }, capabilities);
+      const accept = 'application/json, text/event-stream';
+      return fetch(server.url, {
+        method: 'POST',
+        body: JSON.stringify(body),
+        headers: { accept, 'content-type': 'application/json', ...headers },
+      });
+    };
+    const extensions = { 'io.modelcontextprotocol/tasks': {} };
+    const [refused, accepted] = [await listen({}), await listen({ extensions })];
+    await accepted.body!.cancel();
+    expect([refused.status, accepted.status]).toEqual([400, 200]);
+    expect(await refused.json()).toMatchObject({
+      id: 1,
+      error: { code: -32021 },
+    });
+  });
 
   it("completes with the app's error, hides a crash, and fails for a protocol error", async () => {
     const refused = await ada.ended(await ada.start('required'));
