@@ -17,7 +17,9 @@ import { EntryBuilder } from './entry-builder.js';
 import { applyResultOptions } from './result-options.js';
 import { RuleTools } from './rules/rule-tools.js';
 import { findWarnings } from './warnings/find-warnings.js';
+import { findSkippedMiddleware } from './warnings/skipped-middleware.js';
 import { findUncoveredHandlers } from './warnings/uncovered-handlers.js';
+import { findGuardHeaders, mergeHeaderWarnings } from './warnings/unsent-headers.js';
 
 export interface PlannedServer {
   readonly settings: Settings;
@@ -53,12 +55,14 @@ export async function planBoot(
     const warnings = [
       ...findWarnings(catalog, settings),
       ...findUncoveredHandlers(catalog, settings, app),
+      ...findGuardHeaders(catalog, app),
+      ...findSkippedMiddleware(settings, authorizers, app),
     ];
     for (const found of featureChecks.map((check) => check(catalog, settings))) {
       problems.push(...(found.problems ?? []));
       warnings.push(...(found.warnings ?? []));
     }
-    catalogs.set(settings.id, { ...catalog, warnings });
+    catalogs.set(settings.id, { ...catalog, warnings: mergeHeaderWarnings(warnings) });
     problems.push(...checkAccess(settings, authorizers));
   }
   return { catalogs, problems };

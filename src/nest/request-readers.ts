@@ -14,7 +14,7 @@ export interface RequestReaders {
   readonly requestCode: string | undefined;
   /** The method's source with `@Headers()` renamed to `req.headers`, and with `@Res()` to `res`. */
   readonly otherCode: readonly string[];
-  /** The source of each custom parameter decorator on the method. */
+  /** The source of each custom parameter decorator on the method. See `readDecoratorCode`. */
   readonly decoratorCode: readonly string[];
   /**
    * Whether this is the list route of `@dataui/crud`. That library documents the route's query only
@@ -49,12 +49,22 @@ export function requestReadersOf(type: Type, methodName: string): RequestReaders
       ...readCode(RouteParamtypes.HEADERS, 'req.headers'),
       ...readCode(RouteParamtypes.RESPONSE, 'res'),
     ],
-    decoratorCode: Object.values(recorded).flatMap(({ factory }) =>
-      factory ? String(factory) : [],
+    decoratorCode: Object.values(recorded).flatMap(({ factory, data }) =>
+      factory ? readDecoratorCode(factory, data) : [],
     ),
     isCrudList: Reflect.getMetadata('NESTJSX_ACTION_NAME_METADATA', method) === 'Read-All',
     contract: contract?.appRoute ?? contract,
   };
+}
+
+/**
+ * A decorator's source, with each key that is known written as a property: `request['query']` as
+ * `request.query`, and so `request[part]` too if the decorator was given `'query'` as `part`.
+ */
+function readDecoratorCode(factory: () => unknown, data: unknown): string {
+  const code = codeWithParameter(factory, 0, 'data');
+  const given = typeof data === 'string' ? code.replaceAll('[data]', () => `['${data}']`) : code;
+  return given.replace(/(?<=[\w)])\[(['"])(\w+)\1\]/g, '.$2');
 }
 
 /** The media types in `@ApiConsumes()`: the method's, or else its class's. */

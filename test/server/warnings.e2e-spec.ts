@@ -14,7 +14,7 @@ it('logs one line for each kind of warning, with a count, a few names and the fi
   const { logs } = await startApp({ controllers, mcp: { tools } });
   expect(logs.warn).toEqual([
     expect.stringMatching(
-      /^5 MCP tools, save_a \(A\.save\), save_b .*, save_c .* and 2 more: .*Use a DTO class.*inspect/,
+      /^5 MCP tools, save_a \(A\.save\), save_b .*, save_c .* and 2 more: .*use a DTO class.*inspect/,
     ),
     expect.stringMatching(/^5 MCP tools, .*Set `sessions: true`/),
   ]);

@@ -24,6 +24,14 @@ const readsOf = (place: string): { inDecorator: RegExp; inHandler: RegExp } => (
   inHandler: new RegExp(`\\breq\\.${place}\\b`),
 });
 const READS = { query: readsOf('query'), body: readsOf('body') };
+/** `request[part]`, but not `request[USER_KEY]` or `request[constants.userKey]`. */
+const READS_COMPUTED_PART = /(?:\b(?:req|request)|getRequest\(\))\[(?:[a-z]\w*|data\.\w+)\]/;
+
+/** Code that takes the query out of the URL itself, as nestia's `@TypedQuery()` does. */
+const parsesUrl = (code: string): boolean =>
+  /(?:\b(?:req|request|raw)|getRequest\(\))\.(?:url|originalUrl)\b|\{[\w\s,]*\burl\b[\w\s,]*\}\s*=/.test(
+    code,
+  ) && /SearchParams|\.(?:search|query)\b|\bparse\w*\)?\(|['"]\?['"]/i.test(code);
 
 /** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
 export function warnOfUnsendable(
@@ -41,8 +49,10 @@ export function warnOfUnsendable(
     if (place === 'query' && readers.isCrudList) return '@Crud()';
     if (contract) return isSchema(contract[place]) ? 'a ts-rest contract' : undefined;
     const { inDecorator, inHandler } = READS[place];
-    if (decoratorCode.some((code) => inDecorator.test(code))) return 'a custom decorator';
-    return inHandler.test(requestCode) ? '@Req()' : undefined;
+    const reads = (code: string, pattern: RegExp): boolean =>
+      pattern.test(code) || (place === 'query' && parsesUrl(code));
+    if (decoratorCode.some((code) => reads(code, inDecorator))) return 'a custom decorator';
+    return reads(requestCode, inHandler) ? '@Req()' : undefined;
   };
   for (const place of ['query', 'body'] as const) {
     const canHaveIt = place === 'query' || !/^(GET|HEAD)$/.test(route!.method);
@@ -51,6 +61,14 @@ export function warnOfUnsendable(
     warn(
       `unsent-${place}`,
       `it reads the ${place} through ${reader}, and the tool has no argument for it. Describe it with \`${place}\`.`,
+    );
+  }
+
+  const hasArguments = shapes.has('query') || shapes.has('body');
+  if (!hasArguments && decoratorCode.some((code) => READS_COMPUTED_PART.test(code))) {
+    warn(
+      'unsent-part',
+      'a custom decorator reads a part of the request by a computed name, and the tool has no argument for it. If that part is the query or the body, describe it with `query` or `body`.',
     );
   }
 
@@ -83,6 +101,16 @@ export function warnOfUnsendable(
   }
 }
 
+export const UNSENT_HEADER = 'unsent-header ';
+
+/** Each header is a kind of warning of its own, since each has its own fix. */
+export const describeUnsentHeader = (name: string): { kind: string; text: string } => ({
+  kind: UNSENT_HEADER + name.toLowerCase(),
+  text:
+    `it needs the header ${name}, which no argument sets. Add \`headers: ['${name}']\`, unless ` +
+    'the client sends it, or the authorizer or `credentials()` supplies it.',
+});
+
 /** ts-rest marks "no body" with a symbol or with null. */
 const isSchema = (value: unknown): boolean => !!value && typeof value !== 'symbol';
 
@@ -108,9 +136,7 @@ function warnOfHeaders(
     // Credentials and the like are the caller's to send.
     if (handled.has(name.toLowerCase()) || whyNoArgument(name)) continue;
     handled.add(name.toLowerCase());
-    warn(
-      'unsent-header',
-      `it needs the header ${name}, which no argument sets. Add \`headers: ['${name}']\`.`,
-    );
+    const { kind, text } = describeUnsentHeader(name);
+    warn(kind, text);
   }
 }

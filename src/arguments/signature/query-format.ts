@@ -1,5 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
+import { unwrap } from '../../schema/dto/swagger.metadata.js';
 import type { QueryFormat, QueryStyle } from '../binding/binding.interface.js';
 import type { Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
@@ -29,12 +30,11 @@ export function readQueryFormat(
     if (separator) separators.set(key, separator);
   }
 
-  const styles = new Map<string, QueryStyle>();
+  const styles = readSharedStyles(documented, shapes);
   // Swagger makes a parameter of each property of a class that stands for the whole query.
   const properties = [...own.filter(({ key }) => !key), ...documented.filter(({ name }) => !name)]
-    .flatMap(({ type }) =>
-      typeof type === 'function' ? [...documentedProperties(type as Type)] : [],
-    )
+    .map(({ type }) => unwrap(type))
+    .flatMap((type) => (typeof type === 'function' ? [...documentedProperties(type as Type)] : []))
     .map(([name, options]): SwaggerOptions => ({ ...options, name: options.name ?? name }));
   for (const options of [...properties, ...documented]) {
     const style = documentedStyle(options);
@@ -51,6 +51,22 @@ export function readQueryFormat(
 
   warnOfUnreadObjects(own, shapes, context);
   return { style: options.queryStyle, isNested, separators, styles };
+}
+
+/** The style of an `@ApiQuery()` that has no name holds for each field of the query. */
+function readSharedStyles(
+  documented: readonly SwaggerOptions[],
+  shapes: PlaceShapes,
+): Map<string, QueryStyle> {
+  const style = documented.flatMap((one) => (!one.name && documentedStyle(one)) || []).at(-1);
+  if (!style || style.kind === 'json') return new Map();
+  const fields = (shapes.get('query')?.object?.content.fields ?? []).filter(
+    ({ name, shape }) =>
+      !documented.some((one) => one.name === name) &&
+      // OpenAPI has `deepObject` only for objects, and only the other styles for plain lists.
+      ((shape.items ?? shape).type === 'object') === (style.kind === 'brackets'),
+  );
+  return new Map(fields.map(({ name }) => [name, style]));
 }
 
 /** Apps often name a class in `@ApiQuery()` that stands for the whole query, and not for one key. */

@@ -1,10 +1,9 @@
 import { nameOf } from '../../common/classes.js';
-import { PRIVATE_PATH } from '../../dispatch/handler-marks.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
 import { guardsOf } from '../../nest/metadata.js';
-import { appWidePath } from '../../nest/routes.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning, CheckedCatalog, Entry } from '../catalog.interface.js';
+import { isAppWide } from './middleware-paths.js';
 
 /** Guards that do not authenticate: rate limiters, and the one that sets up nestjs-cls. */
 export const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;
@@ -20,11 +19,7 @@ export function findUncoveredHandlers(
   { config, middlewarePaths = [] }: AppView,
 ): BootWarning[] {
   if (!allowUnauthenticated) return [];
-  const isAppWide = (path: string): boolean => {
-    const stem = /^[\w/-]*/.exec(path)![0].replace(/\/$/, '');
-    return appWidePath(config, PRIVATE_PATH).startsWith(`${stem}/`);
-  };
-  if (middlewarePaths.every(isAppWide)) return [];
+  if (middlewarePaths.every((path) => isAppWide(path, config))) return [];
 
   const hasGuard = ({ target: { route } }: Entry): boolean =>
     config.getGlobalRequestGuards().length > 0 ||

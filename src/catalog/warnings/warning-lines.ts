@@ -5,7 +5,7 @@ const NAMES_SHOWN = 3;
 const SKIPPED_SHOWN = 10;
 const SEE_ALL = '`nestjs-mcp inspect` lists them all.';
 
-function someOf(names: readonly string[], shown = NAMES_SHOWN): string {
+export function listSome(names: readonly string[], shown = NAMES_SHOWN): string {
   const more = names.length - shown;
   return names.slice(0, shown).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
@@ -15,7 +15,7 @@ function lineOf(warnings: readonly BootWarning[]): string {
   if (!entry) return warnings.map((one) => one.text).join(' ');
   const names = [...new Set(warnings.map(({ entry: one }) => `${one!.info.name} (${one!.label})`))];
   const subject = names.length === 1 ? `MCP ${entry.kind}` : `${names.length} MCP ${entry.kind}s,`;
-  const line = `${subject} ${someOf(names)}: `;
+  const line = `${subject} ${listSome(names)}: `;
   if (warnings.length === 1) return line + text;
   const isSame = warnings.every((one) => one.text === text);
   return `${line}${isSame ? '' : `${warnings.length} warnings like this first one: `}${text} ${SEE_ALL}`;
@@ -25,7 +25,7 @@ function skippedLine(skipped: readonly SkippedRoute[]): string {
   const labels = skipped.map(({ route }) => `${route.type.name}.${route.methodName}`);
   const { reason } = skipped[0]!;
   if (skipped.length === 1) return `routeTools() skipped ${labels[0]}: ${reason}`;
-  return `routeTools() skipped ${skipped.length} routes that cannot be tools: ${someOf(labels, SKIPPED_SHOWN)}. Of ${labels[0]}: ${reason} ${SEE_ALL}`;
+  return `routeTools() skipped ${skipped.length} routes that cannot be tools: ${listSome(labels, SKIPPED_SHOWN)}. Of ${labels[0]}: ${reason} ${SEE_ALL}`;
 }
 
 /**

@@ -8,7 +8,7 @@ import type { ClassReader, DtoContext } from './dto-context.interface.js';
 import { shapeOfSwagger } from './swagger.metadata.js';
 import { transformsOf, type TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
-import { shapeOfValidators, type Validator } from './validator.metadata.js';
+import { shapeOfValidators, validatorsOf, type Validator } from './validator.metadata.js';
 
 /** Everything that was recorded about one property of a class. */
 export interface PropertyFacts {
@@ -62,7 +62,8 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
   let shape = shapeOfType(design, readClass);
   if (!shape.type && !shape.types) shape = shapeOfInitial(initial);
   const declaredType = shape.type ?? shape.types?.[0];
-  if (swagger) shape = overlay(shape, shapeOfSwagger(swagger, readClass, [owner]));
+  if (swagger)
+    shape = overlay(shape, shapeOfSwagger(withoutCopiedPattern(facts), readClass, [owner]));
 
   const forEach = validators.filter(({ each }) => each);
   const forWhole = validators.filter(({ each }) => !each);
@@ -86,6 +87,14 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
   } else shape = refine(shape);
 
   return withoutDeepUniqueness(withRules(shape, whole));
+}
+
+/** Swagger's CLI plugin copies the pattern of `@Matches()` without its flags, so the copy is wrong. */
+function withoutCopiedPattern({ owner, property, swagger = {} }: PropertyFacts): SwaggerOptions {
+  const isCopy =
+    swagger.pattern !== undefined &&
+    validatorsOf(owner).some((one) => one.propertyName === property && one.name === 'matches');
+  return isCopy ? { ...swagger, pattern: undefined } : swagger;
 }
 
 /** Clears the fields that describe a list as a whole, so that its elements do not repeat them. */

@@ -6,6 +6,16 @@ import { overlay } from '../combine-shapes.js';
 import type { Direction, Shape } from '../shape.js';
 import { validatorsOf } from './validator.metadata.js';
 
+const TEXT: Shape = { type: 'string' };
+
+/** MongoDB's values, by their `_bsontype`. Some are written as objects, but all are read from text. */
+const BSON_VALUES = new Map<unknown, Record<Direction, Shape>>([
+  ['ObjectId', { input: TEXT, output: TEXT }],
+  ['ObjectID', { input: TEXT, output: TEXT }],
+  ['Decimal128', { input: TEXT, output: {} }],
+  ['Long', { input: TEXT, output: {} }],
+]);
+
 /**
  * The shape of a class that is serialised as one value, such as `Decimal`, `ObjectId` or `bigint`.
  * It is `undefined` for any other class.
@@ -15,18 +25,31 @@ export function shapeOfValueClass(type: Type, direction: Direction): Shape | und
   // JSON has no bigint, so each app chooses between its digits as text and a number.
   if (type.name === 'BigInt')
     return isInput ? { type: 'integer' } : { types: ['string', 'integer'] };
+  const bson = BSON_VALUES.get(type.prototype._bsontype ?? findMongooseName(type));
+  if (bson) return bson[direction];
   if (typeof type.prototype.toJSON !== 'function') return undefined;
   // An entity may have `toJSON()` too, to apply `@Exclude()`.
   if (validatorsOf(type).length > 0 || documentedProperties(type).size > 0) return undefined;
-  let sample: unknown;
-  try {
-    sample = (new type(1) as { toJSON(): unknown }).toJSON();
-  } catch {
-    return isInput ? undefined : {};
-  }
-  if (typeof sample === 'string') return { type: 'string' };
-  return typeof sample === 'number' ? { type: 'number' } : undefined;
+  const sample = createSample(type);
+  if (!sample) return isInput ? undefined : {};
+  if (typeof sample.json === 'string') return { type: 'string' };
+  return typeof sample.json === 'number' ? { type: 'number' } : undefined;
 }
+
+/** What an instance becomes in JSON, if a simple argument or none can construct one. */
+function createSample(type: Type): { json: unknown } | undefined {
+  for (const args of [[1], ['1'], []]) {
+    try {
+      return { json: (new type(...args) as { toJSON(): unknown }).toJSON() };
+    } catch {
+      // The constructor may take the next one.
+    }
+  }
+  return undefined;
+}
+
+/** Apps often declare an id as Mongoose's `Schema.Types.ObjectId`, and mean `Types.ObjectId`. */
+const findMongooseName = (type: Type): unknown => (type as { schemaName?: unknown }).schemaName;
 
 /** Database drivers give these as text, whatever type the entity declares. */
 const TEXT_COLUMNS = new Set<unknown>([

@@ -3,6 +3,7 @@ import { discriminated, intersect, overlay, unite } from '../combine-shapes.js';
 import { matching } from '../pattern.js';
 import {
   ObjectShape,
+  oneOfEnum,
   oneOfValues,
   type Field,
   type JsonType,
@@ -82,6 +83,7 @@ function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): 
   const shape: Shape = {
     ...(types.length > 1 ? { types } : { type: types[0] ?? type }),
     ...oneOfValues(values),
+    labels: readEnumNames(node),
     keywords: readKeywords(node),
     description: typeof node.description === 'string' ? node.description : undefined,
     nullable: isNullable || undefined,
@@ -94,6 +96,19 @@ function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): 
   // Libraries add a long pattern to a standard format, which tells a model nothing more.
   const hasPattern = typeof node.pattern === 'string' && !STANDARD_FORMATS.has(node.format);
   return hasPattern ? overlay(shape, matching(node.pattern as string)) : shape;
+}
+
+/** OpenAPI's two conventions for the names of an enum's members, in the order of `enum`. */
+function readEnumNames(node: Node): Shape['labels'] {
+  const names = listOf(node['x-enumNames'] ?? node['x-enum-varnames']);
+  if (names.length === 0 || names.length !== listOf(node.enum).length) return undefined;
+  return new Map(listOf(node.enum).map((value, at) => [value, String(names[at])]));
+}
+
+/** Records what a TypeScript enum calls the values of a node, for `readJsonSchema`. */
+export function addEnumNames(node: Record<string, unknown>, members: object): void {
+  const { labels } = oneOfEnum(members);
+  node['x-enumNames'] = listOf(node.enum).map((value) => labels?.get(value) ?? value);
 }
 
 function readKeywords(node: Node): Record<string, unknown> {

@@ -1,4 +1,5 @@
 import { loadPeer } from '../../common/load-peer.js';
+import { addEnumNames } from '../json/read-json-schema.js';
 import type { Converter } from './converter.interface.js';
 
 const OPTIONAL = new Set<unknown>(['optional', 'exact_optional', 'nullish', 'undefinedable']);
@@ -25,10 +26,13 @@ export const valibotConverter: Converter = {
         const description = `${jsonSchema.description ?? ''} ${note}`.trim();
         return { ...jsonSchema, pattern: undefined, description };
       },
-      overrideSchema: ({ valibotSchema }) =>
-        valibotSchema.type === 'date' && direction === 'output'
-          ? { type: 'string', format: 'date-time' }
-          : undefined,
+      overrideSchema({ valibotSchema: node, jsonSchema }) {
+        if (node.type === 'custom') return jsonSchema;
+        if (node.type === 'enum' && 'enum' in node)
+          addEnumNames(jsonSchema as Record<string, unknown>, node.enum as object);
+        const isDateInResult = node.type === 'date' && direction === 'output';
+        return isDateInResult ? { type: 'string', format: 'date-time' } : undefined;
+      },
     });
   },
 };

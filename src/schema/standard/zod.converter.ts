@@ -1,4 +1,5 @@
 import { ANNOTATIONS } from '../json/keywords.js';
+import { addEnumNames } from '../json/read-json-schema.js';
 import { isPortablePattern } from '../pattern.js';
 import type { Converter } from './converter.interface.js';
 
@@ -7,6 +8,8 @@ interface ZodNode {
   readonly '~standard': { readonly jsonSchema?: { input(options: object): object } };
   readonly _zod: {
     readonly optin?: string;
+    /** `z.instanceof()` is a `z.custom()` that has a `Class` here. */
+    readonly bag: { readonly Class?: unknown };
     readonly version: { readonly major: number; readonly minor: number; readonly patch: number };
     readonly def: {
       readonly type: string;
@@ -15,6 +18,10 @@ interface ZodNode {
       readonly out?: ZodNode;
       /** Only a codec has this. */
       readonly reverseTransform?: unknown;
+      readonly innerType?: ZodNode;
+      readonly shape?: Readonly<Record<string, ZodNode>>;
+      readonly options?: readonly ZodNode[];
+      readonly entries?: object;
       readonly pattern?: RegExp;
       readonly checks?: readonly ZodNode[];
     };
@@ -26,7 +33,14 @@ interface Visit {
   readonly jsonSchema: Record<string, unknown>;
 }
 
-const NOT_JSON = new Set(['bigint', 'custom', 'date', 'function', 'map', 'nan', 'set', 'symbol']);
+const NOT_JSON = new Set(['bigint', 'date', 'function', 'map', 'nan', 'set', 'symbol']);
+
+/** A plain `z.custom()` may accept any JSON value, so it is published with no type. */
+const isNotJson = ({ _zod: { def, bag } }: ZodNode): boolean =>
+  def.type === 'custom' ? Boolean(bag.Class) : NOT_JSON.has(def.type) && !def.coerce;
+
+const unwrap = (node: ZodNode): ZodNode =>
+  node._zod.def.innerType ? unwrap(node._zod.def.innerType) : node;
 
 export const zodConverter: Converter = {
   isOptional: (schema) => (schema as Partial<ZodNode>)._zod?.optin !== undefined,
@@ -34,25 +48,50 @@ export const zodConverter: Converter = {
   convert(schema, reading, standard) {
     refuseUnconvertible(schema as ZodNode);
     const unreachable = new Set<ZodNode>();
-    const preprocessed = new Set<ZodNode | undefined>();
+    // Those that a call never has to send, or that `z.preprocess()` makes from JSON.
+    const avoidable = new Set<ZodNode | undefined>();
     const override = ({ zodSchema, jsonSchema }: Visit): void => {
       const { def } = zodSchema._zod;
       if (def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
       if (def.type === 'bigint' && def.coerce) jsonSchema.type = 'string';
-      if (NOT_JSON.has(def.type) && !def.coerce) unreachable.add(zodSchema);
-      if (def.in?._zod.def.type === 'transform') preprocessed.add(def.out);
+      if (def.entries) addEnumNames(jsonSchema, def.entries);
+      if (isNotJson(zodSchema)) unreachable.add(zodSchema);
+      if (def.in?._zod.def.type === 'transform') avoidable.add(def.out && unwrap(def.out));
+      if (reading === 'input')
+        for (const node of leaveOutUnsendable(zodSchema, jsonSchema)) avoidable.add(node);
       describeFlaggedPatterns(zodSchema, jsonSchema);
       if (def.reverseTransform && reading === 'unparsed') admitEncoded(def.in, jsonSchema);
     };
     const converted = standard({ unrepresentable: 'any', override });
 
-    const blocker = [...unreachable].find((node) => !preprocessed.has(node));
+    const blocker = [...unreachable].find((node) => !avoidable.has(node));
     if (blocker && reading === 'input') {
       throw new Error(`JSON cannot hold a value of the type ${blocker._zod.def.type}`);
     }
     return converted;
   },
 };
+
+/**
+ * Removes the optional fields and the members of a union that JSON cannot hold, such as
+ * `z.date().optional()`, and gives them. The route works without them.
+ */
+function leaveOutUnsendable({ _zod: { def } }: ZodNode, jsonSchema: Record<string, unknown>) {
+  const { properties, anyOf } = jsonSchema as {
+    properties?: Visit['jsonSchema'];
+    anyOf?: unknown[];
+  };
+  const members = def.options?.map(unwrap) ?? [];
+  if (anyOf?.length === members.length && !members.every(isNotJson)) {
+    jsonSchema.anyOf = anyOf.filter((_, at) => !isNotJson(members[at]!));
+    return members.filter(isNotJson);
+  }
+  const fields = Object.entries(def.shape ?? {}).filter(
+    ([, field]) => field._zod.optin !== undefined && isNotJson(unwrap(field)),
+  );
+  for (const [name] of fields) delete properties?.[name];
+  return fields.map(([, field]) => unwrap(field));
+}
 
 function refuseUnconvertible(schema: ZodNode): void {
   if (schema['~standard'].jsonSchema) return;
