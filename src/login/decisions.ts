@@ -4,12 +4,15 @@ import { UNSPENT } from './oauth/storage.js';
 
 const REMEMBERED_MS = 24 * 60 * 60_000;
 /** As long as a code lasts. */
-const WAY_BACK_MS = 60_000;
+const CALLBACK_MS = 60_000;
 const CLICK_MS = 3000;
 /** How long a client gets to redeem a code that may have reached it already. */
 const REDEEM = { checks: 10, everyMs: 150 };
 
-/** What became of each authorization, by its id, for a double click, Back and a second tab. */
+/**
+ * Remembers how each authorization ended, by its id. oidc-provider forgets it at once, but a double
+ * click, Back or a second tab still asks for its page.
+ */
 export class Decisions {
   constructor(private readonly records: SealedRecords) {}
 
@@ -26,17 +29,20 @@ export class Decisions {
     return this.records.get('decisions', uid);
   }
 
-  /** `url` is the client's, with the code or the refusal. */
-  noteWayBack(uid: string, url: string): Promise<void> {
-    return this.records.set('ways back', uid, url, WAY_BACK_MS);
+  /** `url` is the client's redirect URI, with the code or the refusal in its query. */
+  noteCallback(uid: string, url: string): Promise<void> {
+    return this.records.set('callbacks', uid, url, CALLBACK_MS);
   }
 
-  /** The way back, unless the client has redeemed its code: a second use would end the connection. */
-  async findUnusedWayBack(uid: string): Promise<string | undefined> {
+  /**
+   * A second click may have cancelled the browser's redirect to the client, so it must be sent there
+   * again. Not if the client has redeemed the code, though: a second use would end the connection.
+   */
+  async findUnusedCallback(uid: string): Promise<string | undefined> {
     let url: string | undefined;
     for (let check = 0; check < REDEEM.checks; check++) {
       await sleep(REDEEM.everyMs);
-      url ??= await this.records.get<string>('ways back', uid);
+      url ??= await this.records.get<string>('callbacks', uid);
       const code = url && new URL(url).searchParams.get('code');
       if (url && !code) return url;
       if (code && !(await this.records.get(UNSPENT, code))) return undefined;
@@ -44,7 +50,7 @@ export class Decisions {
     return url;
   }
 
-  /** For a lock-out, which lasts longer than the authorization does. */
+  /** A lock-out outlasts the authorization, so keep a URL at which the user can start again. */
   noteRestart(uid: string, url: string): Promise<void> {
     return this.records.set('restarts', uid, url, REMEMBERED_MS);
   }

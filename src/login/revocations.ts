@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { SealedRecords } from '../store/sealed-records.js';
 
 /**
- * Each `revoke()` leaves a new random mark. A sign-in notes the mark that it found, and holds only
- * while that is the newest. So a revocation also reaches a sign-in that still waits at consent, and
- * a connection that the store no longer lists. A mark, unlike a time, needs no clocks to agree.
+ * Each `revoke()` stores a new random value, its mark. A sign-in copies the current mark, and is
+ * valid only until the mark changes. So a revocation also reaches a sign-in that still waits at
+ * consent, and a connection that the store no longer lists. Unlike a time, a mark does not depend
+ * on the replicas' clocks.
  */
 export class Revocations {
   /** `ttlMs` is the longest that anything issued before a mark can go unused. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { HttpException, Injectable } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { toNetwork } from '../../src/login/addresses.js';
@@ -76,6 +77,18 @@ describe('the forms', () => {
     await browser.request(page.url, { method: 'POST', body });
     const { url } = await browser.submit(consent, { decision: 'allow' });
     expect((await redeem(url.searchParams.get('code'))).status).toBe(200);
+  });
+
+  it("keep the next page's buttons back until a double click is over", async () => {
+    const { browser, page } = await site.begin();
+    const consent = await browser.submit(page, ada);
+    const agents = await browser.submit(await browser.open(`${site.issuer}/agents`), ada);
+    browser.headers = { 'sec-fetch-user': '?1' };
+    for (const { url } of [consent, agents]) {
+      const answer = browser.open(url);
+      expect(await Promise.race([answer, sleep(400, 'held back')])).toBe('held back');
+      expect((await answer).text).toContain('ada@acme.example');
+    }
   });
 
   it('expire after 15 minutes', async () => {

@@ -5,7 +5,7 @@ import { CLIENT_AUTH_METHODS, CLIENT_KEY_ALGORITHMS } from './discovery.js';
 
 const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
-// The rest is dropped. A `scope` would keep the client from asking for more later, and a
+// Every other key of a client's metadata is dropped. A `scope` would keep the client from asking for more later, and a
 // `sector_identifier_uri` would be fetched.
 const KEPT =
   /^(?:client_(?:id|id_issued_at|secret|secret_expires_at|name)|redirect_uris|(?:grant|response)_types|token_endpoint_auth_.*|jwks(?:_uri)?)$/;
@@ -48,7 +48,7 @@ export function clientMetadataRules(
         'redirect_uris must be https, on localhost, or of a scheme in `login.redirectSchemes`',
       );
     }
-    // Only a native client may come back on another port of localhost, and few say what they are.
+    // Only a native client may vary its localhost port, and few clients declare their type.
     const isWeb = uris.every(({ protocol }) => protocol === 'https:');
     metadata.application_type = isWeb ? 'web' : 'native';
     metadata.response_modes = ['query'];
@@ -61,7 +61,7 @@ export function clientMetadataRules(
     clientAuthMethods: [...CLIENT_AUTH_METHODS],
     enabledJWA: { clientAuthSigningAlgValues: ['HS256', ...CLIENT_KEY_ALGORITHMS] },
     clientDefaults: { grant_types: GRANT_TYPES, id_token_signed_response_alg: 'EdDSA' },
-    // Its one hook that sees a client's whole metadata ahead of its own checks.
+    // This is oidc-provider's only hook that sees a client's whole metadata before it is validated.
     extraClientMetadata: {
       properties: ['application_type'],
       validator: (_context, _key, _value, metadata) => tidy(metadata),

@@ -47,7 +47,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
     pkce: { required: () => true },
     ...configureTokens(parts),
     ...clientMetadataRules(oidc, settings.redirectSchemes),
-    // It insists on a key. Tokens are opaque and there are no ID tokens, so this one signs nothing.
+    // oidc-provider requires a key. Tokens are opaque and there are no ID tokens, so this one signs nothing.
     jwks: { keys: [generateKeyPairSync('ed25519').privateKey.export({ format: 'jwk' })] },
     fetch: (url, options) =>
       fetchForClient(oidc, new URL(url as string), options?.signal ?? undefined),
@@ -56,7 +56,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
       jwks_uri: LIMITS.fetchedBytes,
     },
   });
-  // Its URLs, and whether cookies are Secure, must not depend on a request's headers.
+  // The provider's URLs, and whether cookies are Secure, must not depend on a request's headers.
   Object.defineProperties(provider.request, {
     protocol: { value: issuer.protocol.slice(0, -1) },
     host: { value: issuer.host },
@@ -146,20 +146,23 @@ const configureLifetimes = (settings: LoginSettings): Configuration['ttl'] => ({
   Session: 1,
 });
 
-/** A host sends its user to sign in again only when a refresh fails, not after a second 401. */
+/**
+ * Refuses the refresh for a user whom the app no longer admits. A host sends its user to sign in
+ * again only when a refresh fails, so with a fresh token it would just keep getting 401.
+ */
 async function mayRefresh(
   context: KoaContextWithOIDC,
   { connections, credentials, rates, loginFor }: LoginParts,
 ): Promise<boolean> {
   const connection = await connections.find(context.oidc.entities.Grant!.jti);
   if (!connection) return false;
-  // Each spent token is remembered, in order to notice its reuse.
+  // Limited because each spent token stays in the store, so that its reuse can be noticed.
   if (!(await rates.allows('refreshesOfConnection', connection.id))) throw new RateLimitError();
   try {
     return Boolean(await credentials.askAgain(await loginFor(context.req), connection));
   } catch (error) {
     if (isThrottled(error)) throw error;
-    // The new token opens nothing by itself: each request with it asks again.
+    // Allowing the refresh is safe: each request with the new token calls `credentials()` again.
     logError('McpLogin.credentials() failed during a refresh', error);
     return true;
   }

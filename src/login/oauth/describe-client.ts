@@ -7,7 +7,7 @@ const MAX_NAME = 80;
 const INVISIBLE = /(?!(?<=[^\p{C}\p{ASCII}])[\u200c-\u200d])\p{C}|(?<=\p{M}{3})\p{M}/gu;
 
 /** The name is the client's own text. It may not reorder the page, or push the rest out of view. */
-function nameOf({ clientName = '' }: Client): string {
+function cleanName({ clientName = '' }: Client): string {
   const visible = clientName.replace(/\s+/g, ' ').replace(INVISIBLE, '');
   const name = visible.trim() || 'An unnamed application';
   const characters = Array.from(name);
@@ -18,7 +18,7 @@ export function describeClient(client: Client, redirectUri: string): McpLoginCli
   const { protocol, host, hostname } = new URL(redirectUri);
   const isWeb = protocol === 'https:' || protocol === 'http:';
   return {
-    name: nameOf(client),
+    name: cleanName(client),
     host: URL.canParse(client.clientId) ? new URL(client.clientId).host : undefined,
     returnsTo: isWeb ? host : `${protocol}//${host}`,
     isLocal: !isWeb || isLoopback(hostname),

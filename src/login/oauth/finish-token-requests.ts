@@ -27,7 +27,7 @@ export function finishTokenRequests(parts: LoginParts): Middleware {
     if (!code) body.refresh_token = await rotate(jti, grantId!, parts);
     if (code ? await records.take(UNSPENT, jti) : body.refresh_token) return;
 
-    // Two parties hold it, and there is no telling which one is the thief.
+    // It was used before, so someone has stolen it. We cannot tell which of the two users that is.
     await connections.end(grantId!);
     context.status = 400;
     context.body = { error: 'invalid_grant', error_description: 'it has been used already' };
@@ -42,7 +42,8 @@ async function rotate(
 ): Promise<string | undefined> {
   // Derived, so that replicas that refresh at once agree on it. No client knows a connection's id.
   const successor = sign(connectionId, token);
-  // In this order, since the lines below write the two in the other.
+  // A parallel refresh writes SPENT_AT and then deletes UNSPENT. Reading them in the opposite order
+  // means that we always see at least one of the two.
   const isUnspent = await records.get(UNSPENT, token);
   const spentAt = await records.get<number>(SPENT_AT, token);
   if (spentAt !== undefined) return Date.now() - spentAt <= GRACE_MS ? successor : undefined;
@@ -59,6 +60,7 @@ async function rotate(
   return successor;
 }
 
+/** Getting tokens extends the life of the connection, and of the client's registration. */
 async function keepAlive(
   { oidc }: KoaContextWithOIDC,
   connectionId: string,

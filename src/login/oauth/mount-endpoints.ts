@@ -21,7 +21,7 @@ export function mountEndpoints(
   ]);
   const resume = `${base}${ROUTES.authorization}/`;
 
-  function providerUrlOf({ url = '' }: IncomingMessage): string | undefined {
+  function toProviderUrl({ url = '' }: IncomingMessage): string | undefined {
     if (!url.startsWith(base) && !url.startsWith(DISCOVERY)) return undefined;
     if (url.startsWith(resume)) return publicBase + url.slice(base.length);
     const [path = ''] = url.split('?', 1);
@@ -30,9 +30,9 @@ export function mountEndpoints(
 
   const serve = provider.callback();
   platform.answerFirst(
-    (request) => providerUrlOf(request) !== undefined && !dispatchOf(request),
+    (request) => toProviderUrl(request) !== undefined && !dispatchOf(request),
     (request, response) => {
-      const url = providerUrlOf(request)!;
+      const url = toProviderUrl(request)!;
       if (!url.startsWith(publicBase + ROUTES.authorization)) {
         // For hosts that run in a web page. These endpoints read no cookie.
         response.setHeader('access-control-allow-origin', '*');
@@ -42,7 +42,7 @@ export function mountEndpoints(
         response.statusCode = 204;
         return void response.end();
       }
-      // It would take a difference between the two for the path at which it is mounted.
+      // oidc-provider would read any difference between `originalUrl` and `url` as a mount path.
       void serve(Object.assign(request, { url, originalUrl: undefined }), response);
     },
   );

@@ -13,7 +13,7 @@ export const SESSION_COOKIE = 'mcp_no_session';
 /** Holds the id of the authorization that this browser began. */
 export const SIGN_IN_COOKIE = 'mcp_sign_in';
 
-/** Counts what anyone may ask for, and turns an OpenID provider's habits into plain OAuth. */
+/** Rate-limits the endpoints that anyone may call, and makes oidc-provider speak plain OAuth. */
 export function shapeRequests({ settings, rates, records }: LoginParts): Middleware {
   const base = new URL(settings.issuer).pathname;
   return async (context, next) => {
@@ -22,7 +22,7 @@ export function shapeRequests({ settings, rates, records }: LoginParts): Middlew
     if (isRegistration) await limitByAddress(context, rates, 'registrationsFromAddress');
     if (route === ROUTES.authorization) {
       await limitByAddress(context, rates, 'authorizationsFromAddress');
-      settleScopes(context, settings);
+      normalizeScopes(context, settings);
     }
 
     await next();
@@ -32,12 +32,12 @@ export function shapeRequests({ settings, rates, records }: LoginParts): Middlew
       context.body = describeIssuer(settings);
     if (isRegistration && context.status !== 201)
       await rates.giveBack('registrationsFromAddress', rates.addressFor(context.req));
-    if (context.oidc?.route === 'resume') await followUpResume(context, records, settings);
+    if (context.oidc?.route === 'resume') await handleRepeatedResume(context, records, settings);
   };
 }
 
 /** Unknown scopes, `openid` among them, are left out. A request with none gets the default. */
-function settleScopes(context: KoaContextWithOIDC, settings: LoginSettings): void {
+function normalizeScopes(context: KoaContextWithOIDC, settings: LoginSettings): void {
   const { scope = '', prompt, nonce: _forIdTokens, ...query } = context.query;
   // oidc-provider refuses a repeated parameter.
   if (Array.isArray(scope)) return;
@@ -61,15 +61,18 @@ function dropSessionCookie(context: KoaContextWithOIDC): void {
   );
 }
 
-/** A double click on Allow sends the browser here twice, and may cancel its first way back. */
-async function followUpResume(
+/**
+ * oidc-provider's "resume" route redirects to the client after consent. A double click on Allow
+ * visits it twice, and the second visit would be an error. Send that one to our own page instead.
+ */
+async function handleRepeatedResume(
   context: KoaContextWithOIDC,
   records: SealedRecords,
   { issuer }: LoginSettings,
 ): Promise<void> {
   const uid = context.path.split('/').at(-1)!;
   const decisions = new Decisions(records);
-  if (context.status === 303) return decisions.noteWayBack(uid, context.response.get('location'));
+  if (context.status === 303) return decisions.noteCallback(uid, context.response.get('location'));
   if (!(await decisions.read(uid)) || (await context.oidc.provider.Interaction.find(uid))) return;
   context.status = 303;
   context.set('location', `${issuer}${SIGN_IN_PAGES}/${uid}?again`);

@@ -4,7 +4,7 @@ import type { LoginParts } from '../login-parts.interface.js';
 import type { Oidc } from './load-oidc.js';
 import { tidyTokenRequest } from './tidy-token-request.js';
 
-/** Holds a record for each code and refresh token until its one use takes it. */
+/** The group with a record for each code and refresh token that has not been used yet. */
 export const UNSPENT = 'unspent';
 export const CLIENTS = 'Client';
 /** oidc-provider refuses a grant with no scope, so each has this one. No token shows it. */
@@ -20,7 +20,7 @@ const KEEPS_NOTHING: Adapter = {
   findByUid: nothing,
   findByUserCode: nothing,
   destroy: nothing,
-  // It would not be atomic here. `finishTokenRequests` spends a code or refresh token.
+  // `finishTokenRequests` marks a code or refresh token as used instead, since it can do so atomically.
   consume: nothing,
   // A token is checked against its connection on every use, and expires by itself.
   revokeByGrantId: nothing,
@@ -29,7 +29,7 @@ const KEEPS_NOTHING: Adapter = {
 /** Where oidc-provider keeps each of its models. */
 export function createStorage(oidc: Oidc, parts: LoginParts): AdapterFactory {
   return (model) => {
-    // With a browser session, it would issue tokens for whoever signed in last, and show no page.
+    // With a stored session, oidc-provider would skip our pages and reuse whoever signed in last.
     if (model === 'Session') return KEEPS_NOTHING;
     return model === 'Grant' ? connectionsAsGrants(oidc, parts) : inRecords(model, parts);
   };

@@ -154,8 +154,8 @@ export class ConsentPages {
       });
     }
     const isSecondClick = visit.request.method === 'POST' || readQuery(visit).has('again');
-    const wayBack = isSecondClick && (await this.decisions.findUnusedWayBack(uid));
-    if (wayBack) return pages.redirect(wayBack);
+    const callback = isSecondClick && (await this.decisions.findUnusedCallback(uid));
+    if (callback) return pages.redirect(callback);
     const link = { url: settings.issuer + AGENTS_PAGE, label: 'See your connected agents' };
     return pages.done('Finished', decision === 'allow' ? MESSAGES.allowed : MESSAGES.denied, link);
   }

@@ -15,15 +15,15 @@ class Html {
 
 type Part = Html | string | false | undefined | Part[];
 
-function sourceOf(part: Part): string {
-  if (Array.isArray(part)) return part.map(sourceOf).join('');
+function toHtml(part: Part): string {
+  if (Array.isArray(part)) return part.map(toHtml).join('');
   if (part instanceof Html) return part.source;
   return (part || '').replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** Escapes every value that is not markup already. */
 const markup = (template: TemplateStringsArray, ...parts: Part[]): Html =>
-  new Html(String.raw(template, ...parts.map(sourceOf)));
+  new Html(String.raw(template, ...parts.map(toHtml)));
 
 const form = ({ action, fields }: McpLoginForm, content: Html): Html => markup`
 <form method="post" action="${action}">
@@ -148,21 +148,21 @@ ${page.approvals.map(waitingCard)}
 ${page.agents.map(agentCard)}
 ${account(page)}`;
 
-function contentOf(page: McpLoginPage): [title: string, content: Html] {
+function renderContent(page: McpLoginPage): [title: string, content: Html] {
   if (page.kind === 'sign-in') return ['Sign in', signIn(page)];
   if (page.kind === 'consent') return ['Allow access', consent(page)];
   if (page.kind === 'agents') return ['Connected agents', agents(page)];
   if (page.kind === 'approval') return ['Approve', approval(page)];
   const { kind, title, message, link } = page;
-  const wayOn = link && markup`<p><a href="${link.url}">${link.label}</a></p>`;
+  const nextStep = link && markup`<p><a href="${link.url}">${link.label}</a></p>`;
   return [
     title,
-    markup`<h1>${title}</h1><p role="${kind === 'error' ? 'alert' : 'status'}">${message}</p>${wayOn}`,
+    markup`<h1>${title}</h1><p role="${kind === 'error' ? 'alert' : 'status'}">${message}</p>${nextStep}`,
   ];
 }
 
 export function renderPage(page: McpLoginPage): string {
-  const [title, content] = contentOf(page);
+  const [title, content] = renderContent(page);
   return markup`<!doctype html>
 <html lang="en">
 <head>

@@ -32,7 +32,7 @@ export interface SignInContext {
   readonly browserId: string;
   /** Signs forms. Only that browser and the server can know it. */
   readonly formKey: string;
-  /** Under it, `verify` or `McpLoginService.signIn()` has stored the user. */
+  /** The key under which `verify` or `McpLoginService.signIn()` has stored the user. */
   readonly ticket: string | null | undefined;
 }
 
@@ -41,7 +41,7 @@ export const readQuery = ({ request }: PageVisit): URLSearchParams =>
 
 /** The three ways of signing in, for every page: our form, the app's cookie, and the app's own page. */
 export class UserSignIn {
-  /** An app may have a field named `token` of its own. */
+  /** The name of the form's hidden token, which must differ from the app's own fields. */
   private readonly tokenName: string;
 
   constructor(private readonly parts: LoginParts) {
