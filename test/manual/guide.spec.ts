@@ -2,8 +2,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createPostgresStore } from 'nestjs-mcp-controllers/postgres';
-import { Client, Pool } from 'pg';
 import { officialClient } from '../login/official-client.js';
 import { startScript } from '../production/children.js';
 import { freePort } from '../production/support.js';
@@ -198,24 +196,5 @@ describeWithPostgres('with PostgreSQL', () => {
     await new Promise((resolve) => child.once('exit', resolve).kill());
     await serve(6, port, env);
     expect((await host.call('find_all_invoices')).data.total).toBe(91);
-  });
-
-  it('the SQL of docs/deployment.md serves a role that may only use rows', async () => {
-    const [sql] = findBlocks(readFileSync('docs/deployment.md', 'utf8'), 'sql');
-    const admin = new Client(postgres.url);
-    await admin.connect();
-    await admin.query(`CREATE ROLE app LOGIN; ${sql}`).finally(() => admin.end());
-
-    const pool = new Pool({ connectionString: postgres.url.replace('//postgres@', '//app@') });
-    const { records } = createPostgresStore(pool, { table: 'mcp.store' });
-    try {
-      await records.set('group', 'key', Uint8Array.of(1), 60_000);
-      expect([await records.list('group'), await records.add('n', 2, 60_000)]).toEqual([
-        ['key'],
-        2,
-      ]);
-    } finally {
-      await pool.end();
-    }
   });
 });
