@@ -3,6 +3,9 @@ const ROWS = [
   ['cli', 'testing'],
   ['client', 'redis', 'postgres'],
   ['module'],
+  // Whole jobs are features too. They are made of other calls, and use the budget and approval.
+  ['scripts'],
+  ['downloads', 'each', 'edit', 'paging'],
   // Features. Only `module/` names them, and none imports another.
   ['approval', 'budget', 'files', 'login', 'skills', 'tasks', 'types'],
   ['transport'],

@@ -61,6 +61,7 @@ const olderNest = (name) =>
   project(name, ['test/**/*.e2e-spec.ts', SCHEMA_TESTS], { resolver: `test/${name}` });
 
 export default {
+  globalSetup: '<rootDir>/test/support/global-setup.cjs',
   testTimeout: 120_000,
   // Jest's default leaves a core idle, and many tests spend their time waiting.
   maxWorkers: Math.min(availableParallelism() + 1, 8),

@@ -23,7 +23,11 @@ const isOptionalPeer = (path) =>
 /** Hands Rollup the compiler's source maps, so that those of the build lead to the TypeScript. */
 const compilerMaps = {
   name: 'compiler-maps',
-  load: (file) => ({ code: readFileSync(file, 'utf8'), map: readFileSync(`${file}.map`, 'utf8') }),
+  load: (file) => ({
+    code: readFileSync(file, 'utf8'),
+    // The script engine is generated, and has no source to lead to.
+    map: file.endsWith('bundled.js') ? { mappings: '' } : readFileSync(`${file}.map`, 'utf8'),
+  }),
 };
 
 /**

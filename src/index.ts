@@ -61,9 +61,11 @@ export type {
 export type { McpJobOptions, McpJobState } from './interfaces/job.interface.js';
 export { McpResult, type McpBytes } from './interfaces/mcp-result.js';
 
+export type { McpPaging } from './interfaces/paging.interface.js';
 export type { McpRequest, McpTransport } from './interfaces/request.interface.js';
 export type { McpRoute, McpRouteRule } from './interfaces/route-rule.interface.js';
 export type { McpJsonSchema, McpOutputSchema, McpSchema } from './interfaces/schema.interface.js';
+export type { McpScriptLimits } from './interfaces/script-limits.interface.js';
 export type { McpRateLimit, McpRecords, McpStore } from './interfaces/store.interface.js';
 export type {
   McpFixedValue,

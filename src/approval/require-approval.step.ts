@@ -17,11 +17,12 @@ const USED = 'This approval has been used already. The tool did not run again.';
 export const requireApproval: Step = {
   appliesTo: ({ options }) => Boolean(options.confirm),
   needsConversation: true,
+  role: 'approval',
 
   async run(call, next) {
     // This throws for a call that cannot be made, which nobody should be asked about.
     call.entry.target.urlFor(call.bound.params, call.bound.query);
-    await getApproval(call, () => waitForOption(call, 'confirm', writeQuestion(call)));
+    await getApproval(call, () => writeQuestion(call));
     return next(call);
   },
 };
@@ -84,7 +85,11 @@ async function useUp({ nonce, issuedAt }: Answer, server: Server): Promise<boole
   }
 }
 
-async function writeQuestion(call: ToolCall): Promise<string> {
+/** What the user is asked about one call. */
+export const writeQuestion = (call: ToolCall): Promise<string> =>
+  waitForOption(call, 'confirm', askConfirmOption(call));
+
+async function askConfirmOption(call: ToolCall): Promise<string> {
   const { options, info, signature } = call.entry;
   const { args: sent, misread } = signature.show(call.args, bindingCallerOf(call));
   const args = call.showArguments?.(sent) ?? sent;

@@ -58,11 +58,12 @@ function chooseSelection(
   return { selection: {}, notices: [notice, ...notices] };
 }
 
-function chooseContinuation({ entry: tool, args }: ToolCall): Continuation {
+function chooseContinuation({ entry: tool, args, selection }: ToolCall): Continuation {
   if (!tool.info.readOnlyHint) return { ending: DID_RUN };
   if (!isForModel(tool)) return NO_CONTINUATION;
   const { name } = tool.info;
-  return { call: Object.keys(args).length > 0 ? { name, arguments: args } : { name } };
+  const given = Object.keys(args).length > 0 && { arguments: args };
+  return { call: { name, ...given, ...(selection?.all && { all: true }) } };
 }
 
 const toNoticeAndNext = ({ notice, next }: Fitted) => ({ notices: notice ? [notice] : [], next });

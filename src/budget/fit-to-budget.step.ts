@@ -4,7 +4,7 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import { DEFAULT_BUDGET, type Settings } from '../options/settings.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { textOfBlock, withNotices, type ToolSuccess } from '../results/tool-success.js';
 
 /** From about here on, hosts cut a result or replace it with an error. */
 const LONG_RESULT = 40_000;
@@ -14,13 +14,14 @@ const INDENTATION = /\n|": /;
 const loadFitting = () => import('./fit-result.js');
 
 /** `undefined` when the app has not chosen. A tool that only an app view calls has no budget. */
-function budgetOf(tool: Tool, settings: Settings): number | false | undefined {
+export function findBudget(tool: Tool, settings: Settings): number | false | undefined {
   const option = tool.options.resultBudget ?? (isForModel(tool) && settings.resultBudget);
   return option === true ? DEFAULT_BUDGET : option;
 }
 
-/** Selects the part of a result that the agent call for, and shortens it to `resultBudget`. */
+/** Selects the part of a result that the agent asked for, and shortens it to `resultBudget`. */
 export class FitToBudget implements Step {
+  readonly role = 'presentation';
   private readonly warnedOf = new Set<Tool>();
 
   appliesTo(): boolean {
@@ -28,13 +29,15 @@ export class FitToBudget implements Step {
   }
 
   async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
-    const budget = budgetOf(call.entry, call.server.settings);
+    const budget = findBudget(call.entry, call.server.settings);
     try {
       const result = await next(call);
       if (budget === undefined) this.warnOnceIfLong(call.entry, result);
       if (!needsFitting(result, call, budget)) return result;
-      const fitted = await (await loadFitting()).fitSuccess(result, call, budget || Infinity);
-      return { ...fitted, headers: result.headers, source: result.source };
+      const { headers, source, download } = result;
+      const room = download?.budget ?? (budget || Infinity);
+      const fitted = await (await loadFitting()).fitSuccess(result, call, room);
+      return { ...withNotices(fitted, download && [download.notice]), headers, source };
     } catch (error) {
       if (!budget || !isTooLong(error, budget)) throw error;
       throw (await loadFitting()).fitFailure(error, budget);
@@ -59,12 +62,12 @@ function needsFitting(
   budget: number | false | undefined,
 ): boolean {
   if (result.protocolResult) return false;
-  if (selection && Object.keys(selection).length > 0) return true;
+  if (result.download || (selection && Object.keys(selection).length > 0)) return true;
   if (!budget) return false;
   return countCharacters(result) > budget || INDENTATION.test(result.json?.text ?? '');
 }
 
-function countCharacters({ json, blocks, notices }: ToolSuccess): number {
+export function countCharacters({ json, blocks, notices }: ToolSuccess): number {
   let length = (json?.text.length ?? 0) + (notices?.join(' ').length ?? 0);
   for (const block of blocks) length += textOfBlock(block)?.length ?? 0;
   return length;

@@ -5,7 +5,7 @@ import { counted } from './describe-part.js';
 /** What may be done about the part that is left out. */
 export type Continuation =
   /** A read-only tool's call, which can be made again with another selection. */
-  | { readonly call: Pick<ReadCall, 'name' | 'arguments'> }
+  | { readonly call: Pick<ReadCall, 'name' | 'arguments' | 'all'> }
   /** For any other, a sentence that the notice must end with. It may be empty. */
   | { readonly ending: string };
 
@@ -57,7 +57,7 @@ function endingsOf({ more }: CutSummary, continuation: Continuation): [string, s
   if (!more) return [least, least, least];
   return [
     `Continue with ${READ_TOOL} ${JSON.stringify({ ...continuation.call, ...more })}.`,
-    `Continue with ${READ_TOOL}, the same name and arguments, and ${JSON.stringify(more)}.`,
+    `Continue with ${READ_TOOL}, the same name and arguments, and ${JSON.stringify({ all: continuation.call.all, ...more })}.`,
     least,
   ];
 }

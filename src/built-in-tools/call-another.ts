@@ -3,10 +3,11 @@ import { isForModel } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import { isDeeper } from '../common/objects.js';
+import type { Resolution } from '../invocation/built-in-tool.interface.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { ReadCall } from '../results/selection.interface.js';
-import type { Resolution } from './built-in-tool.interface.js';
+import type { JobArguments } from './job-argument.interface.js';
 import { fromText, readObject, type BuiltInParameter } from './read-arguments.js';
 import { unknownTool } from './unknown-tool.js';
 
@@ -48,13 +49,23 @@ export const CALL_PARAMETERS = {
   } satisfies BuiltInParameter<string[]>,
 };
 
-/** Makes the named tool's own call. `objectTo` says why a visible tool cannot be called this way. */
+/**
+ * Makes the named tool's own call, or the whole job that one of `jobs` asks for. `objectTo` says
+ * why a visible tool cannot be called this way.
+ */
 export function callAnother(
   { catalog, settings }: Server,
   { grant }: Caller,
-  { name, arguments: args = {}, ...selection }: ReadCall,
+  values: Readonly<Record<string, unknown>>,
+  jobs: JobArguments,
   objectTo: (tool: Tool) => string | undefined,
 ): Resolution {
+  const plain = Object.entries(values).filter(([key]) => !Object.hasOwn(jobs, key));
+  const {
+    name,
+    arguments: args = {},
+    ...selection
+  } = Object.fromEntries(plain) as unknown as ReadCall;
   if (catalog.builtIns.has(name))
     throw Failure.invalidArguments([`${name} is a built-in tool. Call it by its own name.`]);
   const tool = grant.find(catalog.tools, name);
@@ -67,5 +78,11 @@ export function callAnother(
     throw Failure.invalidArguments([
       `"arguments" is nested deeper than limits.maxDepth (${maxDepth}).`,
     ]);
-  return { call: { kind: 'tool', name, args, selection } };
+
+  const [asked, another] = Object.keys(jobs).filter((key) => values[key]);
+  if (!asked) return { call: { kind: 'tool', name, args, selection } };
+  if (another) throw Failure.invalidArguments([`Send "${asked}" or "${another}", but not both.`]);
+  return {
+    job: (job) => jobs[asked]!.run(job, job.describeCall(tool, args, selection), values[asked]),
+  };
 }

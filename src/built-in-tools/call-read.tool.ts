@@ -1,9 +1,10 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
 import type { Path } from '../common/dotted-path.js';
+import type { BuiltInTool } from '../invocation/built-in-tool.interface.js';
 import { mayBeRounded } from '../json/exact-numbers.js';
-import type { BuiltInTool } from './built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
 import { findableTools, withOpenWorldOf } from './findable-tools.js';
+import type { JobArguments } from './job-argument.interface.js';
 import {
   fromText,
   inputSchemaOf,
@@ -66,7 +67,6 @@ const LISTING = {
   title: 'Read part of a result',
   description:
     'Calls a read-only tool and gives only the part of its result that you need. Use it to look something up in a long result, or to continue one that was shortened. Each use calls the tool again.',
-  inputSchema: inputSchemaOf(PARAMETERS),
   annotations: {
     readOnlyHint: true,
     destructiveHint: false,
@@ -80,20 +80,24 @@ const SEARCH_LISTING = {
   description: `Calls a tool from ${SEARCH_TOOL} that has readOnlyHint. The optional arguments give only the part of a long result that you need. Each use calls the tool again.`,
 };
 
-export const callReadTool: BuiltInTool = {
-  name: READ_TOOL,
-  listingFor({ settings, catalog }, grant) {
-    const listing = settings.search ? SEARCH_LISTING : LISTING;
-    const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);
-    return withOpenWorldOf(reading, listing);
-  },
-  resolve(server, caller, args) {
-    const { name, ...rest } = readArguments(PARAMETERS, args, OWN_ARGUMENTS_HINT);
-    const advice = server.settings.search ? ` Use ${WRITE_TOOL}.` : '';
-    return callAnother(server, caller, { name: name!, ...rest }, ({ info }) =>
-      info.readOnlyHint
-        ? undefined
-        : `${info.name} is not read-only, so ${READ_TOOL} does not call it. Nothing was run.${advice}`,
-    );
-  },
-};
+export function createCallReadTool(jobs: JobArguments): BuiltInTool {
+  const parameters = { ...PARAMETERS, ...jobs };
+  const inputSchema = inputSchemaOf(parameters);
+  return {
+    name: READ_TOOL,
+    listingFor({ settings, catalog }, grant) {
+      const listing = settings.search ? SEARCH_LISTING : LISTING;
+      const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);
+      return withOpenWorldOf(reading, { ...listing, inputSchema });
+    },
+    resolve(server, caller, args) {
+      const values = readArguments(parameters, args, OWN_ARGUMENTS_HINT);
+      const advice = server.settings.search ? ` Use ${WRITE_TOOL}.` : '';
+      return callAnother(server, caller, values, jobs, ({ info }) =>
+        info.readOnlyHint
+          ? undefined
+          : `${info.name} is not read-only, so ${READ_TOOL} does not call it. Nothing was run.${advice}`,
+      );
+    },
+  };
+}

@@ -5,13 +5,18 @@ import type { Tool } from './catalog.interface.js';
 export const SEARCH_TOOL = 'search_tools';
 export const READ_TOOL = 'call_read_tool';
 export const WRITE_TOOL = 'call_write_tool';
+export const SCRIPT_TOOL = 'run_script';
+/** The tools that `search` adds. No route gets one of these as its default name. */
 export const BUILT_IN_NAMES: readonly string[] = [SEARCH_TOOL, READ_TOOL, WRITE_TOOL];
 
 /** The built-in tools of a server, each with the option that adds it. */
 export function builtInNamesOf(settings: Settings, tools: readonly Tool[]): Map<string, string> {
-  if (settings.search) return new Map(BUILT_IN_NAMES.map((name) => [name, 'search']));
-  const hasBudget = settings.resultBudget || tools.some(({ options }) => options.resultBudget);
-  return new Map(hasBudget ? [[READ_TOOL, 'resultBudget']] : []);
+  const names = new Map<string, string>();
+  if (settings.search) for (const name of BUILT_IN_NAMES) names.set(name, 'search');
+  else if (settings.resultBudget || tools.some(({ options }) => options.resultBudget))
+    names.set(READ_TOOL, 'resultBudget');
+  if (settings.scripts) names.set(SCRIPT_TOOL, 'scripts');
+  return names;
 }
 
 export const pinnedNamesOf = ({ search }: Settings): readonly string[] =>

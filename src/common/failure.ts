@@ -36,6 +36,7 @@ interface FailureOptions {
   readonly refusal?: Refusal;
   readonly problems?: readonly string[];
   readonly cause?: unknown;
+  readonly isBeforeHandler?: boolean;
 }
 
 /**
@@ -51,10 +52,12 @@ export class Failure extends Error {
 
   /** For invalid arguments, the sentences that the message is made of. */
   readonly problems: readonly string[] | undefined;
+  /** Set when the app's middleware or a guard answered, so that the handler surely did not run. */
+  readonly isBeforeHandler: boolean;
 
   constructor(
     readonly body: FailureBody,
-    { notice, refusal, problems, cause }: FailureOptions = {},
+    { notice, refusal, problems, cause, isBeforeHandler = false }: FailureOptions = {},
   ) {
     const error = 'error' in body ? body.error : describeRedirect(body);
     super(error.message, { cause });
@@ -62,6 +65,7 @@ export class Failure extends Error {
     this.notice = notice;
     this.refusal = refusal;
     this.problems = problems;
+    this.isBeforeHandler = isBeforeHandler;
   }
 
   static of(status: number, code: string, message: string, details?: unknown): Failure {

@@ -50,6 +50,11 @@ export function decodeText(body: string | Buffer, contentType: string): string |
   }
 }
 
+/** Whether a response is a file to keep, such as an export, and not a route's ordinary JSON or string. */
+export const isFileResponse = (contentType: string, disposition: unknown): boolean =>
+  Boolean(disposition) ||
+  !(isJson(contentType) || /^(?:text\/(?:html|plain))?$/.test(essenceOf(contentType)));
+
 /**
  * Whether a body is meant as text. A string is by default, and bytes need a textual content type.
  */

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeader, ServerResponse } from 'node:http';
 import { abortError } from '../common/cancellation.js';
-import { claimsText } from '../common/media-type.js';
+import { claimsText, isFileResponse } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
 import type { Shortage } from '../quota/quota.js';
 import type { Dispatch } from './dispatch.js';
@@ -41,9 +41,12 @@ export function collectResponse(
     data(chunk, response) {
       if (isOversized) return;
       const size = Buffer.byteLength(chunk);
-      const sizeLimit = claimsText(chunk, getContentType(response))
-        ? 'maxResultBytes'
-        : 'maxBinaryBytes';
+      const type = getContentType(response);
+      const isLinked =
+        dispatch.takesLargeText &&
+        response.statusCode < 300 &&
+        isFileResponse(type, response.getHeader('content-disposition'));
+      const sizeLimit = claimsText(chunk, type) && !isLinked ? 'maxResultBytes' : 'maxBinaryBytes';
       const limit =
         bytes + size > limits[sizeLimit] ? sizeLimit : dispatch.holdings.takeResultBytes(size);
       if (limit) {

@@ -33,6 +33,8 @@ export interface Dispatch {
   readonly beforeHandler: (() => Promise<void>) | undefined;
   /** Set for a request that only asks whether the guards would admit the call. */
   readonly trial: GuardTrial | undefined;
+  /** Whether a text file may be as large as a binary one, because the agent will get a link to it. */
+  readonly takesLargeText: boolean;
   readonly requestHeaders: IncomingHttpHeaders;
   /** The caller's memory charges. The response's bytes are added to them. */
   readonly holdings: Holdings;

@@ -25,7 +25,7 @@ import { SyntheticSocket, type Peer } from './synthetic-socket.js';
 /** Everything that the dispatcher needs to run one call. */
 export interface DispatchOptions extends Pick<
   Dispatch,
-  'handler' | 'args' | 'bound' | 'client' | 'beforeHandler' | 'trial'
+  'handler' | 'args' | 'bound' | 'client' | 'beforeHandler' | 'trial' | 'takesLargeText'
 > {
   readonly name: string;
   readonly timeoutMs: number;
@@ -125,6 +125,7 @@ export class Dispatcher {
       client,
       beforeHandler,
       trial,
+      takesLargeText,
       timeoutMs,
       sender,
     }: DispatchOptions,
@@ -142,6 +143,7 @@ export class Dispatcher {
       client,
       beforeHandler,
       trial,
+      takesLargeText,
       requestHeaders: parts.headers,
       holdings: sender.holdings,
       stage: 'sent',

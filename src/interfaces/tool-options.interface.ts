@@ -1,6 +1,7 @@
 import type { McpAuthorization } from './authorization.interface.js';
 import type { McpEntryOptions, McpFailedIf, McpResultOptions } from './entry-options.interface.js';
 import type { McpJobOptions } from './job.interface.js';
+import type { McpPaging } from './paging.interface.js';
 import type { McpJsonSchema, McpOutputSchema, McpSchema } from './schema.interface.js';
 
 /** A value for `fixed`, or a function of the caller that gives it. */
@@ -75,6 +76,8 @@ export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions, Mc
   responseHeaders?: readonly string[];
   /** In place of the module's `resultBudget`. `false` keeps this tool's results whole. */
   resultBudget?: boolean | number;
+  /** How the route pages its list, in place of the module's `paging`. `false` says that one answer is the whole list. */
+  paging?: McpPaging | false;
   /**
    * For a client that takes tasks: `true` runs the call in the background, and an object follows
    * the job that it starts on the app's queue. `required` refuses any other client.

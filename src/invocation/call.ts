@@ -25,6 +25,8 @@ export interface Call<E extends Entry = Entry> {
   readonly conversation: Conversation | undefined;
   /** How long the handler may take. */
   readonly timeoutMs: number;
+  /** Set when a text file may be as large as a binary one, because it will be given as a link. */
+  readonly takesLargeText: boolean;
   /** Runs after the route's guards and pipes. When it rejects, the handler is not entered. */
   readonly beforeHandler: (() => Promise<void>) | undefined;
   /** Makes the arguments fit for a person to read, such as by leaving out a file's content. */
@@ -36,6 +38,8 @@ export type ToolCall = Call<Tool>;
 /** Runs the remaining steps, and then the handler. */
 export type NextStep = (call: ToolCall) => Promise<ToolSuccess>;
 
+export type StepRole = 'approval' | 'presentation';
+
 /**
  * One stage of a tool's call. Like middleware, it may change the call before `next` and the result
  * after it. It stops the call by throwing a `Failure` or a `Question`.
@@ -45,6 +49,8 @@ export interface Step {
   appliesTo(tool: Tool): boolean;
   /** Set if it speaks to the client, which the direct path cannot do. */
   readonly needsConversation?: boolean;
+  /** Marks a step that a whole job does once for all its calls: asking the user, or fitting the result for the agent. */
+  readonly role?: StepRole;
   run(call: ToolCall, next: NextStep): Promise<ToolSuccess>;
 }
 
@@ -55,6 +61,7 @@ export function createCall<E extends Entry>(
   caller: Caller,
   entry: E,
   given: Partial<Pick<Call, 'args' | 'selection' | 'notices' | 'conversation'>>,
+  maxTimeMs = Infinity,
 ): Call<E> {
   return {
     server,
@@ -65,7 +72,8 @@ export function createCall<E extends Entry>(
     selection: given.selection,
     notices: given.notices ?? [],
     conversation: given.conversation,
-    timeoutMs: entry.options.timeoutMs ?? server.settings.limits.timeoutMs,
+    timeoutMs: Math.min(entry.options.timeoutMs ?? server.settings.limits.timeoutMs, maxTimeMs),
+    takesLargeText: false,
     beforeHandler: undefined,
     showArguments: undefined,
   };

@@ -3,6 +3,7 @@ import type {
   ElicitResult,
   InputRequiredResult,
 } from '@modelcontextprotocol/server';
+import type { Entry } from '../catalog/catalog.interface.js';
 import type { Dispatch, HandlerClient } from '../dispatch/dispatch.js';
 
 /** Ends a call until the user has answered. The client then sends the call again. */
@@ -53,4 +54,12 @@ export interface Conversation extends HandlerClient {
   /** Ends the call if the handler asked something, whatever the app answered afterwards. */
   stopIfHandlerAsked(dispatch: Dispatch): Promise<void>;
   handOverTo(standIn: ClientStandIn): void;
+}
+
+/** Makes the conversations of a request that leads to several calls. */
+export interface Conversations {
+  /** With the request's client. The user's answers hold only for this entry and an equal `subject`. */
+  withClient(entry: Entry, subject: unknown): Conversation;
+  /** For a call that the server makes itself. It sends no progress, gets no answers and is never a task. */
+  forInnerCall(entry: Entry, args: unknown): Conversation;
 }

@@ -9,7 +9,7 @@ import type { ResourceContents } from '../results/contents.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
 import { bindCall } from './bind-arguments.step.js';
-import { createCall, type Call, type Step, type ToolCall } from './call.js';
+import { createCall, type Call, type Step, type StepRole, type ToolCall } from './call.js';
 import { Question, type Conversation } from './conversation.js';
 import { runResourceOrPrompt, runTool } from './run-handler.js';
 import type { Server } from './server.interface.js';
@@ -30,6 +30,9 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> extends Partial
   readonly name: string;
   /** Absent where the client cannot be spoken to. */
   readonly converse?: (entry: Entry) => Conversation;
+  /** For an inner call of a whole job: the steps that the job does itself, and the time that it has left. */
+  readonly skip?: readonly StepRole[];
+  readonly maxTimeMs?: number;
 }
 
 const NOUNS = { tool: 'Tool', resource: 'Resource', prompt: 'Prompt' };
@@ -47,7 +50,7 @@ export async function invoke<Kind extends EntryKind>(
   if (call instanceof Failure) return call;
   try {
     const result = isToolCall(call)
-      ? await runSteps(server.steps.get(call.entry)!, call)
+      ? await runSteps(chooseSteps(call, request), call)
       : await runResourceOrPrompt(await bindCall(call), request.name);
     return result as Results[Kind];
   } catch (error) {
@@ -57,11 +60,16 @@ export async function invoke<Kind extends EntryKind>(
 
 const isToolCall = (call: Call): call is ToolCall => call.entry.kind === 'tool';
 
+function chooseSteps({ server, entry }: ToolCall, { skip }: CallRequest): readonly Step[] {
+  const steps = server.steps.get(entry)!;
+  return skip ? steps.filter(({ role }) => !role || !skip.includes(role)) : steps;
+}
+
 /** Makes the call, if its entry is visible to the caller and the rate limit and scopes allow it. */
 async function checkAccess(
   server: Server,
   caller: Caller,
-  { kind, name, args, selection, notices, converse }: CallRequest,
+  { kind, name, args, selection, notices, converse, maxTimeMs }: CallRequest,
 ): Promise<Call | Failure> {
   if (caller.grant.isScreened) await checkNamed(server, caller.grant, { [kind]: name });
   const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
@@ -75,17 +83,27 @@ async function checkAccess(
   return (
     throttled ??
     checkScopes(server, caller, entry) ??
-    createCall(server, caller, entry, {
-      args: match?.variables ?? args,
-      selection,
-      notices,
-      conversation: converse?.(entry),
-    })
+    createCall(
+      server,
+      caller,
+      entry,
+      {
+        args: match?.variables ?? args,
+        selection,
+        notices,
+        conversation: converse?.(entry),
+      },
+      maxTimeMs,
+    )
   );
 }
 
 /** Whatever an inner step throws, the step around it sees only a `Failure` or a `Question`. */
-async function runSteps(steps: readonly Step[], call: ToolCall, at = 0): Promise<ToolSuccess> {
+export async function runSteps(
+  steps: readonly Step[],
+  call: ToolCall,
+  at = 0,
+): Promise<ToolSuccess> {
   const step = steps[at];
   try {
     return await (step ? step.run(call, (next) => runSteps(steps, next, at + 1)) : runTool(call));

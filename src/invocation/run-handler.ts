@@ -63,6 +63,7 @@ export function toDispatchOptions(call: Call): DispatchOptions {
     beforeHandler: call.beforeHandler,
     trial: undefined,
     timeoutMs: call.timeoutMs,
+    takesLargeText: call.takesLargeText,
     authorization: caller.grant.authorization,
     credentials: caller.grant.headers,
     sender: caller,

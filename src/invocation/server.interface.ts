@@ -8,6 +8,7 @@ import type { Settings } from '../options/settings.js';
 import type { ChangeFeed } from '../store/change-feed.js';
 import type { RateLimiter } from '../store/rate-limiter.js';
 import type { McpEvents } from '../telemetry/events.js';
+import type { BuiltInTool } from './built-in-tool.interface.js';
 import type { Step } from './call.js';
 import type { Feature } from './feature.interface.js';
 
@@ -26,6 +27,8 @@ export interface Server {
   readonly events: McpEvents;
   /** The steps that each tool's call passes, the outermost first. */
   readonly steps: ReadonlyMap<Tool, readonly Step[]>;
+  /** The tools that the library adds to this server, by name. */
+  readonly builtInTools: ReadonlyMap<string, BuiltInTool>;
   /** The features that this server uses. */
   readonly features: readonly Feature[];
 }

@@ -127,7 +127,7 @@ export async function bootServers(
 
       changes: new ChangeFeed(settings.id, store),
       events,
-      ...(await loadFeatures({ settings, catalog, store }, problems)),
+      ...(await loadFeatures({ settings, catalog, store }, login, problems)),
     });
   }
   stopOn(problems);

@@ -1,20 +1,33 @@
 // The one place that names every feature. A new one gets a folder of its own, and a line or two here.
 
 import { checkApproval } from '../approval/check-approval.js';
-import { FitToBudget } from '../budget/fit-to-budget.step.js';
+import { findBudget, FitToBudget } from '../budget/fit-to-budget.step.js';
+import { createCallReadTool } from '../built-in-tools/call-read.tool.js';
+import { createCallWriteTool } from '../built-in-tools/call-write.tool.js';
+import { searchTool } from '../built-in-tools/search/search.tool.js';
 import type { AppView, FeatureCheck, SkillReader } from '../catalog/catalog.interface.js';
 import type { PlannedServer } from '../catalog/plan-boot.js';
 import type { BootProblem } from '../common/configuration.error.js';
+import { eachArgument } from '../each/each.argument.js';
+import { editArgument } from '../edit/edit.argument.js';
 import { checkFiles } from '../files/check-files.js';
 import { bindArguments } from '../invocation/bind-arguments.step.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
 import { controllersOf } from '../nest/container.js';
+import type { LoginServer } from '../login/login-server.js';
+import { allArgument } from '../paging/all.argument.js';
+import { checkPaging } from '../paging/check-paging.js';
 import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
 /** Each feature's check of a catalog. Both the boot and the CLI run these. */
-export const FEATURE_CHECKS: readonly FeatureCheck[] = [checkApproval, checkFiles, checkTasks];
+export const FEATURE_CHECKS: readonly FeatureCheck[] = [
+  checkApproval,
+  checkFiles,
+  checkPaging,
+  checkTasks,
+];
 
 /** Skills are part of the catalog, so the boot and the command both read them before all else. */
 export const loadSkills: SkillReader = async (settings, resources, problems) =>
@@ -41,8 +54,9 @@ export function loadSourceTypes<Planned extends PlannedServer>(
 /** Loads the features that a server uses, and no others, and chooses the steps for each tool. */
 export async function loadFeatures(
   parts: FeatureParts,
+  login: LoginServer | undefined,
   problems: BootProblem[],
-): Promise<Pick<Server, 'features' | 'steps'>> {
+): Promise<Pick<Server, 'features' | 'steps' | 'builtInTools'>> {
   const tools = [...parts.catalog.tools.values()];
   problems.push(...checkHandlerHook(parts.catalog));
 
@@ -55,6 +69,14 @@ export async function loadFeatures(
   const approval = tools.some(({ options }) => options.confirm)
     ? new (await import('../approval/approval.feature.js')).ApprovalFeature(parts)
     : undefined;
+  const isAgentConnected = async (id: string): Promise<boolean> =>
+    Boolean(await login?.connections.find(id));
+  const downloads = tools.some((tool) => findBudget(tool, parts.settings))
+    ? new (await import('../downloads/downloads.feature.js')).DownloadsFeature(
+        parts,
+        isAgentConnected,
+      )
+    : undefined;
   const skills =
     parts.catalog.skills.size > 0
       ? new (await import('../skills/skills.feature.js')).SkillsFeature(parts)
@@ -65,6 +87,7 @@ export async function loadFeatures(
     tasks?.runInBackground,
     reportCall,
     new FitToBudget(),
+    downloads?.offerDownload,
     tasks?.followJob,
     bindArguments,
     files?.sendFiles,
@@ -72,7 +95,29 @@ export async function loadFeatures(
   ].filter((step) => step !== undefined);
 
   return {
-    features: [tasks, files, approval, skills].filter((feature) => feature !== undefined),
+    features: [tasks, files, approval, downloads, skills].filter(
+      (feature) => feature !== undefined,
+    ),
     steps: new Map(tools.map((tool) => [tool, steps.filter((step) => step.appliesTo(tool))])),
+    builtInTools: await loadBuiltInTools(parts),
   };
+}
+
+/** The catalog says which of them a server has. */
+async function loadBuiltInTools({
+  catalog,
+  settings,
+}: FeatureParts): Promise<Server['builtInTools']> {
+  const tools = [
+    searchTool,
+    createCallReadTool({ all: allArgument }),
+    createCallWriteTool({ each: eachArgument, edit: editArgument }),
+  ];
+  if (settings.scripts)
+    tools.push(
+      (await import('../scripts/run-script.tool.js')).createRunScriptTool(settings.scripts),
+    );
+  return new Map(
+    tools.filter(({ name }) => catalog.builtIns.has(name)).map((tool) => [tool.name, tool]),
+  );
 }

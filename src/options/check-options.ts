@@ -1,4 +1,5 @@
 import { isRecord } from '../common/objects.js';
+import type { McpPaging } from '../interfaces/paging.interface.js';
 
 /** What an option must be: a test and the words for it. */
 export interface Rule {
@@ -78,3 +79,19 @@ export function checkOptions(options: object, rules: Rules, prefix = ''): string
 
 /** For the module, a tool and a resource. */
 export const RESULT_RULES = { hide: listOf(text), reveal: either(flag, listOf(text)) };
+
+/** For the module and a tool. */
+export const paging = either(
+  oneOf(false),
+  objectWith({
+    page: text,
+    firstPage: oneOf(0, 1),
+    offset: text,
+    cursor: text,
+    size: text,
+    maxSize: count,
+    rows: text,
+    total: either(text, oneOf(false)),
+    next: text,
+  } satisfies Record<keyof McpPaging, Rule>),
+);

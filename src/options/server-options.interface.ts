@@ -7,6 +7,8 @@ import type {
   McpResultOptions,
 } from '../interfaces/entry-options.interface.js';
 import type { McpLoginOptions } from '../interfaces/login.interface.js';
+import type { McpPaging } from '../interfaces/paging.interface.js';
+import type { McpScriptLimits } from '../interfaces/script-limits.interface.js';
 import type { McpRateLimit, McpStore } from '../interfaces/store.interface.js';
 
 export interface McpLimits {
@@ -94,6 +96,13 @@ export interface McpServerOptions extends McpResultOptions {
    * shortened, and the added tool `call_read_tool` reads any part of it.
    */
   resultBudget?: boolean | number;
+  /** How the app's routes page their lists, where `all` does not recognise it. */
+  paging?: McpPaging | false;
+  /**
+   * Adds the read-only tool `run_script`, with which an agent totals, groups and joins records on
+   * the server. An object changes its limits. @default false
+   */
+  scripts?: boolean | McpScriptLimits;
   /**
    * List only the pinned tools, and `search_tools`, `call_read_tool` and `call_write_tool`, which find
    * and call the others. @default false

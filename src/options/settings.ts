@@ -13,6 +13,7 @@ import {
   object,
   objectWith,
   oneOf,
+  paging,
   prose,
   RESULT_RULES,
   rule,
@@ -107,6 +108,17 @@ const RULES: Record<keyof McpServerOptions, Rule> = {
   ),
   readOnly: flag,
   resultBudget: budget,
+  paging,
+  scripts: either(
+    flag,
+    objectWith({
+      timeoutMs: count,
+      maxComputeMs: count,
+      maxMemoryBytes: count,
+      maxCalls: count,
+      maxRunning: count,
+    }),
+  ),
   search: either(flag, objectWith({ pinned: listOf(text), synonyms: listOf(synonymGroup) })),
   publicUrl: httpUrl,
   allowedOrigins: either(

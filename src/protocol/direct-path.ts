@@ -65,7 +65,7 @@ export class DirectPath {
       const tool = caller.grant.find(tools, resolved.call.name);
       if (!tool || !this.isPlain(tool)) return undefined;
       outcome = invoke(server, caller, resolved.call);
-    } else if (name === SEARCH_TOOL) outcome = resolved.answer();
+    } else if ('answer' in resolved && name === SEARCH_TOOL) outcome = resolved.answer();
     else return undefined;
 
     return outcome.then((result) => {

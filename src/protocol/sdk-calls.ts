@@ -7,10 +7,11 @@ import type { Caller } from '../authorization/caller.js';
 import type { Entry } from '../catalog/catalog.interface.js';
 import { abortError, Cancellation } from '../common/cancellation.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
-import type { Conversation } from '../invocation/conversation.js';
+import type { Conversation, Conversations } from '../invocation/conversation.js';
 import type { ProtocolBridge } from '../invocation/feature.interface.js';
 import { invoke, type CallOutcome, type CallRequest } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
+import { WholeJob, type JobWork } from '../invocation/whole-job.js';
 import { SdkConversation } from './conversation.js';
 import { progressSenders } from './progress.js';
 
@@ -39,6 +40,19 @@ export class SdkCalls implements ProtocolBridge {
     context: ServerContext,
     request: CallRequest<Kind>,
   ): Promise<CallOutcome<Kind>> {
+    const { caller, conversations } = this.open(context);
+    const converse = (entry: Entry): Conversation =>
+      conversations.withClient(entry, request.args ?? request.name);
+    return invoke(this.server, caller, { converse, ...request });
+  }
+
+  /** The same for a message that leads to several calls. */
+  runJob(context: ServerContext, work: JobWork): Promise<CallOutcome<'tool'>> {
+    const { caller, conversations } = this.open(context);
+    return WholeJob.run(this.server, caller, conversations, work);
+  }
+
+  private open(context: ServerContext): { caller: Caller; conversations: Conversations } {
     const { server } = this;
     const sender = this.callerOf(context);
     const caller = { ...sender, cancellation: cancellationFor(context, sender) };
@@ -50,10 +64,27 @@ export class SdkCalls implements ProtocolBridge {
       hasExtensions: isModern,
       progressSender: () => this.progressSenderOf(context, caller.outbox),
     };
-    const converse = (entry: Entry): Conversation =>
-      new SdkConversation({ server, caller, entry }, request.args ?? request.name, client);
-    return invoke(server, caller, { converse, ...request });
+    const conversations: Conversations = {
+      withClient: (entry, subject) =>
+        new SdkConversation({ server, caller, entry }, subject, client),
+      forInnerCall: (entry, args) =>
+        new SdkConversation({ server, caller, entry }, args, {
+          ...client,
+          sdk: toInnerContext(context),
+          hasExtensions: false,
+        }),
+    };
+    return { caller, conversations };
   }
+}
+
+/** The user's answers and the progress token belong to the request, and not to each call that it leads to. */
+function toInnerContext(context: ServerContext): ServerContext {
+  const _meta = { ...context.mcpReq._meta, progressToken: undefined };
+  return {
+    ...context,
+    mcpReq: { ...context.mcpReq, _meta, inputResponses: undefined, requestState: () => undefined },
+  };
 }
 
 /** Fires when the whole request is cancelled, or just this message of it. */

@@ -108,6 +108,7 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
     const caller = calls.callerOf(context);
     const resolved = resolveToolCall(server, caller, params.name, params.arguments ?? {});
     if ('answer' in resolved) return toSdkToolResult(await resolved.answer());
+    if ('job' in resolved) return toSdkToolResult(await calls.runJob(context, resolved.job));
     const { name } = resolved.call;
     if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
     return toSdkToolResult(await calls.invoke(context, resolved.call));

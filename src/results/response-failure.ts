@@ -136,7 +136,7 @@ function failureOfBody(response: AppResponse, entry: Entry, settings: Settings):
   const message = messageOf(details, fallback);
   return new Failure(
     { error: { status, message, code: codeOf(details), details, headers } },
-    { cause },
+    { cause, isBeforeHandler: dispatch.stage !== 'admitted' },
   );
 }
 

@@ -1,7 +1,9 @@
 import type { Path } from '../common/dotted-path.js';
 
-/** The part of a result that the agent asked for. A selection can only remove data. */
+/** The part of a result that the agent asked for. */
 export interface Selection {
+  /** The result is the rows of all pages. A continuation must ask for them again. */
+  readonly all?: true | undefined;
   readonly fields?: readonly string[] | undefined;
   readonly find?: string | undefined;
   /** A dotted path, or its keys. */

@@ -64,8 +64,9 @@ export async function toolResultOf(
     blocks: blocks.map((block) => withSafeImage(block, tool, fileName)),
     notices: about.filter((notice) => typeof notice === 'string'),
     headers,
+    isEmpty: payload.kind === 'empty' && !parts?.blocks.length,
     isTable: !json && TABLE_TYPE.test(response.contentType),
-    source: { response, payload: own, headers: ownHeaders ?? {} },
+    source: { response, fileName, payload: own, headers: ownHeaders ?? {} },
   };
 }
 

@@ -20,12 +20,16 @@ export interface ToolSuccess {
   readonly headers?: ResponseHeaders | undefined;
   /** The call that continues a shortened result. */
   readonly next?: ReadCall | undefined;
+  /** The app answered with no content. Its one block only says that the call is done. */
+  readonly isEmpty?: boolean;
   /** Its text is CSV. */
   readonly isTable?: boolean;
   /**
    * Its text is one page of a longer one. It is also sent as structured content, to carry `next`.
    */
   readonly isPage?: boolean;
+  /** Set when the whole result is at a URL. The notice gives the URL, so it is never shortened. */
+  readonly download?: { readonly notice: string; readonly budget: number };
   /** What the app answered, before anything was selected or shortened. The agent never sees it. */
   readonly source?: ResultSource | undefined;
   /**
@@ -37,6 +41,7 @@ export interface ToolSuccess {
 
 export interface ResultSource {
   readonly response: AppResponse;
+  readonly fileName: string | undefined;
   /** With nothing hidden or redacted. */
   readonly payload: Payload;
   readonly headers: ResponseHeaders;
@@ -82,7 +87,8 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
   const { json, blocks, isPage, headers, source, protocolResult } = result;
   if (protocolResult) return protocolResult;
   const content = [...(json ? [textBlock(json.text)] : []), ...blocksAfterJson(result)];
-  const text = (isPage || headers) && blocks.length === 1 ? textOfBlock(blocks[0]!) : undefined;
+  const isOneText = blocks.slice(1).every(({ type }) => type === 'resource_link');
+  const text = (isPage || headers) && isOneText && blocks[0] ? textOfBlock(blocks[0]) : undefined;
   if (!json && text === undefined) return { content };
   const isEmpty = source?.payload.kind === 'empty' && !isPage;
   const value = json ? parseKeepingDigits(json.text) : isEmpty ? null : text;

@@ -1,8 +1,10 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import type { CallToolResult } from '@modelcontextprotocol/client';
 import type { INestApplication } from '@nestjs/common';
 import { McpClientError } from '../client/mcp-client.error.js';
 import { getMcpCall } from '../dispatch/dispatch.js';
 import { reachApp, refuse, type AppUnderTest } from './app-under-test.js';
+import { downloadsUnder } from '../downloads/download-store.js';
 import { checkCases } from './check-cases.js';
 import { compareBodies, type Difference } from './compare-bodies.js';
 import { createAppClient } from './create-test-client.js';
@@ -101,6 +103,20 @@ async function sendRequest(
   }
 }
 
+/** A file that the budget turned into a download URL is fetched, so that its bytes are compared. */
+async function withLinkedFile(
+  result: CallToolResult,
+  { fetch, origin, server }: AppUnderTest,
+): Promise<CallToolResult> {
+  const [first, ...rest] = result.content;
+  const [, token] = first?.type === 'resource_link' ? first.uri.split(downloadsUnder('')) : [];
+  if (!token || first?.type !== 'resource_link') return result;
+  const response = await fetch(origin + downloadsUnder(server.settings.path) + token, {});
+  const blob = Buffer.from(await response.arrayBuffer()).toString('base64');
+  const resource = { uri: first.uri, mimeType: response.headers.get('content-type')!, blob };
+  return { ...result, content: [{ type: 'resource', resource }, ...rest] };
+}
+
 async function callTool(
   httpServer: Server,
   target: AppUnderTest,
@@ -116,7 +132,8 @@ async function callTool(
   if (declared?.info.kind !== 'standalone') httpServer.on('request', watch);
   const client = createAppClient(target, options);
   try {
-    return readToolAnswer(await client.callTool(tool, args), routeResponse?.statusCode);
+    const result = await client.callTool(tool, args);
+    return readToolAnswer(await withLinkedFile(result, target), routeResponse?.statusCode);
   } catch (error) {
     if (!(error instanceof McpClientError)) throw error;
     if (isDenial(error.httpStatus)) return { status: error.httpStatus };

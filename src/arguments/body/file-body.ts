@@ -60,13 +60,13 @@ export class FileBody {
   }
 
   /** The arguments with each file replaced by its name, type and size, for a person to read. */
-  withoutContent(args: Arguments, written: readonly FormFile[]): Arguments {
+  withoutContent(args: Arguments, files: readonly (FormFile | SentFile)[] = this.files): Arguments {
     const { format, keysOf } = this.writer;
     const fields = format.kind === 'bytes' ? [{ name: 'body', isList: false }] : format.files;
     return fields.reduce((shown, { name: field, isList }) => {
-      const own = written
+      const own = files
         .filter((file) => file.field === field)
-        .map(({ name, mimeType, bytes }) => ({ name, mimeType, size: bytes.length }));
+        .map(({ name, mimeType, bytes }) => ({ name, mimeType, size: bytes?.length }));
       return replaced(shown, keysOf(field), isList || own.length > 1 ? own : own[0]);
     }, args);
   }

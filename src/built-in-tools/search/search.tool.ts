@@ -1,5 +1,5 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../../catalog/built-in-names.js';
-import type { BuiltInTool } from '../built-in-tool.interface.js';
+import type { BuiltInTool } from '../../invocation/built-in-tool.interface.js';
 import { findableTools } from '../findable-tools.js';
 import {
   inputSchemaOf,

@@ -16,6 +16,7 @@ const SERVER_OPTIONS_KEPT = [
   'allowedHosts',
   'dropHeaders',
   'search',
+  'scripts',
   'resultBudget',
   'redactErrors',
   'failedIf',

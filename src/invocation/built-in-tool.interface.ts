@@ -2,14 +2,16 @@ import type { Tool as ToolListing } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
 import type { Failure } from '../common/failure.js';
-import type { Arguments } from '../invocation/call.js';
-import type { CallRequest } from '../invocation/invoke.js';
-import type { Server } from '../invocation/server.interface.js';
 import type { ToolSuccess } from '../results/tool-success.js';
+import type { Arguments } from './call.js';
+import type { CallRequest } from './invoke.js';
+import type { Server } from './server.interface.js';
+import type { JobWork } from './whole-job.js';
 
-/** What a `tools/call` comes to: a call for `invoke`, or the way to a built-in tool's own answer. */
+/** What a `tools/call` comes to: one call of a tool, a job of several calls, or an answer that needs none. */
 export type Resolution =
   | { readonly call: CallRequest<'tool'> & { readonly args: Arguments } }
+  | { readonly job: JobWork }
   | { readonly answer: () => Promise<ToolSuccess | Failure> };
 
 /** A tool that the library adds to a server. It is no entry of the catalog. */

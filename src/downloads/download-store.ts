@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto';
+import type { McpRecords } from '../interfaces/store.interface.js';
+import type { Settings } from '../options/settings.js';
+import { FileQuota } from '../quota/shared-quota.js';
+import { hashText } from '../store/keys.js';
+import { SealedRecords } from '../store/sealed-records.js';
+
+export interface DownloadInfo {
+  readonly name: string;
+  readonly contentType: string;
+  readonly size: number;
+  /** Whose share the file takes, in the store and while it is sent. */
+  readonly account: string;
+  /** The URL ends when this agent is disconnected. */
+  readonly agent: string | undefined;
+}
+
+const FORMAT = 1;
+
+/** Where a server's download URLs are, under the URL or the path of its endpoint. */
+export const downloadsUnder = (endpoint: string): string =>
+  `${endpoint.replace(/\/$/, '')}/downloads/`;
+
+/**
+ * The files behind download URLs. Each is sealed with the random token in its own URL, so only that
+ * URL opens it, on any replica and with no shared secret. A method rejects with `StoreUnavailableError`.
+ */
+export class DownloadStore {
+  private readonly purpose: string;
+  private readonly quota: FileQuota;
+  private readonly ttlMs: number;
+
+  constructor(
+    private readonly records: McpRecords,
+    { id, limits, confirmation }: Settings,
+  ) {
+    this.purpose = `downloads:${id}`;
+    this.quota = new FileQuota(records, this.purpose, limits);
+    this.ttlMs = confirmation.ttlMs;
+  }
+
+  /** Gives the file's token, or `undefined` if there is no room. The caller's oldest files give way to it. */
+  async add(info: DownloadInfo, bytes: Uint8Array): Promise<string | undefined> {
+    const token = randomBytes(24).toString('base64url');
+    const id = hashText(token);
+    const sealed = this.sealedWith(token);
+    const expires = Date.now() + this.ttlMs;
+    const charge = {
+      since: Date.now(),
+      account: info.account,
+      id,
+      amount: this.quota.amountFor(bytes.length),
+    };
+    if (await this.quota.charge(charge, this.ttlMs, (old) => sealed.clear(old))) return undefined;
+    try {
+      await sealed.setBytes(id, 'file', bytes, this.ttlMs);
+      await sealed.set(id, 'info', { format: FORMAT, expires, info }, this.ttlMs);
+      return token;
+    } catch (error) {
+      // Not awaited, since the store has just failed. What this leaves behind expires.
+      sealed
+        .clear(id)
+        .then(() => this.quota.release(charge))
+        .catch(() => {});
+      throw error;
+    }
+  }
+
+  async readInfo(token: string): Promise<DownloadInfo | undefined> {
+    type Stored = { format: number; expires: number; info: DownloadInfo };
+    const stored = await this.sealedWith(token).get<Stored>(hashText(token), 'info');
+    return stored?.format === FORMAT && stored.expires > Date.now() ? stored.info : undefined;
+  }
+
+  readBytes(token: string): Promise<Buffer | undefined> {
+    return this.sealedWith(token).getBytes(hashText(token), 'file');
+  }
+
+  private sealedWith(token: string): SealedRecords {
+    return new SealedRecords(this.records, token, this.purpose);
+  }
+}

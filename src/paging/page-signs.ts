@@ -1,0 +1,138 @@
+// Reads what a route's answer says about its paging. It sees the app's own body and headers, so
+// that `hide` and redaction do not change where the pages end.
+
+import { parsePath, type Path } from '../common/dotted-path.js';
+import type { McpPaging } from '../interfaces/paging.interface.js';
+import { parseKeepingDigits } from '../json/exact-numbers.js';
+import type { JsonPart } from '../json/json-part.js';
+import type { ResponseHeaders } from '../results/response-headers.js';
+import { findId, isRowsAndTotal, META_KEY } from './find-rows.js';
+import { findRole, toPlainName, type Role } from './paging-arguments.js';
+
+export interface PageSigns {
+  /** The number of all rows. */
+  total?: number;
+  /** A number called `count`, which is the total on some routes and the page's own length on others. */
+  count?: number;
+  pageCount?: number;
+  /** A flag such as `hasNextPage`. It is also false where the link to the next page is empty. */
+  hasMore?: boolean;
+  /** The query of the link to the next page. Its address is never used. */
+  link?: URLSearchParams;
+  /** The next page's cursor. `null` where the answer has a place for it, and none. */
+  cursor?: unknown;
+  nextOffset?: number;
+  /** The page number, offset and size that the answer repeats, under the route's own keys. */
+  echoes: Partial<Record<Role, { key: string; value: unknown }>>;
+}
+
+/** A value from the envelope or a header. */
+type Fact = readonly [key: string, value: unknown];
+
+const EXACT_TOTAL =
+  /^(?:odatacount|total(?:count|items|size|rows|records|results|elements|docs|hits|entries)|(?:recordsfiltered))$/;
+const COUNT = /^(?:item|row|record)?count$/;
+const PAGE_COUNT = /^(?:totalpages?|pagecount|pages|lastpage|numberofpages)$/;
+const MORE_FLAG =
+  /^(?:has(?:more|next)(?:pages?|items|results)?|more|(?:is)?truncated|incompleteresults)$/;
+const LAST_FLAG = /^(?:is)?last(?:page)?$/;
+const NEXT = /^(?:odata)?next(?:page)?(?:url|link|uri|href)?$/;
+const NEXT_CURSOR =
+  /^(?:(?:next|end|after)(?:page)?(?:cursor|token)|(?:ms)?continuation(?:token)?|after)$/;
+const LOOKS_LIKE_LINK = /^(?:https?:\/\/|\/|\?)|\?[^\s=]+=/;
+
+export function readSigns(
+  answer: JsonPart,
+  rowsPath: Path,
+  headers: ResponseHeaders,
+  paging: McpPaging,
+): PageSigns {
+  const signs: PageSigns = { echoes: {} };
+  const facts = [...listEnvelopeFacts(answer, rowsPath), ...listHeaderFacts(headers)];
+  // `totalItems` says more than `total`, which may also be a sum of money.
+  const exact = facts.filter(([key]) => EXACT_TOTAL.test(toPlainName(key)));
+  for (const fact of [...exact, ...facts]) addFact(signs, fact);
+
+  const readAt = (path: string): unknown => toValue(answer.at(parsePath(path)));
+  if (paging.total === false) signs.total = signs.count = signs.pageCount = undefined;
+  else if (paging.total) signs.total = toCount(readAt(paging.total)) ?? signs.total;
+  const next = paging.next ? readAt(paging.next) : undefined;
+  if (next !== undefined) {
+    signs.hasMore = signs.link = signs.cursor = undefined;
+    addFact(signs, [typeof next === 'boolean' ? 'hasMore' : 'next', next]);
+  }
+  return signs;
+}
+
+/** Of two facts of one kind, the first counts. */
+function addFact(signs: PageSigns, [key, value]: Fact): void {
+  const name = toPlainName(key);
+  const role = findRole(key);
+  const isEmpty = value === null || value === '' || value === false;
+  if (name === 'total' || EXACT_TOTAL.test(name)) signs.total ??= toCount(value);
+  else if (COUNT.test(name)) signs.count ??= toCount(value);
+  else if (typeof value === 'boolean' && MORE_FLAG.test(name)) {
+    // `truncated: false` says nothing of further pages.
+    if (value || !/truncated|incomplete/.test(name))
+      signs.hasMore = value || (signs.hasMore ?? false);
+  } else if (typeof value === 'boolean' && LAST_FLAG.test(name)) signs.hasMore ??= !value;
+  else if (PAGE_COUNT.test(name)) signs.pageCount ??= toCount(value);
+  else if (name === 'nextoffset') signs.nextOffset ??= toCount(value);
+  else if (NEXT.test(name) && (isEmpty || value === true)) signs.hasMore ??= !isEmpty;
+  else if (NEXT.test(name) && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
+    signs.link ??= new URLSearchParams(/\?([^#]*)/.exec(value)?.[1]);
+  else if (NEXT.test(name) || NEXT_CURSOR.test(name)) signs.cursor ??= isEmpty ? null : value;
+  else if (role) signs.echoes[role] ??= { key, value };
+}
+
+/** The values in each object on the way to the rows, the nearest first, and in their `meta` and the like. */
+function* listEnvelopeFacts(answer: JsonPart, rowsPath: Path): Generator<Fact> {
+  for (let depth = rowsPath.length - 1; depth >= 0; depth--) {
+    const holder = answer.at(rowsPath.slice(0, depth))!;
+    if (isRowsAndTotal(holder)) yield ['total', toValue(holder.child(1))];
+    // A record's own `total` says nothing of a list inside it.
+    else yield* listFacts(holder, 2, findId(holder) !== undefined);
+  }
+}
+
+function* listFacts(holder: JsonPart, depth: number, isRecord = false): Generator<Fact> {
+  if (holder.kind !== 'object') return;
+  for (const part of holder.children()) {
+    const name = toPlainName(part.key);
+    if (part.kind === 'object' && META_KEY.test(name) && depth > 0)
+      yield* listFacts(part, depth - 1);
+    else if (isRecord || part.kind === 'list') continue;
+    // HAL has `next: { href }`, and Elasticsearch `total: { value }`.
+    else
+      yield [
+        part.key,
+        toValue(part.child('href') ?? part.child('after') ?? part.child('value') ?? part),
+      ];
+  }
+}
+
+function* listHeaderFacts({
+  link,
+  'content-range': range,
+  ...others
+}: ResponseHeaders): Generator<Fact> {
+  const links = [...(link ?? '').matchAll(/<([^>]*)>([^<]*)/g)].map(([, url, rest]) => ({
+    url,
+    relations: /\brel\s*=\s*(?:"([^"]*)"|([\w-]+))/i.exec(rest!)?.slice(1).join(' ') ?? '',
+  }));
+  // A header that only preloads a font says nothing of pages.
+  if (links.some(({ relations }) => /\b(?:next|prev|previous|first|last)\b/i.test(relations)))
+    yield ['next', links.find(({ relations }) => /\bnext\b/i.test(relations))?.url ?? null];
+  if (range && !range.startsWith('bytes')) yield ['total', /\/(\d+)$/.exec(range)?.[1]];
+  for (const [name, value] of Object.entries(others)) {
+    const flag = value === 'true' || value === 'false' ? value === 'true' : undefined;
+    yield [name.replace(/^(?:x-)?(?:pagination-|wp-)?/, ''), flag ?? value];
+  }
+}
+
+const toValue = (part: JsonPart | undefined): unknown => part && parseKeepingDigits(part.text);
+
+export function toCount(value: unknown): number | undefined {
+  const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
+  return Number.isSafeInteger(count) && (count as number) >= 0 ? (count as number) : undefined;
+}

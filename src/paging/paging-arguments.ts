@@ -1,0 +1,131 @@
+// Finds the arguments with which a tool's route pages its list, from their usual names.
+
+import type { Tool } from '../catalog/catalog.interface.js';
+import { parsePath } from '../common/dotted-path.js';
+import { isRecord } from '../common/objects.js';
+import { getValueAt } from '../common/value-at.js';
+import type { McpPaging } from '../interfaces/paging.interface.js';
+import type { McpJsonSchema } from '../interfaces/schema.interface.js';
+import type { Arguments } from '../invocation/call.js';
+
+export const ROLES = ['page', 'offset', 'cursor', 'size'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface ToolArgument {
+  readonly path: readonly string[];
+  /** Empty for an argument that the tool's schema does not name. */
+  readonly schema: McpJsonSchema;
+  /** Its name is also a common one for a filter, as `size` and `after` are. A value that the agent gave stays. */
+  readonly mayBeFilter?: boolean;
+}
+
+export type PagingArguments = Partial<Record<Role, ToolArgument>>;
+
+const NAMES: Record<Role, RegExp> = {
+  page: /^(?:current)?page(?:number|num|no|index|idx)?$/,
+  offset: /^(?:page)?(?:offset|skip|startindex|skipcount)$/,
+  cursor:
+    /^(?:(?:next|page|start|after)?cursor|(?:next|page|nextpage|continuation|pagination|skip)token|after|startingafter)$/,
+  size: /^(?:limit|take|page(?:size|limit)|(?:items|rows|results)?perpage|max(?:results|items|resultcount)|size|first|top)$/,
+};
+const ALSO_FILTERS = /^(?:size|first|top|after|startingafter)$/;
+/** Objects among the arguments that may hold those for paging. */
+const GROUPS = /^(?:params|query|body|input|options|pag(?:e|er|ing|ination|eable|einfo))$/;
+
+/** The same for every case style: `page_size`, `pageSize` and `X-Page-Size` differ only in the `x`. */
+export const toPlainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
+
+export function findRole(name: string): Role | undefined {
+  const plain = toPlainName(name);
+  return ROLES.find((role) => NAMES[role].test(plain));
+}
+
+/** The tool's own `paging`, or the module's. */
+export const choosePaging = (
+  tool: Tool,
+  shared: McpPaging | false | undefined,
+): McpPaging | false => tool.options.paging ?? shared ?? {};
+
+export function findPagingArguments(
+  tool: Tool,
+  args: Arguments,
+  paging: McpPaging,
+): PagingArguments {
+  const found: PagingArguments = {};
+  for (const { path, schema } of listArguments(tool, args)) {
+    const name = path.at(-1)!;
+    // JSON:API has `page[number]` and `page[size]`.
+    const role = findRole(`${path.at(-2) ?? ''}${name}`) ?? findRole(name);
+    const mayBeFilter = ALSO_FILTERS.test(toPlainName(name)) && !/^pag/i.test(path.at(-2) ?? '');
+    if (!role || (found[role] && !found[role].mayBeFilter)) continue;
+    if (role !== 'cursor' && !takesCount(schema, getValueAt(args, path))) continue;
+    if (!GROUPS.test(name) || !namesRecord(tool, name)) found[role] = { path, schema, mayBeFilter };
+  }
+  if (found.size?.mayBeFilter && !found.page && !found.offset && !found.cursor) delete found.size;
+
+  const named: PagingArguments = {};
+  for (const role of ROLES) {
+    const argument = paging[role] && findArgument(tool, paging[role]);
+    if (argument) named[role] = argument;
+  }
+  const namesPosition = named.page ?? named.offset ?? named.cursor;
+  return namesPosition ? { size: found.size, ...named } : { ...found, ...named };
+}
+
+/** The argument of this name, if the tool takes it. A tool whose arguments are unknown takes any. */
+export function findArgument(tool: Tool, name: string): ToolArgument | undefined {
+  const wanted = parsePath(name).join('.');
+  const known = [...listArguments(tool, {})].find(({ path }) =>
+    `.${path.join('.')}`.endsWith(`.${wanted}`),
+  );
+  const schema = getValueAt(
+    tool.info.inputSchema,
+    parsePath(name).flatMap((key) => ['properties', key]),
+  );
+  if (isRecord(schema)) return { path: parsePath(name), schema };
+  if (known || !tool.signature.hasUnknownArguments) return known;
+  const group = ['query', 'body'].find((place) =>
+    getValueAt(tool.info.inputSchema, ['properties', place, 'additionalProperties']),
+  );
+  return {
+    path: group && !wanted.startsWith(`${group}.`) ? [group, ...parsePath(name)] : parsePath(name),
+    schema: {},
+  };
+}
+
+/** Those of the schema, and where it leaves them unknown, those that the agent sent. */
+function* listArguments(
+  tool: Tool,
+  args: Arguments,
+  path: readonly string[] = [],
+  holder = tool.info.inputSchema,
+): Generator<ToolArgument> {
+  const properties = (holder.properties ?? {}) as Record<string, McpJsonSchema>;
+  const sent = tool.signature.hasUnknownArguments && getValueAt(args, path);
+  for (const name of new Set([
+    ...Object.keys(properties),
+    ...(isRecord(sent) ? Object.keys(sent) : []),
+  ])) {
+    const schema = Object.hasOwn(properties, name) ? properties[name]! : {};
+    if (schema.type !== 'object') yield { path: [...path, name], schema };
+    else if (GROUPS.test(toPlainName(name)))
+      yield* listArguments(tool, args, [...path, name], schema);
+  }
+}
+
+/** A query's numbers are often typed as strings. A `page` that holds a slug is no page number. */
+function takesCount({ type, format, enum: values }: McpJsonSchema, sent: unknown): boolean {
+  const isCount = (value: unknown): boolean => /^\s*-?\d*\s*$/.test(String(value));
+  if (type === 'integer' || type === 'number') return true;
+  const isText = (type === 'string' || type === undefined) && !format;
+  return isText && isCount(sent ?? '') && (!Array.isArray(values) || values.every(isCount));
+}
+
+/** In `/pages/:page` and `/wiki/:page/comments`, the variable says which record is meant. */
+function namesRecord({ info: { path = '' } }: Tool, name: string): boolean {
+  const segments = path.split('/');
+  const at = segments.findIndex((segment) => segment.replace(/[{}?]/g, '') === `:${name}`);
+  if (at < 0) return false;
+  const goesOn = segments.slice(at + 1).some((segment) => segment !== '' && !findRole(segment));
+  return goesOn || segments[at - 1] === 'pages';
+}

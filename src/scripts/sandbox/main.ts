@@ -1,0 +1,136 @@
+// This folder runs inside QuickJS, before the script, and gives it its globals. Nothing of Node is here.
+
+import { guardBuiltIns } from './guard-built-ins.js';
+import { parseResult, stringifyValue } from './json.js';
+import { KeyWatch } from './key-watch.js';
+import { sum } from './sum.js';
+
+type Send = (kind: string, text: string, id: number, args: string) => void;
+
+interface OpenCall {
+  readonly kind: 'call' | 'all';
+  readonly name: string;
+  readonly args: string;
+  /** Made where the script calls, so that it has that line. */
+  readonly error: Error;
+  resolve(value: unknown): void;
+  reject(error: Error): void;
+}
+
+/** What the worker may call. */
+interface Sandbox {
+  run(script: () => Promise<unknown>): void;
+  settle(id: number, isError: boolean, json: string, hasLongNumber: boolean): void;
+  checkProgress(): void;
+}
+
+/** The others wait here, in the script's own memory. */
+const CALLS_AT_ONCE = 4;
+const MAX_ARGUMENTS_LENGTH = 100_000;
+
+export default function createSandbox(
+  send: Send,
+  isBefore: (a: string, b: string) => boolean,
+  maxCalls: number,
+): Sandbox {
+  const calls: (OpenCall | undefined)[] = [];
+  const keys = new KeyWatch();
+  let made = 0;
+  let sent = 0;
+  let settled = 0;
+  let skippedNulls = 0;
+  let hasEnded = false;
+
+  const tell = (kind: string, text = ''): void => send(kind, text, 0, '');
+
+  function sendWaitingCalls(): void {
+    for (; sent < made && sent - settled < CALLS_AT_ONCE; sent++)
+      send(calls[sent]!.kind, calls[sent]!.name, sent, calls[sent]!.args);
+  }
+
+  function request(kind: OpenCall['kind'], name: unknown, given: unknown): Promise<unknown> {
+    if (typeof name !== 'string' || typeof (given ?? {}) !== 'object' || Array.isArray(given))
+      throw new TypeError(`Write ${kind}('tool_name', { its: 'arguments' }).`);
+    const args = stringifyValue(given ?? {}, 'argument');
+    if (args.length > MAX_ARGUMENTS_LENGTH)
+      throw new RangeError(`The arguments are over ${MAX_ARGUMENTS_LENGTH} characters.`);
+    if (made >= maxCalls) {
+      end('too many calls');
+      throw new RangeError('Too many calls.');
+    }
+    const error = new Error();
+    return new Promise((resolve, reject) => {
+      calls[made++] = { kind, name, args, error, resolve, reject };
+      sendWaitingCalls();
+    });
+  }
+
+  function end(kind: string, text?: string): void {
+    if (hasEnded) return;
+    hasEnded = true;
+    for (const notice of keys.describeMissing()) tell('notice', notice);
+    if (skippedNulls > 0) tell('notice', `sum() left out ${skippedNulls} values that are null.`);
+    tell(kind, text);
+  }
+
+  function endWithError(error: unknown): void {
+    if (!(error instanceof Error)) return end('threw', `The script threw ${describe(error)}.`);
+    const line = /\bscript:(\d+)/.exec(error.stack ?? '')?.[1];
+    end('threw', `${line ? `Line ${line}: ` : ''}${error.name}: ${error.message}`);
+  }
+
+  function endWithValue(value: unknown): void {
+    if (settled < made)
+      throw new Error('The script ended before its calls did. Await each call() and all().');
+    if (value === undefined)
+      throw new Error(
+        'The script returned nothing. End it with `return <the result>`, and check the keys that it reads.',
+      );
+    end('returned', stringifyValue(value, 'result'));
+  }
+
+  const log = (...values: unknown[]): void => tell('log', values.map(describe).join(' '));
+  guardBuiltIns(isBefore);
+  Object.assign(globalThis, {
+    call: (name: unknown, args: unknown) => request('call', name, args),
+    all: (name: unknown, args: unknown) => request('all', name, args),
+    sum: (list: unknown, pick?: (element: unknown) => unknown) =>
+      sum(list, pick, () => skippedNulls++),
+    console: { log, info: log, warn: log, error: log, debug: log },
+  });
+
+  return {
+    run: (script) => void script().then(endWithValue).catch(endWithError),
+
+    settle(id, isError, json, hasLongNumber) {
+      const call = calls[id]!;
+      calls[id] = undefined;
+      settled++;
+      const value = parseResult(json, hasLongNumber);
+      if (isError) {
+        const body = value as { message: string };
+        call.reject(
+          Object.assign(call.error, body, { message: `${call.name} failed: ${body.message}` }),
+        );
+      } else {
+        keys.watch(value, call.name);
+        call.resolve(value);
+      }
+      sendWaitingCalls();
+    },
+
+    checkProgress() {
+      if (settled === made)
+        end('threw', 'The script waits for a promise that nothing will settle.');
+    },
+  };
+}
+
+function describe(value: unknown): string {
+  if (typeof value !== 'object' || value === null || value instanceof Error) return String(value);
+  try {
+    return stringifyValue(value, 'result');
+  } catch {
+    return Object.prototype.toString.call(value);
+  }
+}

@@ -1,0 +1,549 @@
+import { Crud, CrudService, type CrudRequest } from '@dataui/crud';
+import {
+  BadRequestException,
+  Body,
+  Controller,
+  Get,
+  Param,
+  Post,
+  Query,
+  Res,
+} from '@nestjs/common';
+import fc from 'fast-check';
+import { McpTool, routeTool, type McpToolOptions } from 'nestjs-mcp-controllers';
+import {
+  ApiPaginationQuery,
+  Paginate,
+  paginate,
+  PaginationType,
+  type PaginateQuery,
+} from 'nestjs-paginate';
+import { paginate as paginateRepository } from 'nestjs-typeorm-paginate';
+import { DataSource, EntitySchema } from 'typeorm';
+import { z } from 'zod';
+import { errorOf, resultOf, startApp } from '../support/app.js';
+import { noticeOf, rowsUpTo, startJobs } from './support.js';
+
+const numbers = (...names: string[]) =>
+  z.object(Object.fromEntries(names.map((name) => [name, z.number().int()]))).partial();
+const PAGE = numbers('page', 'limit');
+
+let rows = rowsUpTo(0);
+let requests: any[] = [];
+/** What `GET /any` answers. */
+let answer: (query: any, response: any) => unknown;
+const slice = (from: unknown, size: unknown) =>
+  rows.slice(Number(from), Number(from) + Number(size));
+const page = (number: unknown, size: unknown) => slice((Number(number) - 1) * Number(size), size);
+
+const VIEWS: Record<string, McpToolOptions> = {
+  paged: { query: PAGE },
+  page_only: { query: numbers('page') },
+  page_size: { query: numbers('page', 'size') },
+  skip_take: { query: numbers('skip', 'take') },
+  limit_only: { query: numbers('limit') },
+  cursor: { query: z.object({ cursor: z.string(), limit: z.number() }).partial() },
+  since: { query: numbers('since') },
+  nested: { query: PAGE, arguments: 'nested' },
+  json_api: { query: z.object({ page: numbers('number', 'size') }).partial(), queryStyle: 'json' },
+  plain: { query: z.object({ tag: z.string() }).partial() },
+  unknown: {},
+  whole: { query: PAGE, paging: false },
+  odd: {
+    query: numbers('p', 'n'),
+    paging: { page: 'p', firstPage: 0, size: 'n', maxSize: 7, rows: 'out.b', total: 'out.of' },
+  },
+  hiding: { query: PAGE, hide: ['id', 'meta'] },
+  approved: { query: PAGE, confirm: true },
+};
+
+/** A route that gives `answer`, as a tool with these options. */
+function view(name: string, options: McpToolOptions) {
+  @Controller(name)
+  class ViewController {
+    @Get()
+    @McpTool({ name, ...options })
+    list(@Query() query: Record<string, string>, @Res({ passthrough: true }) response: any) {
+      requests.push({ ...query });
+      return answer(query, response);
+    }
+  }
+  return ViewController;
+}
+
+@Controller()
+class ListsController {
+  @Post('by-cursor')
+  @McpTool({
+    readOnlyHint: true,
+    body: z.object({ cursor: z.string(), limit: z.number() }).partial(),
+  })
+  byCursor(@Body() { cursor = 'c0', limit = 20 }: any) {
+    if (limit > 100) throw new BadRequestException('limit must not be greater than 100');
+    const end = Number(cursor.slice(1)) + limit;
+    const meta = { hasNextPage: end < rows.length, nextCursor: `c${end}` };
+    return { success: true, data: { items: slice(end - limit, limit), meta } };
+  }
+
+  @Post('by-offset')
+  @McpTool({ readOnlyHint: true, body: numbers('offset', 'limit') })
+  byOffset(@Body() { offset = 0, limit = 20 }: any) {
+    return { data: { items: slice(offset, limit) } };
+  }
+
+  @Get('articles/:page')
+  @McpTool()
+  inPath(@Param('page') number: string, @Query('size') size: string) {
+    return { articles: page(number, size ?? 10), totalSize: rows.length };
+  }
+
+  @Get('wiki/:page/comments')
+  @McpTool()
+  comments(@Param('page') number: string) {
+    return [{ id: Number(number) }];
+  }
+}
+
+const controllers = [
+  ListsController,
+  ...Object.entries(VIEWS).map(([name, options]) => view(name, options)),
+];
+
+describe('all', () => {
+  let site: Awaited<ReturnType<typeof startJobs>>;
+  beforeAll(async () => void (site = await startJobs({ controllers })));
+  beforeEach(() => ((rows = rowsUpTo(231)), (requests = [])));
+
+  const link = (response: any, query: string | false, total?: number) => {
+    const next = query ? `<http://elsewhere.invalid/any?${query}>; rel="next", ` : '';
+    response.set('link', `${next}<http://elsewhere.invalid/any>; rel="first"`);
+    if (total !== undefined) response.set('x-total-count', total);
+  };
+
+  const SHAPES: [string, string, typeof answer][] = [
+    ['a bare list of 20 rows a page', 'page_only', (q) => page(q.page ?? 1, 20)],
+    ['pages from 0', 'page_only', (q) => slice((q.page ?? 0) * 20, 20)],
+    [
+      'pages from 0, with a total',
+      'page_size',
+      (q) => ({
+        content: slice((q.page ?? 0) * (q.size ?? 20), q.size ?? 20),
+        totalElements: rows.length,
+      }),
+    ],
+    [
+      'pages from 0, where the default is 1',
+      'paged',
+      (q) => ({ items: slice((q.page ?? 1) * 30, 30), total: rows.length }),
+    ],
+    [
+      'a list under any key',
+      'paged',
+      (q) => ({ users: page(q.page, q.limit), errors: [], pagination: { total: rows.length } }),
+    ],
+    [
+      'arguments that are not in the schema',
+      'unknown',
+      ({ page: at = 1, pageSize = 12 }) => ({
+        notes: page(at, pageSize),
+        pagination: { page: Number(at), pageSize: Number(pageSize), total: rows.length },
+      }),
+    ],
+    ['a bare list whose page is not in the schema', 'unknown', (q) => page(q.page ?? 1, 20)],
+    [
+      'a route that ignores page and gives all',
+      'paged',
+      () => ({ items: rows, total: rows.length }),
+    ],
+    [
+      'count as the total',
+      'skip_take',
+      (q) => ({ rows: slice(q.skip, q.take), count: rows.length }),
+    ],
+    [
+      'count as the length of the page',
+      'skip_take',
+      (q) => ({ rows: slice(q.skip, q.take), count: slice(q.skip, q.take).length }),
+    ],
+    ['findAndCount()', 'skip_take', (q) => [slice(q.skip, q.take), rows.length]],
+    ['a size that is capped in silence', 'paged', (q) => page(q.page ?? 1, Math.min(q.limit, 25))],
+    [
+      'a cap that skips by the size asked for',
+      'paged',
+      (q) => slice(((q.page ?? 1) - 1) * q.limit, Math.min(q.limit, 25)),
+    ],
+    [
+      'a size that is refused',
+      'paged',
+      (q) => {
+        if (q.limit > 50) throw new BadRequestException('Too many.');
+        return page(q.page ?? 1, q.limit);
+      },
+    ],
+    [
+      'short pages in the middle',
+      'paged',
+      (q) => ({ items: page(q.page ?? 1, 33), hasMore: (q.page ?? 1) * 33 < rows.length }),
+    ],
+    [
+      'a page past the end that is the last again',
+      'paged',
+      (q) => ({
+        items: page(Math.min(q.page ?? 1, Math.ceil(rows.length / 30) || 1), 30),
+        totalPages: Math.ceil(rows.length / 30),
+      }),
+    ],
+    [
+      'Link and X-Total-Count',
+      'paged',
+      (q, response) => (
+        link(
+          response,
+          q.page * 30 < rows.length && `page=${Number(q.page) + 1}&limit=30`,
+          rows.length,
+        ),
+        page(q.page, 30)
+      ),
+    ],
+    [
+      'a Link with a key to go on from',
+      'since',
+      ({ since = 0 }, response) => (
+        link(response, Number(since) + 40 < rows.length && `since=${Number(since) + 40}`),
+        slice(since, 40)
+      ),
+    ],
+    [
+      'Content-Range',
+      'skip_take',
+      (q, response) => (
+        response.set('content-range', `items ${q.skip}-0/${rows.length}`),
+        slice(q.skip, 30)
+      ),
+    ],
+    [
+      'a cursor that is null at the end',
+      'cursor',
+      ({ cursor = 0 }) => ({
+        data: slice(cursor, 40),
+        next_cursor: Number(cursor) + 40 < rows.length ? String(Number(cursor) + 40) : null,
+      }),
+    ],
+    ['nested arguments', 'nested', (q) => ({ items: page(q.page, q.limit), total: rows.length })],
+    [
+      'page[number]',
+      'json_api',
+      (q) => ({
+        data: page(JSON.parse(q.page).number, JSON.parse(q.page).size),
+        meta: { total: rows.length },
+      }),
+    ],
+    [
+      'names that paging gives',
+      'odd',
+      (q) => ({ out: { a: [1], b: slice(q.p * q.n, q.n), of: rows.length } }),
+    ],
+  ];
+
+  it.each(SHAPES)('reads %s', async (_, tool, respond) => {
+    answer = respond;
+    for (const count of [231, 200, 100, 20, 7, 0]) {
+      rows = rowsUpTo(count);
+      const result = await site.all(tool);
+      expect([count, resultOf(result)]).toEqual([count, rows]);
+      expect(noticeOf(result)).toMatch(new RegExp(`^${count} rows in`));
+    }
+  });
+
+  it.each(['post_by_cursor', 'post_by_offset', 'get_articles_by_page'])(
+    'reads %s',
+    async (tool) => {
+      expect(resultOf(await site.all(tool))).toEqual(rows);
+    },
+  );
+
+  it('states its evidence, and asks for no page that it does not need', async () => {
+    rows = rowsUpTo(91);
+    answer = (q, response) => (response.set('x-total-count', 91), page(q.page, 12));
+    expect(noticeOf(await site.all('paged'))).toBe(
+      "91 rows in 8 pages, matching the route's total.",
+    );
+    expect(requests).toHaveLength(8);
+  });
+
+  it('starts at the first page, whatever page the agent names', async () => {
+    answer = (q) => ({ items: page(q.page, q.limit), total: rows.length });
+    const result = await site.all('paged', { page: 3, limit: 5 });
+    expect(resultOf(result)).toEqual(rows);
+    expect(noticeOf(result)).toContain('Your "page" was not used');
+  });
+
+  it('leaves alone a page that names a record, and a size that is a filter', async () => {
+    expect(resultOf(await site.all('get_wiki_by_page_comments', { page: '7' }))).toEqual([
+      { id: 7 },
+    ]);
+    answer = (q) => (q.size && q.size !== '42' ? [] : page(q.page ?? 1, 20));
+    for (const args of [{}, { size: 42 }])
+      expect(resultOf(await site.all('page_size', args))).toEqual(rows);
+  });
+
+  it.each<[string, string, typeof answer, RegExp]>([
+    ['a repeated row', 'skip_take', (q) => slice(Math.max(q.skip - 1, 0), 50), /repeated 1 row/],
+    ['a route that ignores page', 'paged', () => page(1, 20), /repeated 20 rows/],
+    [
+      'one that does so with a total',
+      'paged',
+      () => ({ items: page(1, 20), total: 231 }),
+      /total is 231, but it gave 20/,
+    ],
+    [
+      'a total that is too high',
+      'paged',
+      (q) => ({ items: page(q.page ?? 1, 100), total: 240 }),
+      /total is 240/,
+    ],
+    [
+      'a total that is too low',
+      'paged',
+      (q) => ({ items: page(q.page ?? 1, 100), total: 150 }),
+      /total is 150/,
+    ],
+    [
+      'a total that is the length of the page',
+      'paged',
+      (q) => ({ items: page(q.page ?? 1, 100), total: page(q.page ?? 1, 100).length }),
+      /total is 100/,
+    ],
+    [
+      'a list that changes',
+      'paged',
+      (q) => ({ items: page(q.page, 100), total: 231 + Number(q.page) }),
+      /total changed/,
+    ],
+    [
+      'a total with no way to page',
+      'plain',
+      () => ({ items: page(1, 12), total: 231 }),
+      /total is 231/,
+    ],
+    [
+      'a flag with no way to page',
+      'plain',
+      () => ({ items: page(1, 12), has_more: true }),
+      /has more/,
+    ],
+    [
+      'a link with no argument for it',
+      'plain',
+      (_, response) => (link(response, 'page=2'), page(1, 12)),
+      /has more/,
+    ],
+    ['a limit that is full', 'limit_only', (q) => slice(0, Math.min(q.limit, 200)), /full page/],
+    ['too many rows', 'paged', () => ({ items: page(1, 100), total: 100_001 }), /100000 rows/],
+    ['a list with no end', 'page_only', (q) => [{ id: Number(q.page) }], /1000 pages/],
+    [
+      'a later page that fails',
+      'paged',
+      (q) => {
+        if (q.page === '2') throw new BadRequestException('Broken.');
+        return page(q.page, 100);
+      },
+      /After 100 rows in 1 page, the next page failed: Broken/,
+    ],
+  ])('is incomplete for %s', async (_, tool, respond, reason) => {
+    answer = respond;
+    expect(errorOf(await site.all(tool))).toMatchObject({
+      code: 'incomplete',
+      message: expect.stringMatching(reason),
+    });
+  });
+
+  it.each<[string, string, typeof answer, RegExp]>([
+    ['no sign of paging', 'plain', () => rows, /no sign of paging/],
+    ['a guess that the route ignores', 'unknown', () => page(1, 20), /no sign of paging/],
+    ['only a limit', 'limit_only', (q) => slice(0, q.limit), /nothing proves/],
+    ['paging: false', 'whole', () => ({ items: rows, total: 9999 }), /whole/],
+    ['a record', 'plain', () => ({ id: 1, total: 50, lines: page(1, 3) }), /one record.*lines/],
+    ['several lists', 'plain', () => ({ users: rows, groups: page(1, 2) }), /other lists.*groups/],
+    ['a tree', 'plain', () => [{ id: 1, children: page(1, 2) }], /top of a tree/],
+  ])('says what it knows of %s', async (_, tool, respond, notice) => {
+    answer = respond;
+    expect(noticeOf(await site.all(tool))).toMatch(notice);
+  });
+
+  it('refuses an answer with no list, and a tool that needs approval', async () => {
+    answer = () => ({ id: 1, name: 'Ada' });
+    expect(errorOf(await site.all('plain')).message).toMatch(/has no list.*id, name/);
+    requests = [];
+    expect(errorOf(await site.all('approved')).message).toMatch(/approval/);
+    expect(requests).toEqual([]);
+  });
+
+  it('pages by what hide removes, and never shows it', async () => {
+    answer = (q) => ({
+      items: page(q.page, 100).map(({ id }) => ({ id, kind: 'same' })),
+      meta: { total: 231 },
+    });
+    const result = await site.all('hiding');
+    expect(resultOf(result)).toEqual(rows.map(() => ({ kind: 'same' })));
+    expect(noticeOf(result)).toMatch(/matching the route's total.*removed keys/);
+  });
+
+  it('applies find, fields and offset to all rows, and continues with all', async () => {
+    answer = (q) => ({
+      items: page(q.page, 100).map(({ id }) => ({ id, name: `row ${id}` })),
+      total: 231,
+    });
+    expect(resultOf(await site.all('paged', {}, { find: 'row 23', fields: ['id'] }))).toEqual([
+      { id: 23 },
+      { id: 230 },
+      { id: 231 },
+    ]);
+
+    const small = await startJobs({ controllers, mcp: { resultBudget: 1500 } });
+    const seen = [];
+    let next: any = { name: 'paged', all: true };
+    for (let turn = 0; next && turn < 20; turn++) {
+      const result: any = await small.client.callTool({ name: 'call_read_tool', arguments: next });
+      expect(noticeOf(result)).toContain('231 rows in 3 pages');
+      seen.push(...resultOf(result).map(({ id }: any) => ({ id })));
+      next = result.structuredContent.next;
+    }
+    expect(seen).toEqual(rows);
+  });
+
+  it('never gives a short list, whatever the route does to its pages', async () => {
+    const route = fc.record({
+      count: fc.nat(260),
+      cap: fc.constantFrom(7, 20, 50, 100),
+      first: fc.constantFrom(0, 1),
+      hasTotal: fc.boolean(),
+      overlap: fc.constantFrom(0, 0, 1),
+    });
+    await fc.assert(
+      fc.asyncProperty(route, async ({ count, cap, first, hasTotal, overlap }) => {
+        rows = rowsUpTo(count);
+        answer = (q) => {
+          const size = Math.min(q.limit, cap);
+          const items = slice(Math.max(((q.page ?? first) - first) * (size - overlap), 0), size);
+          return hasTotal ? { items, total: count } : items;
+        };
+        const result = await site.all('paged');
+        if (overlap && result.isError) expect(errorOf(result).code).toBe('incomplete');
+        else expect(resultOf(result)).toEqual(rows);
+      }),
+      { seed: 26, numRuns: 60 },
+    );
+  });
+
+  it("takes the module's paging where it fits, and stops the boot for a tool's that does not", async () => {
+    answer = (q) => ({ out: slice((q.p ?? 0) * 50, 50), of: rows.length });
+    const shared = await startJobs({
+      controllers: [ListsController, view('list', { query: numbers('p') })],
+      mcp: { paging: { page: 'p', total: 'of' } },
+    });
+    for (const tool of ['list', 'post_by_offset'])
+      expect(resultOf(await shared.all(tool))).toEqual(rows);
+
+    const wrong = view('list', { query: PAGE, paging: { page: 'p' } });
+    await expect(startApp({ controllers: [wrong] })).rejects.toThrow(
+      /ViewController\.list.*`paging.page` names "p".*page, limit/,
+    );
+  });
+});
+
+describe('all, with the real packages', () => {
+  const Row = new EntitySchema<any>({
+    name: 'Row',
+    columns: { id: { type: Number, primary: true } },
+  });
+  const database = new DataSource({ type: 'sqljs', entities: [Row], synchronize: true });
+  const expected = rowsUpTo(143);
+  const byPage: any = { sortableColumns: ['id'], defaultSortBy: [['id', 'ASC']], maxLimit: 30 };
+  const byCursor: any = { ...byPage, paginationType: PaginationType.CURSOR };
+
+  @Controller()
+  class PackagesController {
+    @Get('paginate')
+    @McpTool({ name: 'nestjs-paginate' })
+    @ApiPaginationQuery(byPage)
+    pages(@Paginate() query: PaginateQuery) {
+      return paginate(query, database.getRepository(Row), byPage);
+    }
+
+    @Get('paginate-cursor')
+    @McpTool({
+      name: 'nestjs-paginate-by-cursor',
+      query: z.object({ cursor: z.string(), limit: z.number() }).partial(),
+    })
+    cursors(@Paginate() query: PaginateQuery) {
+      return paginate(query, database.getRepository(Row), byCursor);
+    }
+
+    @Get('typeorm')
+    @McpTool({ name: 'nestjs-typeorm-paginate' })
+    typeorm(@Query('page') page = 1, @Query('limit') limit = 10) {
+      return paginateRepository(database.getRepository(Row) as any, {
+        page,
+        limit: Math.min(limit, 40),
+        route: '/typeorm',
+      });
+    }
+
+    @Get('uncounted')
+    @McpTool({ name: 'nestjs-typeorm-paginate-uncounted' })
+    uncounted(@Query('page') page = 1, @Query('limit') limit = 10) {
+      return paginateRepository(database.getRepository(Row) as any, {
+        page,
+        limit,
+        countQueries: false,
+      });
+    }
+  }
+
+  class Service extends (CrudService as any) {
+    getMany({ parsed, options }: CrudRequest) {
+      const take = this.getTake(parsed, options.query);
+      const skip = this.getSkip(parsed, take) ?? 0;
+      const data = expected.slice(skip, skip + take);
+      return this.decidePagination(parsed, options)
+        ? this.createPageInfo(data, expected.length, take, skip)
+        : data;
+    }
+  }
+
+  function crud(name: string, query: any) {
+    @Crud({ model: { type: class Company {} }, query: { maxLimit: 25 } })
+    @Controller(name)
+    class CrudController {
+      service = new Service();
+    }
+    return {
+      type: CrudController,
+      tool: routeTool(CrudController as any, 'getManyBase', { name, query }),
+    };
+  }
+
+  let site: Awaited<ReturnType<typeof startJobs>>;
+  beforeAll(async () => {
+    await database.initialize();
+    await database.getRepository(Row).insert(rowsUpTo(143));
+    const cruds = [crud('crud', numbers('page', 'offset', 'limit')), crud('crud-by-page', PAGE)];
+    site = await startJobs({
+      controllers: [PackagesController, ...cruds.map(({ type }) => type)],
+      mcp: { tools: cruds.map(({ tool }) => tool) },
+    });
+  });
+  afterAll(() => database.destroy());
+
+  it.each([
+    'nestjs-paginate',
+    'nestjs-paginate-by-cursor',
+    'nestjs-typeorm-paginate',
+    'nestjs-typeorm-paginate-uncounted',
+    'crud',
+    'crud-by-page',
+  ])('reads %s', async (tool) => {
+    expect(resultOf(await site.all(tool))).toEqual(expected);
+  });
+});
