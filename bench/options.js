@@ -7,7 +7,7 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, search, context, shorten, boot;
+  --only <list>      call, large, list, search, context, shorten, types, boot;
                      and instructions and overhead, which a full run leaves out
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools

@@ -63,10 +63,12 @@ function commit() {
   return `git+${pathToFileURL(repository).href}`;
 }
 
-function scaffold(folder, { source, manifest, compilerOptions }) {
+function scaffold(folder, { source, manifest, compilerOptions, isWholeProject }) {
   const write = (file, text) => writeFileSync(join(folder, file), text);
-  mkdirSync(join(folder, 'src'), { recursive: true });
+  mkdirSync(folder);
   write('package.json', JSON.stringify({ private: true, ...manifest }));
+  if (isWholeProject) return cpSync(source, folder, { recursive: true });
+  mkdirSync(join(folder, 'src'));
   write(
     'tsconfig.json',
     JSON.stringify({ compilerOptions: { ...COMPILER_OPTIONS, ...compilerOptions } }),
@@ -89,8 +91,11 @@ function check(folder, app, source) {
       `${absent} came with the install.`,
     );
   }
-  run(folder, 'npx', 'tsc');
-  run(folder, 'node', 'dist/main.js');
+  // A whole project has a build of its own among its commands.
+  if (!app.isWholeProject) {
+    run(folder, 'npx', 'tsc');
+    run(folder, 'node', 'dist/main.js');
+  }
   for (const command of app.commands) run(folder, ...command);
 }
 

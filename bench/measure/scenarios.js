@@ -131,6 +131,7 @@ export const MEASURES = {
   search: { measure: measureSearch, adapters: ['express'], isAlone: true },
   context: { measure: measureByScript, adapters: ['express'], isAlone: true },
   shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
+  types: { measure: measureByScript, adapters: ['express'], isAlone: true },
   boot: { measure: measureBoot, adapters: ['express'] },
   instructions: {
     measure: measureInstructions,

@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { explainBundledNest } from './bundles.js';
 import { CommandError, EXIT, type Command } from './command.js';
 import { FORMAT_VERSION, type ProbeMessage, type Report } from './report.interface.js';
 
@@ -14,6 +15,8 @@ function checkFile(file: string): void {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
     throw new CommandError(`There is no file ${file}. ${example}`);
   }
+  const problem = explainBundledNest(file);
+  if (problem) throw new CommandError(problem);
 }
 
 /** The probe of the app's own copy of this package, which resolves the app's Nest and peers. */

@@ -163,6 +163,74 @@ it('shows what a rule selects in preview mode, and reviews it', () => {
   expect(run(`snapshot ${root} --json`).json().tools).toBe(10);
 });
 
+it('flags GETs that act or may, and routes whose results hold secrets under any key', () => {
+  const root = projects.module.add(
+    'flagged.js',
+    `${NEST} import { McpModule, McpTool } from 'nestjs-mcp-controllers';
+     const tool = (name, more) => McpTool({ name, description: 'Does it.', ...more });
+     @Controller() class Admin {
+       @tool('deactivate') @Get('shelves/deactivate/:id') shelve() {}
+       @tool('sync') @Get('mail') syncMail() {}
+       @tool('decided', { readOnlyHint: true }) @Get('orders') orderStatus() {}
+       @tool('plain') @Get('settings') settings() {}
+       @tool('backup') @Post('backups') take() {}
+       @tool('settings_export') @Get('config/export') all() {}
+       @tool('report_export') @Get('reports/export') report() {}
+       @tool('invitation') @Post('members') createInvitation() {}
+     }
+     @Module({ controllers: [Admin], imports: [McpModule.forRoot({ allowUnauthenticated: true })] })
+     export class AppModule {}`,
+  );
+  const [{ review, tools }] = run(`inspect ${root} --json`).json().servers;
+  expect(review.actingGets).toEqual(['deactivate', 'sync']);
+  expect(review.sensitive).toEqual(['backup', 'invitation', 'settings_export']);
+  // A verb that may be a noun is only flagged. A clear one makes the tool a write.
+  const named = (name: string) => tools.find((one: any) => one.name === name);
+  expect(named('sync')).toMatchObject({ readOnlyHint: true, unguarded: false });
+  expect(named('deactivate')).toMatchObject({ readOnlyHint: false, unguarded: true });
+
+  const { stdout } = run(`inspect ${root}`);
+  expect(stdout).toMatch(/A GET that may change data \(2\)\..*: deactivate, sync\n/);
+  expect(stdout).toMatch(/or an invitation \(3\)\..*: backup, invitation, settings_export\n/);
+});
+
+describe.each([
+  ['commonjs', 'void bootstrap().catch(() => process.exit(1));'],
+  ['module', 'await bootstrap();'],
+])('a main.js of a %s app', (type, start) => {
+  const main = `import { NestFactory } from '@nestjs/core';
+    ${NEST} @Module({}) export class AppModule { constructor() { console.log('A provider was built.'); } }
+    async function bootstrap() { await (await NestFactory.create(AppModule)).listen(0, '127.0.0.1'); }
+    ${start}`;
+
+  it.each(['inspect', 'snapshot', 'scaffold'])(
+    'is not started by %s, which says what to pass',
+    (name) => {
+      projects[type].add('started/app.module.js', '');
+      const file = projects[type].add('started/main.js', main);
+      expect(run(`${name} ${file}`, projects[type])).toMatchObject({
+        status: 2,
+        stdout: '',
+        stderr: `nestjs-mcp: ${file} starts the app when it is loaded. Pass dist/started/app.module.js instead.\n`,
+      });
+    },
+  );
+
+  it.each([
+    [
+      'var __webpack_exports__ = {};',
+      /starts the app .* Add the root module to the bundler's entries/,
+    ],
+    ['class NestFactoryStatic {}', /has Nest bundled into it/],
+  ])('points to the recipe when it is a bundle: %s', (mark, message) => {
+    const file = projects[type].add('bundled/main.js', `${mark}\n${main}`);
+    expect(run(`inspect ${file}`, projects[type])).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(message),
+    });
+  });
+});
+
 it('counts for --strict only the guards that may authenticate', () => {
   const root = projects.module.add(
     'guards.js',

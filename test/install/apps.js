@@ -105,6 +105,20 @@ function lowest(ranges) {
   };
 }
 
+const monorepo = {
+  name: 'monorepo-webpack',
+  source: 'test/install/monorepo',
+  from: ['tarball'],
+  isWholeProject: true,
+  packages: [
+    ...nest(11, 'common', 'core', 'platform-express', 'cli'),
+    ...['typescript@5', 'ts-loader@9', '@modelcontextprotocol/client@2'],
+    ...BASE,
+  ],
+  manifest: {},
+  commands: [['node', resolve('test/install/follow-recipe.cjs')]],
+};
+
 export const apps = [
   commonJs(10, ['tarball']),
   commonJs(11, ['tarball', 'git']),
@@ -134,5 +148,6 @@ export const apps = [
   bare(11, 'typescript@5', 'commonjs'),
   bundled(12, 'typescript@6', 'module'),
   bundled(11, 'typescript@5', 'commonjs'),
+  monorepo,
   ...alternatives().map(lowest),
 ];

@@ -1,5 +1,6 @@
 import { isRecord } from '../../common/objects.js';
 import { importsOf, isModuleClass } from '../../nest/metadata.js';
+import { suggestRootModule } from '../bundles.js';
 import { CommandError, type Command } from '../command.js';
 
 type Root = { readonly module: object } | { readonly factory: () => unknown };
@@ -34,7 +35,7 @@ function choose(all: readonly Export[], { file, exportName }: Command): unknown 
   const usable = all.filter(([, value]) => isModule(value) || isFactory(value));
   if (usable.length === 0) {
     throw new CommandError(
-      `${file} exports no Nest module and no app factory. Pass the file of the root module, such as dist/app.module.js.`,
+      `${file} exports no Nest module and no app factory. ${suggestRootModule(file)}`,
     );
   }
   const candidates = exportName === undefined ? candidatesAmong(usable) : usable;

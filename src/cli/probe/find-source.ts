@@ -1,16 +1,23 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { Session } from 'node:inspector/promises';
 import { createRequire } from 'node:module';
-import { isAbsolute, sep } from 'node:path';
+import { dirname, isAbsolute, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Type } from '@nestjs/common';
 
 export interface ClassSource {
-  readonly file: string;
+  /** Absolute, and with the ending that an import of it has. */
+  readonly importPath: string;
   readonly exportName: string;
-  readonly isCommonJs: boolean;
   /** The private and protected methods of the file's classes. */
   readonly nonPublic: ReadonlySet<string>;
+}
+
+export interface AppSources {
+  /** The folder of the root module, where the scaffold will be saved. */
+  readonly rootFolder: string;
+  /** A class that its file does not export is left out. */
+  readonly classes: ReadonlyMap<Type, ClassSource>;
 }
 
 /** The file in which each class was written. Only the inspector knows that of an ES module's. */
@@ -44,8 +51,8 @@ async function nonPublicMethodsOf(file: string): Promise<Set<string>> {
   return new Set(Array.from(matches, ([, name]) => name!));
 }
 
-/** Where each class can be imported from. One that its file does not export is left out. */
-export async function findSources(types: readonly Type[]): Promise<Map<Type, ClassSource>> {
+/** Where each class can be imported from, in an app that is compiled file by file. */
+export async function findSources(types: readonly Type[], rootFile: string): Promise<AppSources> {
   const sources = new Map<Type, ClassSource>();
   for (const [index, file] of (await filesOf(types)).entries()) {
     if (!file || !isAbsolute(file) || file.split(sep).includes('node_modules')) continue;
@@ -55,7 +62,9 @@ export async function findSources(types: readonly Type[]): Promise<Map<Type, Cla
     const [exportName] = Object.entries(exported).find(([, value]) => value === types[index]) ?? [];
     if (!exportName) continue;
     const nonPublic = await nonPublicMethodsOf(file);
-    sources.set(types[index]!, { file, exportName, isCommonJs: Boolean(required), nonPublic });
+    // Jest and webpack do not find a CommonJS app's TypeScript under the ending `.js`.
+    const importPath = required ? file.replace(/\.js$/, '') : file;
+    sources.set(types[index]!, { importPath, exportName, nonPublic });
   }
-  return sources;
+  return { rootFolder: dirname(await realpath(rootFile)), classes: sources };
 }

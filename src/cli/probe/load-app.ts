@@ -5,6 +5,7 @@ import { observeError } from '../../dispatch/observe.js';
 import { internalsOf } from '../../nest/container.js';
 import { platformOf } from '../../platforms/platform-of.js';
 import type { Platform } from '../../platforms/platform.interface.js';
+import { suggestRootModule } from '../bundles.js';
 import { CommandError, type Command } from '../command.js';
 import type { Report } from '../report.interface.js';
 import { findExport } from './find-export.js';
@@ -16,8 +17,35 @@ export interface LoadedApp {
   readonly platform?: Platform | undefined;
 }
 
+/**
+ * Imports a file, but stops it where it would start the app, as main.js does: that would connect to
+ * its database and take its port. Nest makes no app until `allowStart()` is called.
+ */
+async function importWithoutStarting(file: string) {
+  const started = new Promise<never>((_resolve, reject) => {
+    const refuse = (): Promise<never> => {
+      reject(
+        new CommandError(`${file} starts the app when it is loaded. ${suggestRootModule(file)}`),
+      );
+      // A rejection would reach the app's own error handler, which may end the process.
+      return new Promise(() => {});
+    };
+    Object.assign(NestFactory, { create: refuse, createMicroservice: refuse });
+  });
+  const exports: Record<string, unknown> = await Promise.race([
+    started,
+    import(pathToFileURL(file).href),
+  ]);
+  // The methods of its class show through again.
+  const allowStart = (): void => {
+    for (const name of ['create', 'createMicroservice']) Reflect.deleteProperty(NestFactory, name);
+  };
+  return { exports, allowStart };
+}
+
 export async function loadApp(command: Command): Promise<LoadedApp> {
-  const root = findExport(await import(pathToFileURL(command.file).href), command);
+  const { exports, allowStart } = await importWithoutStarting(command.file);
+  const root = findExport(exports, command);
 
   if ('module' in root) {
     const options = { preview: true, abortOnError: false, logger: false } as const;
@@ -25,6 +53,7 @@ export async function loadApp(command: Command): Promise<LoadedApp> {
     return { source: 'module', app };
   }
 
+  allowStart();
   const app = (await root.factory()) as INestApplication;
   if (typeof app?.getHttpAdapter !== 'function') {
     throw new CommandError(

@@ -8,9 +8,9 @@ import { scaffold } from './scaffold.js';
 
 const CLOSE_MS = 5_000;
 
-async function describeScaffold(loaded: LoadedApp, { file }: Command): Promise<Report> {
+async function describeScaffold(loaded: LoadedApp, command: Command): Promise<Report> {
   const empty = { formatVersion: FORMAT_VERSION, source: loaded.source, notes: [], servers: [] };
-  return { ...empty, scaffold: await scaffold(loaded, file) };
+  return { ...empty, scaffold: await scaffold(loaded, command) };
 }
 
 async function probe(command: Command): Promise<void> {

@@ -1,6 +1,5 @@
-import { realpathSync } from 'node:fs';
-import { dirname, relative, sep } from 'node:path';
-import { VersioningType } from '@nestjs/common';
+import { relative, sep } from 'node:path';
+import { VersioningType, type Type } from '@nestjs/common';
 import type { Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot } from '../../catalog/plan-boot.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
@@ -9,7 +8,11 @@ import { routeTools } from '../../decorators/definitions.js';
 import { controllersOf, internalsOf } from '../../nest/container.js';
 import { DEFAULT_SERVER, resolveSettings } from '../../options/settings.js';
 import { RouteTable } from '../../routing/route-table.js';
-import { findSources, type ClassSource } from './find-source.js';
+import { isBundle } from '../bundles.js';
+import type { Command } from '../command.js';
+import { findDefaultProject } from '../types/compiler.js';
+import { findBundledSources } from './find-bundled-source.js';
+import { findSources, type AppSources, type ClassSource } from './find-source.js';
 import type { LoadedApp } from './load-app.js';
 import { isUndescribed } from './review.js';
 import { writeScaffoldLines } from './scaffold-lines.js';
@@ -36,30 +39,39 @@ async function catalogOfAllRoutes(loaded: LoadedApp): Promise<Catalog> {
   return catalogs.get(settings.id)!;
 }
 
-function importOf(
-  { file, exportName, isCommonJs }: ClassSource,
+function locateControllers(
+  controllers: readonly Type[],
+  { app }: LoadedApp,
+  { file, project }: Command,
+): Promise<AppSources> {
+  if (project === undefined && !isBundle(file)) return findSources(controllers, file);
+  // The first module is Nest's own.
+  const [, root] = internalsOf(app).modules.values();
+  return findBundledSources(controllers, root!.metatype.name, project ?? findDefaultProject());
+}
+
+function writeImport(
+  { importPath, exportName }: ClassSource,
   local: string,
-  root: string,
+  folder: string,
 ): string {
-  const path = relative(dirname(realpathSync(root)), file).replaceAll(sep, '/');
-  // Jest and webpack do not find a CommonJS app's TypeScript under the ending `.js`.
-  const module = isCommonJs ? path.replace(/\.js$/, '') : path;
-  const specifier = module.startsWith('../') ? module : `./${module}`;
+  const path = relative(folder, importPath).replaceAll(sep, '/');
+  const specifier = path.startsWith('../') ? path : `./${path}`;
   const names = exportName === local ? local : `${exportName} as ${local}`;
   return `import { ${names} } from ${literal(specifier)};`;
 }
 
 /** A TypeScript allowlist of the app's routes, grouped by controller. */
-export async function scaffold(loaded: LoadedApp, rootFile: string): Promise<string> {
+export async function scaffold(loaded: LoadedApp, command: Command): Promise<string> {
   const { tools, skipped } = await catalogOfAllRoutes(loaded);
   const types = [...new Set(controllersOf(internalsOf(loaded.app).modules))];
-  const sources = await findSources(types);
+  const { rootFolder, classes } = await locateControllers(types, loaded, command);
   const needsDescription = [...tools.values()].filter(isUndescribed).length < tools.size / 2;
   const locals = new Set(['routeTool', 'mcpTools']);
   const [imports, groups]: [string[], string[]] = [[], []];
 
   for (const type of types) {
-    const source = sources.get(type);
+    const source = classes.get(type);
     const base = nameOf(type).replace(/[^\p{ID_Continue}$]/gu, '');
     let local = base;
     for (let count = 2; locals.has(local); count++) local = `${base}${count}`;
@@ -78,7 +90,7 @@ export async function scaffold(loaded: LoadedApp, rootFile: string): Promise<str
     if (!source) continue;
     // An import that nothing uses is an error under `noUnusedLocals`.
     const isUsed = lines.some((line) => !line.startsWith('//'));
-    imports.push(`${isUsed ? '' : '// '}${importOf(source, local, rootFile)}`);
+    imports.push(`${isUsed ? '' : '// '}${writeImport(source, local, rootFolder)}`);
   }
   return `${[HEAD, ...imports].join('\n')}\n\nexport const mcpTools = [\n${groups.join('\n\n')}\n];`;
 }

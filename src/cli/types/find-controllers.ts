@@ -79,8 +79,8 @@ function readController(declaration: ts.ClassDeclaration, compiler: Compiler): F
     .filter(({ flags }) => flags & (SymbolFlags.Method | SymbolFlags.Property))
     .flatMap((method) => readHandler(method, compiler))
     .sort((a, b) => (a.method < b.method ? -1 : 1));
-  if (handlers.length === 0) return [];
   const controller = decorators.find(({ name, isFromNest }) => isFromNest && name === 'Controller');
+  if (!controller && handlers.length === 0) return [];
   const mount = controller && readMount(controller, compiler);
   return [{ name: declaration.name?.text ?? 'default', ...mount, declaration, handlers }];
 }

@@ -82,7 +82,8 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
       parameters,
     };
   };
-  const controllers = findControllers(compiler).map(({ name, paths, versions, handlers }) => ({
+  const withHandlers = findControllers(compiler).filter(({ handlers }) => handlers.length > 0);
+  const controllers = withHandlers.map(({ name, paths, versions, handlers }) => ({
     name,
     paths,
     versions,
