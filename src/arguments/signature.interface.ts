@@ -16,7 +16,7 @@ interface ParameterPosition {
 /** What the `types` option knows of one handler, from its source code. */
 export interface SourceTypes {
   readonly description: string | undefined;
-  /** `known`, with the parameter's declared type wherever that leaves something unknown. */
+  /** Fills the unknown parts of `known` from the parameter's declared type. */
   fill(known: Shape, parameter: ParameterPosition, options: McpSignatureOptions): Shape;
   isRequired(parameter: ParameterPosition): boolean;
 }
@@ -27,7 +27,7 @@ export type SourceTypesLookup = (
   warn: (kind: string, text: string) => void,
 ) => SourceTypes | undefined;
 
-/** Everything that decides what a tool takes and gives. */
+/** Everything that decides a tool's input and output. */
 export interface SignatureSource {
   readonly options: McpSignatureOptions;
   /** The method behind the tool. A definition has none. */
@@ -41,11 +41,13 @@ export interface SignatureSource {
   readonly nestedQueries?: boolean;
   /** Whether the app's form parser reads `a[b]` as a plain name. */
   readonly flatForms?: boolean;
-  /** A tool that writes refuses a value that would not arrive as it was sent. One that reads gives a notice. */
+  /**
+   * If true, a value that would not arrive as sent is refused. Otherwise it only causes a notice.
+   */
   readonly writes?: boolean;
 }
 
-/** What binding needs to know of who calls, and of the server that is called. */
+/** The facts about the caller and the server that binding needs. */
 export interface BindingCaller {
   readonly authorization: McpAuthorization;
   readonly headers: IncomingHttpHeaders;
@@ -64,13 +66,15 @@ export interface Signature {
   readonly hasUnknownArguments?: boolean;
   /** From `@ApiOperation` or the method's doc comment. */
   readonly description?: string;
-  /** Each a sentence that names the property and the fix. The catalog adds class and method. */
+  /**
+   * Each is a sentence that names the property and the fix. The catalog adds the class and method.
+   */
   readonly warnings: readonly string[];
   /** The kind of each warning. The boot logs one line for each kind. */
   readonly warningKinds: ReadonlyMap<string, string>;
   /**
-   * Rejects with a `Failure` for what the agent can mend. Any other error, such as a
-   * `fixed` function that gives `undefined`, is unexpected.
+   * Turns arguments into the parts of a request. It rejects with a `Failure` for what the agent can
+   * correct. Any other error, such as a `fixed` function that returns `undefined`, is unexpected.
    */
   bind(
     this: void,
@@ -78,8 +82,8 @@ export interface Signature {
     caller: BindingCaller,
   ): Promise<BoundArguments>;
   /**
-   * For a question to the user: exactly the arguments that `bind` sends, in the agent's names, and
-   * sentences on those that the app will then ignore or change.
+   * For an approval question: exactly the arguments that `bind` sends, under the agent's names,
+   * with notes on those that the app will ignore or change.
    */
   show(
     this: void,
@@ -87,13 +91,13 @@ export interface Signature {
     caller: BindingCaller,
   ): { args: Record<string, unknown>; misread: readonly string[] };
   /**
-   * Where the arguments do not fit `inputSchema`, under the names that the agent knows. Only a
-   * `quick` look, which may miss some, is cheap enough for a caller whom no guard has passed.
+   * Lists where the arguments do not fit `inputSchema`, under the agent's names. Only a `quick`
+   * check, which may miss some, is cheap enough to run before the guards have passed the caller.
    */
   faultsOf(this: void, args: Readonly<Record<string, unknown>>, look?: 'quick'): Promise<string[]>;
   /**
-   * Once the app has answered 400 or 422: the faults, and for a route some hints. Pipes stop at
-   * the first bad parameter, and speak of the app's own names.
+   * Explains a 400 or 422 from the app with every schema error and, for a route, some hints. Pipes
+   * stop at the first bad parameter, and use the app's own names.
    */
   explain(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
   /** Why a result does not fit `outputSchema`, or `undefined`. Present with `outputSchema`. */

@@ -22,12 +22,14 @@ export function builtInNamesOf(settings: Settings, tools: readonly Tool[]): Map<
 export const pinnedNamesOf = ({ search }: Settings): readonly string[] =>
   (typeof search === 'object' && search.pinned) || [];
 
-/** Whether `tools/list` holds a tool. Hosts learn of an app view from the list, so it is pinned. */
+/**
+ * Whether a tool is in `tools/list`. One with an app view always is, as hosts look for views there.
+ */
 export function isListed({ info, options: { meta } }: Tool, settings: Settings): boolean {
   if (!settings.search || pinnedNamesOf(settings).includes(info.name)) return true;
   return viewUrisOf(meta).length > 0;
 }
 
-/** False for a tool that only an app view may call, which hosts keep from the model. */
+/** False for a tool that only an app view may call. Hosts hide such a tool from the model. */
 export const isForModel = ({ options }: Tool): boolean =>
   visibilityOf(options.meta)?.includes('model') ?? true;

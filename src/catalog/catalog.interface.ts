@@ -26,7 +26,9 @@ import type { Target } from '../routing/target.js';
 import type { Masking } from '../secrets/masking.js';
 import type { UriTemplate } from './uri-template.js';
 
-/** What the catalog reads of an app. Nothing in it needs a provider's instance. */
+/**
+ * The parts of an app that the catalog reads. They are available without instantiating providers.
+ */
 export interface AppView {
   readonly modules: ModulesContainer;
   readonly config: ApplicationConfig;
@@ -35,7 +37,7 @@ export interface AppView {
   readonly flatForms?: boolean;
   /** From the `types` option of the server whose entries are being built. */
   readonly findSourceTypes?: SourceTypesLookup | undefined;
-  /** Where the app's modules have bound middleware. Only a running app shows it. */
+  /** The paths to which the app's modules have bound middleware. Known only in a running app. */
   readonly middlewarePaths?: readonly string[];
 }
 
@@ -47,7 +49,7 @@ export type Owner =
 /** A method or definition that a server has selected, and the route that reaches it. */
 export interface Located<Options = McpEntryOptions> {
   readonly kind: EntryKind;
-  /** `Class.method`, or how the definition was made. */
+  /** For messages: `Class.method`, or `defineTool("name")`. */
   readonly label: string;
   readonly options: Options;
   readonly owner: Owner;
@@ -64,13 +66,13 @@ export interface Entry<Info extends McpEntry = McpEntry, Options = McpEntryOptio
   readonly info: Info;
   readonly handler: Handler;
   readonly signature: Pick<Signature, 'bind'>;
-  /** Among the catalog's entries of its kind. */
+  /** Its index among the catalog's entries of the same kind. */
   position: number;
   readonly usesContext: boolean;
   readonly masking: Masking;
-  /** The lower-case names of the response headers to pass on, beside the usual ones. */
+  /** The lower-case names of response headers to pass on, in addition to the default ones. */
   readonly responseHeaders: ReadonlySet<string>;
-  /** The same method as entries of other kinds. Hiding one hides them all. */
+  /** Entries of other kinds that expose the same method. Hiding one hides them all. */
   readonly twins: Entry[];
 }
 
@@ -124,7 +126,7 @@ export interface SkippedRoute {
 export interface BootWarning {
   /** Warnings of one kind share a line in the log. */
   readonly kind: string;
-  /** The cause and the fix. */
+  /** The cause and how to fix it. */
   readonly text: string;
   /** Absent for a warning about the server as a whole. */
   readonly entry?: Entry;
@@ -153,7 +155,7 @@ export interface Catalog {
   readonly warnings: readonly BootWarning[];
 }
 
-/** A catalog that has yet to get its warnings. */
+/** A catalog before its warnings are added. */
 export type CheckedCatalog = Omit<Catalog, 'warnings'>;
 
 /** A feature's own checks of the options that belong to it. */

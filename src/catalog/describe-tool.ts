@@ -60,7 +60,7 @@ export function signatureOf(
   );
 }
 
-/** Chooses, once, how a tool or prompt is run. */
+/** Creates the `Handler` that runs a tool or prompt. */
 export async function handlerOf(
   { kind, options, owner, target, standalone }: Located<McpSignatureOptions>,
   { faultsOf, takesFiles }: Signature,
@@ -83,7 +83,7 @@ export async function describeTool(
 ): Promise<Tool> {
   const hints = hintsOf(located);
   const signature = await signatureOf(located, app, cache, !hints.readOnlyHint);
-  // A job's task ends with another tool's result, which clients would hold against this schema.
+  // A job's task ends with the status tool's result, which would fail this tool's output schema.
   const outputSchema = jobOf(located.options) ? undefined : signature.outputSchema;
   const schemas = { inputSchema: signature.inputSchema, ...(outputSchema && { outputSchema }) };
   const { options, target, standalone } = located;

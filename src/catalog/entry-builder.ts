@@ -11,7 +11,7 @@ import type { Candidate } from './discover.js';
 import { locate } from './locate.js';
 import { checkToolName, defaultName } from './names.js';
 
-/** With one of these set aside, a tool would seem to have problems that it does not have. */
+/** Options that shape the arguments. Ignoring an invalid one would cause false follow-up errors. */
 const SHAPING_OPTIONS = new Set([
   'params',
   'query',
@@ -24,7 +24,7 @@ const SHAPING_OPTIONS = new Set([
   'files',
 ]);
 
-/** Makes entries of candidates, for all the servers of one boot. */
+/** Builds entries from candidates, for all the servers of one boot. */
 export class EntryBuilder {
   constructor(
     readonly app: AppView,
@@ -37,10 +37,13 @@ export class EntryBuilder {
     return new EntryBuilder({ ...this.app, findSourceTypes }, this.cache, this.privateIds);
   }
 
-  /** One entry for each place where it is mounted. Rejects with all of the candidate's problems. */
+  /**
+   * Builds an entry for each path at which it is mounted. Rejects with all the candidate's
+   * problems.
+   */
   async build(candidate: Candidate): Promise<Entry[]> {
     const isTool = candidate.kind === 'tool';
-    // An empty name is refused as an option already.
+    // An empty name is already reported by the check of the options.
     const problems = isTool ? checkToolName(candidate.options.name || undefined) : [];
     const entries: Entry[] = [];
     try {
@@ -63,7 +66,9 @@ export class EntryBuilder {
   }
 }
 
-/** Reports a tool's bad options and sets them aside, so that the same boot finds its other problems. */
+/**
+ * Reports a tool's invalid options and drops them, so that the same boot finds its other problems.
+ */
 function withoutBadOptions(tool: Candidate, problems: string[]): Candidate {
   if (checkOptions(tool.options, OPTION_RULES.tool).length === 0) return tool;
   const kept = Object.entries(tool.options).filter(([key, value]) => {

@@ -34,7 +34,7 @@ export interface BootPlan {
   readonly problems: BootProblem[];
 }
 
-/** What the app's servers expose, and all that is wrong with them. The boot and the command share it. */
+/** Builds each server's catalog and collects all problems. Both the boot and the CLI use it. */
 export async function planBoot(
   app: AppView,
   servers: readonly PlannedServer[],

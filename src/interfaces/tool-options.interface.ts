@@ -4,7 +4,7 @@ import type { McpJobOptions } from './job.interface.js';
 import type { McpPaging } from './paging.interface.js';
 import type { McpJsonSchema, McpOutputSchema, McpSchema } from './schema.interface.js';
 
-/** A value for `fixed`, or a function of the caller that gives it. */
+/** A value for `fixed`, or a function that computes it from the caller's authorization. */
 export type McpFixedValue =
   | string
   | number
@@ -14,7 +14,7 @@ export type McpFixedValue =
   | Readonly<Record<string, unknown>>
   | ((authorization: McpAuthorization) => unknown);
 
-/** What a tool takes and gives. */
+/** A tool's input and output. */
 export interface McpSignatureOptions {
   /**
    * `nested` asks for `{ params, query, body }` even where one flat object would do.
@@ -26,8 +26,8 @@ export interface McpSignatureOptions {
   /** Fields that the server sets, and that the agent neither sees nor may send. */
   fixed?: Readonly<Record<string, McpFixedValue>>;
   /**
-   * Body fields where `null` is a value, or `true` for every optional one. Elsewhere `null` means
-   * that the field was not set.
+   * Body fields for which `null` is sent on, or `true` for every optional field. For other fields,
+   * `null` is treated as not set.
    */
   nullable?: boolean | readonly string[];
   /** Descriptions by argument path, in place of the DTO's: `{ 'role.id': '1 is admin' }`. */
@@ -50,7 +50,7 @@ export interface McpSignatureOptions {
   /** The route's `Accept`. A list adds the optional argument `accept`, whose default is the first. */
   accept?: string | readonly string[];
   /**
-   * The form's file fields, where neither an Express interceptor nor Swagger tells them. With
+   * The form's file fields, if neither an Express interceptor nor Swagger declares them. With
    * `maxCount` above 1, a field takes a list.
    */
   files?: readonly (string | { name: string; maxCount: number })[];
@@ -68,22 +68,22 @@ export interface McpToolOptions extends McpEntryOptions, McpSignatureOptions, Mc
   idempotentHint?: boolean;
   openWorldHint?: boolean;
   /**
-   * In place of the module's `failedIf`. It also judges an exception that the handler threw and a
-   * filter answered with a 2xx, which is otherwise an error.
+   * Replaces the module's `failedIf`. It also decides the case where the handler threw and a filter
+   * answered with a 2xx, which otherwise counts as an error.
    */
   failedIf?: McpFailedIf;
-  /** More response headers to pass on, beside the module's. */
+  /** Response headers to pass on to the agent, in addition to the module's. */
   responseHeaders?: readonly string[];
-  /** In place of the module's `resultBudget`. `false` keeps this tool's results whole. */
+  /** Replaces the module's `resultBudget`. `false` keeps this tool's results whole. */
   resultBudget?: boolean | number;
   /** How the route pages its list, in place of the module's `paging`. `false` says that one answer is the whole list. */
   paging?: McpPaging | false;
   /**
-   * For a client that takes tasks: `true` runs the call in the background, and an object follows
-   * the job that it starts on the app's queue. `required` refuses any other client.
+   * For clients that support tasks. `true` runs the call in the background, and `'required'` also
+   * refuses other clients. An object follows a job that the tool starts on the app's own queue.
    */
   task?: boolean | 'required' | McpJobOptions;
-  /** Ask the user before the tool runs. A function gives the question. */
+  /** Ask the user before the tool runs. A function returns the text of the question. */
   confirm?:
     boolean | { question(args: Record<string, unknown>): string | Promise<string> }['question'];
 }

@@ -1,7 +1,7 @@
 import { isRecord } from '../common/objects.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
 
-/** What an option must be: a test and the words for it. */
+/** A rule for one option: a test, and a description of what it accepts for the error message. */
 export interface Rule {
   readonly expected: string;
   accepts(value: unknown): boolean;
@@ -33,7 +33,7 @@ export const objectWith = (keys: Rules): Rule => ({ ...object, keys });
 export const object = rule('an object', isRecord);
 export const text = rule('a string', (value) => typeof value === 'string' && value !== '');
 export const prose = rule('a string', (value) => typeof value === 'string');
-/** Below this, a notice would not fit. */
+/** In a smaller budget, the note that a result was shortened would not fit. */
 const MIN_BUDGET = 200;
 export const budget = rule(
   `true, false or a whole number of characters, ${MIN_BUDGET} or more`,
@@ -62,7 +62,7 @@ export const scope = rule(
   (value) => typeof value === 'string' && /^[\x21\x23-\x5b\x5d-\x7e]+$/.test(value),
 );
 
-/** Gives a clause for each option that is unknown or has a value that its rule refuses. */
+/** Returns a message for each option that is unknown, or whose value breaks its rule. */
 export function checkOptions(options: object, rules: Rules, prefix = ''): string[] {
   return Object.entries(options).flatMap(([key, value]) => {
     const keyRule = Object.hasOwn(rules, key) ? rules[key] : undefined;

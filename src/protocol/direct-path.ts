@@ -16,9 +16,9 @@ import { ToolList } from './tool-list.js';
 const LIST_START = Buffer.from('{"result":{"tools":[');
 
 /**
- * Answers plain `tools/call` and `tools/list` requests as the SDK would, without its Web `Request`
- * and `Response` objects, and with JSON that is already serialised. It leaves all else to the SDK.
- * A differential test holds the two equal.
+ * A fast path for plain `tools/call` and `tools/list` requests. It answers exactly as the SDK
+ * would, but creates no Web `Request` or `Response`, and reuses serialised JSON. Everything else
+ * goes to the SDK. A differential test checks that the two agree.
  */
 export class DirectPath {
   private readonly modernFields: string;
@@ -30,7 +30,7 @@ export class DirectPath {
     this.modernFields = `"_meta":${meta}`;
   }
 
-  /** `undefined` when the request is not fully recognised. Nothing has run then. */
+  /** Returns `undefined`, having run nothing, if the request must go to the SDK. */
   serve(caller: Caller, body: unknown): Promise<Reply> | Reply | undefined {
     const { server } = this;
     const { tools } = server.catalog;
@@ -78,7 +78,9 @@ export class DirectPath {
     });
   }
 
-  /** A route that never talks to the client. The SDK checks the blocks that other tools may return. */
+  /**
+   * Whether a tool is a route that never talks to the client. Other tools need the SDK's checks.
+   */
   private isPlain(tool: Tool): boolean {
     let isPlain = this.plainTools.get(tool);
     if (isPlain === undefined) {

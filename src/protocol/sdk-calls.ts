@@ -20,11 +20,11 @@ interface Connection {
   readonly callerOf: (context: ServerContext) => Caller;
 }
 
-/** Makes calls of the messages that one SDK server receives. */
+/** Turns the messages that one SDK server receives into calls. */
 export class SdkCalls implements ProtocolBridge {
   private readonly progressSenderOf = progressSenders();
 
-  /** `negotiated` gives what a 2025 client declared in `initialize`. */
+  /** `negotiated` returns the capabilities that a 2025 client declared in `initialize`. */
   constructor(
     readonly server: Server,
     private readonly connection: Connection,

@@ -10,7 +10,7 @@ import type { SignatureContext } from '../signature/signature-context.js';
 import { MULTIPART, type BodyFormat } from './body-format.js';
 import type { FileField } from './file-fields.js';
 
-/** A caller's own are about the MCP request, so they never reach a route. */
+/** The caller's own values of these are about the MCP request, so they never reach a route. */
 const PRECONDITIONS = ['if-match', 'if-unmodified-since'];
 const READS_ACCEPT =
   /\.headers\.accept\b|\.accepts\(|\bres\.format\(|(\.headers\[|\.(get|header)\()['"]accept['"]/i;
@@ -33,7 +33,9 @@ const parsesUrl = (code: string): boolean =>
     code,
   ) && /SearchParams|\.(?:search|query)\b|\bparse\w*\)?\(|['"]\?['"]/i.test(code);
 
-/** Warns of what the route reads and no call can send, which would fail or, worse, do nothing. */
+/**
+ * Warns about input that the route reads but no call can send, so that it would fail or do nothing.
+ */
 export function warnOfUnsendable(
   shapes: PlaceShapes,
   format: BodyFormat | undefined,
@@ -133,7 +135,7 @@ function warnOfHeaders(
   }
   const handled = new Set(options.headers?.map((name) => name.toLowerCase()));
   for (const name of needed) {
-    // Credentials and the like are the caller's to send.
+    // Skip headers that no argument may set, such as credentials, which the caller sends.
     if (handled.has(name.toLowerCase()) || whyNoArgument(name)) continue;
     handled.add(name.toLowerCase());
     const { kind, text } = describeUnsentHeader(name);

@@ -69,7 +69,7 @@ function readSharedStyles(
   return new Map(fields.map(({ name }) => [name, style]));
 }
 
-/** Apps often name a class in `@ApiQuery()` that stands for the whole query, and not for one key. */
+/** Warns when `@ApiQuery()` gives a class to one key. Apps often mean it for the whole query. */
 function warnOfUnreadObjects(
   own: readonly Parameter[],
   shapes: PlaceShapes,
@@ -92,7 +92,7 @@ function warnOfUnreadObjects(
   }
 }
 
-/** Only what is spelled out counts: without it, the app's parser is the better guide. */
+/** The style that Swagger states explicitly. With none, the app's parser is the better guide. */
 function documentedStyle({ style, explode, content }: SwaggerOptions): QueryStyle | undefined {
   if (Object.keys(content ?? {}).some((type) => type.endsWith('json'))) return { kind: 'json' };
   if (style === 'deepObject') return { kind: 'brackets' };

@@ -61,7 +61,7 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
     }
   }
 
-  // It is empty only where nothing is reserved, at any depth.
+  // This is empty only if nothing is reserved at any depth.
   const names = new Set(
     taken.flatMap(({ steps }) => spelledPaths(steps).map((keys) => keys.join('.'))),
   );
@@ -76,19 +76,21 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
           `"${name}" is required, but hidden from the schema. Set it with \`fixed\`.`,
         );
       }
-      // Among arguments, null is dropped unless the shape takes it.
+      // An undeclared argument that is null is dropped, unless this shape is nullable.
       const takesNull = options.nullable === true && place === 'body';
       const rest = content.rest && takesNull ? { ...content.rest, nullable: true } : content.rest;
       return Object.assign({}, content, { rest, reserved: names });
     };
-    // A list of anything stays one, unless its elements must be searched for these names.
+    // Leave a list of unknown items as it is, unless they must be checked for reserved names.
     const isFreeList = shape.type === 'array' && !shape.items?.object && here.length === 0;
     if (!isFreeList) shapes.set(place, mapContent(shape, reserve));
   }
   return { fixed, taken, reserved: taken.flatMap(reservedPathsOf) };
 }
 
-/** If the route reads the other spelling, a fixed filter would narrow nothing. */
+/**
+ * Warns about an ambiguous `a.b`: if the route reads `a[b]`, a fixed filter would have no effect.
+ */
 function warnOfDottedKey(matches: readonly Match[], { warn }: SignatureContext): void {
   const [step] = matches.find(({ place }) => place === 'query')?.steps ?? [];
   if (!step || step.field || !/^[^[]+\./.test(step.name)) return;
@@ -100,7 +102,10 @@ function warnOfDottedKey(matches: readonly Match[], { warn }: SignatureContext):
   );
 }
 
-/** `inputJsonSchema` must not bring a nested field back: a declared one is the agent's to send. */
+/**
+ * Refuses an `inputJsonSchema` that declares a reserved nested field, which the agent could then
+ * send.
+ */
 export function refusePromised(
   { taken }: Reservation,
   { root, flat }: Layout,
@@ -117,12 +122,13 @@ export function refusePromised(
 }
 
 function without(shape: Shape, [step, ...below]: readonly FieldStep[], isFixed: boolean): Shape {
-  // Nothing is published of an object of unknown shape, so there is nothing to take out.
+  // An object of unknown shape publishes no fields, so there is nothing to remove.
   if (!step?.field) return shape;
   const inner = (field: Field): Field => {
     const rest = without(field.shape, below, isFixed);
     if (!isFixed) return { ...field, shape: rest };
-    // The object that holds a fixed value is always sent, so it is needed for its other fields alone.
+    // We always send the object that holds a fixed value. The agent must only if it has required
+    // fields.
     const isNeeded = contentOf(rest)?.fields.some(({ required, hidden }) => required && !hidden);
     const required = rest.type === 'array' ? field.required : !!isNeeded;
     return { ...field, required, shape: { ...rest, nullable: false } };

@@ -9,7 +9,7 @@ import type { SignatureSource, SourceTypes } from '../signature.interface.js';
 export interface SignatureCache {
   reader(): Promise<ShapeReader>;
   readonly validatorFor: ReturnType<typeof createValidatorFactory>;
-  /** A DTO that many tools use is warned of once. */
+  /** Warnings already given, so that a DTO that many tools use is reported once. */
   readonly warned: Set<string>;
 }
 
@@ -25,13 +25,13 @@ export function createSignatureCache(
   };
 }
 
-/** What the steps of building one signature share. They all run, so that every problem is found. */
+/** The state shared by the steps that build one signature. All steps run, to find every problem. */
 export interface SignatureContext extends SignatureSource {
   readonly cache: SignatureCache;
   readonly reader: ShapeReader;
   /** All the decorated parameters of the handler. */
   readonly handlerParameters: readonly HandlerParameter[];
-  /** What Swagger's decorators say of one place, by OpenAPI's `in`. */
+  /** The options of Swagger's decorators for one place, named as OpenAPI's `in` names it. */
   documentedIn(this: void, place: string): SwaggerOptions[];
   readonly sourceTypes: SourceTypes | undefined;
   readonly problems: string[];

@@ -2,9 +2,9 @@ import type { SwaggerOptions } from '../../nest/swagger.js';
 import type { ObjectContent, Shape } from '../../schema/shape.js';
 
 /**
- * `@ApiQuery({ name: 'query', type: Dto })` often names no key at all: OpenAPI writes each field of
- * such an object as a parameter of its own. Gives those fields where that is certain, which is where
- * `explode` says so, or where `@Query()` takes the same fields.
+ * OpenAPI sends each field of `@ApiQuery({ name: 'query', type: Dto })` as its own parameter, so
+ * the name is often not a key. Returns those fields if that is certain: `explode` is true, or
+ * `@Query()` takes the same fields.
  */
 export function spreadFields(
   { style = 'form', explode, content }: SwaggerOptions,
