@@ -2,6 +2,7 @@ import type { Type } from '@nestjs/common';
 import { describeUnsentHeader, UNSENT_HEADER } from '../../arguments/body/unsendable.js';
 import { whyNoArgument } from '../../arguments/signature/refused-options.js';
 import { classChain } from '../../common/classes.js';
+import { providerClassesOf } from '../../nest/container.js';
 import { globalGuardsOf } from '../../nest/guards.js';
 import { guardsOf } from '../../nest/metadata.js';
 import { classHeadersOf } from '../../nest/request-readers.js';
@@ -24,7 +25,8 @@ export function findGuardHeaders({ tools }: CheckedCatalog, app: AppView): BootW
   let globalGuards: unknown[] | undefined;
   const findGlobalGuards = (): unknown[] => {
     const { provided, added } = globalGuardsOf(app.modules, app.config, false);
-    return [...provided.map(({ instance, metatype }) => instance ?? metatype), ...added];
+    const classes = providerClassesOf(app.modules).filter(([, one]) => provided.includes(one));
+    return [...classes.map(([type]) => type), ...added];
   };
   return [...tools.values()].flatMap((tool) => {
     const names = findUndecidedHeaders(tool);
