@@ -15,17 +15,17 @@ export type InputValidator = (
   findProblems: () => Promise<string[]>,
 ) => Promise<unknown>;
 
-const classOf = (pipe: unknown): Type =>
+const getClass = (pipe: unknown): Type =>
   (typeof pipe === 'function' ? pipe : pipe?.constructor) as Type;
 const isValidationPipe = (pipe: unknown): boolean =>
-  classOf(pipe) === ValidationPipe || classOf(pipe)?.prototype instanceof ValidationPipe;
+  getClass(pipe) === ValidationPipe || getClass(pipe)?.prototype instanceof ValidationPipe;
 
 const withDefaults = (type: Type, value: unknown): unknown =>
   isRecord(value) ? { ...defined<object>(new type()), ...value } : value;
 
 // Matched by name: Nest 11 has no StandardSchemaValidationPipe, and we do not depend on nestjs-zod.
 function descendsFrom(pipe: unknown, name: RegExp): boolean {
-  for (let type = classOf(pipe); type; type = Object.getPrototypeOf(type)) {
+  for (let type = getClass(pipe); type; type = Object.getPrototypeOf(type)) {
     if (name.test(type.name)) return true;
   }
   return false;

@@ -7,7 +7,7 @@ import type { Entry, Located } from './catalog.interface.js';
 import { defaultName } from './names.js';
 import { DEFAULT_RESULT_RULES } from './result-options.js';
 
-function metadataKeyOf(keyOrDecorator: unknown): unknown {
+function toMetadataKey(keyOrDecorator: unknown): unknown {
   if (typeof keyOrDecorator !== 'function' && typeof keyOrDecorator !== 'object')
     return keyOrDecorator;
   const key = (keyOrDecorator as { KEY?: unknown } | null)?.KEY;
@@ -21,7 +21,7 @@ function metadataKeyOf(keyOrDecorator: unknown): unknown {
 export function metadataReader(type: Type, methodName: string): McpEntry['getMetadata'] {
   let known: Map<unknown, unknown> | undefined;
   return (keyOrDecorator: unknown) => {
-    const key = metadataKeyOf(keyOrDecorator);
+    const key = toMetadataKey(keyOrDecorator);
     const value = (known ??= new Map()).get(key);
     if (value !== undefined || known.has(key)) return value;
     return known.set(key, overridingMetadata(key, type, methodName)).get(key);

@@ -46,7 +46,7 @@ export function describeResource(
   return {
     ...describeEntry(located, defined({ uri, uriTemplate, mimeType })),
     template,
-    signature: createBinder(bindingOf(located), cache.validatorFor),
+    signature: createBinder(createBinding(located), cache.validatorFor),
     handler: standalone ? new StandaloneHandler(target, 'resource') : routeHandler(target),
   };
 }
@@ -54,7 +54,7 @@ export function describeResource(
 /**
  * For a route, the template's variables fill its path parameters, and the rest become its query.
  */
-function bindingOf({ target, standalone }: Located): Binding {
+function createBinding({ target, standalone }: Located): Binding {
   const pathParameters = target.template.parameters;
   const places = new Map(pathParameters.map(({ name }) => [name, 'params' as const]));
   const flat = { places, otherwise: standalone ? 'body' : 'query' } as const;

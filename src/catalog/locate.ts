@@ -14,7 +14,7 @@ function refuse(clause: string): never {
 }
 
 /** Returns why no call can use this route, and how to fix that, or else `undefined`. */
-function obstacleOf({ type, methodName }: Route, isRouteTool: boolean): string | undefined {
+function findObstacle({ type, methodName }: Route, isRouteTool: boolean): string | undefined {
   const isUpload = parametersOf(type, methodName).some(({ kind }) => kind.startsWith('file'));
   if (isUpload && !isRouteTool) {
     return 'it takes a file, which only a tool with a route can be sent. Give it @Post() and @McpTool().';
@@ -79,7 +79,7 @@ export function locate(
     }
     const target = new Target(route, table);
     const obstacle =
-      obstacleOf(route, kind === 'tool' && !standalone) ?? unreachable(target, standalone);
+      findObstacle(route, kind === 'tool' && !standalone) ?? unreachable(target, standalone);
     if (obstacle) refuse(obstacle);
     return { kind, label, options, owner, target, standalone };
   });

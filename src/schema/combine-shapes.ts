@@ -93,16 +93,16 @@ export function discriminated(key: string, variants: readonly Shape[]): Shape {
 }
 
 /** The values of `key` that select this variant of a discriminated union. */
-export function tagsOf(variant: Shape, key: string): readonly unknown[] {
+export function readTags(variant: Shape, key: string): readonly unknown[] {
   return variant.object?.content.fields.find(({ name }) => name === key)?.shape.values ?? [];
 }
 
 /** The object shape that applies to this value. In a discriminated union, that is its variant's. */
-export function variantOf(
+export function findVariant(
   value: Readonly<Record<string, unknown>>,
   { union, object }: Shape,
 ): ObjectShape | undefined {
-  const variant = union?.variants.find((one) => tagsOf(one, union.key).includes(value[union.key]));
+  const variant = union?.variants.find((one) => readTags(one, union.key).includes(value[union.key]));
   return variant?.object ?? object;
 }
 

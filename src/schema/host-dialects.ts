@@ -8,9 +8,9 @@ type Node = Readonly<Record<string, unknown>>;
 export type Dialect = (node: Node) => Node;
 
 const withNotes = (node: Node, notes: string[]): Node =>
-  notes.length > 0 ? { ...node, description: describe(descriptionOf(node), notes) } : node;
+  notes.length > 0 ? { ...node, description: describe(readDescription(node), notes) } : node;
 
-const descriptionOf = (node: unknown): string | undefined =>
+const readDescription = (node: unknown): string | undefined =>
   isRecord(node) && typeof node.description === 'string' ? node.description : undefined;
 
 /**
@@ -18,7 +18,7 @@ const descriptionOf = (node: unknown): string | undefined =>
  * accepts OpenAPI's `nullable`, which other hosts refuse.
  */
 const forGemini: Dialect = (node) =>
-  descriptionOf(node)?.includes(NULL_NOTE) ? orNull(node) : node;
+  readDescription(node)?.includes(NULL_NOTE) ? orNull(node) : node;
 
 function orNull({ enum: values, ...node }: Node): Node {
   return {
@@ -47,7 +47,7 @@ const forCodex: Dialect = (node) => {
   const properties = Object.entries(isRecord(node.properties) ? node.properties : {});
   const inside = properties.map(([name, value]) => [JSON.stringify(name), value] as const);
   for (const [label, value] of [...inside, ['Each element', node.items] as const]) {
-    const description = isRecord(value) && !value.type && descriptionOf(value);
+    const description = isRecord(value) && !value.type && readDescription(value);
     if (description) notes.push(`${label}: ${description}`);
   }
   return withNotes(node, notes);

@@ -27,13 +27,13 @@ const RULES: readonly Rule[] = [
       Array.isArray(node.type) ||
       'nullable' in node ||
       node.type === 'null' ||
-      membersOf(node, UNIONS).some(({ type }) => type === 'null'),
+      readMembers(node, UNIONS).some(({ type }) => type === 'null'),
     finding: 'allows null or several types, which some hosts refuse. Give it one type.',
   },
   {
     only: 'input',
     isBrokenBy: (node) =>
-      membersOf(node, UNIONS).some((member) => member.type !== 'null' && !isTagged(member)),
+      readMembers(node, UNIONS).some((member) => member.type !== 'null' && !isTagged(member)),
     finding: 'is a union with no discriminator, which some hosts erase. Give it one type.',
   },
   {
@@ -41,7 +41,7 @@ const RULES: readonly Rule[] = [
     finding: 'is an array with no `items`, or a tuple, which some hosts refuse. Give it `items`.',
   },
   {
-    isBrokenBy: (node) => Object.values(propertiesOf(node)).some((value) => !isRecord(value)),
+    isBrokenBy: (node) => Object.values(readProperties(node)).some((value) => !isRecord(value)),
     finding: 'has true or false as the schema of a property, which some hosts refuse. Use {}.',
   },
   {
@@ -74,7 +74,7 @@ const RULES: readonly Rule[] = [
   },
   {
     only: 'input',
-    isBrokenBy: (node) => Object.keys(propertiesOf(node)).some((key) => !PORTABLE_NAME.test(key)),
+    isBrokenBy: (node) => Object.keys(readProperties(node)).some((key) => !PORTABLE_NAME.test(key)),
     finding: 'has a property name that some hosts refuse. Use up to 64 of A-Z a-z 0-9 _ . -',
   },
   {
@@ -112,7 +112,7 @@ export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'):
     }
     if (node.items) visit(node.items, `${path}[]`);
     if (node.additionalProperties) visit(node.additionalProperties, inside('*'));
-    for (const member of membersOf(node, COMBINATORS)) visit(member, path);
+    for (const member of readMembers(node, COMBINATORS)) visit(member, path);
   };
   visit(schema, '');
 
@@ -126,11 +126,11 @@ export function checkHostRules(schema: McpJsonSchema, kind: 'input' | 'output'):
   return [...new Set(findings)];
 }
 
-function propertiesOf(node: McpJsonSchema): Record<string, unknown> {
+function readProperties(node: McpJsonSchema): Record<string, unknown> {
   return isRecord(node.properties) ? node.properties : {};
 }
 
-function membersOf(node: McpJsonSchema, keys: string[]): McpJsonSchema[] {
+function readMembers(node: McpJsonSchema, keys: string[]): McpJsonSchema[] {
   const members: McpJsonSchema[] = [];
   for (const key of keys) {
     const list = node[key];
@@ -141,7 +141,7 @@ function membersOf(node: McpJsonSchema, keys: string[]): McpJsonSchema[] {
 
 /** Whether a member of a union has a property that can tell it from the others. */
 function isTagged(member: McpJsonSchema): boolean {
-  return Object.values(propertiesOf(member)).some(
+  return Object.values(readProperties(member)).some(
     (property) => isRecord(property) && ('const' in property || 'enum' in property),
   );
 }

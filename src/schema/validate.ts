@@ -9,7 +9,7 @@ import {
   type StandardSchema,
   type ZodParser,
 } from '../interfaces/schema.interface.js';
-import { validatorsOf } from './dto/validator.metadata.js';
+import { readValidators } from './dto/validator.metadata.js';
 
 export function describeIssue({ path = [], message }: StandardIssue): string {
   const keys = Array.from(path, (part) => String(typeof part === 'object' ? part.key : part));
@@ -61,5 +61,5 @@ async function canValidateClasses(): Promise<boolean> {
 
 /** Whether class-validator has any rule for this class. */
 export async function hasClassRules(type: Type): Promise<boolean> {
-  return validatorsOf(type).length > 0 && canValidateClasses();
+  return readValidators(type).length > 0 && canValidateClasses();
 }

@@ -2,7 +2,7 @@ import { findMarker, REDACTED } from '../../common/markers.js';
 import { isRecord } from '../../common/objects.js';
 import { mayBeRounded } from '../../json/exact-numbers.js';
 import { LEVELS_ABOVE_ARGUMENTS } from '../../json/scanner.js';
-import { variantOf } from '../../schema/combine-shapes.js';
+import { findVariant } from '../../schema/combine-shapes.js';
 import {
   allows,
   typeOfValue,
@@ -49,7 +49,7 @@ export class ArgumentReader {
     if (mustFit && !isHolder(value, shape)) {
       this.findings.refuse((path) => mustBe(path, shape.type ?? 'object'));
     } else if (Array.isArray(value)) return this.readList(value, shape.items ?? UNKNOWN, paths);
-    else if (isRecord(value)) return this.readObject(value, variantOf(value, shape), paths);
+    else if (isRecord(value)) return this.readObject(value, findVariant(value, shape), paths);
     else if (typeof value === 'number' && mayBeRounded(value)) {
       this.findings.refuse(
         (path) =>

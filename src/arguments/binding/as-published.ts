@@ -1,5 +1,5 @@
 import { isRecord } from '../../common/objects.js';
-import { variantOf } from '../../schema/combine-shapes.js';
+import { findVariant } from '../../schema/combine-shapes.js';
 import { allows, typeOfValue, type Shape } from '../../schema/shape.js';
 import { childPath, shortKey } from './problem-text.js';
 
@@ -53,7 +53,7 @@ export class PublishedForm {
     path: string,
     isText: boolean,
   ): Record<string, unknown> {
-    const object = variantOf(value, shape);
+    const object = findVariant(value, shape);
     const isWithinBudget = this.budget > 0;
     const entries: [string, unknown][] = [];
     for (const key of Object.keys(value)) {

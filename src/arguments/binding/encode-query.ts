@@ -22,7 +22,7 @@ export function encodeQuery(
   for (const name of Object.keys(values)) {
     const encode = (part: unknown): string => encodeURIComponent(asText(part, name, refuse));
     let pairs = 0;
-    for (const [key, value] of pairsOf(name, values[name], format, refuse)) {
+    for (const [key, value] of toPairs(name, values[name], format, refuse)) {
       if (++pairs > longest.pairs) longest = { name, pairs };
       if (++count > MAX_PAIRS) {
         refuse(longest.name, `makes the query longer than ${MAX_PAIRS} values. Send fewer.`);
@@ -38,7 +38,7 @@ export function encodeQuery(
   return written.join('&');
 }
 
-function pairsOf(
+function toPairs(
   name: string,
   value: unknown,
   format: QueryFormat,

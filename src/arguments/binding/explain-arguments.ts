@@ -45,10 +45,10 @@ export function createExplainer(
       const { cut, renamed } = form;
       const isFromCutting = (violation: Violation): boolean =>
         violation.keyword === 'uniqueItems' ||
-        (OF_THE_WHOLE.has(violation.keyword) && cut.has(pathOf(violation)));
+        (OF_THE_WHOLE.has(violation.keyword) && cut.has(readPath(violation)));
       const found = (await findAll(form.value)).filter(isOwnFault);
       const real = cut.size > 0 ? found.filter((one) => !isFromCutting(one)) : found;
-      const faulted = new Set(real.map(pathOf));
+      const faulted = new Set(real.map(readPath));
       return {
         problems: real.map(describe),
         glossary: [...renamed]
@@ -67,7 +67,7 @@ export function createExplainer(
 /** An `if` error only repeats the errors of its branch. */
 const isOwnFault = ({ keyword }: Violation): boolean => keyword !== 'if';
 
-function pathOf({ instancePath }: Violation): string {
+function readPath({ instancePath }: Violation): string {
   return instancePath
     .split('/')
     .slice(1)
@@ -77,7 +77,7 @@ function pathOf({ instancePath }: Violation): string {
 
 function describe(violation: Violation): string {
   const { keyword, params, message } = violation;
-  const path = pathOf(violation);
+  const path = readPath(violation);
   switch (keyword) {
     case 'required':
       return isRequired(childPath(path, String(params.missingProperty)));

@@ -7,7 +7,7 @@ export type PlaceValues = Record<Exclude<Place, 'body'>, Record<string, unknown>
   body: unknown;
 };
 
-const placeOf = (name: string, flat: NonNullable<Layout['flat']>): Place =>
+const findPlace = (name: string, flat: NonNullable<Layout['flat']>): Place =>
   flat.places.get(name) ?? flat.otherwise ?? 'body';
 
 export function sortIntoPlaces(
@@ -22,7 +22,7 @@ export function sortIntoPlaces(
   };
   for (const name of Object.keys(values)) {
     const value = values[name];
-    if (flat) (placed[placeOf(name, flat)] as Record<string, unknown>)[name] = value;
+    if (flat) (placed[findPlace(name, flat)] as Record<string, unknown>)[name] = value;
     else if (name === 'body') placed.body = value;
     else if (isRecord(value)) placed[name as Exclude<Place, 'body'>] = { ...value };
   }
@@ -36,7 +36,7 @@ export function gatherFromPlaces(
   { flat }: Layout,
 ): Record<string, unknown> {
   const entries = names.flatMap((name) => {
-    const holder = (flat ? placed[placeOf(name, flat)] : placed) as Record<string, unknown>;
+    const holder = (flat ? placed[findPlace(name, flat)] : placed) as Record<string, unknown>;
     return Object.hasOwn(holder, name) ? [[name, holder[name]] as const] : [];
   });
   return Object.fromEntries(entries);

@@ -22,7 +22,7 @@ const isCompound = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
 /** A form's text fields. `isNested` says that the app's parser reads `a[b]` as an object. */
-export function formFieldsOf(
+export function toFormFields(
   values: Readonly<Record<string, unknown>>,
   isNested: boolean,
   refuse: Refuse,

@@ -17,13 +17,13 @@ const READS_ACCEPT =
 /** The methods of `@fastify/multipart` that give several files. */
 const READS_SEVERAL_FILES = /\.(files|parts|saveRequestFiles)\(/;
 const READS_UPLOAD = /\b(req|request)\.(files?|parts|saveRequestFiles)\b/;
-const readsOf = (place: string): { inDecorator: RegExp; inHandler: RegExp } => ({
+const createReadPatterns = (place: string): { inDecorator: RegExp; inHandler: RegExp } => ({
   inDecorator: new RegExp(
     `(?<!this)\\.${place}\\b(?!\\()|\\{[\\w\\s,]*\\b${place}\\b[\\w\\s,]*\\}\\s*=`,
   ),
   inHandler: new RegExp(`\\breq\\.${place}\\b`),
 });
-const READS = { query: readsOf('query'), body: readsOf('body') };
+const READS = { query: createReadPatterns('query'), body: createReadPatterns('body') };
 /** `request[part]`, but not `request[USER_KEY]` or `request[constants.userKey]`. */
 const READS_COMPUTED_PART = /(?:\b(?:req|request)|getRequest\(\))\[(?:[a-z]\w*|data\.\w+)\]/;
 
@@ -47,7 +47,7 @@ export function warnOfUnsendable(
   if (options.inputJsonSchema) return;
 
   const { requestCode = '', decoratorCode, contract, takesRawBody } = readers;
-  const readerOf = (place: 'body' | 'query'): string | undefined => {
+  const findReader = (place: 'body' | 'query'): string | undefined => {
     if (place === 'query' && readers.isCrudList) return '@Crud()';
     if (contract) return isSchema(contract[place]) ? 'a ts-rest contract' : undefined;
     const { inDecorator, inHandler } = READS[place];
@@ -58,7 +58,7 @@ export function warnOfUnsendable(
   };
   for (const place of ['query', 'body'] as const) {
     const canHaveIt = place === 'query' || !/^(GET|HEAD)$/.test(route!.method);
-    const reader = canHaveIt && !shapes.has(place) && readerOf(place);
+    const reader = canHaveIt && !shapes.has(place) && findReader(place);
     if (!reader) continue;
     warn(
       `unsent-${place}`,

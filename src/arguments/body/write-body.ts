@@ -4,7 +4,7 @@ import type { BoundArguments } from '../../routing/target.js';
 import { asText, type Refuse } from '../binding/as-text.js';
 import { isRequired, mustBe, quoted, shortList } from '../binding/problem-text.js';
 import type { BodyFormat, BodyWriter } from './body-format.js';
-import { encodeMultipart, formFieldsOf } from './encode-form.js';
+import { encodeMultipart, toFormFields } from './encode-form.js';
 import { FileBody } from './file-body.js';
 import { listedFiles, MAX_FILES, readFile, type SentFile } from './read-files.js';
 
@@ -69,7 +69,7 @@ function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): B
   }
   if (files.length === 0 && format.isJsonWithoutFiles) return { ...bound, body: values };
 
-  const { pairs, empty } = formFieldsOf(values, isNested, (field, clause) =>
+  const { pairs, empty } = toFormFields(values, isNested, (field, clause) =>
     refuse(pathOf(field), clause),
   );
   for (const field of writer.writes ? empty : [])

@@ -2,7 +2,7 @@ import { designTypeOf } from '../../nest/metadata.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { objectOf, type JsonType, type Shape } from '../../schema/shape.js';
 import type { Signature } from '../signature.interface.js';
-import { serializerOf, serializerSettingsOf } from './handler.metadata.js';
+import { readSerializer, readSerializerSettings } from './handler.metadata.js';
 import { reportWritten } from './report-written.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -15,10 +15,10 @@ export async function buildOutput(
   if (!result) return {};
   const root = objectOf({ fields: [{ name: 'result', shape: result, required: true }] });
   const outputSchema = reportWritten(writeJsonSchema(root, 'output', 2), 'output', context);
-  return { outputSchema, checkOutput: checkerOf(context.cache.validatorFor(() => outputSchema)) };
+  return { outputSchema, checkOutput: createChecker(context.cache.validatorFor(() => outputSchema)) };
 }
 
-function checkerOf(
+function createChecker(
   validate: ReturnType<SignatureContext['cache']['validatorFor']>,
 ): Signature['checkOutput'] {
   return async (value) => {
@@ -32,13 +32,13 @@ function checkerOf(
 
 async function readResult(context: SignatureContext): Promise<Shape | undefined> {
   const { options, handler, reader, problems } = context;
-  const serializer = serializerOf(handler);
+  const serializer = readSerializer(handler);
   const source = options.output ?? serializer?.schema;
   if (!source) return undefined;
   let shape: Shape;
   try {
     const reading = context.route && options.output ? 'unparsed' : 'output';
-    shape = await reader.read(source, reading, serializerSettingsOf(handler));
+    shape = await reader.read(source, reading, readSerializerSettings(handler));
   } catch (error) {
     problems.push(
       `the schema of ${options.output ? '`output`' : '@SerializeOptions()'} cannot be converted to ` +

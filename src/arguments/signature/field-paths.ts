@@ -44,7 +44,7 @@ export function mapContent(shape: Shape, change: (content: ObjectContent) => Obj
   return Object.assign({}, shape, { type: shape.types ? undefined : type, object, items, union });
 }
 
-export function spellingsOf({ name, field }: FieldStep): string[] {
+export function listSpellings({ name, field }: FieldStep): string[] {
   return [name, field?.property ?? name, portableName(name)];
 }
 
@@ -80,12 +80,12 @@ export function resolve(
 ): FieldStep[] | undefined {
   const content = contentOf(shape);
   const declared = content?.fields.map((field): FieldStep => ({ name: field.name, field })) ?? [];
-  const whole = declared.find((step) => spellingsOf(step).map(fold).includes(fold(path)));
+  const whole = declared.find((step) => listSpellings(step).map(fold).includes(fold(path)));
   if (whole) return [whole];
 
   let isBelowDeclared = false;
   for (const step of declared) {
-    const head = spellingsOf(step).find(
+    const head = listSpellings(step).find(
       (one) => path.startsWith(one) && /[.[]/.test(path[one.length] ?? ''),
     );
     if (head === undefined) continue;

@@ -43,14 +43,14 @@ export function argumentParameters(context: SignatureContext): Parameter[] {
 }
 
 /** Nest 12's `@SerializeOptions({ schema })`, from the method or else its class. */
-export function serializerOf(handler: Method): { schema: unknown; isOwn: boolean } | undefined {
+export function readSerializer(handler: Method): { schema: unknown; isOwn: boolean } | undefined {
   const [shared, own] = ownersOf(handler).map((owner) => serializerOptionsOf(owner)?.schema);
   const schema = own ?? shared;
   return schema ? { schema, isOwn: !!own } : undefined;
 }
 
 /** The options of `@SerializeOptions()` that remove a class's fields from a result. */
-export function serializerSettingsOf(handler: Method): ValidationSettings[] {
+export function readSerializerSettings(handler: Method): ValidationSettings[] {
   const options = ownersOf(handler).map(serializerOptionsOf).findLast(Boolean);
   return options
     ? [{ transformOptions: { excludePrefixes: options.excludePrefixes, version: options.version } }]

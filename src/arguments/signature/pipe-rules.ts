@@ -75,7 +75,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       facts.separator = options.separator ?? ',';
       if (options.items) facts.source = [options.items];
       // The app's ValidationPipe skips arrays; this pipe has one of its own for the elements.
-      facts.validation = [settingsOf(options, options.transformOptions)];
+      facts.validation = [readSettings(options, options.transformOptions)];
     } else if (is(DefaultValuePipe)) {
       facts.shape = overlay(facts.shape, { keywords: { default: stateOf(pipe).defaultValue } });
       facts.required ??= false;
@@ -86,7 +86,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
         transformOptions && !passesOnConverted(pipe)
           ? { ...transformOptions, excludePrefixes: undefined, version: undefined }
           : transformOptions;
-      facts.validation.push(settingsOf(validatorOptions, transform));
+      facts.validation.push(readSettings(validatorOptions, transform));
       facts.source = expectedType ?? facts.source;
     } else if (typeof pipe === 'object') {
       // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.
@@ -97,7 +97,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
 }
 
 /** Keeps only the settings that change a shape, because the result is part of a cache key. */
-function settingsOf(
+function readSettings(
   options: ValidationSettings,
   transform: ValidationSettings['transformOptions'],
 ): ValidationSettings {

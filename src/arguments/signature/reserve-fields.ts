@@ -7,7 +7,7 @@ import {
   mapContent,
   noSuchField,
   resolve,
-  spellingsOf,
+  listSpellings,
   type Match,
   type FieldStep,
 } from './field-paths.js';
@@ -85,7 +85,7 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
     const isFreeList = shape.type === 'array' && !shape.items?.object && here.length === 0;
     if (!isFreeList) shapes.set(place, mapContent(shape, reserve));
   }
-  return { fixed, taken, reserved: taken.flatMap(reservedPathsOf) };
+  return { fixed, taken, reserved: taken.flatMap(listReservedPaths) };
 }
 
 /**
@@ -146,12 +146,12 @@ function without(shape: Shape, [step, ...below]: readonly FieldStep[], isFixed: 
 function spelledPaths(steps: readonly FieldStep[]): string[][] {
   return steps.reduce<string[][]>(
     (paths, step) =>
-      paths.flatMap((keys) => [...new Set(spellingsOf(step))].map((key) => [...keys, key])),
+      paths.flatMap((keys) => [...new Set(listSpellings(step))].map((key) => [...keys, key])),
     [[]],
   );
 }
 
-function reservedPathsOf({ place, steps, isFixed }: Taken): ReservedPath[] {
+function listReservedPaths({ place, steps, isFixed }: Taken): ReservedPath[] {
   // `filter[tenant]` is one key, and yet a nested parser puts its value in `filter`.
   const keys = steps.flatMap(({ name }) => [name, ...name.split(/[[\].]/)]);
   const holders = isFixed ? new Set(keys) : undefined;

@@ -1,6 +1,6 @@
 // General English and the words of software. An app adds its own words with `search.synonyms`.
 
-import { stemOf } from './terms.js';
+import { toStem } from './terms.js';
 
 const split = (words: string): string[] => words.trim().split(/\s+/);
 /** One group on each line. A hyphen joins the words of a phrase. */
@@ -16,7 +16,7 @@ export const STOP_WORDS: ReadonlySet<string> = new Set(
 
 /** As stems. */
 export const SEARCH_WORDS: ReadonlySet<string> = new Set(
-  ['search', 'lookup', 'autocomplete'].map(stemOf),
+  ['search', 'lookup', 'autocomplete'].map(toStem),
 );
 
 export type Action = 'read' | 'create' | 'update' | 'delete';
@@ -31,7 +31,7 @@ const VERBS_BY_ACTION: Record<Action, string> = {
 
 const ACTION_BY_STEM = new Map(
   Object.entries(VERBS_BY_ACTION).flatMap(([action, verbs]) =>
-    split(verbs).map((verb) => [stemOf(verb), action as Action] as const),
+    split(verbs).map((verb) => [toStem(verb), action as Action] as const),
   ),
 );
 
@@ -45,10 +45,10 @@ const ACTION_BY_METHOD: Record<string, Action> = {
 };
 
 /** A participle describes a thing and asks for nothing: "deleted pages". */
-export const actionOfWord = (word: string): Action | undefined =>
-  word.endsWith('ed') ? undefined : ACTION_BY_STEM.get(stemOf(word));
+export const findActionByVerb = (word: string): Action | undefined =>
+  word.endsWith('ed') ? undefined : ACTION_BY_STEM.get(toStem(word));
 
-export const actionOfMethod = (method: string): Action | undefined => ACTION_BY_METHOD[method];
+export const findActionByMethod = (method: string): Action | undefined => ACTION_BY_METHOD[method];
 
 /** After the first word of a query, these show that it is a command: "refund an order". */
 export const DETERMINERS: ReadonlySet<string> = new Set(

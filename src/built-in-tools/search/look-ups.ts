@@ -1,7 +1,7 @@
 import { isRecord } from '../../common/objects.js';
 import { SEARCH_WORDS } from './english.js';
 import { argumentNames, type Searchable } from './searchable.js';
-import { stemOf, wordsIn } from './terms.js';
+import { toStem, splitWords } from './terms.js';
 
 /** An id that a tool needs. */
 export interface Need {
@@ -28,14 +28,14 @@ const OWN_PROFILE = /(?:^|\/)(?:me|self|whoami)$/;
 
 const isParameter = (segment: string): boolean => /^[:*]/.test(segment);
 const isBareId = (name: string): boolean => /^(?:id|uuid|uri)s?$/i.test(name);
-const stemsIn = (text: string): string[] => wordsIn(text).map(stemOf);
-const shapeOf = (segments: string[]): string =>
+const splitStems = (text: string): string[] => splitWords(text).map(toStem);
+const toPathPattern = (segments: string[]): string =>
   segments.map((segment) => (isParameter(segment) ? ':' : segment)).join('/');
 
 /** `projectId` and `project_ids` name a project; `id` and `title` name nothing. */
-function nounOfId(name: string): string | undefined {
-  const [last, noun] = wordsIn(name).reverse();
-  return noun && ID_WORD.test(last!) ? stemOf(noun) : undefined;
+function readIdNoun(name: string): string | undefined {
+  const [last, noun] = splitWords(name).reverse();
+  return noun && ID_WORD.test(last!) ? toStem(noun) : undefined;
 }
 
 export function readIdUse(tool: Searchable): IdUse {
@@ -45,28 +45,28 @@ export function readIdUse(tool: Searchable): IdUse {
     if (!isParameter(segment)) return [];
     const before = segments.slice(0, at);
     const previous = before.at(-1) ?? '';
-    const ofPath = isParameter(previous) ? undefined : stemsIn(previous).at(-1);
-    const nouns = [nounOfId(segment), ofPath].filter((noun) => noun !== undefined);
-    return nouns.length > 0 ? [{ nouns, collection: shapeOf(before) }] : [];
+    const ofPath = isParameter(previous) ? undefined : splitStems(previous).at(-1);
+    const nouns = [readIdNoun(segment), ofPath].filter((noun) => noun !== undefined);
+    return nouns.length > 0 ? [{ nouns, collection: toPathPattern(before) }] : [];
   });
-  const subject = stemsIn(fixed.at(-1) ?? tool.name).at(-1);
+  const subject = splitStems(fixed.at(-1) ?? tool.name).at(-1);
   // A write that takes `ids` needs them, though a schema often fails to say so.
   const targets = tool.readOnlyHint ? [] : argumentNames(tool.inputSchema).filter(isBareId);
   for (const name of [...requiredNames(tool.inputSchema), ...targets]) {
     const isInPath = segments.includes(`:${name}`);
-    const noun = nounOfId(name) ?? (isBareId(name) ? subject : undefined);
+    const noun = readIdNoun(name) ?? (isBareId(name) ? subject : undefined);
     if (noun && !isInPath && !needs.some((need) => need.nouns.includes(noun)))
       needs.push({ nouns: [noun] });
   }
-  const inName = new Set(stemsIn([tool.name, tool.title, ...fixed].join(' ')));
+  const inName = new Set(splitStems([tool.name, tool.title, ...fixed].join(' ')));
   const takesText = argumentNames(tool.inputSchema).some((name) => /^(?:q|search)$/.test(name));
   return {
     needs,
-    path: shapeOf(segments),
+    path: toPathPattern(segments),
     subject,
     isSearch: takesText || [...SEARCH_WORDS].some((word) => inName.has(word)),
     inName,
-    inDescription: new Set(stemsIn(tool.description ?? '')),
+    inDescription: new Set(splitStems(tool.description ?? '')),
   };
 }
 

@@ -1,5 +1,5 @@
 import {
-  actionOfWord,
+  findActionByVerb,
   DETERMINERS,
   FOREIGN_DELETE,
   STOP_WORDS,
@@ -7,7 +7,7 @@ import {
   type Action,
 } from './english.js';
 import type { Synonyms } from './synonyms.js';
-import { joinedPairs, termsOf, wordsIn, type Terms } from './terms.js';
+import { joinedPairs, toTerms, splitWords, type Terms } from './terms.js';
 
 /** What these count, where a noun counts 1. Nearly every area has a "list" and a "create". */
 const WEIGHTS = { verb: 0.3, pair: 0.5 };
@@ -40,13 +40,13 @@ export interface Query {
 }
 
 export function readQuery(query: string, synonyms: Synonyms): Query {
-  const words = wordsIn(query);
+  const words = splitWords(query);
   const verbs = findVerbs(words);
   const telling = words.filter((word) => !STOP_WORDS.has(word));
   const pairs: Terms = new Map(joinedPairs(words).map((pair) => [pair, WEIGHTS.pair]));
   const phrases = synonyms.find(pairs);
   const wordConcepts = [...new Set(telling.length > 0 ? telling : words)].map((word): Concept => {
-    const terms = termsOf(word);
+    const terms = toTerms(word);
     const isVerb = verbs.includes(word);
     return {
       terms,
@@ -67,7 +67,7 @@ export function readQuery(query: string, synonyms: Synonyms): Query {
   ];
   const spellings = concepts.flatMap((concept) => [concept.terms, ...concept.synonyms]);
 
-  const actions = new Set(verbs.map((verb) => actionOfWord(verb)!));
+  const actions = new Set(verbs.map((verb) => findActionByVerb(verb)!));
   const [first = '', second = ''] = words;
   const undoes = words.some((word) => UNDOING_WORDS.has(word) || FOREIGN_DELETE.test(word));
   return {
@@ -75,7 +75,7 @@ export function readQuery(query: string, synonyms: Synonyms): Query {
     allTerms: new Set(spellings.flatMap((terms) => [...terms.keys()])),
     actions,
     isOnlyVerbs: telling.length > 0 && telling.every((word) => verbs.includes(word)),
-    isOtherCommand: DETERMINERS.has(second) && !STOP_WORDS.has(first) && !actionOfWord(first),
+    isOtherCommand: DETERMINERS.has(second) && !STOP_WORDS.has(first) && !findActionByVerb(first),
     unknownVerb: actions.size === 0 && !/(?:ed|[^s]s)$/.test(first) ? concepts[0] : undefined,
     wantsList: verbs.includes('list') || (words.includes('all') && actions.has('read')),
     mayDelete: actions.has('delete') || (undoes && actions.size === 0),
@@ -86,8 +86,8 @@ export function readQuery(query: string, synonyms: Synonyms): Query {
 function findVerbs(words: readonly string[]): string[] {
   // "How do I delete a page?" and "get rid of a page" ask for no read.
   const start = /^(?:how (?:to|do|can)|get rid) /.test(words.join(' ')) ? 1 : 0;
-  const first = words.findIndex((word, at) => at >= start && actionOfWord(word));
+  const first = words.findIndex((word, at) => at >= start && findActionByVerb(word));
   return words.filter(
-    (word, at) => actionOfWord(word) && (at === first || CONJUNCTIONS.has(words[at - 1]!)),
+    (word, at) => findActionByVerb(word) && (at === first || CONJUNCTIONS.has(words[at - 1]!)),
   );
 }

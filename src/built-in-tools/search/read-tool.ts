@@ -1,6 +1,6 @@
-import { actionOfMethod, actionOfWord, STOP_WORDS, type Action } from './english.js';
+import { findActionByMethod, findActionByVerb, STOP_WORDS, type Action } from './english.js';
 import { argumentNames, type Searchable } from './searchable.js';
-import { joinedPairs, stemOf, termsOf, wordsIn, type Terms } from './terms.js';
+import { joinedPairs, toStem, toTerms, splitWords, type Terms } from './terms.js';
 
 const WEIGHTS = { name: 3, place: 2, description: 1, argument: 0.5 };
 
@@ -22,8 +22,8 @@ export function readTool(tool: Searchable): ToolWords {
   const count = (term: string, weight: number) => terms.set(term, (terms.get(term) ?? 0) + weight);
   /** Gives the weighted number of the text's words. */
   const index = (text: string | undefined, weight: number): number => {
-    const words = wordsIn(text ?? '');
-    for (const term of words.flatMap((word) => [...termsOf(word).keys()])) count(term, weight);
+    const words = splitWords(text ?? '');
+    for (const term of words.flatMap((word) => [...toTerms(word).keys()])) count(term, weight);
     for (const pair of joinedPairs(words)) count(pair, weight);
     return weight * words.filter((word) => !STOP_WORDS.has(word)).length;
   };
@@ -39,10 +39,10 @@ export function readTool(tool: Searchable): ToolWords {
   // Arguments add no length, or a list with twenty filters would lose to every other tool.
   index(argumentNames(tool.inputSchema).join(' '), WEIGHTS.argument);
 
-  const nouns = wordsIn(tool.title ?? tool.name).filter(
-    (word) => !STOP_WORDS.has(word) && !actionOfWord(word),
+  const nouns = splitWords(tool.title ?? tool.name).filter(
+    (word) => !STOP_WORDS.has(word) && !findActionByVerb(word),
   );
-  const topic = [...new Set(nouns.map(stemOf))];
+  const topic = [...new Set(nouns.map(toStem))];
   return { terms, length, topic, action: findAction(tool), isList: seemsList(tool) };
 }
 
@@ -51,14 +51,14 @@ function findAction(tool: Searchable): Action | undefined {
   const { name, handler = '', method = '', readOnlyHint } = tool;
   if (readOnlyHint) return 'read';
   if (method === 'DELETE') return 'delete';
-  const named = [...wordsIn(name), ...wordsIn(handler)].map(actionOfWord).find(Boolean);
-  const action = named ?? actionOfMethod(method);
+  const named = [...splitWords(name), ...splitWords(handler)].map(findActionByVerb).find(Boolean);
+  const action = named ?? findActionByMethod(method);
   // Only a POST reads without saying so in `readOnlyHint`.
   return action === 'read' && method !== 'POST' ? undefined : action;
 }
 
 /** `listUser`, `findAll` and `getUsers` do; `getUser` and `getStatus` do not. */
 function seemsList({ name, handler = name }: Searchable): boolean {
-  const words = wordsIn(handler);
+  const words = splitWords(handler);
   return words.includes('list') || words.includes('all') || /[^isu]s$/.test(words.at(-1) ?? '');
 }

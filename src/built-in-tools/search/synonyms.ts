@@ -1,14 +1,14 @@
 import { NOUN_SYNONYMS, VERB_SYNONYMS } from './english.js';
-import { joinedPairs, termsOf, wordsIn, type Terms } from './terms.js';
+import { joinedPairs, toTerms, splitWords, type Terms } from './terms.js';
 
 /** What a match of a synonym counts, where a match of the word itself counts 1. */
 const WEIGHTS = { app: 1, noun: 0.7, verb: 0.4 };
 
 /** The terms that a text has when it holds this word or phrase. */
 function keyTerms(phrase: string): string[] {
-  const words = wordsIn(phrase);
+  const words = splitWords(phrase);
   if (words.length !== 1) return joinedPairs(words);
-  const terms = [...termsOf(words[0]!)];
+  const terms = [...toTerms(words[0]!)];
   const whole = terms.filter(([, weight]) => weight === 1);
   return (whole.length > 0 ? whole : terms).map(([term]) => term);
 }

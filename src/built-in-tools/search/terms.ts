@@ -24,36 +24,36 @@ const PART_WEIGHT = 0.3;
 const LATIN_PREFIX_LENGTH = 5;
 
 /** The words of a text, in lower case and without accents. Camel case is split. */
-export function wordsIn(text: string): string[] {
+export function splitWords(text: string): string[] {
   const plain = foldAccents(text);
   return (plain.replace(/['’]s\b/g, '').match(WORD) ?? [])
     .flatMap((word) => word.split(CAMEL_JOINT))
     .map((word) => foldAccents(word.toLowerCase()));
 }
 
-export const stemOf = (word: string): string => stem(SINGULARS.get(word) ?? word);
+export const toStem = (word: string): string => stem(SINGULARS.get(word) ?? word);
 
-export function termsOf(word: string): Terms {
+export function toTerms(word: string): Terms {
   const letters = Array.from(word);
   if (IS_UNSPACED.test(word)) {
     // One Chinese character or Korean syllable can be a word. One letter of the others cannot.
     const singles = letters.filter((letter) => /[\p{sc=Han}\p{sc=Hangul}]/u.test(letter));
-    return new Map([...weighted(singles, PART_WEIGHT), ...weighted(runsOf(letters, 2), 1)]);
+    return new Map([...weighted(singles, PART_WEIGHT), ...weighted(joinRuns(letters, 2), 1)]);
   }
-  const terms: Terms = new Map([[stemOf(word), 1]]);
+  const terms: Terms = new Map([[toStem(word), 1]]);
   if (/^[\p{sc=Latin}\p{N}]/u.test(word)) {
     const prefix = word.slice(0, LATIN_PREFIX_LENGTH);
     return word.length < LATIN_PREFIX_LENGTH ? terms : terms.set(`~${prefix}`, PART_WEIGHT);
   }
   // Other scripts also inflect at the start of a word.
-  const parts = runsOf(letters, 3).map((part) => `~${part}`);
+  const parts = joinRuns(letters, 3).map((part) => `~${part}`);
   return new Map([...terms, ...weighted(parts, PART_WEIGHT)]);
 }
 
 /** Each two neighbours as one word, so that `sign in`, `signIn` and `signin` find each other. */
-export const joinedPairs = (words: readonly string[]): string[] => runsOf(words, 2).map(stemOf);
+export const joinedPairs = (words: readonly string[]): string[] => joinRuns(words, 2).map(toStem);
 
-const runsOf = (items: readonly string[], length: number): string[] =>
+const joinRuns = (items: readonly string[], length: number): string[] =>
   items.slice(length - 1).map((_, at) => items.slice(at, at + length).join(''));
 
 const weighted = (terms: readonly string[], weight: number): [string, number][] =>

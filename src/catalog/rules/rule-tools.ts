@@ -10,7 +10,7 @@ import type { EntryBuilder } from '../entry-builder.js';
 import { defaultTitle, nameRoutes, ruleDefaults } from './route-defaults.js';
 import { selectRoutes } from './select-routes.js';
 
-function candidateOf(route: Route, options: McpToolOptions): Candidate {
+function toCandidate(route: Route, options: McpToolOptions): Candidate {
   const { type, methodName } = route;
   const label = `${type.name}.${methodName}`;
   return { kind: 'tool', type, methodName, label, options, route, owner: { kind: 'controller' } };
@@ -71,7 +71,7 @@ export class RuleTools {
     for (const [route, options] of this.selected) {
       // Derive the title from the given name only. A generated name may end in a hash.
       const made = { name: names.get(route), title: defaultTitle(route, options.name) };
-      const candidate = candidateOf(route, { ...made, ...ruleDefaults(route), ...options });
+      const candidate = toCandidate(route, { ...made, ...ruleDefaults(route), ...options });
       const found: BootProblem[] = [];
       const build = () => this.builder.build(candidate);
       entries.push(
@@ -80,16 +80,16 @@ export class RuleTools {
       if (found.length === 0) continue;
       // If the route fails even with no options, skip it. Otherwise the options are wrong: stop the
       // boot.
-      const reason = await this.obstacleOf(route);
+      const reason = await this.findObstacle(route);
       if (reason) this.skipped.push({ route, reason });
       else this.problems.push(...found);
     }
     return entries;
   }
 
-  private async obstacleOf(route: Route): Promise<string> {
+  private async findObstacle(route: Route): Promise<string> {
     const found: BootProblem[] = [];
-    const build = () => this.builder.build(candidateOf(route, { name: 'trial' }));
+    const build = () => this.builder.build(toCandidate(route, { name: 'trial' }));
     await attempt(found, build, (message) => ({ code: 'entry', message }));
     return found.map(({ message }) => message).join(' ');
   }

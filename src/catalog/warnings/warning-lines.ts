@@ -10,7 +10,7 @@ export function listSome(names: readonly string[], shown = NAMES_SHOWN): string 
   return names.slice(0, shown).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-function lineOf(warnings: readonly BootWarning[]): string {
+function writeLine(warnings: readonly BootWarning[]): string {
   const { entry, text } = warnings[0]!;
   if (!entry) return warnings.map((one) => one.text).join(' ');
   const names = [...new Set(warnings.map(({ entry: one }) => `${one!.info.name} (${one!.label})`))];
@@ -33,6 +33,6 @@ function skippedLine(skipped: readonly SkippedRoute[]): string {
  */
 export function warningLines({ warnings, skipped }: Catalog): string[] {
   const kinds = [...new Set(warnings.map(({ kind }) => kind))];
-  const lines = kinds.map((kind) => lineOf(warnings.filter((one) => one.kind === kind)));
+  const lines = kinds.map((kind) => writeLine(warnings.filter((one) => one.kind === kind)));
   return skipped.length > 0 ? [skippedLine(skipped), ...lines] : lines;
 }

@@ -8,7 +8,7 @@ import {
 } from '../../nest/swagger.js';
 import type { DtoContext } from './dto-context.interface.js';
 import type { PropertyFacts } from './read-property.js';
-import { ownValidatorsOf } from './validator.metadata.js';
+import { readOwnValidators } from './validator.metadata.js';
 
 /** Whether the property has `@ApiHideProperty()`, here or in the class that it was copied from. */
 export function isHidden(
@@ -17,7 +17,7 @@ export function isHidden(
 ): boolean {
   if (isHiddenProperty(owner, property)) return true;
   if (swagger) return false;
-  const declarers = declarersOf(owner, property, context);
+  const declarers = findDeclaringClasses(owner, property, context);
   if (declarers.some((type) => type !== owner && isHiddenProperty(type, property))) return true;
   // Before Swagger 12 the decorator records nothing, and only makes the CLI plugin leave the
   // property out. The plugin also leaves out accessors, and may do so for `@Exclude()`.
@@ -31,10 +31,10 @@ export function isHidden(
 }
 
 /** The class that declares the property or, if that is unknown, all that might. */
-function declarersOf(owner: Type, property: string, { origins }: DtoContext): Type[] {
+function findDeclaringClasses(owner: Type, property: string, { origins }: DtoContext): Type[] {
   const chain = classChain(owner);
   const found = chain.findLast((type) =>
-    ownValidatorsOf(type).some(({ propertyName }) => propertyName === property),
+    readOwnValidators(type).some(({ propertyName }) => propertyName === property),
   );
   if (!found) return chain;
   // Mapped types such as `PartialType()` copy a class's validators, but not `@ApiHideProperty()`.

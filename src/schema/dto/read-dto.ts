@@ -8,14 +8,14 @@ import { readInputField } from './read-input-field.js';
 import { readOutputField } from './read-output-field.js';
 import type { FieldFacts } from './read-property.js';
 import { transformedProperties } from './transformer.metadata.js';
-import { validatorsOf } from './validator.metadata.js';
+import { readValidators } from './validator.metadata.js';
 
 /** The fields of a DTO class, as the context's pipes treat them. */
 export function readDto(owner: Type, context: DtoContext): ObjectContent {
-  const recorded = validatorsOf(owner);
+  const recorded = readValidators(owner);
   const validated = new Set(recorded.map(({ propertyName }) => propertyName));
   const active = context.pipes.map((settings) =>
-    settings.groups || settings.strictGroups ? validatorsOf(owner, settings) : recorded,
+    settings.groups || settings.strictGroups ? readValidators(owner, settings) : recorded,
   );
   const documented = documentedProperties(owner);
   const decorated = [...validated, ...documented.keys(), ...transformedProperties(owner, context)];

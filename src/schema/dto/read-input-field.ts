@@ -6,7 +6,7 @@ import { describeGap } from './describe-gap.js';
 import type { DtoContext } from './dto-context.interface.js';
 import { isHidden } from './hidden-properties.js';
 import { describeCondition, isConditional, refusalOf } from './presence.js';
-import { nestingOf, shapeOfProperty, type FieldFacts } from './read-property.js';
+import { readNesting, shapeOfProperty, type FieldFacts } from './read-property.js';
 import { exposureOf } from './transformer.metadata.js';
 
 /** One property of a class, as an argument. */
@@ -66,7 +66,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
 }
 
 function describeEmptied(facts: FieldFacts, shape: Shape, context: DtoContext): string | undefined {
-  if (!(shape.items ?? shape).object || nestingOf(facts, context) !== 'emptied') return undefined;
+  if (!(shape.items ?? shape).object || readNesting(facts, context) !== 'emptied') return undefined;
   return (
     `${facts.owner.name}.${facts.property} has @ValidateNested() but no @Type(), so \`whitelist\` ` +
     'removes all its fields. Add @Type(() => ItsDto).'

@@ -7,7 +7,7 @@ import type { DtoContext, ModelReader } from './dto-context.interface.js';
 import { isHidden } from './hidden-properties.js';
 import { refusalOf } from './presence.js';
 import { shapeOfProperty, type FieldFacts } from './read-property.js';
-import { exposureOf, transformsOf } from './transformer.metadata.js';
+import { exposureOf, readTransforms } from './transformer.metadata.js';
 import { asSerialized } from './value-classes.js';
 
 /**
@@ -21,7 +21,7 @@ export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
     !validators.some(({ type }) => type === 'conditionalValidation') &&
     refusalOf(value, byPipe, context.pipes).applies === 'always';
 
-  const transforms = transformsOf(owner, property, context);
+  const transforms = readTransforms(owner, property, context);
   const hasTransform = transforms.length > 0;
   const declared = shapeOfProperty(facts, hasTransform ? beforeToJson(context) : context);
   const shape = hasTransform

@@ -6,9 +6,9 @@ import { objectOf, ObjectShape, oneOfValues, type Shape } from '../shape.js';
 import { shapeOfInitial, shapeOfType } from './design-type.js';
 import type { ClassReader, DtoContext } from './dto-context.interface.js';
 import { shapeOfSwagger } from './swagger.metadata.js';
-import { transformsOf, type TypeMetadata } from './transformer.metadata.js';
+import { readTransforms, type TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
-import { shapeOfValidators, validatorsOf, type Validator } from './validator.metadata.js';
+import { shapeOfValidators, readValidators, type Validator } from './validator.metadata.js';
 
 /** Everything that was recorded about one property of a class. */
 export interface PropertyFacts {
@@ -34,7 +34,7 @@ export interface FieldFacts extends PropertyFacts {
  * What the pipes do with a nested object in this property. `emptied` means that `whitelist` strips
  * it.
  */
-export function nestingOf(
+export function readNesting(
   { owner, property, validators }: PropertyFacts,
   context: DtoContext,
 ): 'validated' | 'skipped' | 'emptied' {
@@ -42,7 +42,7 @@ export function nestingOf(
   // class-validator finds rules only on an instance, so class-transformer must know the class.
   const isInstance =
     context.transformer?.findTypeMetadata(owner, property) ||
-    transformsOf(owner, property, context).length > 0 ||
+    readTransforms(owner, property, context).length > 0 ||
     (context.pipes.some((pipe) => pipe.transformOptions?.enableImplicitConversion) &&
       !['Array', 'Object'].includes(designTypeOf(owner, property)?.name ?? 'Object'));
   if (isInstance) return 'validated';
@@ -55,7 +55,7 @@ export function nestingOf(
  */
 export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shape {
   const { owner, property, validators, swagger, initial } = facts;
-  const isSkipped = nestingOf(facts, context) === 'skipped';
+  const isSkipped = readNesting(facts, context) === 'skipped';
   const readClass = isSkipped ? context.readUnvalidated : context.readValidated;
   const design = designTypeOf(owner, property);
 
@@ -93,7 +93,7 @@ export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shap
 function withoutCopiedPattern({ owner, property, swagger = {} }: PropertyFacts): SwaggerOptions {
   const isCopy =
     swagger.pattern !== undefined &&
-    validatorsOf(owner).some((one) => one.propertyName === property && one.name === 'matches');
+    readValidators(owner).some((one) => one.propertyName === property && one.name === 'matches');
   return isCopy ? { ...swagger, pattern: undefined } : swagger;
 }
 

@@ -56,7 +56,7 @@ function modelsReachedFrom(controllers: readonly Type[]): Set<Type> {
   };
   for (const controller of controllers) {
     documentedTypes(controller).forEach(add);
-    for (const [name, method] of methodsOf(controller)) {
+    for (const [name, method] of listMethods(controller)) {
       documentedTypes(method).forEach(add);
       for (const { kind, type } of parametersOf(controller, name)) if (kind !== 'other') add(type);
     }
@@ -73,7 +73,7 @@ function modelsReachedFrom(controllers: readonly Type[]): Set<Type> {
   return models;
 }
 
-function methodsOf(type: Type): [string, object][] {
+function listMethods(type: Type): [string, object][] {
   return classChain(type)
     .flatMap(({ prototype }) => Object.entries(Object.getOwnPropertyDescriptors(prototype)))
     .filter(([name, { value }]) => name !== 'constructor' && typeof value === 'function')

@@ -64,7 +64,7 @@ export interface Transform extends Visibility {
 }
 
 /** The `@Transform()` uses that run on the property in the context's direction, in their order. */
-export function transformsOf(
+export function readTransforms(
   type: Type,
   property: string,
   { transformer, direction }: TransformContext,

@@ -1,9 +1,9 @@
 import type { Type } from '@nestjs/common';
 import { isMappedType } from '../../nest/swagger.js';
-import { ownValidatorsOf, validatedClasses, type Validator } from './validator.metadata.js';
+import { readOwnValidators, validatedClasses, type Validator } from './validator.metadata.js';
 
 /** An object that a copied validator shares with its original, and so identifies it. */
-const markOf = ({ constraints, constraintCls }: Validator): unknown => constraints ?? constraintCls;
+const identifyValidator = ({ constraints, constraintCls }: Validator): unknown => constraints ?? constraintCls;
 
 /**
  * Finds the class from which a mapped type such as `PartialType()` copied a property's validators.
@@ -13,9 +13,9 @@ export class ValidatorOrigins {
 
   find(mapped: Type, property: string): Type | undefined {
     const byMark = (this.byMark ??= indexOriginals());
-    return ownValidatorsOf(mapped)
+    return readOwnValidators(mapped)
       .filter(({ propertyName }) => propertyName === property)
-      .map((validator) => byMark.get(markOf(validator)))
+      .map((validator) => byMark.get(identifyValidator(validator)))
       .find(Boolean);
   }
 }
@@ -23,7 +23,7 @@ export class ValidatorOrigins {
 function indexOriginals(): Map<unknown, Type | undefined> {
   const byMark = new Map<unknown, Type | undefined>();
   for (const type of validatedClasses().filter((one) => !isMappedType(one))) {
-    for (const mark of ownValidatorsOf(type).map(markOf).filter(Boolean)) {
+    for (const mark of readOwnValidators(type).map(identifyValidator).filter(Boolean)) {
       // An app's own constraint class may be used by many classes, and then identifies none.
       byMark.set(mark, byMark.has(mark) && byMark.get(mark) !== type ? undefined : type);
     }

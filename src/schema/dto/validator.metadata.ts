@@ -35,7 +35,7 @@ function storage(): Storage | undefined {
 }
 
 /** The validators that a pipe with these settings runs on a class, inherited ones included. */
-export function validatorsOf(type: Type, settings: ValidationSettings = {}): Validator[] {
+export function readValidators(type: Type, settings: ValidationSettings = {}): Validator[] {
   const all = storage();
   if (!all) return [];
   // Pass only the class and its ancestors, or class-validator scans every class of the app.
@@ -46,7 +46,7 @@ export function validatorsOf(type: Type, settings: ValidationSettings = {}): Val
 }
 
 /** The validators on this class, without inherited ones. */
-export const ownValidatorsOf = (type: Type): readonly Validator[] =>
+export const readOwnValidators = (type: Type): readonly Validator[] =>
   storage()?.validationMetadatas.get(type) ?? [];
 
 /** Every class of the app that has validators. */
@@ -62,7 +62,7 @@ const checksValue = ({ type }: Validator): boolean =>
 export function shapeOfValidators(validators: readonly Validator[]): RuleShape {
   if (validators.length === 0) return {};
   // Decorators are recorded from the bottom up.
-  const rules = validators.filter(checksValue).map(ruleOf).reverse();
+  const rules = validators.filter(checksValue).map(findRule).reverse();
   if (rules.length <= 1) return rules[0] ?? {};
   const implies = rules.find((rule) => rule.implies)?.implies;
   return Object.assign(rules.reduce(intersect), implies && { implies });
@@ -79,11 +79,11 @@ export function failsOn(
   if (skips || settings.skipMissingProperties) return false;
   if (validator.type === 'nestedValidation') return value === null;
   if (!checksValue(validator)) return false;
-  const { passesUndefined, passesNull = passesUndefined } = ruleOf(validator);
+  const { passesUndefined, passesNull = passesUndefined } = findRule(validator);
   return !(value === null ? passesNull : passesUndefined);
 }
 
-function ruleOf(validator: Validator): RuleShape {
+function findRule(validator: Validator): RuleShape {
   const rule = VALIDATOR_RULES.get(validator.name ?? '');
   try {
     if (rule) return rule(...((validator.constraints ?? []) as never[]));

@@ -4,7 +4,7 @@ import { designTypeOf } from '../../nest/metadata.js';
 import { documentedProperties } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
 import type { Direction, Shape } from '../shape.js';
-import { validatorsOf } from './validator.metadata.js';
+import { readValidators } from './validator.metadata.js';
 
 const TEXT: Shape = { type: 'string' };
 
@@ -29,7 +29,7 @@ export function shapeOfValueClass(type: Type, direction: Direction): Shape | und
   if (bson) return bson[direction];
   if (typeof type.prototype.toJSON !== 'function') return undefined;
   // An entity may have `toJSON()` too, to apply `@Exclude()`.
-  if (validatorsOf(type).length > 0 || documentedProperties(type).size > 0) return undefined;
+  if (readValidators(type).length > 0 || documentedProperties(type).size > 0) return undefined;
   const sample = createSample(type);
   if (!sample) return isInput ? undefined : {};
   if (typeof sample.json === 'string') return { type: 'string' };
@@ -64,7 +64,7 @@ const TEXT_COLUMNS = new Set<unknown>([
 
 /** Corrects a result property's declared type where the JSON differs, as for a `decimal` column. */
 export function asSerialized(shape: Shape, owner: Type, property: string): Shape {
-  const column = columnTypeOf(owner, property);
+  const column = readColumnType(owner, property);
   if (column === 'date' && shape.keywords?.format === 'date-time') {
     return overlay(shape, { keywords: { format: undefined } });
   }
@@ -82,7 +82,7 @@ interface Column {
 }
 
 /** The type in TypeORM's `@Column()`, unless a transformer changes the value. */
-function columnTypeOf(owner: Type, property: string): unknown {
+function readColumnType(owner: Type, property: string): unknown {
   const { typeormMetadataArgsStorage: storage } = globalThis as {
     typeormMetadataArgsStorage?: { readonly columns: readonly Column[] };
   };

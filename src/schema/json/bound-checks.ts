@@ -25,7 +25,7 @@ export function withBoundChecks(schema: McpJsonSchema): McpJsonSchema {
   const longer = (length: number): object => ({ type: 'string', minLength: length + 1 });
   const checks = [
     ...(Array.isArray(node.allOf) ? node.allOf.map(inner) : []),
-    typeof pattern === 'string' && { if: longer(safeLengthOf(pattern)), else: { pattern } },
+    typeof pattern === 'string' && { if: longer(findSafeLength(pattern)), else: { pattern } },
     format && { if: longer(MAX_TEXT_LENGTH), else: { format } },
     uniqueItems && { if: { minItems: MAX_UNIQUE_ITEMS + 1 }, else: { uniqueItems } },
   ].filter(Boolean);
@@ -36,7 +36,7 @@ export function withBoundChecks(schema: McpJsonSchema): McpJsonSchema {
  * Estimates the longest text on which a pattern cannot backtrack for long. Each repetition
  * multiplies the ways to split the text, and a repeated group does so exponentially.
  */
-export function safeLengthOf(pattern: string): number {
+export function findSafeLength(pattern: string): number {
   const bare = pattern
     .replace(/\\.|\[(?:\\.|[^\\\]])*\]/gs, 'x')
     .replaceAll('(?', '(')

@@ -40,9 +40,9 @@ export function readJsonSchema(root: unknown, options: Options = {}): Shape {
     if (known) return known;
     // A placeholder. Fields are read lazily, so only a cycle with no object in it ever reads this.
     seen.set(node, {});
-    const parts = listOf(node.allOf).map(read);
+    const parts = asList(node.allOf).map(read);
     if (node.$ref) parts.push(read(resolve(node)));
-    if (node.anyOf ?? node.oneOf) parts.push(readUnion(listOf(node.anyOf ?? node.oneOf)));
+    if (node.anyOf ?? node.oneOf) parts.push(readUnion(asList(node.anyOf ?? node.oneOf)));
     const own = overlay(options.dialect?.(node, read) ?? {}, readOwn(node, read, options));
     const shape = [...parts, own].reduce(intersect);
     seen.set(node, shape);
@@ -62,7 +62,7 @@ export function readJsonSchema(root: unknown, options: Options = {}): Shape {
 
   function readUnion(members: unknown[]): Shape {
     const real = members.filter((member) => !isOnlyNull(member) && !isNever(member));
-    const key = discriminatorOf(real.map(resolve));
+    const key = findDiscriminator(real.map(resolve));
     const shape = key ? discriminated(key, real.map(read)) : unite(real.map(read));
     return members.some(isOnlyNull) ? { ...shape, nullable: true } : shape;
   }
@@ -73,9 +73,9 @@ export function readJsonSchema(root: unknown, options: Options = {}): Shape {
 function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): Shape {
   const declared = [node.type].flat();
   const types = declared.filter(isJsonType);
-  const values = 'const' in node ? [node.const] : listOf(node.enum);
+  const values = 'const' in node ? [node.const] : asList(node.enum);
   const hasFields = node.properties ?? node.additionalProperties ?? node.patternProperties;
-  const tuple = listOf(node.prefixItems ?? node.items);
+  const tuple = asList(node.prefixItems ?? node.items);
   const items = [...tuple, node.items].filter(isRecord).map(read);
   const type = hasFields ? 'object' : items.length > 0 ? 'array' : undefined;
   const isNullable = node.nullable === true || declared.includes('null') || values.includes(null);
@@ -100,15 +100,15 @@ function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): 
 
 /** OpenAPI's two conventions for the names of an enum's members, in the order of `enum`. */
 function readEnumNames(node: Node): Shape['labels'] {
-  const names = listOf(node['x-enumNames'] ?? node['x-enum-varnames']);
-  if (names.length === 0 || names.length !== listOf(node.enum).length) return undefined;
-  return new Map(listOf(node.enum).map((value, at) => [value, String(names[at])]));
+  const names = asList(node['x-enumNames'] ?? node['x-enum-varnames']);
+  if (names.length === 0 || names.length !== asList(node.enum).length) return undefined;
+  return new Map(asList(node.enum).map((value, at) => [value, String(names[at])]));
 }
 
 /** Records what a TypeScript enum calls the values of a node, for `readJsonSchema`. */
 export function addEnumNames(node: Record<string, unknown>, members: object): void {
   const { labels } = oneOfEnum(members);
-  node['x-enumNames'] = listOf(node.enum).map((value) => labels?.get(value) ?? value);
+  node['x-enumNames'] = asList(node.enum).map((value) => labels?.get(value) ?? value);
 }
 
 function readKeywords(node: Node): Record<string, unknown> {
@@ -134,7 +134,7 @@ function readContent(
   read: (node: unknown) => Shape,
   { strips = false, requiresNothing }: Options,
 ): ObjectContent {
-  const required = listOf(node.required);
+  const required = asList(node.required);
   const fields = Object.entries(isRecord(node.properties) ? node.properties : {})
     .filter(([, property]) => property !== false)
     .map(([name, property]): Field => ({
@@ -151,14 +151,14 @@ function readContent(
 }
 
 /** Finds a union's discriminator: a required key that has a different string in each member. */
-function discriminatorOf(members: unknown[]): string | undefined {
+function findDiscriminator(members: unknown[]): string | undefined {
   const tagsIn = (member: unknown, key: string): unknown[] => {
     const property = isRecord(member) && isRecord(member.properties) && member.properties[key];
     if (!isRecord(property)) return [];
-    return 'const' in property ? [property.const] : listOf(property.enum);
+    return 'const' in property ? [property.const] : asList(property.enum);
   };
   const [first] = members;
-  return listOf(isRecord(first) && first.required)
+  return asList(isRecord(first) && first.required)
     .map(String)
     .find((key) => {
       const tags = members.map((member) => tagsIn(member, key));
@@ -185,6 +185,6 @@ function isJsonType(type: unknown): type is JsonType {
   return typeof type === 'string' && Object.hasOwn(KEYWORDS, type);
 }
 
-function listOf(value: unknown): unknown[] {
+function asList(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }

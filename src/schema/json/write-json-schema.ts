@@ -1,5 +1,5 @@
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
-import { tagsOf } from '../combine-shapes.js';
+import { readTags } from '../combine-shapes.js';
 import type { Field, ObjectShape, Shape } from '../shape.js';
 import { admitsArrays } from './keywords.js';
 import { writeKeywords, type Audience } from './write-keywords.js';
@@ -134,7 +134,7 @@ class SchemaWriter {
       properties: { [key]: { enum: tags } },
       required: [key],
     });
-    const tags = variants.map((variant) => tagsOf(variant, key));
+    const tags = variants.map((variant) => readTags(variant, key));
     const branches = tags.map((own, index) => ({
       if: { not: { type: 'object', ...holds(own) } },
       else: written[index],

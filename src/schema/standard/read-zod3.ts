@@ -11,7 +11,7 @@ import {
   type Shape,
 } from '../shape.js';
 import { shapeOfNumber, shapeOfString } from './zod3-checks.js';
-import { innerOf, isOptionalInZod3 } from './zod3-optional.js';
+import { unwrapZod3, isOptionalInZod3 } from './zod3-optional.js';
 import type { Zod3Definition, Zod3Schema } from './zod3.interface.js';
 
 const DATE_TIME: Shape = { type: 'string', keywords: { format: 'date-time' } };
@@ -126,7 +126,7 @@ class Zod3Reader {
   }
 
   private readWrapper(def: Zod3Definition, isPreprocessed: boolean): Shape {
-    const inner = innerOf(def, this.direction);
+    const inner = unwrapZod3(def, this.direction);
     // The result type of a transform is unknown.
     if (!inner || (def.effect?.type === 'transform' && this.direction === 'output')) return {};
     const shape = this.read(inner, isPreprocessed || def.effect?.type === 'preprocess');

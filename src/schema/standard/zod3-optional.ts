@@ -6,7 +6,7 @@ const OPTIONAL = new Set(
 );
 
 /** The schema that a wrapper, such as `.nullable()` or `.refine()`, was put around. */
-export function innerOf(def: Zod3Definition, direction: Direction): Zod3Schema | undefined {
+export function unwrapZod3(def: Zod3Definition, direction: Direction): Zod3Schema | undefined {
   if (def.typeName === 'ZodEffects') return def.schema;
   if (def.typeName === 'ZodBranded') return def.type;
   if (def.typeName === 'ZodLazy') return def.getter();
@@ -21,6 +21,6 @@ export function isOptionalInZod3({ _def: def }: Zod3Schema, direction: Direction
     return [...def.options.values()].some((one) => isOptionalInZod3(one, direction));
   // This is how `z.custom()` and `z.instanceof()` are built.
   if (def.effect?.type === 'refinement' && def.schema._def.typeName === 'ZodAny') return false;
-  const inner = innerOf(def, direction);
+  const inner = unwrapZod3(def, direction);
   return !!inner && isOptionalInZod3(inner, direction);
 }
