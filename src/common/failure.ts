@@ -100,13 +100,18 @@ export class Failure extends Error {
   toRpcResponse(request?: unknown): {
     jsonrpc: '2.0';
     id: string | number | null;
-    error: { code: number; message: string };
+    error: { code: number; message: string; data?: unknown };
   } {
     const id = isRecord(request) && 'method' in request ? request.id : undefined;
+    const data = this.refusal?.data;
     return {
       jsonrpc: '2.0',
       id: typeof id === 'string' || typeof id === 'number' ? id : null,
-      error: { code: this.refusal?.code ?? SERVER_ERROR, message: this.message },
+      error: {
+        code: this.refusal?.code ?? SERVER_ERROR,
+        message: this.message,
+        ...(data !== undefined && { data }),
+      },
     };
   }
 }

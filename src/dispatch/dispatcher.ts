@@ -14,6 +14,7 @@ import { carryTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { collectResponse, type DispatchOutcome } from './collect-response.js';
 import type { Dispatch } from './dispatch.js';
 import { setVersionHeader, exchangeCredentials, forwardHeaders } from './forward-headers.js';
+import { copyGatewayContext } from './gateway-context.js';
 import {
   createSyntheticRequest,
   NODE_CLASSES,
@@ -34,6 +35,7 @@ export interface DispatchOptions extends Pick<
   readonly credentials: Readonly<Record<string, string>> | undefined;
   readonly sender: {
     headers: IncomingHttpHeaders;
+    request?: object;
     peer: Peer;
     cancellation: Cancellation;
     holdings: Holdings;
@@ -171,7 +173,8 @@ export class Dispatcher {
       sender.cancellation.onCancel(onCancel);
       if (settled) return;
 
-      const prepare = (created: SyntheticSocket): void => {
+      const prepare = (created: SyntheticSocket, { req }: ServerResponse): void => {
+        copyGatewayContext(sender.request, req);
         socket = created;
         socket[DISPATCH] = dispatch;
       };

@@ -102,7 +102,9 @@ export function findVariant(
   value: Readonly<Record<string, unknown>>,
   { union, object }: Shape,
 ): ObjectShape | undefined {
-  const variant = union?.variants.find((one) => readTags(one, union.key).includes(value[union.key]));
+  const variant = union?.variants.find((one) =>
+    readTags(one, union.key).includes(value[union.key]),
+  );
   return variant?.object ?? object;
 }
 

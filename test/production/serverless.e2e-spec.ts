@@ -4,8 +4,10 @@ import { Body, Controller, Get, Ip, Module, Post, UseGuards, ValidationPipe } fr
 import { NestFactory } from '@nestjs/core';
 import { IsString } from 'class-validator';
 import { McpCtx, McpModule, McpTool, type McpContext } from 'nestjs-mcp-controllers';
-import { adapters } from '../support/adapters.js';
+import serverless from 'serverless-http';
+import { adapters, express } from '../support/adapters.js';
 import { eras, errorOf, resultOf } from '../support/app.js';
+import { call } from '../support/raw.js';
 import { bearer, message, WELL_KNOWN } from './support.js';
 
 const HOST = 'api.example.com';
@@ -68,6 +70,43 @@ const gateways = {
     isBase64Encoded: false,
   }),
 };
+
+it.each(Object.entries(gateways))(
+  "shows a route's guard the claims of an %s under serverless-http",
+  async (_, eventOf) => {
+    const canActivate = (context) => {
+      const { requestContext, apiGateway } = context.switchToHttp().getRequest();
+      return [requestContext, apiGateway?.event.requestContext].every(
+        (one) => one?.authorizer.claims.role === 'admin',
+      );
+    };
+    @Controller('books')
+    class BooksController {
+      @Get() @UseGuards({ canActivate }) @McpTool({ name: 'books' }) list() {
+        return [1];
+      }
+    }
+    @Module({
+      imports: [McpModule.forRoot({ allowUnauthenticated: true })],
+      controllers: [BooksController],
+    })
+    class BooksModule {}
+    const app = await (
+      await NestFactory.create(BooksModule, express.create(), { logger: false })
+    ).init();
+    const handler = serverless(app.getHttpAdapter().getInstance());
+    const callAs = async (role: string) => {
+      const accept = 'application/json, text/event-stream';
+      const headers = { accept, host: HOST, 'content-type': 'application/json' };
+      const event = { headers, ...eventOf('POST', '/mcp', headers, JSON.stringify(call('books'))) };
+      Object.assign(event.requestContext, { authorizer: { claims: { role } } });
+      return JSON.parse(((await handler(event, {})) as any).body).result;
+    };
+    const [admin, guest] = await Promise.all(['admin', 'guest'].map(callAs));
+    await app.close();
+    expect([resultOf(admin), errorOf(guest).status]).toEqual([[1], 403]);
+  },
+);
 
 describe.each(adapters)('a Lambda function on $name', (adapter) => {
   let app, handler;

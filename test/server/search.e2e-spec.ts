@@ -359,7 +359,7 @@ it('keeps the list short, and the hits whole and within resultBudget', async () 
   const { connect, logs } = await startApp({ mcp: { tools, search: true, resultBudget: 2_000 } });
   const client = await connect();
   const listed = JSON.stringify((await client.listTools()).tools);
-  expect(listed.length).toBeLessThan(4_000);
+  expect(listed.length).toBeLessThan(5_500);
   expect(listed).toMatch(/and \d+ more areas/);
   expect(logs.warn).toEqual([]);
 

@@ -80,7 +80,7 @@ describe('a background task', () => {
     expect([refused.status, accepted.status]).toEqual([400, 200]);
     expect(await refused.json()).toMatchObject({
       id: 1,
-      error: { code: -32021 },
+      error: { code: -32021, data: { requiredCapabilities: { extensions } } },
     });
   });
 

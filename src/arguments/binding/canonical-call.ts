@@ -7,7 +7,7 @@ import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './plac
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
 import { asCarried, isTooDeep, MAX_BRACKETS, styleOf } from './query-style.js';
-import { turnedTrue } from './turned-true.js';
+import { findFalseReadAsTrue } from './false-read-as-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
 const MAX_NOTICES = 10;
@@ -79,7 +79,7 @@ export function canonicalCall(
       );
     }
   }
-  const changed = [...turnedTrue(placed, binding), ...tooDeep(placed, binding)];
+  const changed = [...findFalseReadAsTrue(placed, binding), ...tooDeep(placed, binding)];
   if (binding.writes)
     findings.problems.push(...changed.map((one) => `${one} So the call is refused.`));
   const misread = [...findings.stripped, ...changed];

@@ -15,7 +15,10 @@ export async function buildOutput(
   if (!result) return {};
   const root = objectOf({ fields: [{ name: 'result', shape: result, required: true }] });
   const outputSchema = reportWritten(writeJsonSchema(root, 'output', 2), 'output', context);
-  return { outputSchema, checkOutput: createChecker(context.cache.validatorFor(() => outputSchema)) };
+  return {
+    outputSchema,
+    checkOutput: createChecker(context.cache.validatorFor(() => outputSchema)),
+  };
 }
 
 function createChecker(

@@ -3,7 +3,8 @@ import { isMappedType } from '../../nest/swagger.js';
 import { readOwnValidators, validatedClasses, type Validator } from './validator.metadata.js';
 
 /** An object that a copied validator shares with its original, and so identifies it. */
-const identifyValidator = ({ constraints, constraintCls }: Validator): unknown => constraints ?? constraintCls;
+const identifyValidator = ({ constraints, constraintCls }: Validator): unknown =>
+  constraints ?? constraintCls;
 
 /**
  * Finds the class from which a mapped type such as `PartialType()` copied a property's validators.

@@ -6,7 +6,7 @@ import { quoted } from './problem-text.js';
 import { isCompound, styleOf } from './query-style.js';
 
 /** A sentence for each `false` in this call that the app's validation will turn into `true`. */
-export function turnedTrue(placed: PlaceValues, binding: Binding): string[] {
+export function findFalseReadAsTrue(placed: PlaceValues, binding: Binding): string[] {
   return (binding.alwaysTrue ?? [])
     .filter((flag) => holdsFalseText(placed[flag.place], flag.path, isText(flag, placed, binding)))
     .map(({ place, path: [first, ...below] }) => {
