@@ -52,6 +52,7 @@ const TENANT_CONTROLLERS = [
       // Clients on a 2025 revision need a session to confirm a delete.
       sessions: true,
       resultBudget: true,
+      scripts: true,
       // An app with hundreds of tools would always have this on.
       search: process.env.SEARCH === 'true' && { pinned: ['list_projects'] },
     }),

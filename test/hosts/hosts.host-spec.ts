@@ -159,6 +159,15 @@ describe.each([claudeCode, codex, gemini])('$name', (host) => {
       created: (found: string) =>
         call('call_write_tool', call(best(found).name, { projectId: 2, title: TITLE })),
       shortTitle: call('call_write_tool', call('create_issue', { projectId: 2, title: 'x' })),
+      total: call('run_script', {
+        script:
+          "const issues = await all('list_issues', { projectId: 4 });\nreturn sum(issues.map((issue) => issue.id));",
+      }),
+      bulk: call('call_write_tool', {
+        ...call('update_issue', { description: host.name }),
+        each: [{ id: 1 }, { id: 3 }, { id: 4 }],
+        fields: ['id'],
+      }),
     };
     let shown: Awaited<ReturnType<typeof converse<keyof typeof steps>>>;
     beforeAll(async () => {
@@ -170,6 +179,7 @@ describe.each([claudeCode, codex, gemini])('$name', (host) => {
         'call_read_tool',
         'call_write_tool',
         'list_projects',
+        'run_script',
         'search_tools',
         'show_board',
       ]);
@@ -189,6 +199,28 @@ describe.each([claudeCode, codex, gemini])('$name', (host) => {
       expect(successIn(shown.results.read).result).toMatchObject([
         { id: 2, title: 'Search ignores accents' },
       ]);
+    });
+
+    it('a total over all pages, with its evidence', async () => {
+      const every = {
+        name: 'export_issues',
+        arguments: { projectId: 4, accept: 'application/json' },
+      };
+      const issues = await searchable.read('call_read_tool', { ...every, fields: ['id'] });
+      expect(successIn(shown.results.total)).toEqual({
+        result: issues.reduce((total: number, { id }: any) => total + id, 0),
+        notice: expect.stringContaining('80 rows'),
+      });
+    });
+
+    it('a change of several records in one call', async () => {
+      const ids = [1, 3, 4];
+      expect(successIn(shown.results.bulk).result).toEqual({
+        done: 3,
+        results: ids.map((id) => ({ id })),
+      });
+      for (const id of ids)
+        expect((await searchable.read('get_issue', { id })).description).toBe(host.name);
     });
 
     it("a write through it, and the error of the app's pipe", async () => {

@@ -40,6 +40,7 @@ export class AttachmentsController {
   }
 
   @Get(':attachmentId')
+  @McpTool({ name: 'get_attachment', description: "Get one of an issue's files." })
   async download(
     @Param('id', ParseIntPipe) id: number,
     @Param('attachmentId', ParseIntPipe) attachmentId: number,

@@ -15,16 +15,20 @@ export class IssuesService {
     private readonly users: UsersService,
   ) {}
 
-  async list(projectId: number, { status, search, limit }: IssueFilterDto): Promise<Issue[]> {
+  async list(
+    projectId: number,
+    { status, search, limit, offset }: IssueFilterDto,
+  ): Promise<Issue[]> {
     await this.projects.get(projectId);
     return this.db.query(
       `select * from tracker.issues
        where "projectId" = $1 and status = coalesce($2, status) and strpos(lower(title), lower($3)) > 0
-       order by id desc limit $4`,
+       order by id desc limit $4 offset $5`,
       projectId,
       status ?? null,
       search ?? '',
       limit ?? 50,
+      offset ?? 0,
     );
   }
 

@@ -36,7 +36,7 @@ class GreetingsController {
 }
 
 @Module({
-  imports: [McpModule.forRoot({ authorizer: McpAuthorizer.fromGuards(KeyGuard) })],
+  imports: [McpModule.forRoot({ authorizer: McpAuthorizer.fromGuards(KeyGuard), scripts: true })],
   controllers: [GreetingsController],
   providers: [{ provide: APP_PIPE, useValue: new ValidationPipe() }],
 })

@@ -23,6 +23,11 @@ async function main() {
   const greet = (name: string) => client.callTool({ name: 'greet', arguments: { name } });
   assert.deepEqual((await greet('Ada')).structuredContent, { result: { greeting: 'Hello, Ada' } });
   assert.equal((await greet('A')).isError, true);
+  const script = await client.callTool({
+    name: 'run_script',
+    arguments: { script: 'return 6 * 7' },
+  });
+  assert.deepEqual(script.structuredContent, { result: 42 });
   await client.close();
   await app.close();
 }

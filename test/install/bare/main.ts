@@ -21,6 +21,7 @@ class SquaresController {
   imports: [
     McpModule.forRoot({
       allowedOrigins: [PAGE],
+      scripts: true,
       authorizer: {
         authorize: ({ request }) =>
           request.headers.authorization === 'Bearer key' && { subject: 'ada' },
@@ -64,6 +65,8 @@ async function main() {
   await send(401, 'POST', {}, { name: 'ping' });
   assert.equal(await call({ name: 'square', arguments: { n: 7 } }), 49);
   assert.equal(await call({ name: 'ping' }), 'pong');
+  const script = "return call('square', { n: 8 })";
+  assert.equal(await call({ name: 'run_script', arguments: { script } }), 64);
   writeFileSync('catalog.json', JSON.stringify(app.get(McpRegistry).getTools()));
   await app.close();
 }

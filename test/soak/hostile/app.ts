@@ -2,6 +2,7 @@
 import 'reflect-metadata';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { EventEmitter, once } from 'node:events';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { writeHeapSnapshot } from 'node:v8';
 import {
@@ -13,6 +14,7 @@ import {
   Module,
   Param,
   Post,
+  Query,
   Req,
   StreamableFile,
   UseGuards,
@@ -49,6 +51,9 @@ const sharedStore = pool
 const SECRET = 'a secret of at least thirty-two bytes';
 /** Lets tasks that wait for it end together. */
 const signals = new EventEmitter().setMaxListeners(0);
+
+const loopDelay = monitorEventLoopDelay({ resolution: 5 });
+loopDelay.enable();
 
 const MIB = 2 ** 20;
 const IMAGE = Buffer.alloc(10 * MIB, 1);
@@ -160,6 +165,23 @@ class ShopController {
   rows() {
     return ROWS;
   }
+  @Get('pages')
+  @McpTool({ name: 'pages' })
+  pages(@Query('page') page: number) {
+    return { items: ROWS.slice((page - 1) * 100, page * 100), total: ROWS.length };
+  }
+  @Get('report')
+  @McpTool({ name: 'pdf' })
+  pdf() {
+    return new StreamableFile(IMAGE.subarray(5 * MIB), { type: 'application/pdf' });
+  }
+  /** The event loop's longest delay since this was last asked. */
+  @Post('delay')
+  delay() {
+    const longestMs = loopDelay.max / 1e6;
+    loopDelay.reset();
+    return { longestMs };
+  }
   @Post('files')
   @McpTool({ name: 'attach', consumes: 'application/octet-stream' })
   attach(@Body() bytes: Buffer, @Req() { headers }) {
@@ -211,7 +233,7 @@ const common = {
 
 @Module({
   imports: [
-    McpModule.forRoot({ ...common, search: true, resultBudget: true }),
+    McpModule.forRoot({ ...common, search: true, resultBudget: true, scripts: true }),
     McpModule.forRoot({ ...common, id: 'sessions', path: '/sessions', sessions: true }),
     McpModule.forRoot({
       id: 'login',

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startApp } from '../app-process.js';
 import { Caller } from '../caller.js';
 import { isGrowth, megabytes, noGrowth, none, report } from '../report.js';
+import { JOB_KINDS } from './job-kinds.js';
 import { FLOODS, KINDS } from './kinds.js';
 import { inLanes } from './requests.js';
 import { REDIS_OUTAGES, STORE_KINDS } from './store-kinds.js';
@@ -22,7 +23,13 @@ const FIRST_HOSTILE = 10;
 
 /** Hostile traffic beside ordinary calls, on each adapter and store. Tells whether all checks passed. */
 export async function hostileSoak(options) {
-  const names = Object.keys({ ...KINDS, ...FLOODS, ...STORE_KINDS, ...REDIS_OUTAGES });
+  const names = Object.keys({
+    ...KINDS,
+    ...FLOODS,
+    ...JOB_KINDS,
+    ...STORE_KINDS,
+    ...REDIS_OUTAGES,
+  });
   if (!names.some((name) => name.includes(options.only)))
     throw new Error(`No kind's name holds "${options.only}".`);
   // Each child process is ended by a listener of its own.
@@ -87,13 +94,14 @@ async function soak(adapter, storeName, options) {
   const isShared = storeName !== 'memory';
   async function sendEach(kinds, { short } = {}) {
     for (const [name] of burstsOf(kinds, [1], adapter, { ...options, short }))
-      await send(name, kinds[name], { store, isShared });
+      await send(name, kinds[name], { store, isShared, isAlone: !options.short });
   }
 
   async function round(number) {
     await sendEach(STORE_KINDS, { short: options.short && !isShared });
     // The other kinds never reach the store.
     if (isShared) return;
+    await sendEach(JOB_KINDS, options);
     await sendEach(FLOODS, options);
     const deck = shuffled(burstsOf(KINDS, [1, 10], adapter, options), `${seed}:${number}`);
     await inLanes(deck.length, KINDS_AT_ONCE, (index) => {
