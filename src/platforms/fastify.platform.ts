@@ -48,7 +48,6 @@ interface Fastify {
     hook: (request: Request, reply: Reply, error: Error) => Promise<void>,
   ): void;
   route(options: object): void;
-  hasRoute(route: { method: string; url: string }): boolean;
   ready(): PromiseLike<unknown>;
 }
 
@@ -150,9 +149,13 @@ export class FastifyPlatform implements Platform {
         '*',
         async (request, stream) => void forms.set(request, await readForm(stream)),
       );
-      // One of the app's plugins may already serve this path, such as a `/.well-known` document.
-      if (!scope.hasRoute({ method: 'GET', url }))
-        scope.route({ method: ['GET', 'POST'], url, handler });
+      try {
+        for (const method of ['GET', 'POST']) scope.route({ method, url, handler });
+      } catch (error) {
+        // One of the app's plugins may already serve this path, such as a `/.well-known` document.
+        // Fastify 4's `hasRoute` cannot tell, since it is also true under a catch-all route.
+        if ((error as { code?: string }).code !== 'FST_ERR_DUPLICATED_ROUTE') throw error;
+      }
     });
   }
 

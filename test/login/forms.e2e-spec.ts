@@ -79,6 +79,19 @@ describe.each(adapters)('on $name', (adapter) => {
     });
   });
 
+  it("leaves a metadata path to the app's own plugin or router", async () => {
+    const path = '/.well-known/openid-configuration';
+    const site = await startLogin({
+      adapter,
+      setup(app) {
+        const http = app.getHttpAdapter();
+        http.get(path, (_request: unknown, response: unknown) => http.reply(response, 'our own'));
+      },
+    });
+    expect((await send(site.origin + path)).text).toBe('our own');
+    expect(await site.whoIs(await site.signIn())).toBe('ada');
+  });
+
   it('reads its forms in an app with no body parser', async () => {
     const site = await startLogin({ adapter, appOptions: { bodyParser: false } });
     expect(await site.whoIs(await site.signIn())).toBe('ada');
