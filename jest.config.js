@@ -22,7 +22,7 @@ const SCHEMA_TESTS = 'test/schemas/**/*spec.ts';
 const SLOW_TESTS = [
   'test/{api,cli,sample,stdio,types}/*.spec.ts',
   'test/client/{official-servers,own-server-stdio,stdio-faults}.spec.ts',
-  'test/login/browser.spec.ts',
+  'test/login/{browser,dispatchers}.spec.ts',
   'test/properties/direct-path.e2e-spec.ts',
   'test/stored/snapshots.spec.ts',
   'test/tasks/processes.spec.ts',
