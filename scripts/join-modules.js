@@ -1,11 +1,13 @@
 // Node takes over half a millisecond to find and load each file, and a boot would load 260. This
 // joins the compiler's output into a few. Nothing is minified, and what loads on use still does.
 import { readFileSync } from 'node:fs';
-import { dirname, isAbsolute, relative } from 'node:path';
+import { isAbsolute, relative, sep } from 'node:path';
 import { rollup } from 'rollup';
 
 const LIBRARY = ['index', 'client/index', 'postgres/index', 'redis/index', 'testing/index'];
 const COMMAND = ['cli/main', 'cli/probe/main'];
+/** These name the shared chunks that span several folders. */
+const MAIN_FILES = ['module/server-host', 'protocol/sdk-server', 'options/check-options'];
 
 const BUILDS = {
   esm: { entries: [...LIBRARY, ...COMMAND], output: { format: 'es' } },
@@ -55,11 +57,21 @@ const optionalPeers = {
   },
 };
 
-/** A chunk is named after the file that is loaded on use, or else after the folders of its code. */
-function nameChunk({ isDynamicEntry, moduleIds, name }, from) {
-  if (isDynamicEntry || moduleIds.length === 1) return name;
-  const folders = new Set(moduleIds.map((file) => relative(from, dirname(file)).split(/[/\\]/)[0]));
-  return folders.size > 4 ? 'core' : [...folders].sort().join('-');
+/**
+ * Names a chunk after the path of its main file, such as `protocol/sdk-server`. A file is in only
+ * one chunk, so no two names are alike.
+ */
+function nameChunk({ facadeModuleId, moduleIds }, from) {
+  const toName = (file) => relative(from, file).replaceAll(sep, '/').replace(/\.js$/, '');
+  const names = moduleIds.map(toName);
+  const main = facadeModuleId ? toName(facadeModuleId) : MAIN_FILES.find((name) => names.includes(name));
+  if (main) return main;
+
+  // Files come after those that they import, so the last of the largest folder uses the others.
+  const folders = names.map((name) => name.split('/')[0]);
+  const countFiles = (folder) => folders.filter((other) => other === folder).length;
+  const largest = folders.reduce((a, b) => (countFiles(b) >= countFiles(a) ? b : a));
+  return names[folders.lastIndexOf(largest)];
 }
 
 export async function joinModules(from, to) {
