@@ -64,7 +64,9 @@ const optionalPeers = {
 function nameChunk({ facadeModuleId, moduleIds }, from) {
   const toName = (file) => relative(from, file).replaceAll(sep, '/').replace(/\.js$/, '');
   const names = moduleIds.map(toName);
-  const main = facadeModuleId ? toName(facadeModuleId) : MAIN_FILES.find((name) => names.includes(name));
+  const main = facadeModuleId
+    ? toName(facadeModuleId)
+    : MAIN_FILES.find((name) => names.includes(name));
   if (main) return main;
 
   // Files come after those that they import, so the last of the largest folder uses the others.

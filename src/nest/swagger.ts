@@ -48,8 +48,13 @@ export function isHiddenProperty(type: Type, property: string): boolean {
   return false;
 }
 
-/** Whether a mapped type such as `PartialType()` created this class, judging by its name. */
+/** Whether a mapped type such as `PartialType()` created this class, judging by its names. */
 export function isMappedType(type: Type): boolean {
+  // Swagger 11 renames its class to such as `PickUserName`, but the source keeps the first name.
+  if (
+    /^class (?:(?:Deep)?Partial|Pick|Omit)TypeClass\b/.test(Function.prototype.toString.call(type))
+  )
+    return true;
   // Swagger 12 gives the name through a getter.
   if (Object.getOwnPropertyDescriptor(type, 'name')?.get) return true;
   if (/^(?:(?:Deep)?Partial|Pick|Omit)(?:TypeClass|ClassType)|^Intersection[A-Z]/.test(type.name))
