@@ -1,6 +1,6 @@
 import type { FeatureCheck } from '../catalog/catalog.interface.js';
 
-/** What is worth a warning at boot about the tools that have `confirm`. */
+/** Finds the boot warnings for tools that have `confirm`. */
 export const checkApproval: FeatureCheck = ({ tools }, { sessions, login }) => ({
   warnings: [...tools.values()]
     .filter(({ options }) => options.confirm && !sessions && !login)

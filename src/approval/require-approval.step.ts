@@ -13,14 +13,16 @@ const INVALID = `The approval has expired, or is for another call. ${NOT_RUN} Ca
 const UNAVAILABLE = `Approvals cannot be checked right now. ${NOT_RUN} Try again later.`;
 const USED = 'This approval has been used already. The tool did not run again.';
 
-/** Lets a tool with `confirm` run only when the user has approved this very call, and only once. */
+/**
+ * Lets a tool with `confirm` run only when the user has approved this exact call, and only once.
+ */
 export const requireApproval: Step = {
   appliesTo: ({ options }) => Boolean(options.confirm),
   needsConversation: true,
   role: 'approval',
 
   async run(call, next) {
-    // This throws for a call that cannot be made, which nobody should be asked about.
+    // Build the URL first. It throws for an invalid call, which the user should not be asked about.
     call.entry.target.urlFor(call.bound.params, call.bound.query);
     await getApproval(call, () => writeQuestion(call));
     return next(call);
@@ -33,14 +35,14 @@ interface Answer extends Pick<EarlierRound, 'nonce' | 'issuedAt'> {
   readonly isYes: boolean;
 }
 
-/** Resolves once the user has approved. Otherwise it throws the question, or why the call stops. */
+/** Resolves if the user has approved. Otherwise it throws a `Question` or a `Failure`. */
 export async function getApproval(call: ToolCall, question: QuestionWriter): Promise<void> {
   const { server, caller, conversation } = call;
   const { agent } = caller.grant;
   const answer = await (agent && !conversation!.canAsk
     ? askByLink(call, agent, question)
     : askThroughClient(call, question));
-  // A "no" uses the question up too, so that it cannot be sent again with a "yes".
+  // A "no" also uses up the question, so that the client cannot send it again with a "yes".
   const isFirstUse = await useUp(answer, server);
   if (!answer.isYes) throw Failure.of(403, 'declined', `The user did not approve. ${NOT_RUN}`);
   if (!isFirstUse) throw Failure.of(409, 'approval_used', USED);
@@ -85,7 +87,7 @@ async function useUp({ nonce, issuedAt }: Answer, server: Server): Promise<boole
   }
 }
 
-/** What the user is asked about one call. */
+/** Writes the question that the user is asked about one call. */
 export const writeQuestion = (call: ToolCall): Promise<string> =>
   waitForOption(call, 'confirm', askConfirmOption(call));
 
@@ -93,7 +95,7 @@ async function askConfirmOption(call: ToolCall): Promise<string> {
   const { options, info, signature } = call.entry;
   const { args: sent, misread } = signature.show(call.args, bindingCallerOf(call));
   const args = call.showArguments?.(sent) ?? sent;
-  // A filter that the app ignores makes the action wider than the question says.
+  // Mention ignored arguments: an ignored filter makes the action wider than the question says.
   const complete = (question: string): string => [question, ...misread].join(' ');
   if (typeof options.confirm !== 'function')
     return complete(`Run ${options.title ?? info.name} with ${JSON.stringify(args)}?`);

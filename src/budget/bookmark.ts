@@ -7,10 +7,10 @@ import { badSelection } from './follow-path.js';
 
 /**
  * The `list` argument of a continuation: which list is being read, how long it was, and a hash of
- * the last element that was shown. Each part is a new call of the tool, so the list may have changed.
+ * the last element shown. Each part calls the tool again, so this detects a list that has changed.
  */
 export interface Bookmark {
-  /** From the root of the route's answer. */
+  /** The list's path from the root of the route's response. */
   readonly path: Path;
   readonly total: number;
   readonly lastShown: string;
@@ -18,7 +18,10 @@ export interface Bookmark {
 
 const ID_KEYS = ['id', '_id', 'uuid', 'key'];
 
-/** By its id where it has one, so that an edit to the element is not taken for a shift of the list. */
+/**
+ * Hashes an element's id if it has one, so that an edited element does not look like a shifted
+ * list.
+ */
 export function hashElement(element: JsonPart | undefined): string {
   const id =
     element?.kind === 'object' ? ID_KEYS.map((key) => element.child(key)).find(Boolean) : undefined;

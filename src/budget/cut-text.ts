@@ -1,6 +1,6 @@
 import { characterStart } from '../common/text.js';
 
-/** The longest start of a text that takes at most `room` characters as a JSON string. */
+/** The longest prefix of a text that takes at most `room` characters as a JSON string. */
 export function startAsJson(text: string, room: number): string {
   let end = 0;
   let left = room - 2;
@@ -15,7 +15,7 @@ export function startAsJson(text: string, room: number): string {
 
 const BEFORE_FIELD = /^[,;|\t\n]?$/;
 
-/** Each line, with its line break. In CSV, a break within quotes ends no line. */
+/** Yields each line with its line break. In CSV, a break inside quotes does not end a line. */
 export function* splitLines(text: string, isCsv: boolean): Generator<string, void> {
   let start = 0;
   let isQuoted = false;
@@ -26,28 +26,29 @@ export function* splitLines(text: string, isCsv: boolean): Generator<string, voi
     } else if (isQuoted) {
       [isQuoted, closedAt] = [false, index];
     } else {
-      // A quote opens a field or doubles the one before it. Any other is text, as in 5" nails.
+      // A quote either opens a field or escapes the quote before it. Any other is text, as in 5"
+      // nails.
       isQuoted = closedAt === index - 1 || BEFORE_FIELD.test(text.charAt(index - 1));
     }
   }
   if (start < text.length) yield text.slice(start);
 }
 
-/** The whole lines that fit in `room` characters; or the start of the first, if none does. */
+/** The whole lines that fit in `room` characters or, if none does, the start of the first. */
 export function startAsLines(text: string, room: number, isCsv: boolean): string {
   if (text.length <= room) return text;
   let end = 0;
   for (const line of splitLines(text.slice(0, room + 1), isCsv)) {
     if (end + line.length <= room) end += line.length;
   }
-  // A quote that is never closed must not hide every line's end.
+  // If a quote is never closed, no line ends, so fall back to any line break.
   end ||= text.slice(0, room).lastIndexOf('\n') + 1;
   return text.slice(0, end || characterStart(text, room));
 }
 
 const SAMPLED_ROWS = 10;
 
-/** Apps also send CSV as plain text. It is, if its first rows all have as many fields as the header. */
+/** Detects CSV that is sent as plain text: its first rows all have as many fields as the header. */
 export function looksLikeCsv(text: string): boolean {
   const counts: number[] = [];
   const delimiter = /[,;\t]/.exec(text.slice(0, text.indexOf('\n')))?.[0];

@@ -4,7 +4,7 @@ import type { JsonPart } from '../json/json-part.js';
 
 const MAX_NAMES = 40;
 const MAX_NAME_LENGTH = 64;
-/** Elements may differ, so the fields of this many are gathered. */
+/** Elements may have different fields, so this many are sampled. */
 const SAMPLE_SIZE = 20;
 
 export const quoteShort = (text: string): string => JSON.stringify(clip(text, 2 * MAX_NAME_LENGTH));
@@ -12,7 +12,7 @@ export const quoteShort = (text: string): string => JSON.stringify(clip(text, 2 
 export const counted = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** A path as `at` takes it: dotted, unless that would read as another path. */
+/** Writes a path as `at` takes it: dotted, or as a list of keys if that would be ambiguous. */
 export const writePath = (path: Path): string | Path =>
   path.every((key) => /^[^.[\]\s]+$/.test(String(key))) && path[0] !== '$' ? path.join('.') : path;
 
@@ -28,7 +28,7 @@ export function listNames(names: readonly string[]): string {
   return [...shown, ...(names.length > MAX_NAMES ? ['…'] : [])].join(', ');
 }
 
-/** The first few. */
+/** The first `SAMPLE_SIZE` parts. */
 export function* sampleOf(parts: Iterable<JsonPart>): Generator<JsonPart, void> {
   let sampled = 0;
   for (const part of parts) {
@@ -47,7 +47,7 @@ export function keysOf(parts: Iterable<JsonPart>): string[] {
   return [...keys];
 }
 
-/** Completes "It is ...". */
+/** Describes a value for the agent, worded to complete "It is ...". */
 export function describePart(part: JsonPart): string {
   if (part.kind === 'scalar') return clip(part.text, MAX_NAME_LENGTH);
   if (part.kind === 'string') return `a text of ${counted(part.string.length, 'character')}`;

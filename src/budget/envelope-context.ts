@@ -1,5 +1,6 @@
-// A selection may remove the total, the cursor or the status that stand around a route's list. The
-// notice then gives them, so that one page is never taken for the whole.
+// A route often wraps its list in an envelope with a total, a cursor or a status. If a selection
+// removes those, the notice repeats them, so that the agent never mistakes one page for the whole
+// list.
 
 import type { Path } from '../common/dotted-path.js';
 import { clip, wordsOf } from '../common/text.js';
@@ -13,9 +14,9 @@ const TOTAL_KEY =
 const STATUS_KEY =
   /^(?:status|state|code|success|ok|message|msg|error|warning|partial|incomplete(?: results)?)$/;
 const LEADS_ON = /cursor|next|token|more|page|offset|skip/i;
-/** Objects beside the list that hold such facts. */
+/** The keys of objects next to the list that hold such facts. */
 const META_KEY = /^(?:meta(?:data)?|pag\w*(?: info)?|links?|info|summary)$/;
-/** In an envelope, these hold the answer itself. */
+/** The keys under which an envelope holds the data itself. */
 const DATA_KEY = /^(?:data|result|payload|response)$/;
 
 const MAX_FACTS = 10;
@@ -36,11 +37,12 @@ function kindOfFact({ key, kind }: JsonPart): Fact['kind'] | undefined {
     : undefined;
 }
 
-/** The facts in each object on the way to the list, and in their `meta`, `pagination` and the like. */
+/** Collects facts from each object on the path to the list, and from its `meta` or `pagination`. */
 function findFacts(answer: JsonPart, listPath: Path): Fact[] {
   const facts: Fact[] = [];
   const collect = (holder: JsonPart, path: Path, depth: number): void => {
-    // A record has an id, and its own `total` or `status` says nothing of a list inside it.
+    // An object with an id is a record, whose own `total` or `status` is not about a list inside
+    // it.
     if (holder.kind !== 'object' || holder.child('id')) return;
     for (const part of holder.children()) {
       const kind = kindOfFact(part);
@@ -74,7 +76,7 @@ function listFacts(facts: readonly Fact[]): string {
     .join(', ');
 }
 
-/** What stands around the main list of a route's answer. */
+/** The facts in the envelope around the main list of a route's response. */
 export class EnvelopeContext {
   private readonly facts: readonly Fact[];
   private readonly isOnePage: boolean;
@@ -91,12 +93,14 @@ export class EnvelopeContext {
     this.isOnePage = totals.some((fact) => amount(fact) > rows) || (hasPaging && !isWhole);
   }
 
-  /** For a selection. `isKept` says whether the agent still gets the value at a path. */
+  /**
+   * The notices for a selection. `isKept` says whether the agent still gets the value at a path.
+   */
   describe(isKept: (path: Path) => boolean, isFiltered: boolean): string[] {
     const lost = this.facts.filter(({ path }) => !isKept(path));
     if (!this.isOnePage)
       return lost.length > 0 ? [`The route's answer also says: ${listFacts(lost)}.`] : [];
-    // Matches from one page pass for all matches, even while the total is still in sight.
+    // After `find`, always say that this is one page, or its matches would look like all matches.
     if (lost.length === 0 && !isFiltered) return [];
     const told = this.facts.filter((fact) => fact.kind !== 'status' || lost.includes(fact));
     const totalFirst = told.toSorted(
@@ -105,7 +109,7 @@ export class EnvelopeContext {
     return [`This is one page of the route's answer: ${listFacts(totalFirst)}.`];
   }
 
-  /** For a list that was cut short. */
+  /** For a list that was cut short: a warning not to skip ahead to the route's next page. */
   get orderOfReading(): string | undefined {
     const leads = this.facts.filter(
       (fact) => fact.kind === 'paging' && LEADS_ON.test(nameOfFact(fact)),

@@ -12,7 +12,7 @@ import { countedRowsOf, type LocatedPart } from './main-list.js';
 
 const MAX_EXPLAINED = 3;
 
-/** Names the `fields` that matched nothing, and says what is where they went astray. */
+/** Names the `fields` that matched nothing, and describes the value at which each path stopped. */
 export function explainUnmatched(
   unmatched: readonly string[],
   root: JsonPart,
@@ -31,7 +31,7 @@ function lastPlaceOf(field: string, root: JsonPart): string {
   let part = countedRowsOf(root) ?? root;
   for (const step of parsePath(field.trim()).filter((one) => one !== '*')) {
     const holders = part.kind === 'list' ? [...sampleOf(part.children())] : [part];
-    // The largest says most: the first element's may be null, or an empty list.
+    // Take the largest, because the first element's may be null or an empty list.
     const [child] = holders
       .flatMap((holder) => (holder.kind === 'object' && holder.child(step)) || [])
       .sort((a, b) => b.size - a.size);

@@ -18,7 +18,7 @@ export function fitJson(json: string, context: FitContext): Fitted {
   const { budget, selection } = context;
   const whole = readJson(json);
   const isAll = Object.values(selection).every((value) => value === undefined);
-  // Most results: there is no need to look for their list.
+  // The common case: it fits, so there is no need to find its list.
   if (isAll && whole.size <= budget && context.notices.length === 0)
     return { text: whole.text, notice: '', isShortened: false };
 
@@ -87,10 +87,10 @@ function restOfList(
   const shownPart = readJson(page).at(path);
   const shown = list.kind === 'string' ? (cuts[0]?.kept ?? lengthOf(list)) : lengthOf(shownPart);
   if (shown === lengthOf(list) || (!isPaged && shown === 0)) return undefined;
-  // Its envelope leaves no room for an element.
+  // The envelope leaves no room for an element, so continue at the list itself.
   if (shown === 0 && path.length > 0)
     return defined({ ...into(path, view, fields), find, offset: offset || undefined });
-  // With no envelope either, this element can never be shown, and must not block the others.
+  // If even that shows nothing, skip this element, so that it does not block the others.
   const next = offset + Math.max(shown, 1);
   if (next >= total) return undefined;
   return defined({
@@ -102,7 +102,7 @@ function restOfList(
   });
 }
 
-/** `last` is the position in the view's list of the last element that is shown. */
+/** Writes the bookmark. `last` is the index in the view's list of the last element shown. */
 function markPlace(view: View, list: JsonPart, last: number): string | undefined {
   if (!list.isContainer) return undefined;
   const { path, total } = view.list;
@@ -113,7 +113,7 @@ function markPlace(view: View, list: JsonPart, last: number): string | undefined
   return writeBookmark({ path: [...view.base, ...path], total, lastShown: hashElement(element) });
 }
 
-/** The selection that reads on where something other than the list was cut. */
+/** The selection that continues a value other than the main list, where it was cut. */
 function restOfCut({ path, kept }: Cut, view: View, context: FitContext): Selection | undefined {
   if (path.length === 0) return undefined;
   const original = view.answer.at(pathInAnswer(view, path))!;

@@ -39,12 +39,14 @@ export async function fitSuccess(
     ...chooseSelection(call, json, notices),
   };
   const hasText = blocks.some((block) => textOfBlock(block) !== undefined);
-  // Beside a text, `null` only satisfies an output schema.
+  // Next to a text, a JSON `null` is there only to satisfy an output schema.
   if (json && !(hasText && json.value === null)) return withJson(result, call, context);
   return hasText ? withText(result, context) : withBytes(result, context);
 }
 
-/** A write cannot be called again to see more, so `fields` that match nothing must not cost its result. */
+/**
+ * If a write's `fields` match nothing, return its whole result, since it cannot be called again.
+ */
 function chooseSelection(
   { entry, selection = {} }: ToolCall,
   json: JsonPayload | undefined,
@@ -102,7 +104,7 @@ async function fitsOutputSchema(tool: Tool, { value }: JsonPayload): Promise<boo
   return (await validators.get(tool)!({ result: value })).length === 0;
 }
 
-/** The texts that follow the JSON get what it leaves of the budget, and at least a third. */
+/** Fits the text blocks that follow the JSON. They get what it leaves, and at least a third. */
 function fitBlocks(
   all: readonly ContentBlock[],
   jsonLength: number,
@@ -122,7 +124,7 @@ function fitBlocks(
     left = kept === text ? left - text.length : 0;
     return kept === '' ? [] : [withTextOf(block, kept)];
   });
-  // If the JSON is shortened too, its own notice has the ending.
+  // If the JSON is shortened too, its own notice already has this ending.
   const ending =
     'ending' in continuation && jsonLength <= budget - share ? continuation.ending : '';
   const cut = `The text is cut. ${ending}`.trim();
@@ -134,7 +136,7 @@ const withTextOf = (block: ContentBlock, text: string): ContentBlock =>
     ? { ...block, resource: { ...block.resource, text } }
     : ({ ...block, text } as ContentBlock);
 
-/** Several texts are read as one, in the place of the first. */
+/** Joins all text blocks into one, which takes the place of the first. */
 function withText(result: ToolSuccess, context: FitContext): ToolSuccess {
   const texts = result.blocks.filter((block) => textOfBlock(block) !== undefined);
   const budget = context.budget - (result.json?.text.length ?? 0);

@@ -14,7 +14,7 @@ export function fitText(whole: string, isCsv: boolean, context: FitContext): Fit
   if (at.length > 0) throw badSelection(`"at" leads nowhere. ${isText}.`);
   const { text, offset, total, notices } = selectText(whole, context.selection, isCsv);
 
-  // Only the first page of a table starts with the names of its columns.
+  // Later pages of a table lack the column names, so repeat them in the notice.
   const [header] = isCsv && (find || offset > 0) ? splitLines(whole, true) : [];
   const all = [
     ...notices,

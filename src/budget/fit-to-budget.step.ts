@@ -6,14 +6,16 @@ import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import { DEFAULT_BUDGET, type Settings } from '../options/settings.js';
 import { textOfBlock, withNotices, type ToolSuccess } from '../results/tool-success.js';
 
-/** From about here on, hosts cut a result or replace it with an error. */
+/** At about this length, hosts cut a result or replace it with an error. */
 const LONG_RESULT = 40_000;
 const INDENTATION = /\n|": /;
 
 /** Most results pass as they are, so the code that shortens one is loaded on first use. */
 const loadFitting = () => import('./fit-result.js');
 
-/** `undefined` when the app has not chosen. A tool that only an app view calls has no budget. */
+/**
+ * A tool's budget: `undefined` if the app set none. By default, a tool for app views only has none.
+ */
 export function findBudget(tool: Tool, settings: Settings): number | false | undefined {
   const option = tool.options.resultBudget ?? (isForModel(tool) && settings.resultBudget);
   return option === true ? DEFAULT_BUDGET : option;

@@ -2,7 +2,7 @@ import { clip } from '../common/text.js';
 import type { ReadCall, Selection } from '../results/selection.interface.js';
 import { writeNotice, type CutSummary, type Continuation } from './write-notice.js';
 
-/** A notice's length depends on what was cut, so a few rooms are tried. */
+/** A notice's length depends on what was cut, so a few sizes are tried. */
 const ATTEMPTS = 3;
 const SLACK = 16;
 
@@ -12,12 +12,12 @@ export interface FitContext {
   readonly budget: number;
   readonly selection: Selection;
   readonly continuation: Continuation;
-  /** What earlier steps have to say. */
+  /** The notices of earlier steps. */
   readonly notices: readonly string[];
 }
 
 export interface Fitted {
-  /** Over the budget only if nothing in it can be cut. */
+  /** It exceeds the budget only if nothing in it can be cut. */
   readonly text: string;
   /** Empty when there is nothing to say. */
   readonly notice: string;
@@ -27,7 +27,7 @@ export interface Fitted {
 
 export interface Page extends CutSummary {
   readonly text: string;
-  /** False if `more` leaves the list that is being paged, so that following `next` ends there. */
+  /** False if `more` leaves the list that is being paged. The result then has no `next`. */
   readonly isNext: boolean;
 }
 

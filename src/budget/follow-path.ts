@@ -4,7 +4,7 @@ import type { JsonPart } from '../json/json-part.js';
 import { describePart, describePath, quoteShort } from './describe-part.js';
 import type { LocatedPart } from './main-list.js';
 
-/** The result has no such part. The message says what it has. */
+/** The failure for a selection that the result cannot satisfy. Its message says what is there. */
 export const badSelection = (message: string): Failure =>
   Failure.of(400, 'invalid_arguments', message);
 

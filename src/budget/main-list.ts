@@ -1,7 +1,7 @@
 import type { Path } from '../common/dotted-path.js';
 import type { JsonPart } from '../json/json-part.js';
 
-/** Objects that all start with the same key are a map's elements, from this many on. */
+/** From this many members on, an object whose members all start with the same key is a map. */
 const MIN_ALIKE = 8;
 /** How many objects are searched for the list, the largest first. */
 const MAX_VISITS = 200;
@@ -15,9 +15,9 @@ export interface LocatedPart {
 export const smallSize = (budget: number): number => Math.ceil(budget / 40);
 
 /**
- * Whether an object's members are elements, which can go from its end, and not fields, which stay.
- * JSON does not say, so it is a map if its members are alike, or too many to show side by side.
- * Where one member is most of it, the others are likely its envelope, and get more room.
+ * Guesses whether an object is a map, whose last members can be dropped, or a record, whose fields
+ * must stay. It is a map if its members are alike, or too many to show. If one member is most of
+ * the object, the others are probably its envelope, and are allowed more room.
  */
 export function isMap(part: JsonPart, budget: number): boolean {
   if (part.kind !== 'object') return false;
@@ -36,7 +36,7 @@ export function isMap(part: JsonPart, budget: number): boolean {
   return part.count >= MIN_ALIKE && firstKeys.size === 1 && !firstKeys.has(undefined);
 }
 
-/** The rows of `[rows, total]`, which an ORM's `findAndCount()` gives: an envelope, and no list. */
+/** The rows of `[rows, total]`, as an ORM's `findAndCount()` returns. That pair is an envelope. */
 export function countedRowsOf(part: JsonPart): JsonPart | undefined {
   if (part.kind !== 'list' || part.count !== 2) return undefined;
   const [rows, total] = [...part.children()] as [JsonPart, JsonPart];
@@ -45,13 +45,13 @@ export function countedRowsOf(part: JsonPart): JsonPart | undefined {
   return row?.kind === 'object' && isTotal ? rows : undefined;
 }
 
-/** Whether its members can go from its end. */
+/** Whether it is a list or a map, so that members can be dropped from its end. */
 export const hasElements = (part: JsonPart, budget: number): boolean =>
   part.kind === 'list' ? !countedRowsOf(part) : isMap(part, budget);
 
 /**
- * What `find` and `offset` apply to: the value itself, or the longest list or map in its envelope.
- * `isNamed` says that `at` led here: then only a list that is most of the value stands for it.
+ * Finds what `find` and `offset` apply to: the value itself, or the longest list or map inside it.
+ * If the agent chose this value with `at` (`isNamed`), an inner list must be most of it to count.
  */
 export function mainListOf(root: JsonPart, budget: number, isNamed: boolean): LocatedPart {
   const itself = { part: root, path: [] };
@@ -75,7 +75,7 @@ function longestListIn(root: LocatedPart, budget: number): LocatedPart | undefin
   return undefined;
 }
 
-/** With no list anywhere, a small map in an envelope is the object that is most of it. */
+/** The fallback when there is no list: the object member that makes up most of the value. */
 function largeMemberOf({ part, path }: LocatedPart): LocatedPart {
   for (const member of part.children()) {
     if (member.kind === 'object' && member.size > part.size / 2)

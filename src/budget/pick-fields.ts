@@ -4,7 +4,7 @@ import { readJson, type JsonPart } from '../json/json-part.js';
 /** Lists within lists that go deeper are kept as they are. */
 const MAX_DEPTH = 200;
 
-/** One of `fields`, of which `done` steps have been taken. */
+/** The progress of one path in `fields`: `done` of its steps have been matched. */
 interface Walk {
   readonly field: Field;
   readonly done: number;
@@ -14,7 +14,7 @@ interface Field {
   readonly written: string;
   readonly steps: readonly string[];
   isFound: boolean;
-  /** The most steps after which it came to an object, and to an empty list; or -1. */
+  /** The most steps after which the path reached an object, and an empty list. -1 means never. */
   stepsToObject: number;
   stepsToEmptyList: number;
 }
@@ -33,7 +33,7 @@ const startWalks = (fields: readonly string[]): Walk[] =>
 
 const isAtEnd = ({ field, done }: Walk): boolean => done === field.steps.length;
 
-/** An empty list might have held the field, unless another list's elements show that it has not. */
+/** A path that ends in an empty list may be right, unless objects at that depth lack the field. */
 const isUnmatched = ({ field }: Walk): boolean =>
   !field.isFound && field.stepsToEmptyList <= field.stepsToObject;
 
@@ -44,7 +44,7 @@ function record({ field, done }: Walk, { kind, count }: JsonPart): void {
     field.stepsToEmptyList = Math.max(field.stepsToEmptyList, done);
 }
 
-/** The walks that go on into a member, or with no key into a list's element. `*` is any of them. */
+/** Advances the walks into a member, or with no key into a list's element. `*` matches any. */
 function stepInto(walks: readonly Walk[], key: string | undefined): Walk[] {
   const pieces = key && /[^.[\]][.[]|[.[][^.[\]]/.test(key) ? parsePath(key) : [key];
   const inner: Walk[] = [];
@@ -66,7 +66,7 @@ export function pickFields(
   const walks = startWalks(fields);
   const text = pick(root, walks, 0);
   const unmatched = walks.filter(isUnmatched).map(({ field }) => field.written);
-  // Rather than a thousand empty objects.
+  // If nothing matched, return one empty value and not a thousand empty objects.
   const isEmpty = root.isContainer && unmatched.length === fields.length;
   return { part: readJson(isEmpty ? root.wrap([]) : text), unmatched };
 }
@@ -77,7 +77,7 @@ function pick(part: JsonPart, walks: readonly Walk[], depth: number): string {
     record(walk, part);
     isWhole ||= isAtEnd(walk);
   }
-  // Beside `owner`, `owner.name` is still followed, to learn whether it matches.
+  // Even if `owner` is kept whole, follow `owner.name` to learn whether it matches.
   const open = isWhole ? walks.filter(({ field }) => !field.isFound) : walks;
   if (open.length === 0 || depth > MAX_DEPTH) return part.text;
 
@@ -85,14 +85,17 @@ function pick(part: JsonPart, walks: readonly Walk[], depth: number): string {
   const forElements = part.kind === 'list' ? stepInto(open, undefined) : undefined;
   for (const child of part.children()) {
     const inner = forElements ?? stepInto(open, child.key);
-    // `owner: null` answers a question about `owner.name`, but `owner: "Ada"` does not.
+    // For `owner.name`, keep `owner: null`, which answers it, but not `owner: "Ada"`.
     const isKept = forElements || child.isContainer || child.text === 'null' || inner.some(isAtEnd);
     if (inner.length > 0 && isKept) items.push(child.label + pick(child, inner, depth + 1));
   }
   return isWhole ? part.text : part.wrap(items);
 }
 
-/** The same selection, for a call whose `at` goes down this path. `undefined` keeps everything. */
+/**
+ * Rewrites `fields` to be relative to `path`, for a call with that `at`. `undefined` keeps
+ * everything.
+ */
 export function fieldsBelow(fields: readonly string[], path: Path): string[] | undefined {
   let walks = startWalks(fields);
   for (const key of path) {

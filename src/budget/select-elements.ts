@@ -8,7 +8,7 @@ import { countedRowsOf, type LocatedPart } from './main-list.js';
 import { matcherOf, noMatch } from './select-text.js';
 import type { View } from './view.js';
 
-/** Shorter texts are fields, which nobody reads in parts. */
+/** A shorter text is treated as a plain field, which is not read in parts. */
 const LONG_TEXT = 1000;
 const isLongText = ({ kind, size }: JsonPart): boolean => kind === 'string' && size > LONG_TEXT;
 
@@ -68,7 +68,7 @@ export function selectElements(
   };
 }
 
-/** The other lists beside the one that `find` filtered, whose elements would pass for matches. */
+/** Names the lists that `find` did not filter, whose elements could be mistaken for matches. */
 function describeUnfiltered({ root, base }: View, listPath: Path): string[] {
   const others: string[] = [];
   const visit = (part: JsonPart, path: Path): void => {
@@ -100,7 +100,7 @@ function matchesIn(list: JsonPart, find: string): Set<string | number> {
   return matches;
 }
 
-/** Points to a member of the list's envelope that the agent may have meant, if there is one. */
+/** Suggests a member of the list's envelope that the agent may have meant, if there is one. */
 function otherPlace(
   { answer, base }: View,
   listPath: Path,

@@ -12,7 +12,9 @@ import { selectElements } from './select-elements.js';
 import { selectText } from './select-text.js';
 import type { View } from './view.js';
 
-/** Applies `at`, then `find` and `offset`, and `fields`. `find` sees the fields that go, too. */
+/**
+ * Applies `at`, `find`, `offset` and `fields`. `find` also searches the fields that are dropped.
+ */
 export function selectJson(answer: JsonPart, selection: Selection, budget: number): View {
   const view = select(answer, selection, budget);
   const { base, root, envelope } = view;
@@ -43,7 +45,7 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
     return { answer, root: selected, base, list, envelope, notices: [...notices, ...more] };
   }
 
-  // The list is the same with any `fields` that keep it, so that an offset keeps its meaning.
+  // Keep the same main list whatever `fields` is, so that an offset keeps its meaning.
   const keptMain = root.at(main.path);
   const list = keptMain ? { part: keptMain, path: main.path } : mainListOf(root, budget, isNamed);
   const original = keptMain ? main.part : part.at(list.path)!;

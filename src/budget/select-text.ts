@@ -5,7 +5,7 @@ import { splitLines } from './cut-text.js';
 import { counted, quoteShort } from './describe-part.js';
 import { badSelection } from './follow-path.js';
 
-/** Without case and accents. Lower case comes first, since `İ` has an accent only there. */
+/** Removes case and accents. It lower-cases first, because only then does `İ` have an accent. */
 const fold = (text: string): string => foldAccents(text.toLowerCase()).toUpperCase();
 
 export function matcherOf(find: string): (text: string) => boolean {
@@ -13,7 +13,9 @@ export function matcherOf(find: string): (text: string) => boolean {
   return (text) => fold(text).includes(wanted);
 }
 
-/** As "status:late" or "late Oslo", whose empty answer would pass for "there is none". */
+/**
+ * Matches a `find` such as "status:late", which finds nothing and could be read as "there is none".
+ */
 const LIKE_A_QUERY = /[\s,:=<>|*]/;
 
 export const noMatch = (what: string, find: string, description: string): string =>
@@ -24,7 +26,7 @@ export const noMatch = (what: string, find: string, description: string): string
 
 export interface SelectedText {
   readonly text: string;
-  /** Where it starts, and how long the whole is, after `find`. */
+  /** Where `text` starts, and the length of the whole text after `find`. */
   readonly offset: number;
   readonly total: number;
   readonly notices: readonly string[];

@@ -4,21 +4,21 @@ import type { JsonPart } from '../json/json-part.js';
 import { startAsJson } from './cut-text.js';
 import { hasElements, smallSize, type LocatedPart } from './main-list.js';
 
-/** Deeper lists and objects that do not fit are emptied, which bounds the work. */
+/** A deeper list or object that does not fit is emptied, which limits the work. */
 const MAX_DEPTH = 48;
 /** What is left of a string that is cut to nothing. */
 const SHORTEST_CUT = JSON.stringify(CUT_MARKER).length;
 
 /** A list, object or string that lost its end. */
 export interface Cut extends LocatedPart {
-  /** Elements, members or characters. */
+  /** How many elements, members or characters were kept. */
   readonly kept: number;
-  /** How much of the JSON text went with the rest. */
+  /** How many characters of JSON were dropped. */
   readonly lost: number;
 }
 
 export interface Shortened {
-  /** Over `room` only if it is a number, which is never cut. */
+  /** It exceeds `room` only if it is a number, which is never cut. */
   readonly text: string;
   readonly cuts: readonly Cut[];
 }
@@ -54,7 +54,7 @@ class Shortener {
   fit(part: JsonPart, room: number, path: Path): string {
     if (part.size <= room || part.kind === 'scalar') return part.text;
     if (part.kind === 'string') {
-      // It may fit after all, without the escapes that the app chose.
+      // It may fit once it is written without the app's optional escapes.
       if (startAsJson(part.string, room) === part.string) return JSON.stringify(part.string);
       const start = startAsJson(part.string, room - CUT_MARKER.length);
       return this.cut(part, path, start.length, JSON.stringify(start + CUT_MARKER));
@@ -73,7 +73,7 @@ class Shortener {
     return part.start === this.pagedStart || hasElements(part, this.budget);
   }
 
-  /** The whole elements that fit; or, so that there is something to see, a shortened first one. */
+  /** Keeps the whole elements that fit. If none does, it shortens the first, to show something. */
   private fitElements(part: JsonPart, room: number, path: Path): string {
     const items: string[] = [];
     let left = room - 2;
@@ -93,7 +93,10 @@ class Shortener {
     return this.cut(part, path, items.length, text, part.end - end);
   }
 
-  /** No element is better than one that lacks fields, unless paging would then stand still. */
+  /**
+   * Prefer showing no element to showing one with missing fields, unless paging would then be
+   * stuck.
+   */
   private canShorten(element: JsonPart, room: number, list: JsonPart): boolean {
     if (element.kind === 'scalar' || room < (element.isContainer ? 2 : SHORTEST_CUT)) return false;
     if (list.start === this.pagedStart || element.kind !== 'object') return true;
@@ -127,13 +130,15 @@ class Shortener {
     return kind === 'string' ? Math.min(size, Math.max(this.small, SHORTEST_CUT)) : size;
   }
 
-  /** The least that an object takes with all of its members. */
+  /** The smallest size of an object that keeps all its members. */
   private sizeOfFields(part: JsonPart): number {
     const members = [...part.children()];
     return 1 + sum(members.map((member) => member.label.length + 1 + this.leastSize(member)));
   }
 
-  /** What each takes with its lists down to one element. It stops once they are over `room`. */
+  /**
+   * The size of each part with its lists cut to one element. It stops once the sum exceeds `room`.
+   */
   private sizesWithWholeStrings(parts: Iterable<JsonPart>, room: number, depth: number): number[] {
     const sizes: number[] = [];
     for (const part of parts) {

@@ -2,12 +2,12 @@ import type { Path } from '../common/dotted-path.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { EnvelopeContext } from './envelope-context.js';
 
-/** What a selection keeps, and where that lies in the route's answer. */
+/** What a selection keeps, and where that is in the route's response. */
 export interface View {
-  /** The route's whole answer, and what is kept of it. */
+  /** The route's whole response. `root` is what the selection keeps of it. */
   readonly answer: JsonPart;
   readonly root: JsonPart;
-  /** Where `at` led. */
+  /** The path that `at` selected. */
   readonly base: Path;
   readonly list: ViewedList;
   readonly notices: readonly string[];
@@ -18,7 +18,7 @@ export interface View {
 interface ViewedList {
   /** From the view's root. */
   readonly path: Path;
-  /** False for an object with fields, which stands in where there is no list. */
+  /** False for a record, which is used when the result has no list. */
   readonly isPaged: boolean;
   /** How many elements or characters `offset` skipped, and how many there are after `find`. */
   readonly offset: number;
@@ -27,7 +27,7 @@ interface ViewedList {
   readonly positions?: readonly number[];
 }
 
-/** Where a path of the view is in the route's answer. */
+/** Converts a path in the view to the same value's path in the route's response. */
 export function pathInAnswer({ base, list }: View, path: Path): Path {
   const depth = list.path.length;
   const isInList = list.path.every((key, at) => path[at] === key);

@@ -2,20 +2,20 @@ import { READ_TOOL } from '../catalog/built-in-names.js';
 import type { ReadCall, Selection } from '../results/selection.interface.js';
 import { counted } from './describe-part.js';
 
-/** What may be done about the part that is left out. */
+/** How the agent can get the part that is left out. */
 export type Continuation =
   /** A read-only tool's call, which can be made again with another selection. */
   | { readonly call: Pick<ReadCall, 'name' | 'arguments' | 'all'> }
-  /** For any other, a sentence that the notice must end with. It may be empty. */
+  /** For any other tool: a sentence that the notice must end with. It may be empty. */
   | { readonly ending: string };
 
-/** The facts of one shortening. */
+/** A summary of what was cut from one result. */
 export interface CutSummary {
   /** Clauses such as "items shows 40 of 1000 elements", for the cuts that matter most. */
   readonly cuts: readonly string[];
-  /** How many there are in all. */
+  /** The number of cuts, including those not in `cuts`. */
   readonly cutCount?: number;
-  /** What goes wrong if the agent goes on in another way. */
+  /** A warning about continuing in another way, such as with the route's own cursor. */
   readonly warning?: string | undefined;
   /** Names the elements' fields. */
   readonly fields?: string | undefined;
@@ -24,11 +24,13 @@ export interface CutSummary {
   readonly more: Selection | undefined;
 }
 
-/** The first word of every such notice. The parity check knows a shortened result by it. */
+/**
+ * The first word of every such notice, by which `checkHttpParity` recognises a shortened result.
+ */
 export const SHORTENED = 'Shortened';
 export const MAX_TOLD_CUTS = 3;
 
-/** The fullest notice that takes at most `room` characters; or the briefest, if none does. */
+/** The most detailed notice that fits in `room` characters or, if none does, the shortest. */
 export function writeNotice(account: CutSummary, continuation: Continuation, room: number): string {
   const { cuts, cutCount = cuts.length, fields, advice, warning } = account;
   const told = (count: number): string => {

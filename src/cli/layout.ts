@@ -15,7 +15,7 @@ export function summaryOf(servers: readonly ServerReport[]): string {
   return [...counts, ...(skills > 0 ? [countOf(skills, 'skill')] : [])].join(', ');
 }
 
-/** Nothing, when there are no rows. A column with no text in it is left out. */
+/** Renders a table, or `''` if it has no rows. An empty column is left out. */
 export function table(head: readonly string[], rows: readonly (readonly string[])[]): string {
   if (rows.length === 0) return '';
   const all = [head, ...rows];
@@ -26,7 +26,7 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
   return all.map((row) => lineOf(row).trimEnd()).join('\n');
 }
 
-/** Nothing, when there are no items. */
+/** Renders a list with a heading, or `''` if it has no items. */
 export const list = (heading: string, items: readonly string[]): string =>
   items.length === 0 ? '' : [`${heading}:`, ...items.map((item) => `  - ${item}`)].join('\n');
 

@@ -1,7 +1,7 @@
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { CommandError } from './command.js';
 
-/** Of `--json`, and of what the probe sends. The snapshot has its own. */
+/** The format of `--json` output and of the probe's messages. The snapshot has its own version. */
 export const FORMAT_VERSION = 1;
 
 export const KINDS = ['tools', 'resources', 'prompts'] as const;
@@ -29,7 +29,7 @@ export interface Exposure {
   readonly openWorldHint?: boolean;
   readonly confirm?: boolean;
   readonly omit?: readonly string[];
-  /** Names alone: a value may be a secret. */
+  /** The names only, because a value may be a secret. */
   readonly fixed?: readonly string[];
   readonly options?: ExposureOptions;
   readonly inputSchema?: McpJsonSchema;
@@ -77,9 +77,9 @@ export interface Review {
   readonly credentials: readonly string[];
   /** GETs that look as if they change data. */
   readonly actingGets: readonly string[];
-  /** They look like backups, exports of settings or invitations, whose secrets no key gives away. */
+  /** They look like backups, exports of settings or invitations, whose secrets are not redacted. */
   readonly sensitive: readonly string[];
-  /** The JSON of all the tools in `tools/list`. */
+  /** The length of the JSON of all tools, as `tools/list` would send it. */
   readonly listCharacters: number;
   readonly largest: readonly { readonly name: string; readonly characters: number }[];
   /** With `search`, a host is not sent that list. */

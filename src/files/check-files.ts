@@ -1,6 +1,6 @@
 import type { FeatureCheck } from '../catalog/catalog.interface.js';
 
-/** What is worth a warning at boot about the tools that take files. */
+/** Finds the boot warnings for tools that take files. */
 export const checkFiles: FeatureCheck = ({ tools }, { store, isSecretRandom }) => ({
   warnings: [...tools.values()]
     .filter(({ signature }) => signature.takesFiles && store && isSecretRandom)

@@ -21,8 +21,8 @@ import { uploadsUnder } from './upload-tickets.js';
 const UNAVAILABLE = `Uploads cannot be read right now. ${NOT_RUN} Try again later.`;
 
 /**
- * Writes a body that holds files, with those that were uploaded beforehand. A success uses the
- * uploads up. After anything else they wait for the next try.
+ * Writes a body that holds files, including those uploaded beforehand. A successful call uses up
+ * the uploads. After a failure they are put back for the next try.
  */
 export class SendFiles implements Step {
   constructor(private readonly uploads: UploadStore) {}
@@ -38,7 +38,7 @@ export class SendFiles implements Step {
 
     const notInline = body.files.filter(({ bytes }) => !bytes);
     checkUploads(call, notInline);
-    // This throws for a call that cannot be made, for which nobody should upload a file.
+    // Build the URL first. It throws for an invalid call, for which nobody should upload a file.
     call.entry.target.urlFor(bound.params, bound.query);
     const missing = notInline.filter(({ upload }) => !upload);
     if (missing.length > 0) throw this.askForUploads(call, body, missing);

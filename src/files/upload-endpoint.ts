@@ -16,7 +16,7 @@ import { idleLimitMs, receiveBody } from '../quota/receive-body.js';
 import type { UploadStore } from './upload-store.js';
 import { uploadsUnder } from './upload-tickets.js';
 
-// Wide enough for a token that was miscopied, and too narrow for the app's own paths.
+// Loose enough to match a miscopied token, and strict enough not to match the app's own paths.
 const TOKEN = /^[\w-]{70,120}(?=\?|$)/;
 const ANEW = 'Call the tool without content to get a new URL.';
 const REFUSALS = {
@@ -35,12 +35,12 @@ const REFUSALS = {
   store: Failure.refusal(503, 'Uploads cannot be stored right now. Try again later.'),
 };
 
-/** Takes the files that agents PUT to upload URLs. The URL is all the proof that they need. */
+/** Receives the files that agents PUT to upload URLs. The URL itself is the only credential. */
 export class UploadEndpoint {
   private readonly prefix: string;
   private readonly maxBytes: number;
   private readonly idleMs: number;
-  /** The slots whose file is on its way to this process. */
+  /** The slots whose file this process is receiving now. */
   private readonly arriving = new Set<string>();
 
   constructor(
@@ -68,7 +68,7 @@ export class UploadEndpoint {
       logError('The store could not keep an upload', error);
       return REFUSALS.store;
     });
-    // What is left drains away, so that a client which is still sending gets the answer.
+    // Discard the rest of the body, so that a client that is still sending gets the response.
     request.resume();
     if (size === REFUSALS.stalled) response.shouldKeepAlive = false;
     const refusal = size instanceof Failure ? size : undefined;

@@ -7,16 +7,18 @@ import { UploadTickets, type Ticket } from './upload-tickets.js';
 
 export interface StoredFile {
   readonly bytes: Buffer;
-  /** Its place under the caps. The charge's `id` is the file's slot. */
+  /** Its charge in the file quota. The charge's `id` is the file's slot. */
   readonly charge: SharedCharge;
   readonly expires: number;
 }
 
 const FORMAT = 2;
-/** A file waits this many times `confirmation.ttlMs`, so that it outlasts a question to the user. */
+/**
+ * A file is kept this many times `confirmation.ttlMs`, so that it outlasts a question to the user.
+ */
 const PERIODS_KEPT = 2;
 
-/** The files that wait for their call. A method rejects with `StoreUnavailableError`. */
+/** Stores uploaded files until their call. Methods may reject with `StoreUnavailableError`. */
 export class UploadStore {
   readonly tickets: UploadTickets;
   private readonly records: SealedRecords;
@@ -35,10 +37,10 @@ export class UploadStore {
     return (await this.records.get(slot, 'used')) !== undefined;
   }
 
-  /** Stores the file of a ticket, or says why not. The oldest files give way to it. */
+  /** Stores a ticket's file, evicting older files if needed, or returns why it cannot. */
   async add(ticket: Ticket, bytes: Buffer): Promise<Shortage | 'used' | undefined> {
     const { slot, account } = ticket;
-    // Another replica may have taken a file for this URL while this one was on its way.
+    // Another replica may have stored a file for this URL while we were receiving this one.
     if (await this.isUsed(ticket)) return 'used';
     const amount = this.quota.amountFor(bytes.length);
     const charge = { since: ticket.expires, account, id: slot, amount };
@@ -46,7 +48,8 @@ export class UploadStore {
     const shortage = await this.quota.charge(charge, this.keptMs, evict);
     if (shortage) return shortage;
     await this.write({ bytes, charge, expires: Date.now() + this.keptMs });
-    // Last, so that a PUT that failed can be sent again. The file is there whatever comes of it.
+    // Mark it used last, so that a failed PUT can be repeated. The file is stored even if this
+    // fails.
     await this.records.set(slot, 'used', true, this.keptMs).catch(() => {});
     return undefined;
   }
@@ -61,7 +64,10 @@ export class UploadStore {
     return isUsable ? { charge, expires, bytes: record.subarray(end + 1) } : undefined;
   }
 
-  /** For a file that a call has taken and not used up. Its charge may have given way meanwhile. */
+  /**
+   * Returns a file that a call took but did not use. Its charge is written again, in case it was
+   * evicted.
+   */
   async putBack(file: StoredFile): Promise<void> {
     if (file.expires <= Date.now()) return;
     await this.quota.renew(file.charge, file.expires - Date.now());

@@ -5,7 +5,7 @@ import { deriveKey, openToken, sealToken, sign } from '../store/keys.js';
 /** What an upload URL allows: one file, in one slot, until a time. */
 export interface Ticket {
   readonly slot: string;
-  /** Whose cap the file counts against. */
+  /** The quota account that the file counts against. */
   readonly account: string;
   readonly expires: number;
 }
@@ -13,7 +13,7 @@ export interface Ticket {
 /** Where a server's upload URLs are, under the URL or the path of its endpoint. */
 export const uploadsUnder = (endpoint: string): string => `${endpoint.replace(/\/$/, '')}/uploads/`;
 
-/** Seals each ticket into its URL, so that nothing is stored until a file arrives. */
+/** Encrypts each ticket into its URL, so that nothing is stored until a file arrives. */
 export class UploadTickets {
   private readonly key: Buffer;
 

@@ -10,7 +10,7 @@ import type { McpRequest } from '../interfaces/request.interface.js';
 import { isReadOnly } from '../results/call-failures.js';
 import type { Server } from './server.interface.js';
 
-/** Runs the `visibilityGuards` of what a message names, which stays hidden until they have run. */
+/** Runs the `visibilityGuards` of the entry that a message asks for, which is hidden until then. */
 export function checkNamed(
   { catalog }: Pick<Server, 'catalog'>,
   grant: Grant,
@@ -21,7 +21,7 @@ export function checkNamed(
     const entry = tool === undefined ? catalog.prompts.get(prompt!) : catalog.tools.get(tool);
     return grant.check(entry ? [entry] : []);
   }
-  // Several may fit a URI, and the best of those that are visible is meant.
+  // Several resources may match a URI, and the best visible one wins, so check them all.
   const fitting = [...catalog.resources.values()].filter(
     ({ info, template }) =>
       (info.uri ?? info.uriTemplate) === resource || template?.match(resource),
@@ -29,7 +29,7 @@ export function checkNamed(
   return grant.check(fitting);
 }
 
-/** The visible entry that a message names. A completion may name a template by its own text. */
+/** The visible entry that a message asks for. A completion refers to a template by its text. */
 export function entryNamed({ catalog }: Server, grant: Grant, named: Named): Entry | undefined {
   const { tool, prompt, resource } = named;
   if (tool !== undefined) return grant.find(catalog.tools, tool);
@@ -46,7 +46,7 @@ export function checkScopes(
   if (!entry) return undefined;
   if (grant.hasScopesFor(entry)) {
     if (grant.agent?.mayWrite !== false || isReadOnly(entry)) return undefined;
-    // A host asks its user again only for a scope that its token lacks.
+    // A host asks its user to consent again only for a scope that its token lacks.
     const challenge = challengeOf(settings, request, [...grant.authorization.scopes, WRITE_SCOPE]);
     return Failure.refusal(
       403,

@@ -23,9 +23,9 @@ const DENIALS = {
 };
 
 /**
- * Turns the sender of a request into a caller. `messages` holds what each of its messages names.
- * The rate limit and scopes are checked here ahead of `invoke`, since only now can the request as
- * a whole still be answered with 429 or 403.
+ * Authorizes a request, and turns its `Sender` into a `Caller`. `messages` holds the entries that
+ * each of its messages asks for. The rate limit and scopes are checked here, before `invoke`,
+ * because only now can the whole request still be answered with HTTP 429 or 403.
  */
 export async function admit(
   server: Server,
@@ -62,7 +62,10 @@ export async function admit(
   return caller;
 }
 
-/** The authorizer's one decision on all that a request names, within `limits.timeoutMs`. */
+/**
+ * Asks the authorizer about each named entry, within `limits.timeoutMs`. All decisions must be
+ * equal.
+ */
 async function decide(
   server: Server,
   sender: Sender,

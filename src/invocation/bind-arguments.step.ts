@@ -21,7 +21,9 @@ export function bindingCallerOf({ caller, server }: Call): BindingCaller {
   return { authorization, credentials, headers: caller.headers, limits: server.settings.limits };
 }
 
-/** Waits for a function in the tool's options, within the tool's timeout and while the caller stays. */
+/**
+ * Waits for a function in the tool's options, until the tool's timeout or the call's cancellation.
+ */
 export async function waitForOption<T>(
   { entry, caller, server }: Call,
   option: string,

@@ -13,15 +13,15 @@ export interface Call<E extends Entry = Entry> {
   readonly server: Server;
   readonly caller: Caller;
   readonly entry: E;
-  /** As the agent sent them. */
+  /** The arguments, as the agent sent them. */
   readonly args: Arguments;
-  /** The same as the parts of a request. They are empty until the step `bindArguments`. */
+  /** The arguments as the parts of a request. They are empty until the step `bindArguments`. */
   readonly bound: BoundArguments;
   /** The part of the result that the agent asked a built-in tool for. */
   readonly selection: Selection | undefined;
   /** Sentences to add to the result. */
   readonly notices: readonly string[];
-  /** Absent where the client cannot be spoken to. */
+  /** Absent when no messages can be sent to the client, as on the direct path. */
   readonly conversation: Conversation | undefined;
   /** How long the handler may take. */
   readonly timeoutMs: number;

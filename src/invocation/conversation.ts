@@ -39,7 +39,7 @@ export interface ClientStandIn {
 export interface Conversation extends HandlerClient {
   /** Whether the client can put a question to its user. */
   readonly canAsk: boolean;
-  /** The same for two calls only if their server, caller, entry and arguments are. */
+  /** Equal for two calls only if their server, caller, entry and arguments are equal. */
   readonly callHash: string;
   /** Whether the client declares this extension of the protocol. */
   supports(extension: string): boolean;

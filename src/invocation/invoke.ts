@@ -28,7 +28,7 @@ export interface CallRequest<Kind extends EntryKind = EntryKind> extends Partial
   readonly kind: Kind;
   /** For a resource, its URI. */
   readonly name: string;
-  /** Absent where the client cannot be spoken to. */
+  /** Absent when no messages can be sent to the client, as on the direct path. */
   readonly converse?: (entry: Entry) => Conversation;
   /** For an inner call of a whole job: the steps that the job does itself, and the time that it has left. */
   readonly skip?: readonly StepRole[];
@@ -65,7 +65,9 @@ function chooseSteps({ server, entry }: ToolCall, { skip }: CallRequest): readon
   return skip ? steps.filter(({ role }) => !role || !skip.includes(role)) : steps;
 }
 
-/** Makes the call, if its entry is visible to the caller and the rate limit and scopes allow it. */
+/**
+ * Creates the `Call`, if its entry is visible to the caller and the rate limit and scopes allow it.
+ */
 async function checkAccess(
   server: Server,
   caller: Caller,
@@ -75,7 +77,7 @@ async function checkAccess(
   const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
   const entry =
     kind === 'resource' ? match?.resource : entryNamed(server, caller.grant, { [kind]: name });
-  // A hidden entry is as unknown as one that does not exist.
+  // A hidden entry gets the same answer as one that does not exist.
   if (!entry) return notFound(kind, name);
 
   const isCounted = !server.rateLimiter || caller.named.some((one) => one[kind] === name);

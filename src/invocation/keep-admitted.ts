@@ -10,9 +10,11 @@ import { createCall, type Arguments } from './call.js';
 import { toDispatchOptions } from './run-handler.js';
 import type { Server } from './server.interface.js';
 
-/** Guards may query a database, whose pool a long list must not flood. */
+/**
+ * Limits concurrency, so that guards that query a database do not exhaust its pool on a long list.
+ */
 const ITEMS_AT_ONCE = 8;
-/** For a variable of the path that a completion does not know yet. */
+/** The value for a path parameter that a completion does not know yet. */
 const PLACEHOLDER = '-';
 
 /**
@@ -35,7 +37,8 @@ export async function keepAdmitted<Item>(
       batch.map((item) => tryGuards(server, caller, entry, argumentsFor(item))),
     );
     kept.push(...batch.filter((_, at) => trials[at]!.isAdmitted));
-    // Guards that never look at the item say the same of all. Asking once spares a rate limit.
+    // If the guards did not read the item, their verdict holds for all. This also spares a rate
+    // limit.
     if (next === 1 && !trials[0]!.dependsOnItem) return trials[0]!.isAdmitted ? [...items] : [];
   }
   return kept;
@@ -56,7 +59,7 @@ async function tryGuards(
     const call = await bindCall(createCall(server, caller, entry, { args }));
     outcome = await dispatcher.dispatch({ ...toDispatchOptions(call), trial }, settings);
   } catch (error) {
-    // No request can be made of this item, so nobody could use it.
+    // No valid request can be built for this item, so nobody could use it.
     if (error instanceof Failure && error.problems)
       return { isAdmitted: false, dependsOnItem: true };
     throw error;
@@ -67,7 +70,7 @@ async function tryGuards(
   if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, settings);
   if (outcome.status === 429 || outcome.status >= 500)
     throw failureOfResponse(outcome, entry, settings)!;
-  // What middleware looked at before it refused is not known.
+  // If middleware refused, we cannot know whether it read the item, so assume that it did.
   return {
     isAdmitted: false,
     dependsOnItem: trial.dependsOnItem || outcome.dispatch.stage !== 'pinned',

@@ -23,7 +23,7 @@ function exportsOf(namespace: Record<string, unknown>): Export[] {
   return Object.entries(all).filter(([name]) => name !== 'module.exports');
 }
 
-/** Modules come first, since they need no database; of them, those that no other one imports. */
+/** Prefers modules, which need no database, and among them those that no other imports. */
 function candidatesAmong(all: readonly Export[]): Export[] {
   const modules = all.filter(([, value]) => isModule(value));
   if (modules.length === 0) return all.filter(([, value]) => isFactory(value));

@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Type } from '@nestjs/common';
 
 export interface ClassSource {
-  /** Absolute, and with the ending that an import of it has. */
+  /** The absolute path, with the extension that an import of it needs. */
   readonly importPath: string;
   readonly exportName: string;
   /** The private and protected methods of the file's classes. */
@@ -20,7 +20,7 @@ export interface AppSources {
   readonly classes: ReadonlyMap<Type, ClassSource>;
 }
 
-/** The file in which each class was written. Only the inspector knows that of an ES module's. */
+/** Finds the file that defines each class. For an ES module, only the inspector knows that. */
 async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> {
   const session = new Session();
   const urls = new Map<string, string>();
@@ -44,7 +44,7 @@ async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> 
   return Promise.all(files).finally(() => session.disconnect());
 }
 
-/** Only the declarations beside a file tell these, and `nest build` writes them by default. */
+/** Reads the `.d.ts` file next to the compiled one, which `nest build` writes by default. */
 async function nonPublicMethodsOf(file: string): Promise<Set<string>> {
   const declared = await readFile(file.replace(/\.([cm]?)js$/, '.d.$1ts'), 'utf8').catch(() => '');
   const matches = declared.matchAll(/^\s*(?:private|protected) (?:async )?([\w$]+)/gm);

@@ -36,7 +36,7 @@ async function importWithoutStarting(file: string) {
     started,
     import(pathToFileURL(file).href),
   ]);
-  // The methods of its class show through again.
+  // Deleting our own properties exposes the class's methods again.
   const allowStart = (): void => {
     for (const name of ['create', 'createMicroservice']) Reflect.deleteProperty(NestFactory, name);
   };

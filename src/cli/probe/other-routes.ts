@@ -12,7 +12,7 @@ import type { RouteReport } from '../report.interface.js';
 import { isConfigurationError } from './failure.js';
 import { describeAppMetadata, type GuardLookup } from './protection.js';
 
-/** Makes a tool of the route as the boot would, and gives what the boot would say. */
+/** Builds a tool from the route as the boot would, and returns the boot's problems and warnings. */
 async function tryAsTool(
   { type, methodName }: Route,
   view: AppView,

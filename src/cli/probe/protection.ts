@@ -15,7 +15,7 @@ const CLS_MODULE = /^Cls(?:Root)?Module$/;
 export interface GuardLookup {
   /** The guards that run for a route, global ones first. */
   (route: Route): string[];
-  /** Whether one of them may authenticate. */
+  /** Whether one of the route's guards may authenticate. */
   covers(route: Route): boolean;
 }
 

@@ -26,7 +26,7 @@ import { viewApp } from './view-app.js';
 export interface ServerView extends PlannedServer {
   readonly authorizer: string | null;
   readonly visibilityGuards: readonly string[];
-  /** False for `forRootAsync()` in preview mode, whose settings are stand-ins. */
+  /** False for `forRootAsync()` in preview mode, where the settings are placeholders. */
   readonly isKnown: boolean;
   /** A disabled server has none. */
   readonly catalog?: Catalog | undefined;
@@ -43,7 +43,7 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
   const authorizers = authorizersOf(id, module, internalsOf(app).modules);
   const authorizer = authorizers[0] ? nameOfProvider(authorizers[0]) : null;
   const isKnown = source === 'app' || isPlainValue(options);
-  // Chosen so that they cause no problem or warning that the real ones might not.
+  // Placeholders that cause no problem or warning that the real settings might not.
   const standIns = {
     path: `/-/unknown/${index}`,
     sessions: true,

@@ -24,7 +24,7 @@ const literalsOf = ({ target }: Tool): string[][] =>
     .filter(Boolean)
     .map(wordsOf);
 
-/** The verb and path that `routeTools()` falls back to say nothing of what a tool is for. */
+/** A description that is only the default verb and path does not say what a tool is for. */
 export const isUndescribed = ({ info }: Tool): boolean =>
   /^(?:[A-Z]+ \/\S*)?$/.test(info.description?.trim() ?? '');
 
@@ -51,7 +51,9 @@ export function handlesCredentials(tool: Tool): boolean {
 const isActingGet = ({ options, target }: Tool): boolean =>
   options.readOnlyHint === undefined && mayAct(target);
 
-/** Files are not searched for secrets, and an invitation's link is one under any key. */
+/**
+ * Finds backups, exports and invitations, whose secrets are in a file or link and so not redacted.
+ */
 export function looksSensitive(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
   const words = [...literalsOf(tool).flat(), ...wordsOf(tool.target.route.methodName)].join(' ');
@@ -60,7 +62,7 @@ export function looksSensitive(tool: Tool): boolean {
   return exportsSettings || /\b(?:back ?ups?|dumps?|invites?|invitations?)\b/.test(words);
 }
 
-/** What only a person can decide about a server's tools. */
+/** Lists the tools that a person should review, and the size of the tool list. */
 export function reviewTools(tools: readonly Tool[], settings: Settings): Review {
   const namesWhere = (test: (tool: Tool) => boolean): string[] =>
     tools.filter(test).map(({ info }) => info.name);

@@ -13,17 +13,21 @@ export interface Group {
   /** The controller's name in the scaffold. */
   readonly local: string;
   readonly source: ClassSource | undefined;
-  /** False where most routes have none: commenting those out would leave little or nothing. */
+  /** Whether to comment out undescribed routes. False if most are, as little would be left. */
   readonly needsDescription: boolean;
 }
 
-/** The compiler does not know of a method that a decorator such as `@Crud()` adds. */
+/**
+ * Whether a method is in the class's source. The compiler does not know one that `@Crud()` adds.
+ */
 function isWritten(type: Type, methodName: string): boolean {
   const member = new RegExp(`(?<![\\w$.])${escapeRegExp(methodName)}['"]?\\s*\\(`);
   return classChain(type).some((one) => member.test(Function.prototype.toString.call(one)));
 }
 
-/** One method's `routeTool()` and its review. `mounts` has a tool for each place that serves it. */
+/**
+ * Writes one method's `routeTool()` and review notes. `mounts` has a tool for each of its paths.
+ */
 export function writeScaffoldLines(mounts: readonly Tool[], group: Group): string[] {
   const tool = mounts[0]!;
   const { type, methodName } = tool.target.route;

@@ -7,7 +7,7 @@ const ESCAPES: Record<string, string> = {
 
 export const comment = (text: string): string => `// ${text.replace(/\s+/g, ' ')}`;
 
-/** In single quotes, and with no character that would end the comment that a line may stand in. */
+/** Writes a single-quoted string literal, which is safe inside a line that is commented out. */
 export function literal(text: string): string {
   const inside = JSON.stringify(text).slice(1, -1);
   return `'${inside.replace(/\\.|['\u2028\u2029]/g, (match) => ESCAPES[match] ?? match)}'`;

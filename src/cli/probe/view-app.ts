@@ -6,14 +6,16 @@ import { applyRouterModules, internalsOf } from '../../nest/container.js';
 import { RouteTable } from '../../routing/route-table.js';
 import type { LoadedApp } from './load-app.js';
 
-/** Which of two routes takes a URL depends on the adapter and the versioning, which main.ts sets. */
+/**
+ * Reports no hidden routes, because that depends on the adapter and versioning that main.ts sets.
+ */
 class UnrankedRouteTable extends RouteTable {
   override shadowTest(): () => boolean {
     return () => false;
   }
 }
 
-/** In preview mode a provider is a bare prototype, or nothing. Its class says more than either. */
+/** Replaces pipes with their classes, because in preview mode an instance is empty or missing. */
 function withPipeClasses(config: ApplicationConfig): ApplicationConfig {
   const pipes = config
     .getGlobalPipes()

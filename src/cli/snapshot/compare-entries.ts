@@ -29,7 +29,8 @@ const valueRule =
   (effect: Effect, what: string): Rule =>
   (before, after) => [[effect, describeChange(what, before, after)]];
 
-// The schema shows what it costs callers when a field is taken from them.
+// Reserving a field counts as `other`: the schema's own change already shows that it breaks
+// callers.
 const reservedRule = (state: string): Rule =>
   listRule(
     (name, entry) => [
@@ -39,7 +40,7 @@ const reservedRule = (state: string): Rule =>
     (name) => ['other', `"${name}" is now ${state}`],
   );
 
-// Only the guard or the authorizer that reads these knows which way a change goes.
+// Any change counts as widening, because only the guard or authorizer knows what these mean.
 const steeringRule = (what: string): Rule =>
   listRule(
     (item) => ['widens', `${what} ${item} was removed, which may change who gets in`],
@@ -92,13 +93,13 @@ export function compareEntries(
     const guards = after.guards.join(', ') || 'none';
     return [['widens', `is new (${after.route ?? 'standalone'}; ${access}; guards: ${guards})`]];
   }
-  // An entry of format 1 is compared on what it holds.
+  // A format 1 entry is compared only on the fields that it has.
   const isNotHeld = (key: string): boolean =>
     !before.options && !(key in before) && ADDED_IN_FORMAT_2.includes(key);
   return pairsOf<unknown>({ ...before }, { ...after }).flatMap(([key, was, is]) => {
     if (isSame(was, is) || isNotHeld(key)) return [];
     const findings = RULES.get(key)?.(was, is, after) ?? [];
-    // Such as guards in another order.
+    // A difference that no rule reports, such as guards in another order, still counts.
     return findings.length > 0 ? findings : valueRule('other', key)(was, is, after);
   });
 }

@@ -12,7 +12,7 @@ const PROTECTIONS = new Set([
   'appMiddleware',
   'failedIf',
 ]);
-/** These change only how much of a result comes at once. */
+/** Changing these does not change what agents may see or do. */
 const NEUTRAL = new Set(['paging', 'sessions']);
 
 /** A change of any other option may widen what agents get, unless it only takes something away. */

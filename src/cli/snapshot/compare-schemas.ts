@@ -3,7 +3,7 @@ import { describeChange, isSame, pairsOf, without } from './differences.js';
 import type { Finding } from './snapshot.interface.js';
 
 type Schema = Readonly<Record<string, unknown>>;
-/** A caller is hurt when arguments admit less than they did, or results more. */
+/** A change breaks callers if arguments allow less than before, or if results allow more. */
 type Side = 'argument' | 'result';
 /** Whether a keyword with the value `a` admits everything that it does with `b`. */
 type Covers = (a: unknown, b: unknown) => boolean;
@@ -31,7 +31,7 @@ const COVERS = new Map<string, Covers>([
 ]);
 const ANNOTATIONS = /^(?:title|description|default|examples|deprecated|\$comment|x-.*)$/;
 
-/** An absent keyword admits everything. One that we cannot judge is taken to hurt. */
+/** An absent keyword allows everything. A change that we cannot judge counts as breaking. */
 const covers = (keyword: string, a: unknown, b: unknown): boolean =>
   a === undefined ||
   (keyword === 'additionalProperties' && a === true) ||

@@ -2,7 +2,7 @@ import type { SkillExposure } from '../report.interface.js';
 import { describeChange, isSame, pairsOf, without } from './differences.js';
 import type { Finding } from './snapshot.interface.js';
 
-/** An authorizer may choose by the first. The second names tools that a host runs without asking. */
+/** An authorizer may decide by `metadata`. A host runs `allowed-tools` without asking. */
 const MAY_WIDEN = ['metadata', 'allowed-tools'];
 
 export function compareSkills(before?: SkillExposure, after?: SkillExposure): Finding[] {

@@ -49,7 +49,7 @@ export function readSnapshot(path: string, fix = WRITE_IT): Snapshot {
 }
 
 export function writeSnapshot(path: string, snapshot: Snapshot): void {
-  // By its text, so that a snapshot with a merge conflict in it can be written again.
+  // Check the text without parsing it, so that a snapshot with a merge conflict can be overwritten.
   const old = existsSync(path) ? readText(path) : '';
   if (old.trim() !== '' && !old.includes('"formatVersion"')) {
     throw new CommandError(

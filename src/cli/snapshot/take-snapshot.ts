@@ -9,7 +9,7 @@ import type {
 } from '../report.interface.js';
 import { SNAPSHOT_FORMAT, type Snapshot } from './snapshot.interface.js';
 
-/** Keys and `required` in one order, so that moving a property in a DTO changes nothing. */
+/** Sorts keys and `required`, so that moving a property in a DTO changes nothing. */
 export function inOrder<T>(value: T, key?: string): T {
   if (Array.isArray(value)) {
     const items = value.map((item) => inOrder(item));
@@ -20,7 +20,7 @@ export function inOrder<T>(value: T, key?: string): T {
   return Object.fromEntries(keys.map((one) => [one, inOrder(value[one], one)])) as T;
 }
 
-// Where the code lives, and what follows from the rest, are no part of what agents get.
+// These say where the code is, or are derived from other fields, so agents do not depend on them.
 const NOT_KEPT = new Set<string>([
   'name',
   'handler',
