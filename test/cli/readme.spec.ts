@@ -54,7 +54,7 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
       quickStart
         .replace('@Module(', `${blocksOf('Uploads', 'ts')[0]}\n@Module(`)
         .replace('[NotesController]', '[NotesController, FilesController]')
-        .replace('resultBudget: true', 'resultBudget: true, search: true'),
+        .replace('resultBudget: true', 'resultBudget: true, search: true, scripts: true'),
     );
   });
 
@@ -88,6 +88,16 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
     const [hits, saved] = runAll('Hundreds of routes');
     expect(hits.structuredContent.result[0].name).toBe('create_note');
     expect(saved.structuredContent).toEqual({ result: { id: expect.any(Number), text: 'Found' } });
+  });
+
+  it('make two changes in one call, and add up all notes on the server', () => {
+    const [changes, total] = runAll('Totals and bulk changes');
+    expect(changes.structuredContent.result).toMatchObject({
+      done: 2,
+      results: [{ text: 'One' }, { text: 'Two' }],
+    });
+    const written = 'Hello'.length + 3 * 4000 + 'FoundOneTwo'.length;
+    expect(total.structuredContent.result).toBe(written);
   });
 
   it('send a file inline, and through a URL', () => {

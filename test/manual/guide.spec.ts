@@ -139,8 +139,13 @@ it('step 2 reviews the catalog, and notices when it changes', () => {
   expect(run(`${snapshot} --check`).status).toBe(1);
 });
 
-it('step 3 reads over POST, asks before a delete, and reports a returned failure', async () => {
-  const { call, questions } = await connectAfter(3);
+it('step 3 reads over POST, asks before a delete, reports a returned failure, and reads all pages', async () => {
+  const { call, follow, questions } = await connectAfter(3);
+  const [all, total] = await follow(describing);
+  expect(resultOf(total)).toBe((90 * 91) / 2);
+  expect(resultOf(all)).toEqual(Array.from({ length: 91 }, (_, due) => ({ due })));
+  expect(all.structuredContent.notice).toContain(/`(91 rows in .*?)`/.exec(describing)![1]);
+
   expect(resultOf(await call('call_read_tool', search)).data).toHaveLength(3);
   expect(errorOf(await call('call_write_tool', remove(1))).message).toBe('It is paid');
   expect(resultOf(await call('call_write_tool', remove(2))).data).toEqual({ deleted: 2 });
