@@ -20,7 +20,7 @@ const SCHEMA_TESTS = 'test/schemas/**/*spec.ts';
 
 /** They compile or start whole programs, or run for long. `npm test` is quick without them. */
 const SLOW_TESTS = [
-  'test/{api,cli,sample,stdio,types}/*.spec.ts',
+  'test/{api,cli,manual,sample,stdio,types}/*.spec.ts',
   'test/client/{official-servers,own-server-stdio,stdio-faults}.spec.ts',
   'test/login/{browser,dispatchers}.spec.ts',
   'test/properties/direct-path.e2e-spec.ts',

@@ -25,7 +25,8 @@ function transpile(source, type) {
 
 function compile(from, to, type) {
   for (const name of fs.readdirSync(from, { recursive: true })) {
-    if (!name.endsWith('.ts') || name.endsWith('.spec.ts')) continue;
+    // The scripts' sandbox is generated as JavaScript, and its declaration file has no code.
+    if (!/\.[jt]s$/.test(name) || /\.(spec|d)\.ts$/.test(name)) continue;
     const source = fs.readFileSync(path.join(from, name), 'utf8');
     write(path.join(to, name.replace(/ts$/, 'js')), transpile(source, type));
   }
