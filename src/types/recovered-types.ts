@@ -72,23 +72,34 @@ function asWholePlace({ object, union, description }: Shape, place: string): Sha
   return objectOf({ fields: fields.map((field) => ({ ...field, required: false })), rest });
 }
 
-function toSourceTypes(entry: HandlerTypes, { definitions }: TypesFile): SourceTypes {
-  const find = (index: number): ParameterTypes | undefined =>
-    entry.parameters.find((one) => one.index === index);
-  return {
-    description: entry.description,
-    isRequired: ({ index, place }) => place === 'body' && !!find(index) && !find(index)!.optional,
+/** Reads all the file's schemas as one, so that tools which share a type share its shape. */
+function readShapes({ controllers, definitions }: TypesFile): Map<ParameterTypes, Shape> {
+  const parameters = controllers
+    .flatMap(({ handlers }) => handlers)
+    .flatMap((handler) => handler.parameters);
+  const properties = Object.fromEntries(parameters.map(({ schema }, index) => [index, schema]));
+  const { object } = readJsonSchema({ properties, definitions }, { dialect: readEnumNames });
+  return new Map(
+    object!.content.fields.map(({ name, shape }) => [parameters[Number(name)]!, shape]),
+  );
+}
+
+function createSourceTypesReader(file: TypesFile): (entry: HandlerTypes) => SourceTypes {
+  const shapes = readShapes(file);
+  const [addingNulls, keepingNulls] = [new ShapeFiller(true), new ShapeFiller(false)];
+
+  return ({ description, parameters }) => ({
+    description,
+    isRequired: ({ index, place }) =>
+      place === 'body' && parameters.some((one) => one.index === index && !one.optional),
     fill(known, { index, key, place }, { nullable }) {
-      const schema = find(index)?.schema;
-      if (!schema) return known;
-      const written = readJsonSchema({ ...schema, definitions }, { dialect: readEnumNames });
-      const isWholeObject = !key && written.object;
-      return new ShapeFiller(nullable === undefined).fill(
-        known,
-        isWholeObject ? asWholePlace(written, place) : written,
-      );
+      const parameter = parameters.find((one) => one.index === index);
+      const written = parameter && shapes.get(parameter);
+      if (!written) return known;
+      const filler = nullable === undefined ? addingNulls : keepingNulls;
+      return filler.fill(known, !key && written.object ? asWholePlace(written, place) : written);
     },
-  };
+  });
 }
 
 /** Finds each handler's entry in a server's `types`. Throws if that is not a file that it can read. */
@@ -97,6 +108,7 @@ export function readRecoveredTypes(
   appControllers: readonly Type[],
 ): SourceTypesLookup {
   const file = checkFile(settings);
+  const toSourceTypes = createSourceTypesReader(file);
   const matches = new Map<Type, ControllerTypes[]>();
 
   return (type, methodName, warn) => {
@@ -108,7 +120,7 @@ export function readRecoveredTypes(
 
     const fitting = findEntries(controllers).filter((entry) => fitsRoute(entry, type));
     const distinct = new Set(fitting.map((entry) => JSON.stringify(entry)));
-    if (distinct.size === 1) return toSourceTypes(fitting[0]!, file);
+    if (distinct.size === 1) return toSourceTypes(fitting[0]!);
 
     const sameName = file.controllers.filter(({ name }) => name === type.name);
     const hasEntry = findEntries(controllers.length > 0 ? controllers : sameName).length > 0;
