@@ -8,6 +8,7 @@ const OUT = `.cache/docs-${process.pid}`;
 const EXAMPLE = /(?:<!-- prelude\n((?:(?!-->)[^])*)-->\s*)?^```ts\n([^]*?)^```/gm;
 const LINK = /(?:\]\(|<img src=")(?!https?:)([^)#"]*)(?:#([^)]*))?[)"]/g;
 const HEADING = /^#+ (.*)/gm;
+const CODE_BLOCK = /^```[^]*?^```/gm;
 
 /** A heading's anchor, as GitHub makes it. */
 const anchorOf = (heading) =>
@@ -32,7 +33,7 @@ for (const page of pages) {
     writeFileSync(`${OUT}/${page.replace(/\W/g, '-')}-${line}.ts`, `${prelude}${code}export {};\n`);
     examples++;
   }
-  for (const [, target, anchor] of text.matchAll(LINK)) {
+  for (const [, target, anchor] of text.replace(CODE_BLOCK, '').matchAll(LINK)) {
     const file = target ? join(dirname(page), target) : page;
     if (existsSync(file) && (!anchor || hasAnchor(file, anchor))) continue;
     console.error(`${page}: broken link to ${target}${anchor ? `#${anchor}` : ''}`);

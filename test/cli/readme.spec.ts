@@ -1,6 +1,6 @@
 // Follows the README as a newcomer does, with its own code and commands.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { officialClient } from '../login/official-client.js';
 import { startScript } from '../production/children.js';
@@ -44,18 +44,31 @@ it("shows a route of the quick start on the first screen, with the package's own
   expect(sections[0]).toContain(`${name}-${version}.tgz`);
 });
 
+/** Runs `nestjs-mcp types` on this source, and gives the text of the file that it writes. */
+function generateTypes(source: string): string {
+  const compilerOptions = { module: 'nodenext', strict: true, experimentalDecorators: true };
+  mkdirSync(join(project.folder, 'src'));
+  writeFileSync(join(project.folder, 'src/notes.module.ts'), source);
+  writeFileSync(
+    join(project.folder, 'tsconfig.json'),
+    JSON.stringify({ compilerOptions, include: ['src'] }),
+  );
+  execFileSync(process.execPath, [project.bin, 'types'], { cwd: project.folder, stdio: 'pipe' });
+  return readFileSync(join(project.folder, 'src/mcp.types.ts'), 'utf8');
+}
+
 const hasCurl = spawnSync('curl', ['--version']).status === 0;
 (hasCurl ? describe : describe.skip)('the commands', () => {
   const [, terminal] = blocksOf('Quick start', 'sh');
   const [defineCall, firstCall] = terminal.split(/\n(?=call )/);
   let origin: string;
   beforeAll(async () => {
-    origin = await serve(
-      quickStart
-        .replace('@Module(', `${blocksOf('Uploads', 'ts')[0]}\n@Module(`)
-        .replace('[NotesController]', '[NotesController, FilesController]')
-        .replace('resultBudget: true', 'resultBudget: true, search: true, scripts: true'),
-    );
+    const controllers = ['Uploads', 'Interfaces as arguments'].map((one) => blocksOf(one, 'ts')[0]);
+    const source = quickStart
+      .replace('@Module(', `${controllers.join('\n')}\n@Module(`)
+      .replace('[NotesController]', '[NotesController, FilesController, TagsController]');
+    const options = 'resultBudget: true, search: true, scripts: true, types: mcpTypes';
+    origin = await serve(generateTypes(source) + source.replace('resultBudget: true', options));
   });
 
   function run(command: string): any {
@@ -98,6 +111,12 @@ const hasCurl = spawnSync('curl', ['--version']).status === 0;
     });
     const written = 'Hello'.length + 3 * 4000 + 'FoundOneTwo'.length;
     expect(total.structuredContent.result).toBe(written);
+  });
+
+  it('refuse a guessed field of an interface', () => {
+    const [saved, guessed] = runAll('Interfaces as arguments');
+    expect(saved.structuredContent).toEqual({ result: { label: 'Urgent' } });
+    expect(guessed.content[0].text).toContain('Valid arguments: label, color');
   });
 
   it('send a file inline, and through a URL', () => {
