@@ -97,13 +97,13 @@ export class JsonPart {
 
   /** The key of a member of an object. */
   get key(): string {
-    return decode(this.label.slice(0, -1));
+    return decodeString(this.label.slice(0, -1));
   }
 
   /** The value of a string. */
   get string(): string {
     const { decodedStrings } = this.index;
-    if (!decodedStrings.has(this.id)) decodedStrings.set(this.id, decode(this.text));
+    if (!decodedStrings.has(this.id)) decodedStrings.set(this.id, decodeString(this.text));
     return decodedStrings.get(this.id)!;
   }
 
@@ -152,7 +152,7 @@ export class JsonPart {
     const { index } = this;
     for (let id = this.id; id < index.nextIds[this.id]!; id++) {
       const part = new JsonPart(index, id);
-      if (part.kind === 'string') yield decode(part.text);
+      if (part.kind === 'string') yield decodeString(part.text);
       else if (part.kind === 'scalar' && part.text !== 'null') yield part.text;
     }
   }
@@ -181,5 +181,6 @@ function compact(text: string): string {
   return Buffer.from(kept.buffer).toString('utf16le', 0, 2 * length);
 }
 
-const decode = (quoted: string): string =>
+/** Decodes a JSON string, given with its quotes. */
+export const decodeString = (quoted: string): string =>
   quoted.includes('\\') ? (JSON.parse(quoted) as string) : quoted.slice(1, -1);

@@ -5,8 +5,7 @@ import { clip } from '../common/text.js';
 import { isValidJson } from '../json/scanner.js';
 import { maskJson } from '../secrets/mask-json.js';
 import type { Masking } from '../secrets/masking.js';
-import { MAY_HOLD_SECRET } from '../secrets/secret-names.js';
-import { jsonPayloadOfText, type Payload } from './payload.js';
+import { jsonPayloadOfBytes, type Payload } from './payload.js';
 
 const MAX_NAMES = 10;
 const MAX_NAME_LENGTH = 40;
@@ -23,10 +22,12 @@ export interface MaskedPayload {
  * Removes the keys in `hide` from a response's JSON, and redacts secrets that are not in `reveal`.
  */
 export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
-  const masked = mayNeedMasking(payload, entry.masking) && maskJson(payload.text, entry.masking);
+  const { masking } = entry;
+  const json = (masking.hidesKeys || masking.redactsSecrets) && findJson(payload);
+  const masked = json && maskJson(json, masking);
   if (!masked) return { payload, notices: [] };
 
-  const { text, redacted, removed } = masked;
+  const { bytes, redacted, removed } = masked;
   const notices: string[] = [];
   if (redacted.size > 0) {
     warnOnce(entry, redacted);
@@ -40,29 +41,23 @@ export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
     );
   }
   return {
-    payload: payload.kind === 'json' ? jsonPayloadOfText(text) : { kind: 'text', text },
+    payload: payload.kind === 'json' ? jsonPayloadOfBytes(bytes) : { kind: 'text', text: bytes.toString() },
     notices,
   };
 }
 
-function mayNeedMasking(
-  payload: Payload,
-  { hidesKeys, redactsSecrets }: Masking,
-): payload is Extract<Payload, { text: string }> {
-  if (payload.kind === 'json') {
-    // Latin-1 is the cheapest decoding, and is enough because the pattern is ASCII.
-    const text = (): string => payload.bytes?.toString('latin1') ?? payload.text;
-    return hidesKeys || (redactsSecrets && MAY_HOLD_SECRET.test(text()));
-  }
+function findJson(payload: Payload): Buffer | undefined {
+  if (payload.kind === 'json') return payload.bytes ?? Buffer.from(payload.text);
   // If a handler returns JSON as a string, the adapter sends it as text, so check that too.
-  if (payload.kind !== 'text' || !(hidesKeys || redactsSecrets)) return false;
-  return /^\s*[[{]/.test(payload.text) && isValidJson(Buffer.from(payload.text));
+  if (payload.kind !== 'text' || !/^\s*[[{]/.test(payload.text)) return undefined;
+  const bytes = Buffer.from(payload.text);
+  return isValidJson(bytes) ? bytes : undefined;
 }
 
 /** Masks a value that is already parsed. */
 export function maskValue(value: unknown, masking: Masking): unknown {
-  const masked = typeof value === 'object' && maskJson(JSON.stringify(value), masking);
-  return masked ? JSON.parse(masked.text) : value;
+  const masked = typeof value === 'object' && maskJson(Buffer.from(JSON.stringify(value)), masking);
+  return masked ? JSON.parse(masked.bytes.toString()) : value;
 }
 
 function listKeys(keys: ReadonlySet<string>): string {

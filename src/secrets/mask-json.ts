@@ -1,19 +1,21 @@
 import { REDACTED } from '../common/markers.js';
-import { readJson, type JsonPart } from '../json/json-part.js';
-import { isValidJson } from '../json/scanner.js';
+import { decodeString, readJson, type JsonPart } from '../json/json-part.js';
+import { isValidJson, QUOTE } from '../json/scanner.js';
+import { findSuspects, type Suspect } from './find-suspects.js';
 import type { Masking } from './masking.js';
 import {
   isPairName,
   isPairValue,
   looksLikeCredential,
   classifySecretKey,
+  MAY_HOLD_SECRET,
   URL_WITH_PASSWORD,
   type Secrecy,
 } from './secret-names.js';
 
-/** JSON text with hidden keys removed and secrets redacted. */
+/** JSON with hidden keys removed and secrets redacted. */
 export interface MaskedJson {
-  readonly text: string;
+  readonly bytes: Buffer;
   /** The keys whose strings became `[REDACTED]`. */
   readonly redacted: ReadonlySet<string>;
   /** The keys that `hide` removed. */
@@ -24,38 +26,83 @@ export interface MaskedJson {
 const DESCRIBES = /(?:id|name|at|date|time|type|url|uri|prefix|email|status|scopes?)$/i;
 const REDACTED_JSON = JSON.stringify(REDACTED);
 
-/** Applies `hide`, and redacts secrets. Returns `undefined` if nothing changes. */
-export function maskJson(json: string, masking: Masking): MaskedJson | undefined {
+interface Replacement {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** Applies `hide` to valid JSON, and redacts secrets. Returns `undefined` if nothing changes. */
+export function maskJson(json: Buffer, masking: Masking): MaskedJson | undefined {
+  const suspects = findSuspects(json, masking);
+  if (suspects.length === 0) return undefined;
+
   const masker = new JsonMasker(masking);
-  const text = masker.mask(readJson(json), undefined);
-  return text === undefined
-    ? undefined
-    : { text, redacted: masker.redacted, removed: masker.removed };
+  const replacements: Replacement[] = [];
+  for (const suspect of suspects) {
+    const text = masker.maskSuspect(json, suspect);
+    if (text !== undefined) replacements.push({ start: suspect.start, end: suspect.end, text });
+  }
+  if (replacements.length === 0) return undefined;
+  const { redacted, removed } = masker;
+  return { bytes: applyReplacements(json, replacements), redacted, removed };
+}
+
+function applyReplacements(json: Buffer, replacements: readonly Replacement[]): Buffer {
+  // The original goes at the end of the target, and its kept parts move to the front. Moving
+  // within one buffer is several times as fast as copying between two.
+  const room = replacements.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
+  const target = Buffer.allocUnsafe(room + json.length);
+  json.copy(target, room);
+  let [from, to] = [0, 0];
+  for (const { start, end, text } of replacements) {
+    target.copyWithin(to, room + from, room + start);
+    to += start - from;
+    if (text !== '') to += target.write(text, to);
+    from = end;
+  }
+  target.copyWithin(to, room + from);
+  return target.subarray(0, to + json.length - from);
 }
 
 /** Each `mask` method returns a value's new text, or `undefined` if the value does not change. */
-class JsonMasker {
+export class JsonMasker {
   readonly redacted = new Set<string>();
   readonly removed = new Set<string>();
-  private readonly keys: string[] = [];
+  private keys: string[] = [];
   /** A cache, because the rows of a list repeat the same few keys. */
   private readonly secrecies = new Map<string, Secrecy | undefined>();
 
   constructor(private readonly masking: Masking) {}
 
+  maskSuspect(json: Buffer, { start, end, keys, secrecy, isHidden }: Suspect): string | undefined {
+    if (isHidden) {
+      this.removed.add(keys.at(-1)!);
+      return '';
+    }
+    this.keys = keys;
+    const text = json.toString('utf8', start, end).trimEnd();
+    if (json[start] === QUOTE) return this.maskString(text, secrecy);
+    return secrecy || this.mayChange(text) ? this.mask(readJson(text), secrecy) : undefined;
+  }
+
+  private mayChange(json: string): boolean {
+    return this.masking.hidesKeys || MAY_HOLD_SECRET.test(json);
+  }
+
   /** `secrecy` is the classification of the key that holds the value. */
   mask(part: JsonPart, secrecy: Secrecy | undefined): string | undefined {
     if (part.kind === 'object') return this.maskObject(part, secrecy);
     if (part.kind === 'list') return this.maskList(part, secrecy);
-    return part.kind === 'string' ? this.maskString(part, secrecy) : undefined;
+    return part.kind === 'string' ? this.maskString(part.text, secrecy) : undefined;
   }
 
-  private maskString(part: JsonPart, secrecy: Secrecy | undefined): string | undefined {
-    const { text } = part;
+  /** `text` is the string as JSON, with its quotes. */
+  private maskString(text: string, secrecy: Secrecy | undefined): string | undefined {
     const isJsonText = text[1] === '{' || text[1] === '[';
     if (!secrecy && !isJsonText && !text.includes('@')) return undefined;
 
-    const value = part.string;
+    const value = decodeString(text);
     const isSecret =
       secrecy === 'certain' ||
       (secrecy === 'possible' && looksLikeCredential(value)) ||
@@ -65,10 +112,8 @@ class JsonMasker {
       return REDACTED_JSON;
     }
     // Settings are often stored as JSON text.
-    const inner =
-      isJsonText && isValidJson(Buffer.from(value))
-        ? this.mask(readJson(value), undefined)
-        : undefined;
+    if (!isJsonText || !this.mayChange(value) || !isValidJson(Buffer.from(value))) return undefined;
+    const inner = this.mask(readJson(value), undefined);
     return inner && JSON.stringify(inner);
   }
 
@@ -127,6 +172,7 @@ class JsonMasker {
 
   /** Revealing a key reveals all that is under it. */
   private isRevealed(): boolean {
-    return this.keys.some((_, at) => this.masking.reveals(this.keys.slice(0, at + 1)));
+    const { keys, masking } = this;
+    return masking.revealsKeys && keys.some((_, at) => masking.reveals(keys.slice(0, at + 1)));
   }
 }

@@ -20,6 +20,10 @@ export class Masking {
     return this.hidden.length > 0;
   }
 
+  get revealsKeys(): boolean {
+    return this.revealed.length > 0;
+  }
+
   /** A copy that only hides keys, for a body whose secrets are redacted by other rules. */
   onlyHiding(): Masking {
     return new Masking(this.hide, [], false);
@@ -28,6 +32,11 @@ export class Masking {
   /** `keys` is the path from the root to a value, without array indexes. */
   hides(keys: readonly string[]): boolean {
     return this.hidden.some((path) => endsWith(keys, path));
+  }
+
+  /** Whether `hides` is true of any path that ends in this key. */
+  mayHide(key: string): boolean {
+    return this.hidden.some((path) => path.at(-1) === key || path.at(-1) === ANY_KEY);
   }
 
   reveals(keys: readonly string[]): boolean {

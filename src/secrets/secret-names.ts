@@ -33,11 +33,16 @@ const CERTAIN_NAME = new RegExp(`(?:^| )(?:${CERTAIN.join('|')})${ENDING}`);
 const POSSIBLE_NAME = new RegExp(`(?:^| )(?:${POSSIBLE.join('|')})${ENDING}`);
 const PAGING_TOKEN =
   /(?:^| )(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta) tokens?$/;
+/** A quick first test, which every name above passes. */
+const HAS_SECRET_WORD =
+  /pass|pwd|secret|token|salt|authorization|credential|jwt|cookie|dsn|otp|key|code|connection/i;
 const MAX_NAME_LENGTH = 100;
 
 export function classifySecretKey(key: string): Secrecy | undefined {
+  const ending = key.slice(-MAX_NAME_LENGTH);
+  if (!HAS_SECRET_WORD.test(ending)) return undefined;
   // `accessToken1` and `API_KEY_2` are numbered secrets.
-  const words = wordsOf(key.slice(-MAX_NAME_LENGTH).replace(/\d+/g, '_')).join(' ');
+  const words = wordsOf(ending.replace(/\d+/g, '_')).join(' ');
   if (CERTAIN_NAME.test(words)) return 'certain';
   return POSSIBLE_NAME.test(words) && !PAGING_TOKEN.test(words) ? 'possible' : undefined;
 }
@@ -46,7 +51,7 @@ export const isPagingToken = (key: string): boolean => PAGING_TOKEN.test(wordsOf
 
 /**
  * A quick first test. It matches any JSON text in which `classifySecretKey` or `URL_WITH_PASSWORD` could
- * find something, so most results skip those slower checks.
+ * find something, so most values skip those slower checks.
  */
 export const MAY_HOLD_SECRET =
   /pass|pwd|secret|token|salt|authorization|credential|jwt|cookie|dsn|otp|(?:api|access|private|signing|encryption|master|auth|license)[\W_\d]{0,3}key|(?:recovery|backup)[\W_]{0,3}code|connection[\W_]{0,3}string|:\\?\/\\?\/[^"@/ ]{1,500}@|\\u00[2-7]/i;

@@ -1,0 +1,193 @@
+// One quick pass over a result's bytes, which finds the few places that masking must look at.
+// The rules are in mask-json.ts. This pass may find too much for them, but never too little.
+
+import {
+  afterSpace,
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+} from '../json/scanner.js';
+import type { Masking } from './masking.js';
+import { NameTable, type Name } from './name-table.js';
+import type { Secrecy } from './secret-names.js';
+
+/** A value that may hold a secret, or a hidden member with the comma that goes with it. */
+export interface Suspect {
+  readonly start: number;
+  readonly end: number;
+  /** The path to it, without array indexes. */
+  readonly keys: string[];
+  /** The classification of the key that holds it. */
+  readonly secrecy: Secrecy | undefined;
+  readonly isHidden: boolean;
+}
+
+/** A list or an object that the pass is inside. */
+interface Container {
+  readonly parent: Container | undefined;
+  readonly depth: number;
+  readonly start: number;
+  readonly isList: boolean;
+  /** The key of the member that is being read. */
+  key: Name | undefined;
+  commas: number;
+  lastComma: number;
+  hasShownMember: boolean;
+  hasPairValue: boolean;
+  /** Where the strings start that may be the name in a pair such as `{ name, value }`. */
+  pairNames: number[] | undefined;
+}
+
+const AT_SIGN = 0x40;
+/** A deeper value is one suspect as a whole, since each suspect holds a copy of its path. */
+const MAX_DEPTH = 64;
+
+/** `json` must be valid. The suspects are in order, and do not overlap. */
+export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
+  const names = new NameTable(json, masking);
+  const suspects: Suspect[] = [];
+  let container: Container | undefined;
+  let expectsKey = false;
+  let at = 0;
+  while (at < json.length) {
+    const start = at;
+    const byte = json[at++]!;
+    if (byte === QUOTE && expectsKey) {
+      expectsKey = false;
+      at = afterString(json, start);
+      const key = (container!.key = names.read(start, at));
+      at = json[at] === COLON ? at + 1 : afterSpace(json, at) + 1;
+      if (key.isPairValue) container!.hasPairValue = true;
+      if (key.isPairName) (container!.pairNames ??= []).push(afterSpace(json, at));
+
+      const suspect =
+        key.mayBeHidden || key.secrecy
+          ? readMember(json, start, at, container!, masking)
+          : undefined;
+      if (!suspect?.isHidden) container!.hasShownMember = true;
+      if (suspect === undefined) continue;
+      suspects.push(suspect);
+      at = suspect.end;
+      // A hidden first member takes the comma after it.
+      expectsKey = json[at - 1] === COMMA;
+    } else if (byte === QUOTE) {
+      let hasAtSign = false;
+      for (let unit = json[at++]!; unit !== QUOTE; unit = json[at++]!) {
+        if (unit === BACKSLASH) at++;
+        else if (unit === AT_SIGN) hasAtSign = true;
+      }
+      const isJsonText = json[start + 1] === OPEN_OBJECT || json[start + 1] === OPEN_LIST;
+      if (isJsonText || (hasAtSign && mayBeUrl(json, start)))
+        suspects.push(toSuspect(start, at, container));
+    } else if (byte === COMMA) {
+      container!.commas++;
+      container!.lastComma = start;
+      expectsKey = !container!.isList;
+    } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+      if (container?.depth === MAX_DEPTH) {
+        at = findEndOfValue(json, start);
+        suspects.push(toSuspect(start, at, container));
+        continue;
+      }
+      expectsKey = byte === OPEN_OBJECT;
+      container = openContainer(container, start, !expectsKey);
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
+      const closed = container!;
+      container = closed.parent;
+      expectsKey = false;
+      if (!isSecretPair(json, closed, names)) continue;
+      // The pair is masked as a whole, with all that was found inside it.
+      while (suspects.length > 0 && suspects.at(-1)!.start > closed.start) suspects.pop();
+      suspects.push(toSuspect(closed.start, at, container));
+    }
+  }
+  return suspects;
+}
+
+const openContainer = (
+  parent: Container | undefined,
+  start: number,
+  isList: boolean,
+): Container => ({
+  parent,
+  depth: (parent?.depth ?? 0) + 1,
+  start,
+  isList,
+  key: undefined,
+  commas: 0,
+  lastComma: 0,
+  hasShownMember: false,
+  hasPairValue: false,
+  pairNames: undefined,
+});
+
+function toSuspect(start: number, end: number, container: Container | undefined): Suspect {
+  return { start, end, keys: listKeys(container), secrecy: undefined, isHidden: false };
+}
+
+function listKeys(innermost: Container | undefined): string[] {
+  const keys: string[] = [];
+  for (let one = innermost; one; one = one.parent) if (one.key) keys.push(one.key.text);
+  return keys.reverse();
+}
+
+/** Gives the member that starts at `keyStart` as a suspect, if it is hidden or has a secret key. */
+function readMember(
+  json: Buffer,
+  keyStart: number,
+  afterColon: number,
+  object: Container,
+  masking: Masking,
+): Suspect | undefined {
+  const { mayBeHidden, secrecy } = object.key!;
+  const keys = listKeys(object);
+  const isHidden = mayBeHidden && masking.hides(keys);
+  if (!isHidden && !secrecy) return undefined;
+
+  const end = findEndOfValue(json, afterColon);
+  if (!isHidden) return { start: afterSpace(json, afterColon), end, keys, secrecy, isHidden };
+  if (object.hasShownMember) return { start: object.lastComma, end, keys, secrecy, isHidden };
+  return { start: keyStart, end: json[end] === COMMA ? end + 1 : end, keys, secrecy, isHidden };
+}
+
+/** Whether it is such as `['Authorization', …]` or `{ name: 'password', value: … }`. */
+function isSecretPair(json: Buffer, container: Container, names: NameTable): boolean {
+  const { isList, commas, start, hasPairValue, pairNames } = container;
+  if (isList) return commas === 1 && isSecretName(json, afterSpace(json, start + 1), names);
+  if (hasPairValue && pairNames)
+    for (const at of pairNames) if (isSecretName(json, at, names)) return true;
+  return false;
+}
+
+const isSecretName = (json: Buffer, start: number, names: NameTable): boolean =>
+  json[start] === QUOTE && names.read(start, afterString(json, start)).secrecy !== undefined;
+
+/** A URL has a colon before its first `@`, and an email address has none. An escape may be one. */
+function mayBeUrl(json: Buffer, start: number): boolean {
+  for (let at = start; json[at] !== AT_SIGN; at++)
+    if (json[at] === COLON || json[at] === BACKSLASH) return true;
+  return false;
+}
+
+function afterString(json: Buffer, start: number): number {
+  let at = start + 1;
+  for (let unit = json[at++]!; unit !== QUOTE; unit = json[at++]!) if (unit === BACKSLASH) at++;
+  return at;
+}
+
+/** Returns the index of the comma or the bracket that follows a value in a list or an object. */
+function findEndOfValue(json: Buffer, start: number): number {
+  let depth = 0;
+  for (let at = start; ; at++) {
+    const byte = json[at]!;
+    if (byte === QUOTE) at = afterString(json, at) - 1;
+    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth++;
+    else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) depth--;
+    if (depth < 0 || (depth === 0 && byte === COMMA)) return at;
+  }
+}

@@ -1,0 +1,58 @@
+import { decodeString } from '../json/json-part.js';
+import type { Masking } from './masking.js';
+import { classifySecretKey, isPairName, isPairValue, type Secrecy } from './secret-names.js';
+
+/** What a key, or a string that may name a setting, means for masking. */
+export interface Name {
+  readonly text: string;
+  readonly secrecy: Secrecy | undefined;
+  readonly isPairName: boolean;
+  readonly isPairValue: boolean;
+  readonly mayBeHidden: boolean;
+  /** Where it was first read, with its quotes. */
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A power of two. Of two names that share a slot, the later one takes it. */
+const SLOTS = 256;
+
+/** The rows of a list repeat the same few keys, so each is decoded and classified only once. */
+export class NameTable {
+  private readonly slots: (Name | undefined)[] = [];
+
+  constructor(
+    private readonly json: Buffer,
+    private readonly masking: Masking,
+  ) {}
+
+  /** Reads the string from `start` to `end`, which include its quotes. */
+  read(start: number, end: number): Name {
+    const { json } = this;
+    const length = end - start;
+    const hash =
+      length * 31 + json[start + 1]! * 17 + json[start + (length >> 1)]! * 7 + json[end - 2]!;
+    const slot = hash & (SLOTS - 1);
+    const known = this.slots[slot];
+    if (known !== undefined && known.end - known.start === length) {
+      const earlier = known.start;
+      let at = 1;
+      while (at < length && json[earlier + at] === json[start + at]) at++;
+      if (at === length) return known;
+    }
+    return (this.slots[slot] = this.classify(start, end));
+  }
+
+  private classify(start: number, end: number): Name {
+    const text = decodeString(this.json.toString('utf8', start, end));
+    return {
+      text,
+      secrecy: classifySecretKey(text),
+      isPairName: isPairName(text),
+      isPairValue: isPairValue(text),
+      mayBeHidden: this.masking.mayHide(text),
+      start,
+      end,
+    };
+  }
+}
