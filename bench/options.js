@@ -7,8 +7,8 @@ import { MEASURES } from './measure/scenarios.js';
 
 export const USAGE = `npm run bench -- [options]     Lists are separated by commas.
 
-  --only <list>      call, large, list, search, context, shorten, types, boot;
-                     and instructions and overhead, which a full run leaves out
+  --only <list>      jobs, scripts, checks, mask, call, large, list, search, context, shorten,
+                     types, boot; and instructions and overhead, which a full run leaves out
   --adapters <list>  express, fastify
   --sizes <list>     numbers of tools
   --eras <list>      modern (${REVISIONS.modern}), legacy (${REVISIONS.legacy})
@@ -23,8 +23,11 @@ export const USAGE = `npm run bench -- [options]     Lists are separated by comm
   --dist <folder>    the build to measure (dist)
   --baseline <folder>  another build, to compare with in the same rounds
   --cpu-prof         profile one case of the scenario in --only
-  --write            rewrite the figures in bench/README.md and docs/performance.md, and the chart
-  --from <file>      report a saved run and measure nothing; repeat it to join runs`;
+  --write            put the figures of this run in docs/performance.md and bench/README.md
+  --from <file>      report a saved run, and measure nothing`;
+
+export const NOT_STANDARD =
+  '--write needs a run by the standard method. Choose its parts with --only, and nothing else.';
 
 const oneOf = (choices) => (value, name) => {
   if (choices.includes(value)) return value;
@@ -36,7 +39,7 @@ const count = (value, name) => {
 };
 const listOf = (read) => (value, name) => value.split(',').map((item) => read(item.trim(), name));
 
-/** Any of these makes a run something other than the published one. */
+/** Any of these but `only` changes the method, so that the run's figures cannot be published. */
 const CHOICES = {
   only: listOf(oneOf(Object.keys(MEASURES))),
   adapters: listOf(oneOf(['express', 'fastify'])),
@@ -53,10 +56,9 @@ export function readOptions() {
   const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { type }]));
   const { values } = parseArgs({
     options: {
-      ...typed('string', [...Object.keys(CHOICES), 'dist', 'baseline', 'data']),
+      ...typed('string', [...Object.keys(CHOICES), 'dist', 'baseline', 'data', 'from']),
       ...typed('boolean', ['control', 'cpu-prof', 'write', 'help']),
       node: { type: 'string', multiple: true },
-      from: { type: 'string', multiple: true },
     },
   });
   const chosen = Object.keys(CHOICES).filter((name) => name in values);
@@ -70,11 +72,11 @@ export function readOptions() {
     // npm runs a script in the package's folder.
     data: values.data && resolve(process.env.INIT_CWD ?? '', values.data),
     nodePaths: [process.execPath, ...listed, ...(values.node ?? [])],
-    isFull: chosen.length === 0 && !values.control && !values.baseline,
+    isStandard: chosen.every((name) => name === 'only') && !values.control && !values.baseline,
   };
   if (options['cpu-prof'] && options.only?.length !== 1) {
     throw new Error('--cpu-prof needs one scenario, such as --only call.');
   }
-  if (options.write && !options.isFull) throw new Error('--write needs a full run.');
+  if (options.write && !options.isStandard) throw new Error(NOT_STANDARD);
   return options;
 }

@@ -13,11 +13,12 @@ import {
 } from './environment.js';
 import { profile } from './measure/profile.js';
 import { MEASURES } from './measure/scenarios.js';
-import { readOptions, USAGE } from './options.js';
-import { tablesOf, textTable } from './report/tables.js';
+import { NOT_STANDARD, readOptions, USAGE } from './options.js';
+import { buildTargetTable } from './report/comparisons.js';
+import { buildTables, textTable } from './report/tables.js';
 import { writeDocs } from './report/write-docs.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
 const FULL_RUN = Object.keys(MEASURES).filter((scenario) => !MEASURES[scenario].isOnRequest);
 
 function prepare(options) {
@@ -29,10 +30,10 @@ function prepare(options) {
 }
 
 async function measure(options) {
-  const { isFull, only, rounds, route } = options;
+  const { isStandard, only, rounds, route } = options;
   const nodes = prepare(options);
-  const results = { format: FORMAT, ...describeEnvironment(), isFull, rounds, route, runs: [] };
-  const file = join(OUTPUT, `${isFull ? 'full' : (only?.join('-') ?? 'partial')}.json`);
+  const results = { format: FORMAT, ...describeEnvironment(), isStandard, rounds, route, runs: [] };
+  const file = join(OUTPUT, `${only?.join('-') ?? (isStandard ? 'full' : 'partial')}.json`);
   mkdirSync(OUTPUT, { recursive: true });
   for (const onNode of nodes) {
     const { version } = onNode.node;
@@ -42,7 +43,7 @@ async function measure(options) {
       for (const adapter of options.adapters ?? MEASURES[scenario].adapters) {
         const start = performance.now();
         cases.push(...(await MEASURES[scenario].measure(scenario, adapter, onNode)));
-        // A scenario that fails must not cost the ones before it.
+        // If a later scenario fails, `--from` can still report this one.
         writeFileSync(file, JSON.stringify(results));
         const seconds = Math.round((performance.now() - start) / 1000);
         console.error(`Node ${version}, ${scenario}, ${adapter}: ${seconds} s`);
@@ -59,15 +60,6 @@ function readRun(file) {
   return results;
 }
 
-/** Adds the second's cases to the first's, for each of the first's Nodes. */
-function joinRuns(first, second) {
-  const runs = first.runs.map(({ version, cases }) => {
-    const added = second.runs.find((run) => run.version === version)?.cases ?? [];
-    return { version, cases: [...cases, ...added] };
-  });
-  return { ...first, runs };
-}
-
 async function main(options) {
   if (options.help) return console.log(USAGE);
   if (options['cpu-prof']) {
@@ -76,15 +68,16 @@ async function main(options) {
     }
     return;
   }
-  const results = options.from
-    ? options.from.map(readRun).reduce(joinRuns)
-    : await measure(options);
+  const results = options.from ? readRun(options.from) : await measure(options);
   console.log(`\n${results.hardware}. The ${results.route} route is called.`);
-  for (const table of results.runs.flatMap(tablesOf)) {
-    console.log(`\n${table.title}\n${textTable(table)}`);
+  for (const run of results.runs) {
+    for (const table of [...buildTables(run), buildTargetTable(run)]) {
+      if (table.rows.length === 0) continue;
+      console.log(`\nNode ${run.version}: ${table.title}\n${textTable(table)}`);
+    }
   }
   if (!options.write) return;
-  if (!results.isFull) throw new Error('--write needs a full run.');
+  if (!results.isStandard) throw new Error(NOT_STANDARD);
   await writeDocs(results, ROOT);
 }
 

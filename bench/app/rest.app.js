@@ -13,7 +13,7 @@ import {
 import { NestFactory, Reflector } from '@nestjs/core';
 import { IsArray, IsIn, IsInt, IsOptional, IsString, Length, Max, Min } from 'class-validator';
 import { addMethod, addProperty, createControllers, createModule, namedClass } from './decorate.js';
-import { createService, STATUSES, userOf } from './workload.js';
+import { createService, STATUSES, userOf, WHOLE_JOBS } from './workload.js';
 
 class TokenGuard {
   canActivate(context) {
@@ -58,6 +58,7 @@ const VARIANTS = {
   ahead: { appMiddleware: false },
   search: { search: true },
   searchList: { search: true },
+  wholeJobs: WHOLE_JOBS,
   guardedList: { authorizer: { authorize: signIn }, visibilityGuards: [RolesGuard] },
 };
 

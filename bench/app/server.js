@@ -36,7 +36,11 @@ if (config.profileBoot) await commands.startProfile();
 if (config.app === 'peer') register('./microservices.hooks.js', import.meta.url);
 
 await import('reflect-metadata');
-const APPS = { peer: './peer.app.js', operations: '../search/operations.app.js' };
+const APPS = {
+  peer: './peer.app.js',
+  operations: '../search/operations.app.js',
+  shop: '../jobs/shop.app.js',
+};
 const { createApp } = await import(APPS[config.app] ?? './rest.app.js');
 const app = await createApp(await ADAPTERS[config.adapter](), config);
 await app.listen(0, '127.0.0.1');

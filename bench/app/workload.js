@@ -8,6 +8,9 @@ const USERS = new Map(
 );
 export const userOf = (request) => USERS.get(request.headers.authorization);
 
+/** The module's options with which the server does whole jobs. */
+export const WHOLE_JOBS = { search: true, resultBudget: true, scripts: true };
+
 export function operation(index) {
   const area = `area${Math.floor(index / ROUTES_PER_CONTROLLER)}`;
   const action = `action${index % ROUTES_PER_CONTROLLER}`;

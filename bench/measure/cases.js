@@ -35,14 +35,15 @@ export function warmUpOf(scenario, { warmup }) {
   return warmup ? { requests: warmup, ms: 120_000 } : SCENARIOS[scenario].warmUp;
 }
 
-/** The whole product takes too long, so unless asked the rarer axes vary at one size only. */
+/** The whole product takes too long, so unless asked the rarer axes vary in one case only. */
 export function casesOf(scenario, adapter, { sizes, eras, sides, route, baseline }) {
   const usualSizes = adapter === 'express' ? SCENARIOS[scenario].sizes : [BASE_SIZE];
   const result = scenario === 'large' ? 'large' : 'small';
   return (sizes ?? usualSizes).flatMap((tools) => {
-    const variesEra = tools === BASE_SIZE && scenario !== 'large';
+    const isBase = tools === BASE_SIZE && adapter === 'express';
+    const variesEra = isBase && scenario !== 'large';
     const chosenEras = eras ?? (variesEra ? ['modern', 'legacy'] : ['modern']);
-    const isChosen = (side) => sides?.includes(side) ?? (side !== 'ahead' || tools === BASE_SIZE);
+    const isChosen = (side) => sides?.includes(side) ?? (side !== 'ahead' || isBase);
     return withBaseline(SCENARIOS[scenario].sides.filter(isChosen), { baseline }).flatMap((side) =>
       (side === 'rest' ? [undefined] : chosenEras).map((era) => {
         return { scenario, adapter, tools, side, era, result, route };

@@ -1,6 +1,8 @@
+import { measureJobs, measureScripts } from '../jobs/measure.js';
 import { measureByScript } from '../results/measure.js';
 import { measureRecall } from '../search/recall.js';
 import { appOf, BASE_SIZE, casesOf, warmUpOf, withBaseline } from './cases.js';
+import { measureChecks } from './checks.js';
 import { measureInstructions } from './instructions.js';
 import { createLoad, sendChecked } from './load.js';
 import { callRequest, listRequest } from './requests.js';
@@ -125,6 +127,10 @@ async function measureSearch(scenario, adapter, options) {
 
 /** `isAlone` says that the peer takes no part. One that `isOnRequest` is not in a full run. */
 export const MEASURES = {
+  jobs: { measure: measureJobs, adapters: ['express'], isAlone: true },
+  scripts: { measure: measureScripts, adapters: ['express'], isAlone: true },
+  checks: { measure: measureChecks, adapters: ['express'], isAlone: true },
+  mask: { measure: measureByScript, adapters: ['express'], isAlone: true },
   call: { measure: measureRequests, adapters: ['express', 'fastify'] },
   large: { measure: measureRequests, adapters: ['express', 'fastify'] },
   list: { measure: measureRequests, adapters: ['express', 'fastify'] },
@@ -132,7 +138,7 @@ export const MEASURES = {
   context: { measure: measureByScript, adapters: ['express'], isAlone: true },
   shorten: { measure: measureByScript, adapters: ['express'], isAlone: true },
   types: { measure: measureByScript, adapters: ['express'], isAlone: true },
-  boot: { measure: measureBoot, adapters: ['express'] },
+  boot: { measure: measureBoot, adapters: ['express'], isAlone: true },
   instructions: {
     measure: measureInstructions,
     adapters: ['express'],

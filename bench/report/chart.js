@@ -1,8 +1,7 @@
 import { BASE_SIZE } from '../measure/cases.js';
 import { REVISIONS } from '../measure/requests.js';
 import { summarise } from '../measure/statistics.js';
-import { ADAPTERS, number } from './tables.js';
-import { findCase } from './targets.js';
+import { ADAPTERS, findCase, number } from './tables.js';
 
 // A page's theme need not be the system's, so the chart has one grey that reads on both.
 const INK = '#767c85';
@@ -49,6 +48,11 @@ function drawPanel(runs, panel, top) {
   });
   return parts;
 }
+
+export const canDrawChart = ({ runs }) =>
+  runs.every(({ cases }) =>
+    PANELS.every(({ scenario, adapter }) => findCase(cases, { scenario, adapter })),
+  );
 
 export function drawChart({ runs }) {
   const title = `Server CPU per request, ${BASE_SIZE} tools, revision ${REVISIONS.modern}`;

@@ -1,81 +1,64 @@
+// Each figure stands in one place: in a block of one page, between markers that name its scenario.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { REVISIONS } from '../measure/requests.js';
-import { drawChart } from './chart.js';
-import { number, tablesOf, textTable } from './tables.js';
-import { comparisonsOf, findCase } from './targets.js';
+import { canDrawChart, drawChart } from './chart.js';
+import { compare } from './comparisons.js';
+import { buildTables, textTable } from './tables.js';
 
 const { modern, legacy } = REVISIONS;
+const PAGES = ['docs/performance.md', 'bench/README.md'];
 
-/** The comparisons that the manual shows, by their labels. */
-const HEADLINES = [
-  `Call, speed against the peer, ${modern}`,
-  `Call, speed against the peer, ${legacy}`,
-  `Call with \`appMiddleware: false\`, speed against the peer, ${modern}`,
-  `Call with \`appMiddleware: false\`, speed against the peer, ${legacy}`,
-  `List, speed against the peer, 100 tools, ${modern}`,
-  '500 kB result, cost against the peer',
-  `Call, cost against REST, ${modern}`,
-  'REST with the module loaded and used, instructions',
-  'Boot with 1,000 tools, CPU',
-  'Heap for 1,000 tools, after a list and a call',
-];
+/** These count and do not time, so they are the same on every machine and Node. */
+const COUNTED = ['jobs', 'listSize', 'context', 'recall'];
 
-/** These are the same on every Node, and stand in the manual alone. */
-const IN_MANUAL = ['context', 'recall'];
+/** The manual's words for the comparisons that it shows, by their labels. */
+const HEADLINES = {
+  [`Call, cost against REST, ${modern}`]: 'A tool call costs, against the same route over REST',
+  [`Call, speed against the peer, ${modern}`]: "A tool call's speed, against the peer",
+  [`Call, speed against the peer, ${legacy}`]: `The same, for a client on revision ${legacy}`,
+  'Call with 1,000 tools, speed against the peer': 'The same, in an app of 1,000 routes',
+  [`List, speed against the peer, 100 tools, ${modern}`]: "A tool list's speed, against the peer",
+  '500 kB result, cost against the peer': 'A 500 kB result costs, against the peer',
+  'Boot with 1,000 tools, CPU': 'Boot with 1,000 tools costs, against the app without the module',
+  'Heap for 1,000 tools, after a list and a call': 'Heap that 1,000 tools add',
+};
 
-function headlineTable(runs) {
-  const compared = runs.map(comparisonsOf);
-  const figuresOf = (label) =>
-    compared.map((all) => all.find((one) => one.label === label)?.figure ?? 'not measured');
-  return textTable({
-    head: ['Express', ...runs.map(({ version }) => `Node ${parseInt(version)}`)],
-    rows: HEADLINES.map((label) => [label, ...figuresOf(label)]),
+function buildHeadlines(run) {
+  const compared = compare(run);
+  const rows = Object.entries(HEADLINES).flatMap(([label, words]) => {
+    const found = compared.find((one) => one.label === label);
+    return found ? [[words, found.figure, found.spread]] : [];
   });
+  const isComplete = rows.length === Object.keys(HEADLINES).length;
+  return isComplete ? [{ scenario: 'cpu', head: ['On Express', 'Median', 'Spread'], rows }] : [];
 }
 
-function listSizes({ cases }) {
-  const bytesOf = (scenario, side) =>
-    number(findCase(cases, { scenario, side, tools: 1000 }).bytes);
-  return `With 1,000 tools, \`tools/list\` is ${bytesOf('list', 'ours')} bytes, and ${bytesOf('search', 'searchList')} with \`search: true\`.`;
-}
-
-/** Rewrites what stands between each block's markers. A block that is `undefined` stays as it is. */
-async function writeBlocks(file, blocks) {
-  let page = readFileSync(file, 'utf8');
-  for (const [name, text] of Object.entries(blocks)) {
-    const [start, end] = [`<!-- bench:${name} -->`, `<!-- /bench:${name} -->`];
-    const block = new RegExp(`${start}[^]*?${end}`);
-    if (!block.test(page)) throw new Error(`${file} lacks the markers ${start} and ${end}.`);
-    if (text !== undefined) page = page.replace(block, () => [start, text, end].join('\n\n'));
+/** The text of each block that the runs have figures for. A timed one has a table for each Node. */
+function buildBlocks({ runs, hardware, versions }) {
+  const blocks = {};
+  for (const run of runs) {
+    for (const { scenario, ...table } of [...buildTables(run), ...buildHeadlines(run)]) {
+      const machine = `Measured with Node ${run.version} on ${hardware}.`;
+      if (COUNTED.includes(scenario)) blocks[scenario] = [textTable(table)];
+      else (blocks[scenario] ??= []).push(textTable(table), machine);
+    }
   }
-  writeFileSync(file, await format(page, { ...(await resolveConfig(file)), filepath: file }));
+  const packages = Object.entries(versions).map(([name, version]) => `\`${name}\` ${version}`);
+  if (blocks.call) blocks.versions = [`The packages were ${packages.join(', ')}.`];
+  return blocks;
 }
 
+/** Rewrites the blocks that `results` has figures for, and leaves the others as they are. */
 export async function writeDocs(results, root) {
-  const { runs, hardware, versions } = results;
-  const tables = runs.flatMap(tablesOf);
-  const sections = (test) =>
-    tables
-      .filter(({ scenario }) => test(scenario))
-      .map((table) => `### ${table.title}\n\n${textTable(table)}`)
-      .join('\n\n');
-  const single = (scenario) => {
-    const table = tables.find((one) => one.scenario === scenario);
-    return table && textTable(table);
-  };
-  const machine = `Measured on ${hardware}, with Node ${runs.map((run) => run.version).join(' and ')}.`;
-  const packages = Object.entries(versions).map(([name, version]) => `\`${name}\` ${version}`);
-
-  await writeBlocks(join(root, 'docs/performance.md'), {
-    ...Object.fromEntries(IN_MANUAL.map((scenario) => [scenario, single(scenario)])),
-    list: listSizes(runs[0]),
-    cpu: `${headlineTable(runs)}\n\n${machine}`,
-  });
-  await writeBlocks(join(root, 'bench/README.md'), {
-    targets: `${machine} Versions: ${packages.join(', ')}.\n\n${sections((one) => one === 'targets')}`,
-    figures: sections((one) => one !== 'targets' && !IN_MANUAL.includes(one)),
-  });
-  writeFileSync(join(root, 'docs/performance.svg'), drawChart(results));
+  const blocks = buildBlocks(results);
+  for (const file of PAGES.map((page) => join(root, page))) {
+    const page = readFileSync(file, 'utf8').replace(
+      /(<!-- bench:(\w+) -->)[^]*?(<!-- \/bench:\2 -->)/g,
+      (old, start, name, end) => (blocks[name] ? [start, ...blocks[name], end].join('\n\n') : old),
+    );
+    writeFileSync(file, await format(page, { ...(await resolveConfig(file)), filepath: file }));
+  }
+  if (canDrawChart(results)) writeFileSync(join(root, 'docs/performance.svg'), drawChart(results));
 }

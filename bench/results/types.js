@@ -100,11 +100,5 @@ const row = [
   middle('cpuSeconds').toFixed(1),
   number(middle('megabytes')),
 ];
-const head = [
-  'TypeScript',
-  'Routes',
-  'Seconds (target 30)',
-  'CPU seconds',
-  'Peak MB (target 1,000)',
-];
+const head = ['TypeScript', 'Routes', 'Seconds', 'CPU seconds', 'Peak MB'];
 console.log(JSON.stringify({ title: 'the types command', head, rows: [row] }));

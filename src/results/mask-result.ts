@@ -41,7 +41,10 @@ export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
     );
   }
   return {
-    payload: payload.kind === 'json' ? jsonPayloadOfBytes(bytes) : { kind: 'text', text: bytes.toString() },
+    payload:
+      payload.kind === 'json'
+        ? jsonPayloadOfBytes(bytes)
+        : { kind: 'text', text: bytes.toString() },
     notices,
   };
 }
