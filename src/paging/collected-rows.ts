@@ -1,11 +1,13 @@
 import { counted } from '../budget/describe-part.js';
-import { Failure } from '../common/failure.js';
-import type { JsonPart } from '../json/json-part.js';
+import type { Failure } from '../common/failure.js';
 import { hashText } from '../store/keys.js';
-import { findId } from './find-rows.js';
-import type { Page } from './page.js';
+import { findRowId, identifyRow } from './find-rows.js';
+import { incomplete, overLimit } from './incomplete.js';
+import { findTotal, type Page } from './page.js';
 
-export const MAX_ROWS = 100_000;
+type Place = 'first' | 'last';
+
+const MAX_ROWS = 100_000;
 
 const [OPEN, COMMA, CLOSE] = ['[', ',', ']'].map((text) => Buffer.from(text)) as [
   Buffer,
@@ -13,31 +15,43 @@ const [OPEN, COMMA, CLOSE] = ['[', ',', ']'].map((text) => Buffer.from(text)) as
   Buffer,
 ];
 
-/** The rows of the pages read so far, as JSON outside the heap, and which rows those are. */
+/** The rows of the pages read so far, as JSON outside the heap, and what those pages said. */
 export class CollectedRows {
   count = 0;
+  /** The number of all rows, if the route gives it. */
+  total: number | undefined;
+  /** False if the first rows have no id, or share one, as in a list of changes. Whole rows are then compared. */
+  usesIds: boolean | undefined;
+  readonly notices = new Set<string>();
   private bytes = 0;
   private readonly pages: Buffer[] = [];
   private readonly seen = new Set<string>();
-  /** False once one page has shown that `id` is not what tells rows apart, as in a list of changes. */
-  private usesIds: boolean | undefined;
 
   constructor(private readonly maxBytes: number) {}
 
-  /** How many of the page's rows an earlier page had too. */
-  countRepeats(page: Page): number {
-    return this.identify(page).filter((identity) => this.seen.has(identity)).length;
+  /** Gives false for a page whose rows were all read already. It throws if only some were, or if the total has changed. */
+  addPage(page: Page, place: Place = 'last'): boolean {
+    const identities = this.identify(page);
+    const repeats = identities.filter((identity) => this.seen.has(identity)).length;
+    if (repeats > 0 && repeats < page.rows.count) throw this.repeated(repeats);
+    if (repeats > 0) return false;
+    for (const identity of identities) this.seen.add(identity);
+    // Past the end, a total that the database counts beside each row is 0.
+    if (page.rows.count > 0 || this.count === 0) this.noteTotal(page);
+    this.add(page, place);
+    return true;
   }
 
-  add(page: Page, place: 'first' | 'last' = 'last'): void {
+  /** Keeps the rows, and checks only the limits. */
+  add(page: Page, place: Place = 'last'): void {
+    for (const notice of page.notices) this.notices.add(notice);
     if (page.rows.count === 0) return;
     const json = Buffer.from(page.rows.text.slice(1, -1));
     this.count += page.rows.count;
     this.bytes += json.length;
-    if (this.count > MAX_ROWS) throw this.overLimit(`${MAX_ROWS} rows`);
+    if (this.count > MAX_ROWS) throw overLimit(`${MAX_ROWS} rows`);
     if (this.bytes > this.maxBytes)
-      throw this.overLimit(`limits.maxBinaryBytes (${this.maxBytes} bytes)`);
-    for (const identity of this.identify(page)) this.seen.add(identity);
+      throw overLimit(`limits.maxBinaryBytes (${this.maxBytes} bytes)`);
     this.pages.splice(place === 'first' ? 0 : this.pages.length, 0, json);
   }
 
@@ -50,28 +64,35 @@ export class CollectedRows {
     return Buffer.concat([OPEN, ...this.pages.flatMap((page) => [COMMA, page]).slice(1), CLOSE]);
   }
 
-  overLimit(limit: string): Failure {
+  repeated(count: number): Failure {
+    const advice = this.usesIds
+      ? 'Try again, sorted by a unique field if the tool allows that.'
+      : 'Or the rows are just equal: they have no id that tells them apart. Ask for one if the tool allows that, or read the pages one by one.';
     return incomplete(
-      `The list is over the limit of ${limit}. Narrow the request with a filter.`,
-      413,
+      `After ${this.summary}, the next page repeated ${counted(count, 'row')}. The route ignores its paging arguments, its order is not stable, or the list changed. ${advice}`,
     );
+  }
+
+  private noteTotal(page: Page): void {
+    const total = findTotal(page);
+    if (total === undefined) return;
+    if (total > MAX_ROWS) throw overLimit(`${MAX_ROWS} rows (it has ${total})`);
+    if (this.total === this.count && this.count > 0 && total === page.rows.count)
+      throw incomplete(
+        `The route's total is ${this.total}, but more rows follow: it seems to be the length of each page. Read the pages one by one.`,
+      );
+    if (this.total && this.total !== total)
+      throw incomplete(
+        `The route's total changed from ${this.total} to ${total} between pages. Try again.`,
+      );
+    this.total = total;
   }
 
   private identify({ own }: Page): string[] {
     const rows = [...own.part.children()];
-    const ids = rows.map((row) => findId(row)?.text);
-    if (rows.length > 0) this.usesIds ??= new Set(ids).size === rows.length;
+    if (rows.length > 0)
+      this.usesIds ??= rows.some(findRowId) && new Set(rows.map(identifyRow)).size === rows.length;
     // A slice of the page's text would keep the whole page in memory, and a hash does not.
-    const identify = (row: JsonPart, at: number): string =>
-      hashText((this.usesIds && ids[at]) || row.text).slice(0, 12);
-    return rows.map(identify);
+    return rows.map((row) => hashText(this.usesIds ? identifyRow(row) : row.text).slice(0, 12));
   }
 }
-
-/** The one way in which `all` ends when it cannot be sure of having every row. */
-export const incomplete = (reason: string, status = 409): Failure =>
-  Failure.of(
-    status,
-    'incomplete',
-    `${reason} No rows are given, since a part would look like the whole.`,
-  );

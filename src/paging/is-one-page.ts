@@ -4,7 +4,7 @@ import type { Arguments } from '../invocation/call.js';
 import type { Settings } from '../options/settings.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 import { PageRequests } from './page-requests.js';
-import { findTotal, pointsOn, readPage, type Page } from './page.js';
+import { findTotal, readPage, saysLast, saysMore, type Page } from './page.js';
 import { choosePaging } from './paging-arguments.js';
 
 /** Completes "It saw ...", for a plain call whose answer is, or may be, one page of a longer list. */
@@ -24,13 +24,12 @@ export function describeIfOnePage(
     throw error;
   }
   const total = findTotal(page);
-  if (total !== undefined)
-    return total > page.rows.count
-      ? `only one page, ${page.rows.count} of ${total} rows`
-      : undefined;
-  if (pointsOn(page) || page.signs.pageCount! > 1) return 'only one page of several';
+  const { count } = page.rows;
+  if (total !== undefined && total > count) return `only one page, ${count} of ${total} rows`;
+  if (page.signs.hasMore || page.signs.pageCount! > 1) return 'only one page of several';
+  if (total !== undefined) return undefined;
+  if (saysMore(page)) return 'only one page of several';
   const takesPages = Object.values(new PageRequests(tool, args, paging).takes).some(Boolean);
-  const isLast =
-    page.signs.hasMore === false || page.signs.cursor === null || page.rows.count === 0;
+  const isLast = saysLast(page) || count === 0;
   return takesPages && !isLast ? 'only one page, and there may be more' : undefined;
 }

@@ -2,8 +2,11 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import { getValueAt, withValueAt } from '../common/value-at.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
 import type { Arguments } from '../invocation/call.js';
+import { parseKeepingDigits } from '../json/exact-numbers.js';
+import { findRowId } from './find-rows.js';
+import type { Visit } from './page-reader.js';
 import { toCount } from './page-signs.js';
-import { findTotal, type Page } from './page.js';
+import { findTotal, saysLast, type Page } from './page.js';
 import {
   findArgument,
   findPagingArguments,
@@ -17,27 +20,37 @@ const USUAL_SIZE = 100;
 const SMALL_SIZE = 20;
 const LARGEST_SIZE = 1000;
 
-/** Whether a page's length is one that a route would choose, and so may have been cut at. */
-export const isRoundLength = (length: number): boolean => length > 0 && length % 5 === 0;
+/** Whether a route might choose this length for its pages, as it might 5, 12 or 64 and not 7 or 31. */
+export const mayBePageSize = (length: number): boolean =>
+  length >= 5 && [4, 5, 6].some((step) => length % step === 0);
+
+/** What the first pages have shown about a route, beyond its options. */
+interface Findings {
+  readonly paging?: McpPaging;
+  readonly usesRowIds?: boolean;
+}
 
 /** Writes the arguments for each page of one list. */
 export class PageRequests {
   readonly takes: PagingArguments;
+  private readonly paging: McpPaging;
 
   constructor(
     private readonly tool: Tool,
     private readonly given: Arguments,
-    private readonly paging: McpPaging,
+    private readonly declared: McpPaging,
+    private readonly findings: Findings = {},
   ) {
-    this.takes = findPagingArguments(tool, given, paging);
+    this.paging = { ...declared, ...findings.paging };
+    this.takes = findPagingArguments(tool, given, this.paging);
   }
 
   /** The argument that counts its way through the list. An offset, unlike a page number, surely starts at 0. */
-  get counter(): 'offset' | 'page' | undefined {
+  private get counter(): 'offset' | 'page' | undefined {
     return this.takes.offset ? 'offset' : this.takes.page && 'page';
   }
 
-  get firstPage(): number {
+  private get firstPage(): number {
     return this.paging.firstPage ?? (this.takes.page?.schema.default === 0 ? 0 : 1);
   }
 
@@ -51,10 +64,11 @@ export class PageRequests {
     return this.takes[role] && getValueAt(args, this.takes[role].path);
   }
 
+  /** Sets those of the values that the tool takes. `undefined` removes an argument, unless it is required. */
   with(args: Arguments, values: Partial<Record<Role, unknown>>): Arguments {
     return Object.entries(values).reduce((changed, [role, value]) => {
       const argument = this.takes[role as Role];
-      if (!argument) return changed;
+      if (!argument || (value === undefined && argument.isRequired)) return changed;
       const asText = argument.schema.type === 'string' && typeof value === 'number';
       return withValueAt(changed, argument.path, asText ? String(value) : value);
     }, args);
@@ -64,58 +78,73 @@ export class PageRequests {
   firstRequests(): Arguments[] {
     const { given, takes, counter } = this;
     const start = this.with(given, {
-      page: counter === 'page' ? this.firstPage : undefined,
+      page: counter === 'page' || takes.page?.isRequired ? this.firstPage : undefined,
       offset: 0,
       ...(!takes.cursor?.mayBeFilter && { cursor: undefined }),
     });
+    if (!this.choosesSize) return [start];
     const own = toCount(this.valueIn(given, 'size'));
-    if (!takes.size || (takes.size.mayBeFilter && own !== undefined)) return [start];
+    const { maximum, enum: allowed } = takes.size!.schema;
+    const limit = toCount(Array.isArray(allowed) ? Math.max(...allowed.map(Number)) : maximum);
     // With no way to a second page, the first must hold everything.
     const preferred = counter || takes.cursor ? Math.max(USUAL_SIZE, own ?? 0) : LARGEST_SIZE;
-    const largest =
-      this.paging.maxSize ??
-      Math.min(toCount(takes.size.schema.maximum) ?? preferred, LARGEST_SIZE);
+    const largest = this.paging.maxSize ?? Math.min(limit ?? preferred, LARGEST_SIZE);
     const sizes = [largest, ...[USUAL_SIZE, SMALL_SIZE].filter((size) => size < largest)];
     const tried = sizes.map((size) => this.with(start, { size }));
     return sizes.includes(own!) ? tried : [...tried, start];
   }
 
-  /** The arguments for the page after this one, or `undefined` if the tool has none for it. */
-  after(page: Page, args: Arguments): Arguments | undefined {
-    const { link, nextOffset } = page.signs;
-    const linked = link && this.fromLink(link, args);
-    if (linked) return linked;
-    const cursor = this.findCursor(page, args);
-    if (cursor !== undefined)
-      return this.with(args, { cursor, page: undefined, offset: undefined });
-
-    const at = this.counter && toCount(this.valueIn(args, this.counter));
-    if (at === undefined) return undefined;
-    if (this.counter === 'offset')
-      return this.with(args, { offset: nextOffset ?? at + page.rows.count });
-    return this.with(args, { page: at + 1 });
+  /** A `size` that the agent gave may be a filter, such as a shoe's, and then stays as it is. */
+  private get choosesSize(): boolean {
+    const { size } = this.takes;
+    return Boolean(size) && !(size!.mayBeFilter && this.valueIn(this.given, 'size') !== undefined);
   }
 
   /**
    * The first page again, at the length that the route seems to have capped it to. A route that caps
-   * in silence may still skip rows by the size that was asked for, and with no total that would not show.
+   * in silence may still use the size that was asked for: to skip rows, or to take a short page for the last.
    */
-  withCappedSize(page: Page, args: Arguments): Arguments | undefined {
+  withCappedSize({ page, args }: Visit): Arguments | undefined {
     const { count } = page.rows;
-    const size = this.valueIn(args, 'size');
-    const isOurSize =
-      !this.takes.size?.mayBeFilter || this.valueIn(this.given, 'size') === undefined;
-    const isCapped =
-      this.counter === 'page' && isOurSize && isRoundLength(count) && count < Number(size);
-    const isChecked = findTotal(page) !== undefined || page.signs.hasMore === false;
-    return isCapped && !isChecked ? this.with(args, { size: count }) : undefined;
+    const total = findTotal(page);
+    const mayBeCapped = mayBePageSize(count) && count < Number(this.valueIn(args, 'size'));
+    const maySkipRows = this.counter === 'page' && total === undefined;
+    const mayEndEarly = saysLast(page) && total !== count && (this.counter || this.takes.cursor);
+    return mayBeCapped && (maySkipRows || mayEndEarly)
+      ? this.with(args, { size: count })
+      : undefined;
   }
 
-  /** A key that is just called `cursor` holds the next one on some routes, and the current one on others. */
-  private findCursor({ signs }: Page, args: Arguments): unknown {
-    const cursor = signs.cursor === undefined ? signs.echoes.cursor?.value : signs.cursor;
+  /** The arguments for the page after this one, or `undefined` if the tool has none for it. */
+  after(visit: Visit): Arguments | undefined {
+    const { page, args } = visit;
+    if (this.findings.usesRowIds) return this.afterRow(visit, page.rows.count - 1);
+    const named = this.fromAnswer(visit);
+    if (named) return named;
+    const at = this.counter && toCount(this.valueIn(args, this.counter));
+    if (at === undefined) return undefined;
+    return this.counter === 'page'
+      ? this.with(args, { page: at + 1 })
+      : this.with(args, { offset: page.signs.nextOffset ?? at + page.rows.count });
+  }
+
+  /** The arguments with the id of the row at this index as the cursor. */
+  afterRow({ page, args }: Visit, index: number): Arguments | undefined {
+    const row = page.own.part.child(index);
+    const id = this.takes.cursor && row && findRowId(row);
+    return id && this.with(args, { cursor: parseKeepingDigits(id.text) });
+  }
+
+  /** The next page as the answer itself names it, with a link or a cursor. */
+  private fromAnswer({ page: { signs }, args }: Visit): Arguments | undefined {
+    const linked = signs.link && this.fromLink(signs.link, args);
+    if (linked || !this.takes.cursor) return linked;
+    // A key that is just called `cursor` holds the next one on some routes, and the current one on others.
+    const other = signs.echoes.cursor?.value ?? (this.takes.page ? undefined : signs.nextPage);
+    const cursor = signs.cursor === undefined ? other : signs.cursor;
     const isNew = JSON.stringify(cursor) !== JSON.stringify(this.valueIn(args, 'cursor'));
-    return this.takes.cursor && isNew && cursor !== null && cursor !== '' ? cursor : undefined;
+    if (!isNew || (cursor ?? '') === '') return undefined;
+    return this.with(args, { cursor, page: undefined, offset: undefined });
   }
 
   /** Takes a link's paging arguments; or if it has none, such others as `since` that the tool's schema names. */
@@ -125,9 +154,9 @@ export class PageRequests {
       const role = findRole(name);
       return argument && (role || argument.schema.type) ? [{ argument, role, text }] : [];
     });
-    const moves = offered.some(({ role }) => role && role !== 'size');
+    const hasPosition = offered.some(({ role }) => role && role !== 'size');
     const taken = offered.filter(({ argument, role }) =>
-      moves ? role : !role && getValueAt(this.given, argument.path) === undefined,
+      hasPosition ? role : !role && getValueAt(this.given, argument.path) === undefined,
     );
     if (taken.length === 0) return undefined;
     return taken.reduce(
@@ -135,23 +164,62 @@ export class PageRequests {
         const isText = schema.type === 'string' || (role === 'cursor' && !schema.type);
         return withValueAt(changed, path, isText ? text : (toCount(text) ?? text));
       },
-      moves ? this.with(args, { page: undefined, offset: undefined }) : args,
+      hasPosition ? this.with(args, { page: undefined, offset: undefined }) : args,
     );
   }
 
-  /** For a tool whose arguments are unknown: the `paging` that its first answer suggests, if any. */
-  guessPaging(
-    { signs: { echoes, cursor, link }, rows }: Page,
-    hasMore: boolean,
-  ): McpPaging | undefined {
+  /** Whether the walk would rest on an offset that was only recognised by its name. */
+  shouldCheckOffset(visit: Visit): boolean {
+    if (this.counter !== 'offset' || this.declared.offset || this.fromAnswer(visit)) return false;
+    // A total would show that rows are missing, so the check pays only if there is a `page` to turn to.
+    return findTotal(visit.page) === undefined || Boolean(this.takes.page);
+  }
+
+  /** For a route whose offset does not count rows. `isSameAsZero` says that 1 gave the same page as 0. */
+  byPageNumber(isSameAsZero: boolean): PageRequests {
+    const { page, offset } = this.takes;
+    const paging: McpPaging =
+      page && isSameAsZero
+        ? { page: page.path.join('.') }
+        : { page: offset!.path.join('.'), firstPage: isSameAsZero ? 1 : 0 };
+    const given = this.with(this.given, { offset: offset!.isRequired ? 0 : undefined });
+    return new PageRequests(this.tool, given, this.declared, {
+      paging: { size: this.paging.size, ...paging },
+    });
+  }
+
+  byRowId(): PageRequests {
+    const findings = { ...this.findings, usesRowIds: true };
+    return new PageRequests(this.tool, this.given, this.declared, findings);
+  }
+
+  /** For a tool whose arguments are unknown: the requests that its first answer suggests, if any. */
+  guessFrom({ signs, rows }: Page, hasMore: boolean): PageRequests | undefined {
+    const { echoes, cursor, link } = signs;
     if (!this.tool.signature.hasUnknownArguments || this.counter || this.takes.cursor || link)
       return undefined;
-    const size = echoes.size?.key.replace(/^items_?per_?page$/i, 'limit');
-    if (echoes.offset) return { offset: echoes.offset.key, size };
-    if (!echoes.page && cursor !== undefined) return { cursor: 'cursor', size };
+    const size = this.declared.size ?? echoes.size?.key.replace(/^items_?per_?page$/i, 'limit');
     const page = echoes.page?.key.replace(/^current_?page$/i, 'page');
-    return page || hasMore || isRoundLength(rows.count)
-      ? { page: page ?? 'page', size }
+    const guess = (paging: McpPaging): PageRequests =>
+      new PageRequests(this.tool, this.given, this.declared, { paging: { size, ...paging } });
+    // Spring repeats both an offset and a `pageNumber`, and takes only `page`.
+    if (echoes.offset) return guess({ offset: echoes.offset.key, page: page && 'page' });
+    if (!page && cursor !== undefined) return guess({ cursor: 'cursor' });
+    return page || hasMore || mayBePageSize(rows.count)
+      ? guess({ page: page ?? 'page' })
       : undefined;
+  }
+
+  /** What an agent must know that asked to start further on in the list. */
+  describeStart(firstArgs: Arguments): string[] {
+    return (['page', 'offset', 'cursor'] as const).flatMap((role) => {
+      const sent = this.valueIn(this.given, role);
+      const isLater = role === 'cursor' ? Boolean(sent) : Number(sent) > (role === 'page' ? 1 : 0);
+      if (!isLater) return [];
+      const name = this.takes[role]!.path.join('.');
+      return this.valueIn(firstArgs, role) === sent
+        ? `The rows start at your "${name}".`
+        : `Your "${name}" was not used: the rows start at the first page.`;
+    });
   }
 }

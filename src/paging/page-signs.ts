@@ -6,7 +6,7 @@ import type { McpPaging } from '../interfaces/paging.interface.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { ResponseHeaders } from '../results/response-headers.js';
-import { findId, isRowsAndTotal, META_KEY } from './find-rows.js';
+import { FACET_COUNT_KEY, findId, isRowsAndMeta, META_KEY } from './find-rows.js';
 import { findRole, toPlainName, type Role } from './paging-arguments.js';
 
 export interface PageSigns {
@@ -22,6 +22,7 @@ export interface PageSigns {
   /** The next page's cursor. `null` where the answer has a place for it, and none. */
   cursor?: unknown;
   nextOffset?: number;
+  nextPage?: number;
   /** The page number, offset and size that the answer repeats, under the route's own keys. */
   echoes: Partial<Record<Role, { key: string; value: unknown }>>;
 }
@@ -78,6 +79,7 @@ function addFact(signs: PageSigns, [key, value]: Fact): void {
   } else if (typeof value === 'boolean' && LAST_FLAG.test(name)) signs.hasMore ??= !value;
   else if (PAGE_COUNT.test(name)) signs.pageCount ??= toCount(value);
   else if (name === 'nextoffset') signs.nextOffset ??= toCount(value);
+  else if (name === 'nextpage' && toCount(value) !== undefined) signs.nextPage ??= toCount(value);
   else if (NEXT.test(name) && (isEmpty || value === true)) signs.hasMore ??= !isEmpty;
   else if (NEXT.test(name) && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
     signs.link ??= new URLSearchParams(/\?([^#]*)/.exec(value)?.[1]);
@@ -89,9 +91,9 @@ function addFact(signs: PageSigns, [key, value]: Fact): void {
 function* listEnvelopeFacts(answer: JsonPart, rowsPath: Path): Generator<Fact> {
   for (let depth = rowsPath.length - 1; depth >= 0; depth--) {
     const holder = answer.at(rowsPath.slice(0, depth))!;
-    if (isRowsAndTotal(holder)) yield ['total', toValue(holder.child(1))];
-    // A record's own `total` says nothing of a list inside it.
-    else yield* listFacts(holder, 2, findId(holder) !== undefined);
+    const meta = isRowsAndMeta(holder) && holder.child(1)!;
+    if (meta && meta.kind !== 'object') yield ['total', toValue(meta)];
+    else yield* listFacts(meta || holder, 2, findId(holder) !== undefined);
   }
 }
 
@@ -99,9 +101,14 @@ function* listFacts(holder: JsonPart, depth: number, isRecord = false): Generato
   if (holder.kind !== 'object') return;
   for (const part of holder.children()) {
     const name = toPlainName(part.key);
-    if (part.kind === 'object' && META_KEY.test(name) && depth > 0)
+    // MongoDB's `$facet` puts each of its parts in a list: `metadata: [{ total }]`.
+    const isFacet = part.kind === 'list' && part.count === 1 && FACET_COUNT_KEY.test(name);
+    if (depth > 0 && isFacet && !findId(part.child(0)!)) yield* listFacts(part.child(0)!, 0);
+    else if (depth > 0 && part.kind === 'object' && META_KEY.test(name))
       yield* listFacts(part, depth - 1);
-    else if (isRecord || part.kind === 'list') continue;
+    else if (part.kind === 'list') continue;
+    // A record's own `total` says nothing of a list inside it, but `hasMore` or `nextCursor` does.
+    else if (isRecord && !MORE_FLAG.test(name) && !NEXT_CURSOR.test(name)) continue;
     // HAL has `next: { href }`, and Elasticsearch `total: { value }`.
     else
       yield [

@@ -60,9 +60,13 @@ const noList = (problem: string): Failure =>
 export const findTotal = ({ signs: { total, count }, rows }: Page): number | undefined =>
   total ?? (count === rows.count ? undefined : count);
 
-/** Whether the answer points to a page after it. */
-export const pointsOn = ({ signs: { hasMore, link, cursor, nextOffset } }: Page): boolean =>
-  hasMore ?? (link !== undefined || (cursor ?? nextOffset) !== undefined);
+/** Whether the answer says that a page follows it: with a flag, or by naming that page. */
+export const saysMore = ({ signs }: Page): boolean =>
+  signs.hasMore ?? (signs.link ?? signs.cursor ?? signs.nextOffset ?? signs.nextPage) !== undefined;
+
+/** Whether it says that none follows. Many answers say neither. */
+export const saysLast = (page: Page): boolean =>
+  !saysMore(page) && (page.signs.hasMore === false || page.signs.cursor === null);
 
 /** What an agent must know if the list may not be what it takes for "all rows". */
 export function describeShape({ own, rows }: Page): string[] {

@@ -17,18 +17,19 @@ export interface ToolArgument {
   readonly schema: McpJsonSchema;
   /** Its name is also a common one for a filter, as `size` and `after` are. A value that the agent gave stays. */
   readonly mayBeFilter?: boolean;
+  readonly isRequired?: boolean;
 }
 
 export type PagingArguments = Partial<Record<Role, ToolArgument>>;
 
 const NAMES: Record<Role, RegExp> = {
-  page: /^(?:current)?page(?:number|num|no|index|idx)?$/,
+  page: /^(?:cur(?:rent)?)?page(?:number|num|no|index|idx)?$/,
   offset: /^(?:page)?(?:offset|skip|startindex|skipcount)$/,
   cursor:
-    /^(?:(?:next|page|start|after)?cursor|(?:next|page|nextpage|continuation|pagination|skip)token|after|startingafter)$/,
+    /^(?:(?:next|page|start|after)?cursor|(?:next|page|nextpage|continuation|pagination|skip)token|(?:starting|start)?after|(?:after|last|cursor)id)$/,
   size: /^(?:limit|take|page(?:size|limit)|(?:items|rows|results)?perpage|max(?:results|items|resultcount)|size|first|top)$/,
 };
-const ALSO_FILTERS = /^(?:size|first|top|after|startingafter)$/;
+const ALSO_FILTERS = /^(?:size|first|top|(?:starting|start)?after|(?:after|last)id)$/;
 /** Objects among the arguments that may hold those for paging. */
 const GROUPS = /^(?:params|query|body|input|options|pag(?:e|er|ing|ination|eable|einfo))$/;
 
@@ -52,14 +53,20 @@ export function findPagingArguments(
   paging: McpPaging,
 ): PagingArguments {
   const found: PagingArguments = {};
-  for (const { path, schema } of listArguments(tool, args)) {
+  const all = [...listArguments(tool, args)];
+  const hasPageSize = all.some(({ path }) => /^(?:page)?size$/.test(toPlainName(path.at(-1)!)));
+  for (const argument of all) {
+    const { path, schema } = argument;
     const name = path.at(-1)!;
-    // JSON:API has `page[number]` and `page[size]`.
-    const role = findRole(`${path.at(-2) ?? ''}${name}`) ?? findRole(name);
+    // JSON:API has `page[number]` and `page[size]`, and Ant Design has `current` and `pageSize`.
+    const isPageNumber = name === 'current' && hasPageSize && !found.page;
+    const role = isPageNumber
+      ? 'page'
+      : (findRole(`${path.at(-2) ?? ''}${name}`) ?? findRole(name));
     const mayBeFilter = ALSO_FILTERS.test(toPlainName(name)) && !/^pag/i.test(path.at(-2) ?? '');
     if (!role || (found[role] && !found[role].mayBeFilter)) continue;
     if (role !== 'cursor' && !takesCount(schema, getValueAt(args, path))) continue;
-    if (!GROUPS.test(name) || !namesRecord(tool, name)) found[role] = { path, schema, mayBeFilter };
+    if (!GROUPS.test(name) || !namesRecord(tool, name)) found[role] = { ...argument, mayBeFilter };
   }
   if (found.size?.mayBeFilter && !found.page && !found.offset && !found.cursor) delete found.size;
 
@@ -82,7 +89,8 @@ export function findArgument(tool: Tool, name: string): ToolArgument | undefined
     tool.info.inputSchema,
     parsePath(name).flatMap((key) => ['properties', key]),
   );
-  if (isRecord(schema)) return { path: parsePath(name), schema };
+  if (isRecord(schema) && known?.path.join('.') !== wanted)
+    return { path: parsePath(name), schema };
   if (known || !tool.signature.hasUnknownArguments) return known;
   const group = ['query', 'body'].find((place) =>
     getValueAt(tool.info.inputSchema, ['properties', place, 'additionalProperties']),
@@ -107,7 +115,8 @@ function* listArguments(
     ...(isRecord(sent) ? Object.keys(sent) : []),
   ])) {
     const schema = Object.hasOwn(properties, name) ? properties[name]! : {};
-    if (schema.type !== 'object') yield { path: [...path, name], schema };
+    const isRequired = Array.isArray(holder.required) && holder.required.includes(name);
+    if (schema.type !== 'object') yield { path: [...path, name], schema, isRequired };
     else if (GROUPS.test(toPlainName(name)))
       yield* listArguments(tool, args, [...path, name], schema);
   }
@@ -116,8 +125,9 @@ function* listArguments(
 /** A query's numbers are often typed as strings. A `page` that holds a slug is no page number. */
 function takesCount({ type, format, enum: values }: McpJsonSchema, sent: unknown): boolean {
   const isCount = (value: unknown): boolean => /^\s*-?\d*\s*$/.test(String(value));
-  if (type === 'integer' || type === 'number') return true;
-  const isText = (type === 'string' || type === undefined) && !format;
+  const types = [type ?? 'string'].flat();
+  if (types.includes('integer') || types.includes('number')) return true;
+  const isText = types.includes('string') && !format;
   return isText && isCount(sent ?? '') && (!Array.isArray(values) || values.every(isCount));
 }
 

@@ -1,20 +1,10 @@
 import { readForJob } from '../built-in-tools/read-for-job.js';
-import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
-import type { Arguments, ToolCall } from '../invocation/call.js';
+import type { ToolCall } from '../invocation/call.js';
 import type { WholeJob } from '../invocation/whole-job.js';
-import type { Settings } from '../options/settings.js';
 import { jsonPayloadOfBytes } from '../results/payload.js';
 import type { ToolSuccess } from '../results/tool-success.js';
-import { PageWalk, type AllRows } from './page-walk.js';
-
-/** Follows a tool's pages to the end. It gives every row, or throws a `Failure`. */
-export const readAllRows = (
-  tool: Tool,
-  args: Arguments,
-  callTool: (args: Arguments) => Promise<ToolSuccess>,
-  settings: Settings,
-): Promise<AllRows> => new PageWalk(tool, args, callTool, settings).run();
+import { readAllRows } from './page-walk.js';
 
 /** The answer to `call_read_tool` with `all: true`. */
 export async function answerWithAllRows(job: WholeJob, call: ToolCall): Promise<ToolSuccess> {

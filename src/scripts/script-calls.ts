@@ -5,7 +5,9 @@ import type { Arguments } from '../invocation/call.js';
 import type { WholeJob } from '../invocation/whole-job.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import { describeIfOnePage } from '../paging/is-one-page.js';
-import { readAllRows } from '../paging/read-all.js';
+import type { ToolCaller } from '../paging/page-reader.js';
+import { readAllRows } from '../paging/page-walk.js';
+import { describeHeaders } from '../results/response-headers.js';
 import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
 import type { ScriptReply, ScriptRequest } from './messages.interface.js';
 import type { ScriptNotices } from './script-notices.js';
@@ -62,9 +64,9 @@ export class ScriptCalls {
     }
   }
 
-  private async readAll(name: string, args: Arguments, read: Reader): Promise<Buffer> {
+  private async readAll(name: string, args: Arguments, read: ToolCaller): Promise<Buffer> {
     const tool = this.job.server.catalog.tools.get(name);
-    // For a name that is no tool's, this throws what it would for a hidden one.
+    // The call throws, with the same error for an unknown tool as for a hidden one.
     if (!tool) await read(args);
     const { json, evidence, isProven, notices } = await readAllRows(
       tool!,
@@ -77,12 +79,15 @@ export class ScriptCalls {
     return json;
   }
 
-  private async readOne(name: string, args: Arguments, read: Reader): Promise<Buffer> {
+  private async readOne(name: string, args: Arguments, read: ToolCaller): Promise<Buffer> {
     const result = await read(args);
     const { catalog, settings } = this.job.server;
     const seen = describeIfOnePage(catalog.tools.get(name)!, args, result, settings);
     if (seen) this.notices.addOnePage(name, seen);
-    this.notices.addFromCall(name, result.notices ?? []);
+    const aboutHeaders = result.headers && describeHeaders(result.headers);
+    if (aboutHeaders) this.notices.addHeaders(name, aboutHeaders);
+    const others = (result.notices ?? []).filter((notice) => notice !== aboutHeaders);
+    this.notices.addFromCall(name, others);
     if (result.json) return result.json.bytes ?? Buffer.from(result.json.text);
 
     const texts = result.blocks.map(textOfBlock);
@@ -91,5 +96,3 @@ export class ScriptCalls {
     return Buffer.from(JSON.stringify(result.isEmpty ? null : texts.join('\n')));
   }
 }
-
-type Reader = (args: Arguments) => Promise<ToolSuccess>;

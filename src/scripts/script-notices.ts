@@ -11,6 +11,8 @@ export class ScriptNotices {
   /** Reasons why the result may be wrong, each under a key that keeps it from being repeated. */
   private readonly warnings = new Map<string, string>();
   private readonly fromCalls = new Set<string>();
+  /** Headers differ from call to call and would crowd out other notices, so each tool's first are kept. */
+  private readonly headersByTool = new Map<string, string>();
   private readonly evidence: string[] = [];
   private failures = 0;
   private firstFailure = '';
@@ -33,6 +35,11 @@ export class ScriptNotices {
     for (const notice of notices) this.fromCalls.add(`${tool}: ${clip(notice, MAX_NOTICE_LENGTH)}`);
   }
 
+  addHeaders(tool: string, notice: string): void {
+    if (!this.headersByTool.has(tool))
+      this.headersByTool.set(tool, `${tool}: ${clip(notice, MAX_NOTICE_LENGTH)}`);
+  }
+
   addFailure(tool: string, { message }: Failure): void {
     if (this.failures++ === 0) this.firstFailure = clip(`${tool}: ${message}`, MAX_NOTICE_LENGTH);
   }
@@ -47,7 +54,7 @@ export class ScriptNotices {
     return [
       ...(this.failures > 0 ? [caught] : []),
       ...keepFirst([...this.warnings.values()], 'warning'),
-      ...keepFirst([...this.fromCalls], 'notice'),
+      ...keepFirst([...this.fromCalls, ...this.headersByTool.values()], 'notice'),
       ...keepFirst(this.evidence, 'whole list'),
       ...this.listLog(),
     ];

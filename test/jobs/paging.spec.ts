@@ -4,6 +4,7 @@ import {
   Body,
   Controller,
   Get,
+  NotFoundException,
   Param,
   Post,
   Query,
@@ -44,6 +45,16 @@ const VIEWS: Record<string, McpToolOptions> = {
   limit_only: { query: numbers('limit') },
   cursor: { query: z.object({ cursor: z.string(), limit: z.number() }).partial() },
   since: { query: numbers('since') },
+  required: { query: z.object({ page: z.number(), size: z.number() }) },
+  required_cursor: { query: z.object({ cursor: z.string() }) },
+  texts: { query: z.object({ page: z.string().default('1'), limit: z.string().default('10') }) },
+  nullable: { query: z.object({ page: z.number().nullish(), limit: z.number().nullish() }) },
+  page_or_cursor: { query: z.object({ page: z.number(), cursor: z.string() }).partial() },
+  page_or_offset: { query: numbers('page', 'offset', 'limit') },
+  current: { query: numbers('current', 'pageSize') },
+  relay: { query: z.object({ first: z.number(), after: z.string() }).partial() },
+  after_id: { query: z.object({ starting_after: z.string(), limit: z.number() }).partial() },
+  prisma: { query: numbers('cursor', 'take') },
   nested: { query: PAGE, arguments: 'nested' },
   json_api: { query: z.object({ page: numbers('number', 'size') }).partial(), queryStyle: 'json' },
   plain: { query: z.object({ tag: z.string() }).partial() },
@@ -231,6 +242,104 @@ describe('all', () => {
     ],
     ['nested arguments', 'nested', (q) => ({ items: page(q.page, q.limit), total: rows.length })],
     [
+      'numbers typed as strings, and a total as a string',
+      'texts',
+      (q) => ({ code: 0, data: { list: page(q.page, q.limit), total: String(rows.length) } }),
+    ],
+    ['arguments that may be null', 'nullable', (q) => page(q.page ?? 1, q.limit ?? 10)],
+    ['a required page and size', 'required', (q) => page(Math.max(q.page, 1), q.size)],
+    ['a required page from 0 and size', 'required', (q) => slice(q.page * q.size, q.size)],
+    [
+      'current and pageSize',
+      'current',
+      (q) => ({ list: page(q.current ?? 1, Math.min(q.pageSize, 50)), total: rows.length }),
+    ],
+    [
+      "Spring's page, with no schema",
+      'unknown',
+      ({ page: at = 0, size = 20 }) => ({
+        content: slice(at * size, size),
+        pageable: { pageNumber: Number(at), pageSize: Number(size), offset: at * size },
+        last: (Number(at) + 1) * size >= rows.length,
+        totalElements: rows.length,
+      }),
+    ],
+    [
+      "mongoose-paginate's nextPage, beside a cursor",
+      'page_or_cursor',
+      ({ page: at = 1, cursor }) => ({
+        docs: cursor ? [] : page(at, 30),
+        nextPage: !cursor && at * 30 < rows.length ? Number(at) + 1 : null,
+      }),
+    ],
+    [
+      'an offset that the route ignores, beside a page',
+      'page_or_offset',
+      (q) => ({ items: page(q.page ?? 1, q.limit), total: rows.length }),
+    ],
+    [
+      'an offset that counts pages',
+      'skip_take',
+      (q) => slice(q.skip * Math.min(q.take, 50), Math.min(q.take, 50)),
+    ],
+    [
+      'a 404 past the last page',
+      'paged',
+      (q) => {
+        if (q.page > 1 && page(q.page, q.limit).length === 0) throw new NotFoundException();
+        return page(q.page ?? 1, q.limit);
+      },
+    ],
+    [
+      'a 400 past the last page, with a total',
+      'paged',
+      (q) => {
+        if (q.page > 1 && page(q.page, q.limit).length === 0) throw new BadRequestException();
+        return { items: page(q.page, q.limit), total: rows.length };
+      },
+    ],
+    [
+      'a cap of 24 that skips by the size asked for',
+      'paged',
+      (q) => slice(((q.page ?? 1) - 1) * q.limit, Math.min(q.limit, 24)),
+    ],
+    [
+      'a flag that compares a capped page with the size asked for',
+      'skip_take',
+      (q) => {
+        const items = slice(q.skip, Math.min(q.take, 50));
+        return { items, hasMore: items.length === Number(q.take) };
+      },
+    ],
+    [
+      '[rows, meta]',
+      'paged',
+      (q) => [page(q.page, q.limit), { currentPage: Number(q.page), totalCount: rows.length }],
+    ],
+    [
+      "MongoDB's $facet",
+      'paged',
+      (q) => [{ metadata: [{ total: rows.length }], data: page(q.page, q.limit) }],
+    ],
+    [
+      'an envelope with an id of its own',
+      'cursor',
+      ({ cursor = 0 }) => ({
+        id: 'request-1',
+        data: slice(cursor, 33),
+        nextCursor: Number(cursor) + 33 < rows.length ? String(Number(cursor) + 33) : null,
+      }),
+    ],
+    [
+      'the id of the last row as starting_after',
+      'after_id',
+      ({ starting_after: id = 0, limit }) => ({
+        data: slice(id, limit),
+        has_more: Number(id) + Number(limit) < rows.length,
+      }),
+    ],
+    ["the id of the last row as Prisma's cursor", 'prisma', (q) => slice(q.cursor ?? 0, q.take)],
+    [
       'page[number]',
       'json_api',
       (q) => ({
@@ -262,6 +371,39 @@ describe('all', () => {
     },
   );
 
+  it("reads Relay's edges, and knows a node that comes again under another cursor", async () => {
+    const connection = (overlap: number) => (q: any) => {
+      const from = q.after ? Number(q.after.slice(1)) : 0;
+      const edges = slice(Math.max(from - overlap, 0), q.first).map((node, at) => ({
+        cursor: `c${from + at + 1}`,
+        node,
+      }));
+      const hasNextPage = from + edges.length < rows.length;
+      return { edges, pageInfo: { hasNextPage, endCursor: edges.at(-1)?.cursor } };
+    };
+    answer = connection(0);
+    expect(resultOf(await site.all('relay')).map(({ node }: any) => node)).toEqual(rows);
+    answer = connection(1);
+    expect(errorOf(await site.all('relay')).message).toMatch(/repeated 1 row/);
+  });
+
+  it('goes by an offset over rows with no id that differ in each answer', async () => {
+    answer = (q) => slice(q.skip, q.take).map(({ id }) => ({ row: id, call: requests.length }));
+    const result = resultOf(await site.all('skip_take'));
+    expect(result.map(({ row }: any) => ({ id: row }))).toEqual(rows);
+  });
+
+  it('keeps a cursor that the tool requires, and every digit of a long one', async () => {
+    const BASE = 2n ** 60n;
+    answer = (q, response) => {
+      const from = q.cursor === '*' ? 0 : Number(BigInt(q.cursor) - BASE);
+      const next = from + 33 < rows.length ? BASE + BigInt(from + 33) : null;
+      response.type('json');
+      return `{"items":${JSON.stringify(slice(from, 33))},"nextCursor":${next}}`;
+    };
+    expect(resultOf(await site.all('required_cursor', { cursor: '*' }))).toEqual(rows);
+  });
+
   it('states its evidence, and asks for no page that it does not need', async () => {
     rows = rowsUpTo(91);
     answer = (q, response) => (response.set('x-total-count', 91), page(q.page, 12));
@@ -288,7 +430,7 @@ describe('all', () => {
   });
 
   it.each<[string, string, typeof answer, RegExp]>([
-    ['a repeated row', 'skip_take', (q) => slice(Math.max(q.skip - 1, 0), 50), /repeated 1 row/],
+    ['a repeated row', 'skip_take', (q) => slice(q.skip > 1 ? q.skip - 1 : q.skip, 50), /repeated 1 row/],
     ['a route that ignores page', 'paged', () => page(1, 20), /repeated 20 rows/],
     [
       'one that does so with a total',
@@ -313,6 +455,39 @@ describe('all', () => {
       'paged',
       (q) => ({ items: page(q.page ?? 1, 100), total: page(q.page ?? 1, 100).length }),
       /total is 100/,
+    ],
+    [
+      'one that is the length of a page of 9',
+      'page_only',
+      (q) => ({ items: page(q.page ?? 1, 9), total: page(q.page ?? 1, 9).length }),
+      /total is 9.*length of each page/,
+    ],
+    [
+      'a 404 for a page that the route promised',
+      'page_only',
+      (q) => {
+        if (q.page === '2') throw new NotFoundException('Gone.');
+        return { items: page(1, 20), hasMore: true };
+      },
+      /next page failed: Gone/,
+    ],
+    [
+      'a cursor that is no id',
+      'prisma',
+      (q) => (q.cursor ? [] : slice(0, q.take)),
+      /full page/,
+    ],
+    [
+      'equal rows with no id',
+      'page_only',
+      (q) => page(q.page ?? 1, 20).map(({ id }) => ({ amount: id % 30 })),
+      /have no id/,
+    ],
+    [
+      'rows with no id that differ in each answer',
+      'page_only',
+      (q) => page(q.page ?? 1, 20).map(({ id }) => ({ url: `/${id}?call=${requests.length}` })),
+      /differ in each answer/,
     ],
     [
       'a list that changes',
@@ -365,6 +540,7 @@ describe('all', () => {
     ['paging: false', 'whole', () => ({ items: rows, total: 9999 }), /whole/],
     ['a record', 'plain', () => ({ id: 1, total: 50, lines: page(1, 3) }), /one record.*lines/],
     ['several lists', 'plain', () => ({ users: rows, groups: page(1, 2) }), /other lists.*groups/],
+    ['an empty list beside another', 'plain', () => ({ users: [], roles: ['a'] }), /roles.*users/],
     ['a tree', 'plain', () => [{ id: 1, children: page(1, 2) }], /top of a tree/],
   ])('says what it knows of %s', async (_, tool, respond, notice) => {
     answer = respond;
