@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { ShutdownError } from '../common/cancellation.js';
 import { Failure } from '../common/failure.js';
 import { TIMED_OUT, within } from '../common/within.js';
 import type { McpScriptLimits } from '../interfaces/script-limits.interface.js';
@@ -62,6 +63,8 @@ export async function runInWorker(run: ScriptRun): Promise<string> {
   try {
     const json = await within(job.remainingMs, ended, job.cancellation);
     if (json !== TIMED_OUT) return json;
+    if (job.cancellation.reason instanceof ShutdownError)
+      throw Failure.of(503, 'shutdown', 'The server is shutting down. Run the script again.');
     if (job.cancellation.reason) throw Failure.of(499, 'cancelled', 'The script was cancelled.');
     throw Failure.of(
       504,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Controller, Get, Header, NotFoundException, Param, Query } from '@nestjs/common';
+import { Controller, Get, Header, NotFoundException, Param, Query, Res } from '@nestjs/common';
 import fc from 'fast-check';
 import { defineTool, McpTool } from 'nestjs-mcp-controllers';
 import { eventually } from '../production/support.js';
@@ -24,7 +24,8 @@ class InvoicesController {
 
   @Get('invoices/:id')
   @McpTool({ name: 'get_invoice' })
-  async get(@Param('id') id: string) {
+  async get(@Param('id') id: string, @Res({ passthrough: true }) response: any) {
+    response.set('location', `/invoices/${id}`);
     seen.push(id);
     if (id === 'slow') await sleep(300);
     if (id === '0') throw new NotFoundException('No such invoice.');
@@ -77,6 +78,9 @@ describe('run_script', () => {
     ['return sum(["12345678901234567.89", "0.01"])', '12345678901234567.9'],
     ['```js\nreturn 1 // one\n```', 1],
     ['return [new Map([["a", 1]]), new Set([2]), undefined, null]', [{ a: 1 }, [2], null, null]],
+    ['return [[2025, 2024].sort(), ["b", "a"].toSorted()].flat()', [2024, 2025, 'a', 'b']],
+    ['for (let n = 0; n < 30; n++) Array.from({ length: 3e4 }, (_, id) => ({ id })); return 1', 1],
+    ['return ["12", "5"].reduce((most, due) => (Number(due) > most ? due : most), 0)', '12'],
     ['return new Date(2020, 0, 1).toISOString()', '2020-01-01T00:00:00.000Z'],
     ['return ["b", "É", "a"].sort((a, b) => a.localeCompare(b))', ['a', 'b', 'É']],
     [
@@ -122,8 +126,20 @@ describe('run_script', () => {
     ['await all("nothing")', /not found/],
     ['await call("search_tools")', /built-in/],
     ['1 + 1', /returned nothing/],
+    ['(async () => await call("get_invoice", { id: 1 }))()', /returned nothing/],
+    ['const sum = sum([1]); return sum', /another name/],
+    ['const all = await all("list_invoices"); return 1', /another name/],
+    ['return sum([{ a: 1 }], "a")', /sum\(\) takes a list, such as/],
+    ['return [10, 9, 1].sort()', /numbers as text/],
+    ['return { from: new Date("last week") }', /"from" is an invalid date/],
+    ['try { "x".repeat(3e7) } catch {} return 1', /maxMemoryBytes/],
+    ['const rows = []; for (;;) rows.push({ at: rows.length })', /maxMemoryBytes/],
+    ['let row; try { for (;;) row = { row } } catch { row = 0 } return 1', /maxMemoryBytes/],
+    ['const late = call("long"); await call("long"); await late; return [late.id]', /"id" of a promise/],
     ['[1].forEach(async () => {}); return 1', /forEach\(\) does not wait/],
     ['return [1].filter(async () => false)', /filter\(\) does not wait/],
+    ['const isLate = async () => false; return [1].some((id) => isLate(id))', /does not wait/],
+    ['return ["12", "5"].reduce((total, due) => total + due, 0)', /joined strings.*sum\(\)/],
     ['call("get_invoice", { id: 1 }); return 1', /Await each/],
     ['return [Promise.resolve(1)]', /is a promise/],
     ['await new Promise(() => {})', /nothing will settle/],
@@ -162,7 +178,12 @@ describe('run_script', () => {
       'try { await call("get_invoice", { id: 0 }) } catch (error) { return error.status }',
       /1 call failed, and the script went on/,
     ],
-    ['return sum([1, null])', /left out 1 value/],
+    ['return ((await all("list_invoices")).items ?? []).length', /"items".*the list itself/],
+    ['return sum([1, null])', /left out 1 null\./],
+    [
+      'return Object.keys(Object.groupBy(await all("list_invoices"), (row) => row.customer)).length',
+      /list_invoices.customer.*\[object Object\].*name/,
+    ],
     ['console.log("keys", { a: 1n }); return 1', /Log:\nkeys {"a":1}/],
     ['return all("list_invoices")', /Shortened to fit.*return less/],
   ])('tells the truth about %s', async (script, notice) => {
@@ -180,6 +201,13 @@ describe('run_script', () => {
         await site.script('return sum((await all("list_invoices")).map((row) => row.total))'),
       ),
     ).toMatch(/id, customer, due/);
+  });
+
+  it('says nothing of a key that the script adds, and names the headers of a tool once', async () => {
+    const result = await site.script(
+      'for (let id = 1; id < 6; id++) { const row = await call("get_invoice", { id }); row.seen = (row.seen ?? 0) + 1 } return 1',
+    );
+    expect(noticeOf(result).match(/get_invoice/g)).toHaveLength(1);
   });
 
   it('shares nothing between scripts', async () => {

@@ -15,10 +15,13 @@ export const parseResult = (json: string, hasLongNumber: boolean): unknown =>
 
 /** Throws for a value that plain JSON would drop or change without a word. */
 export const stringifyValue = (root: unknown, use: 'argument' | 'result'): string =>
-  stringify(root, (key, value: unknown) => {
+  stringify(root, function (this: Record<string, unknown>, key, value: unknown) {
     const refuse = (problem: string): never => {
       throw new TypeError(`The ${use}${key && ` "${key}"`} ${problem}`);
     };
+    // A date's `toJSON` has run by now, and gives `null` for an invalid one.
+    if (value === null && this[key] instanceof Date)
+      refuse('is an invalid date. Write dates as 2025-01-31T09:00:00Z.');
     switch (typeof value) {
       case 'bigint':
         return rawJSON(String(value));

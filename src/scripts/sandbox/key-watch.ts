@@ -4,22 +4,28 @@ const MAX_MISSING = 5;
 /** The engine itself asks every object for these. */
 const ASKED_BY_ENGINE = new Set(['then', 'toJSON']);
 
+/** What a script reads of a result that it takes for an envelope around the rows. */
+const ENVELOPE_KEYS = ['items', 'data', 'rows', 'results', 'result', 'total', 'count'];
+
 /** The objects at one place in one tool's results, such as its rows, or their `customer`. */
 class Shape {
   readonly keys = new Set<string>();
   readonly missing = new Set<string>();
   readonly inner = new Map<string, Shape>();
-  /** The prototype of those objects. Only a read of a key that an object lacks gets this far. */
+  /** One of the objects was made a text, such as to be a key, and so became "[object Object]". */
+  wasUsedAsText = false;
+  /** The prototype of those objects. A read or a write gets this far only if the object lacks the key. */
   readonly trap: object = new Proxy({} as Record<string | symbol, unknown>, {
     get: (target, key) => {
-      if (
-        typeof key === 'string' &&
-        !(key in target) &&
-        !ASKED_BY_ENGINE.has(key) &&
-        !this.keys.has(key)
-      )
-        if (this.missing.size < MAX_KEYS) this.missing.add(key);
+      if (key === Symbol.toPrimitive) this.wasUsedAsText = true;
+      const isData = typeof key === 'string' && !(key in target) && !ASKED_BY_ENGINE.has(key);
+      if (isData && !this.keys.has(key) && this.missing.size < MAX_KEYS) this.missing.add(key);
       return target[key];
+    },
+    // A key that the script adds itself is not misspelt.
+    set: (target, key, value, row) => {
+      if (typeof key === 'string') this.keys.add(key);
+      return Reflect.set(target, key, value, row);
     },
   });
 
@@ -30,23 +36,42 @@ class Shape {
 export class KeyWatch {
   private readonly shapes: Shape[] = [];
   private readonly byTool = new Map<string, Shape>();
+  private readonly misreadLists = new Map<string, string>();
 
   watch(result: unknown, tool: string): void {
+    if (Array.isArray(result)) this.watchList(result, tool);
     this.visit(result, this.findShape(this.byTool, tool, tool));
   }
 
-  describeMissing(): string[] {
+  describeMistakes(): string[] {
+    const aboutLists = [...this.misreadLists].map(
+      ([tool, key]) => `The script read "${key}" of what ${tool} gave, which is the list itself.`,
+    );
     return this.shapes
-      .flatMap(({ place, keys, missing }) => {
+      .flatMap(({ place, keys, missing, wasUsedAsText }) => {
         const absent = [...missing].filter((key) => !keys.has(key)).slice(0, MAX_MISSING);
-        if (absent.length === 0) return [];
         const known = [...keys].slice(0, MAX_KEYS).join(', ') + (keys.size > MAX_KEYS ? ', …' : '');
         const read = absent.map((key) => JSON.stringify(key)).join(', ');
-        return [
-          `The script read ${read}, which no row of ${place} has. The keys there are: ${known || 'none'}.`,
-        ];
+        const mistakes = [
+          read && `The script read ${read}, which no row of ${place} has.`,
+          wasUsedAsText &&
+            `The script used an object of ${place} as a text or a number, which gives "[object Object]" or NaN.`,
+        ].filter(Boolean);
+        if (mistakes.length === 0) return [];
+        return `${mistakes.join(' ')} The keys there are: ${known || 'none'}.`;
       })
+      .concat(aboutLists)
       .slice(0, MAX_MISSING);
+  }
+
+  /** A trap as its prototype would make a list slow, so only a few keys are watched. */
+  private watchList(list: unknown[], tool: string): void {
+    for (const key of ENVELOPE_KEYS)
+      Object.defineProperty(list, key, {
+        configurable: true,
+        get: () => void this.misreadLists.set(tool, key),
+        set: (value: unknown) => Object.defineProperty(list, key, { value, writable: true }),
+      });
   }
 
   private visit(value: unknown, shape: Shape | undefined): void {

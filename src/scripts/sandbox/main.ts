@@ -24,9 +24,11 @@ interface Sandbox {
   checkProgress(): void;
 }
 
-/** The others wait here, in the script's own memory. */
+/** Any further calls wait here, where they count against the script's own memory. */
 const CALLS_AT_ONCE = 4;
 const MAX_ARGUMENTS_LENGTH = 100_000;
+/** The engine's error for `const sum = sum(list)`. */
+const HIDES_GLOBAL = /^(?:all|call|sum) is not initialized$/;
 
 export default function createSandbox(
   send: Send,
@@ -68,24 +70,26 @@ export default function createSandbox(
   function end(kind: string, text?: string): void {
     if (hasEnded) return;
     hasEnded = true;
-    for (const notice of keys.describeMissing()) tell('notice', notice);
-    if (skippedNulls > 0) tell('notice', `sum() left out ${skippedNulls} values that are null.`);
+    for (const notice of keys.describeMistakes()) tell('notice', notice);
+    if (skippedNulls > 0)
+      tell('notice', `sum() left out ${skippedNulls} null${skippedNulls > 1 ? 's' : ''}.`);
     tell(kind, text);
   }
 
   function endWithError(error: unknown): void {
     if (!(error instanceof Error)) return end('threw', `The script threw ${describe(error)}.`);
     const line = /\bscript:(\d+)/.exec(error.stack ?? '')?.[1];
-    end('threw', `${line ? `Line ${line}: ` : ''}${error.name}: ${error.message}`);
+    const hint = HIDES_GLOBAL.test(error.message) ? '. Give your variable another name.' : '';
+    end('threw', `${line ? `Line ${line}: ` : ''}${error.name}: ${error.message}${hint}`);
   }
 
   function endWithValue(value: unknown): void {
-    if (settled < made)
-      throw new Error('The script ended before its calls did. Await each call() and all().');
     if (value === undefined)
       throw new Error(
-        'The script returned nothing. End it with `return <the result>`, and check the keys that it reads.',
+        'The script returned nothing. End it with `return <the result>`, outside any function of its own, and check the keys that it reads.',
       );
+    if (settled < made)
+      throw new Error('The script ended before its calls did. Await each call() and all().');
     end('returned', stringifyValue(value, 'result'));
   }
 
@@ -96,7 +100,7 @@ export default function createSandbox(
     all: (name: unknown, args: unknown) => request('all', name, args),
     sum: (list: unknown, pick?: (element: unknown) => unknown) =>
       sum(list, pick, () => skippedNulls++),
-    console: { log, info: log, warn: log, error: log, debug: log },
+    console: { log, info: log, warn: log, error: log, debug: log, table: log },
   });
 
   return {

@@ -11,7 +11,8 @@ export function sum(
   pick: ((element: unknown) => unknown) | undefined,
   onNull: () => void,
 ): number | bigint | string {
-  if (typeof list !== 'object' || list === null || !(Symbol.iterator in list))
+  const isList = typeof list === 'object' && list !== null && Symbol.iterator in list;
+  if (!isList || (pick !== undefined && typeof pick !== 'function'))
     throw new TypeError('sum() takes a list, such as rows.map((row) => row.amount).');
   /** The total of the values that have each number of decimal places, without their point. */
   const totals = new Map<number, bigint>([[0, 0n]]);

@@ -7,14 +7,22 @@ import type { ScriptReply, WorkerMessage, WorkerSetup } from '../messages.interf
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_LOG_LINES = 50;
+/** The engine's memory grows in steps, so its size only nearly shows how much is in use. */
+const MEMORY_SLACK_BYTES = 256 * 1024;
 
 const setup = workerData as WorkerSetup;
 const post = (message: WorkerMessage): void => parentPort!.postMessage(message);
 let logLines = 0;
+/**
+ * With no room even for an error, the engine throws `null`, which a script can catch and go on from.
+ * Its memory never shrinks, so that shows afterwards.
+ */
+let hasFilledMemory: () => boolean;
 
 /** The one function that the engine can call. `sandbox/main.ts` keeps it from the script. */
 function receive(kind: string, text: string, id: number, args: string): void {
-  if (kind === 'call' || kind === 'all')
+  if (hasFilledMemory()) post({ kind: 'limit', limit: 'maxMemoryBytes' });
+  else if (kind === 'call' || kind === 'all')
     post({ kind, id, name: text.slice(0, MAX_TEXT_LENGTH), args });
   else if (kind === 'too many calls') post({ kind: 'limit', limit: 'maxCalls' });
   else if (kind === 'returned')
@@ -28,11 +36,19 @@ function receive(kind: string, text: string, id: number, args: string): void {
 }
 
 async function start(): Promise<void> {
+  let memory!: { readonly buffer: ArrayBufferLike };
   const vm = await QuickJS.create({
+    wasi(own: typeof memory) {
+      memory = own;
+      return {};
+    },
     wasm: setup.engine as never,
     memoryLimit: setup.maxMemoryBytes,
     timezoneOffset: 0,
   });
+  const fixedBytes = memory.buffer.byteLength - vm.getAllocatedSize();
+  hasFilledMemory = () =>
+    memory.buffer.byteLength - fixedBytes > setup.maxMemoryBytes - MEMORY_SLACK_BYTES;
   let collator: Intl.Collator | undefined;
   const send = vm.newFunction('send', (kind, text, id, args) => {
     receive(kind.toString(), text.toString(), id.toNumber(), args.toString());
