@@ -2,6 +2,7 @@ import type { ContentBlock } from '@modelcontextprotocol/server';
 import { resourceOf } from '../authorization/oauth.js';
 import { countCharacters, findBudget } from '../budget/fit-to-budget.step.js';
 import type { Tool } from '../catalog/catalog.interface.js';
+import { Failure } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import { essenceOf, isFileResponse, isMediaType } from '../common/media-type.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
@@ -41,12 +42,30 @@ export class OfferDownload implements Step {
     // A task's result is kept for much longer than a URL lasts.
     if (call.caller.transport === 'stdio' || call.beforeHandler) return next(call);
     const budget = findBudget(call.entry, this.settings) as number;
-    const result = await next({ ...call, takesLargeText: true });
+    const result = await next({ ...call, takesLargeText: true }).catch(async (error: unknown) => {
+      throw await this.linkToEarlierResults(call, error, budget);
+    });
     if (result.protocolResult) return result;
     const withLinks = await this.replaceBinaryFiles(call, result, budget);
     return countCharacters(result) > budget
       ? this.linkToWholeText(call, withLinks, budget)
       : withLinks;
+  }
+
+  /** The error of an `each` that stopped holds the results of the writes before, which the budget would cut. */
+  private async linkToEarlierResults(
+    call: ToolCall,
+    error: unknown,
+    budget: number,
+  ): Promise<unknown> {
+    if (!(error instanceof Failure) || error.error.code !== 'stopped') return error;
+    const json = JSON.stringify(error.body);
+    if (json.length <= budget) return error;
+    const file = { name: undefined, contentType: 'application/json', bytes: Buffer.from(json) };
+    const link = await this.store(call, file);
+    if (!link) return error;
+    const notice = [this.describe('The whole error', link), error.notice].join(' ').trim();
+    return new Failure(error.body, { notice });
   }
 
   private async replaceBinaryFiles(
@@ -111,7 +130,7 @@ export class OfferDownload implements Step {
     const room = Math.min(budget - notice.length - 1, isHuge ? GLIMPSE_BUDGET : Infinity);
     const blocks = [...result.blocks, ...toBlocks(link, call)];
     // Under a very small budget, only the link's own block has the URL.
-    return room < budget / 3 && !isHuge
+    return room < budget / 3 && !isHuge && takesLinks(call)
       ? { ...result, blocks }
       : { ...result, blocks, download: { notice, budget: Math.max(room, 200) } };
   }
@@ -169,7 +188,8 @@ function toTextFile(result: ToolSuccess): OfferedFile {
   return { name, contentType: `${type}; charset=utf-8`, bytes: Buffer.from(whole) };
 }
 
-function toBlocks(link: Link, { caller }: ToolCall): ContentBlock[] {
-  const revision = String(caller.headers['mcp-protocol-version'] ?? FIRST_REVISION_WITH_LINKS);
-  return revision < FIRST_REVISION_WITH_LINKS ? [] : [link];
-}
+/** That revision also brought this header, so a client that sends none is older. */
+const takesLinks = ({ caller }: ToolCall): boolean =>
+  String(caller.headers['mcp-protocol-version'] ?? '') >= FIRST_REVISION_WITH_LINKS;
+
+const toBlocks = (link: Link, call: ToolCall): ContentBlock[] => (takesLinks(call) ? [link] : []);

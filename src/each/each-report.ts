@@ -1,15 +1,22 @@
+import type { ContentBlock } from '@modelcontextprotocol/server';
 import { Failure } from '../common/failure.js';
 import { clip } from '../common/text.js';
+import { JobEnded } from '../invocation/whole-job.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
+import type { Settings } from '../options/settings.js';
+import { DID_RUN, UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfText } from '../results/payload.js';
 import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
 
 const MAX_MESSAGE_LENGTH = 500;
+/** An app's own timeout, such as an interceptor's, answers with one of these and leaves the handler running. */
+const TIMEOUTS = [408, 504];
 /** Room for `done`, the brackets, and a `null` for each result that is left out. */
 const FRAME_BYTES = 1000;
 const TOO_LARGE =
   'It ran, and its result is null because the results are together over limits.maxResultBytes.';
 const FILE_LEFT_OUT = 'It ran, and the file that it gave is left out.';
+const FILE_FOLLOWS = 'The file that it gave follows the results, in order.';
 
 /** What has become of the elements of one `each`. */
 export class EachReport {
@@ -18,10 +25,12 @@ export class EachReport {
   /** The elements that each notice is about. */
   private readonly notices = new Map<string, number[]>();
   private bytes = FRAME_BYTES;
+  private readonly files: ContentBlock[] = [];
+  private fileBytes = 0;
 
   constructor(
     private readonly count: number,
-    private readonly maxBytes: number,
+    private readonly limits: Settings['limits'],
   ) {}
 
   /** Gives false if there is no room to keep the result. */
@@ -29,33 +38,42 @@ export class EachReport {
     const texts = blocks.map(textOfBlock);
     const text = isEmpty ? '' : texts.filter(Boolean).join('\n');
     const result = json?.text ?? JSON.stringify(text || null);
-    const fits = this.bytes + Buffer.byteLength(result) <= this.maxBytes;
+    const fits = this.bytes + Buffer.byteLength(result) <= this.limits.maxResultBytes;
     if (fits) this.bytes += Buffer.byteLength(result);
 
-    const own = [json && text, texts.includes(undefined) && FILE_LEFT_OUT, !fits && TOO_LARGE];
+    const files = blocks.filter((_, at) => texts[at] === undefined);
+    const aboutFiles = files.length > 0 && (this.addFiles(files) ? FILE_FOLLOWS : FILE_LEFT_OUT);
+    const own = [json && text, aboutFiles, !fits && TOO_LARGE];
     for (const notice of [...notices, ...own]) {
       if (notice)
         this.notices.set(notice, [...(this.notices.get(notice) ?? []), this.results.length]);
     }
     this.results.push(fits ? result : 'null');
-    return fits;
+    return fits && aboutFiles !== FILE_LEFT_OUT;
+  }
+
+  private addFiles(files: readonly ContentBlock[]): boolean {
+    const bytes = this.fileBytes + JSON.stringify(files).length;
+    if (bytes > this.limits.maxBinaryBytes) return false;
+    this.fileBytes = bytes;
+    this.files.push(...files);
+    return true;
   }
 
   toSuccess(): ToolSuccess {
     const json = jsonPayloadOfText(
       `{"done":${this.results.length},"results":[${this.results.join()}]}`,
     );
-    return { json, blocks: [], notices: this.listNotices() };
+    return { json, blocks: this.files, notices: this.listNotices() };
   }
 
-  stoppedBy({ error, status, notice }: Failure): Failure {
+  stoppedBy(failure: Failure): Failure {
+    const { error, status, notice } = failure;
+    if (failure instanceof JobEnded) return this.toFailure(status, error.message);
     const index = this.results.length;
-    const what =
-      error.code === 'timeout' || error.code === 'cancelled'
-        ? 'got no answer and may have run'
-        : 'failed';
-    const message = clip([error.message, notice].join(' ').trim(), MAX_MESSAGE_LENGTH);
-    return this.toFailure(status, `Element ${index} ${what}: ${message}`, { index, error });
+    const message = [error.message, notice].join(' ').trim();
+    const reason = `Element ${index} ${describeOutcome(status, message)}: ${clip(message, MAX_MESSAGE_LENGTH)}`;
+    return this.toFailure(status, reason, { index, error });
   }
 
   outOfTime(limitMs: number): Failure {
@@ -85,7 +103,9 @@ export class EachReport {
       details,
       headers: failed?.error.headers,
     };
-    return new Failure({ error }, { notice: this.listNotices().join(' ') || undefined });
+    // An error cannot carry files.
+    const notice = this.listNotices().join(' ').replace(FILE_FOLLOWS, FILE_LEFT_OUT);
+    return new Failure({ error }, { notice: notice || undefined });
   }
 
   private listNotices(): string[] {
@@ -93,6 +113,12 @@ export class EachReport {
       indexes.length === this.count ? notice : `Element ${indexes.join(', ')}: ${notice}`,
     );
   }
+}
+
+/** An agent sends a failed element again, so one whose handler ran, or may still be running, is not called that. */
+function describeOutcome(status: number, message: string): string {
+  if (message.includes(DID_RUN)) return 'ran, so do not repeat it, but its result is lost';
+  return message.includes(UNKNOWN) || TIMEOUTS.includes(status) ? 'may have run' : 'failed';
 }
 
 const describeRange = (first: number, last: number): string =>

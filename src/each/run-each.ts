@@ -13,7 +13,7 @@ import type { ToolSuccess } from '../results/tool-success.js';
 import { EachReport } from './each-report.js';
 
 const MAX_PROBLEMS = 10;
-/** A call that is cut off may have run, so one starts only with this many times the slowest so far to spare. */
+/** A call that is cut off may have run. So a call starts only if the time left is twice the slowest one's so far. */
 const TIME_TO_SPARE = 2;
 
 /** Calls one tool for each element: checks them all, asks the user once, and runs them in order. */
@@ -98,7 +98,7 @@ function withFieldsOfResults(call: ToolCall): ToolCall {
 }
 
 async function runInOrder(job: WholeJob, calls: readonly ToolCall[]): Promise<ToolSuccess> {
-  const report = new EachReport(calls.length, job.server.settings.limits.maxResultBytes);
+  const report = new EachReport(calls.length, job.server.settings.limits);
   const { holdings } = job.caller;
   let slowestMs = 0;
   for (const { entry, args } of calls) {

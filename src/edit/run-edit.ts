@@ -23,8 +23,7 @@ const PLACES = ['params', 'query', 'body', 'headers'];
 export async function runEdit(job: WholeJob, request: ToolCall, edit: Edit): Promise<ToolSuccess> {
   const { entry: tool, selection } = request;
   const path = parsePath(edit.argument);
-  if ((getValueAt(request.args, path) ?? '') !== '')
-    throw refuseEdit(`"${edit.argument}" comes from the edit, so leave it out of "arguments".`);
+  refuseTakenPlace(request.args, path);
   refuseOtherRecord(request.args, edit.from.arguments);
 
   const original = await readOriginal(job, edit.from);
@@ -50,6 +49,21 @@ export async function runEdit(job: WholeJob, request: ToolCall, edit: Edit): Pro
   });
   if (outcome instanceof Failure || outcome instanceof Question) throw outcome;
   return outcome;
+}
+
+/** The edited value must not push out anything that the agent sent, such as the rest of a list. */
+function refuseTakenPlace(args: Arguments, path: readonly string[]): void {
+  for (let depth = 1; depth <= path.length; depth++) {
+    const value = getValueAt(args, path.slice(0, depth)) ?? '';
+    const name = path.slice(0, depth).join('.');
+    if (value === '') return;
+    if (depth === path.length)
+      throw refuseEdit(`"${name}" comes from the edit, so leave it out of "arguments".`);
+    if (!isRecord(value))
+      throw refuseEdit(
+        `"edit.argument" passes through "${name}", which is not an object. Edit the whole of "${name}": the strings in it are searched.`,
+      );
+  }
 }
 
 /** Reading record 7 and writing record 8 would overwrite one with the other. */

@@ -31,6 +31,13 @@ const MAX_WAITS_PER_CALL = 5;
 const ASKED =
   'The tool stopped to ask the user a question, which cannot be answered here. Call it on its own.';
 
+/** An inner call was not made, because the job was cancelled or had no time left. */
+export class JobEnded extends Failure {
+  constructor(status: number, code: string, message: string) {
+    super({ error: { status, message, code } });
+  }
+}
+
 /**
  * A request that the server answers by making several calls itself, such as for all pages of a list.
  * Each inner call is an ordinary call of its tool: it is authorized, counted and guarded on its own.
@@ -146,10 +153,10 @@ export class WholeJob {
 
   private findReasonToStop(): Failure | undefined {
     if (this.cancellation.reason)
-      return Failure.of(499, 'cancelled', 'The request was cancelled before this call was made.');
+      return new JobEnded(499, 'cancelled', 'The request was cancelled before the next call.');
     if (this.remainingMs > 0) return undefined;
-    const message = `The job's time (${this.timeLimitMs} ms) ran out before this call was made.`;
-    return Failure.of(504, 'timeout', message);
+    const message = `The job's time (${this.timeLimitMs} ms) ran out before the next call.`;
+    return new JobEnded(504, 'timeout', message);
   }
 
   /** The request's own admission covers one call of the tool that it names. Any other needs its own. */

@@ -22,6 +22,7 @@ const csv = (rows: number) =>
   );
 const FILES: Record<string, [type: string, bytes: Buffer]> = {
   'report.pdf': ['application/pdf', randomBytes(300_000)],
+  'Bericht für 東京.pdf': ['application/pdf', randomBytes(30_000)],
   'tiny.pdf': ['application/pdf', randomBytes(100)],
   'chart.png': ['image/png', randomBytes(50_000)],
   'users.csv': ['text/csv', csv(5000)],
@@ -35,7 +36,14 @@ class FilesController {
   @McpTool({ name: 'get_file' })
   get(@Param('name') name: string) {
     const [type, bytes] = FILES[name];
-    return new StreamableFile(bytes, { type, disposition: `attachment; filename="${name}"` });
+    const disposition = `attachment; filename*=UTF-8''${encodeURIComponent(name)}`;
+    return new StreamableFile(bytes, { type, disposition });
+  }
+
+  @Post(':name')
+  @McpTool({ name: 'render' })
+  render(@Param('name') name: string) {
+    return this.get(name);
   }
 
   @Post()
@@ -126,6 +134,50 @@ describe.each(adapters)('a download on $name', (adapter) => {
 });
 
 describe('a download', () => {
+  it('keeps a name in any script', async () => {
+    const name = 'Bericht für 東京.pdf';
+    const link = linkOf(await getFile(await start(), name));
+    const disposition = (await fetch(link.uri)).headers.get('content-disposition');
+    expect([link.name, disposition]).toEqual([name, expect.stringContaining(encodeURI(name))]);
+  });
+
+  it.each([10_000, 200])(
+    'is only a URL for a client of 2025-03-26, under a budget of %i',
+    async (resultBudget) => {
+      // Such a client sends no MCP-Protocol-Version, and refuses a result with a resource_link.
+      const response = await fetch((await start({ resultBudget })).url, {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          accept: 'application/json, text/event-stream',
+        },
+        body: JSON.stringify({
+          jsonrpc: '2.0',
+          id: 1,
+          method: 'tools/call',
+          params: { name: 'call_write_tool', arguments: { name: 'create_all' } },
+        }),
+      });
+      const text = await response.text();
+      expect(text).not.toContain('resource_link');
+      const url = /http:[^\s"]+/.exec(text)![0];
+      expect(await (await fetch(url)).json()).toEqual(rowsUpTo(5000));
+    },
+  );
+
+  it('keeps the files of each, and says so where it cannot', async () => {
+    const site = await start();
+    const render = (...names: string[]): Promise<any> =>
+      site.write('render', {}, { each: names.map((name) => ({ name })) });
+    const { content } = await render('tiny.pdf', 'report.pdf');
+    expect(content[1].resource.blob).toBe(FILES['tiny.pdf'][1].toString('base64'));
+    expect([content[2].name, await hasBytesOf(content[2].uri, 'report.pdf')]).toEqual([
+      'report.pdf',
+      true,
+    ]);
+    expect(noticeOf(await render('tiny.pdf', 'none'))).toMatch(/Element 0: .* is left out/);
+  });
+
   it('expires', async () => {
     const { uri } = linkOf(
       await getFile(await start({ confirmation: { ttlMs: 300 } }), 'report.pdf'),

@@ -430,7 +430,12 @@ describe('all', () => {
   });
 
   it.each<[string, string, typeof answer, RegExp]>([
-    ['a repeated row', 'skip_take', (q) => slice(q.skip > 1 ? q.skip - 1 : q.skip, 50), /repeated 1 row/],
+    [
+      'a repeated row',
+      'skip_take',
+      (q) => slice(q.skip > 1 ? q.skip - 1 : q.skip, 50),
+      /repeated 1 row/,
+    ],
     ['a route that ignores page', 'paged', () => page(1, 20), /repeated 20 rows/],
     [
       'one that does so with a total',
@@ -471,12 +476,7 @@ describe('all', () => {
       },
       /next page failed: Gone/,
     ],
-    [
-      'a cursor that is no id',
-      'prisma',
-      (q) => (q.cursor ? [] : slice(0, q.take)),
-      /full page/,
-    ],
+    ['a cursor that is no id', 'prisma', (q) => (q.cursor ? [] : slice(0, q.take)), /full page/],
     [
       'equal rows with no id',
       'page_only',

@@ -135,7 +135,10 @@ describe('run_script', () => {
     ['try { "x".repeat(3e7) } catch {} return 1', /maxMemoryBytes/],
     ['const rows = []; for (;;) rows.push({ at: rows.length })', /maxMemoryBytes/],
     ['let row; try { for (;;) row = { row } } catch { row = 0 } return 1', /maxMemoryBytes/],
-    ['const late = call("long"); await call("long"); await late; return [late.id]', /"id" of a promise/],
+    [
+      'const late = call("long"); await call("long"); await late; return [late.id]',
+      /"id" of a promise/,
+    ],
     ['[1].forEach(async () => {}); return 1', /forEach\(\) does not wait/],
     ['return [1].filter(async () => false)', /filter\(\) does not wait/],
     ['const isLate = async () => false; return [1].some((id) => isLate(id))', /does not wait/],

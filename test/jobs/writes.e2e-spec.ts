@@ -15,12 +15,13 @@ import {
   Patch,
   Post,
   Put,
+  RequestTimeoutException,
   Res,
   UseGuards,
   type ExecutionContext,
 } from '@nestjs/common';
 import { IsBoolean, IsOptional, IsString } from 'class-validator';
-import { defineTool, McpTool } from 'nestjs-mcp-controllers';
+import { defineTool, McpAuthorizer, McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
 import { eventually } from '../production/support.js';
 import { express, fastify } from '../support/adapters.js';
@@ -68,6 +69,8 @@ class WritesController {
     if (id === 409) throw new ConflictException('The last admin stays active.');
     ran.push(id);
     if (id >= 1000) await sleep(id - 1000);
+    if (id === 408) throw new RequestTimeoutException();
+    if (id === 413) return { log: 'x'.repeat(2 ** 21) };
     if (id === 429)
       throw (response.header('retry-after', '0'), new HttpException('The mailer is busy.', 429));
     return { id, active, name: `User ${id}` };
@@ -270,7 +273,7 @@ describe.each([express, fastify])('on $name', (adapter) => {
     it('says that a call which timed out may have run, and stops when time runs short', async () => {
       const hurried = await start({ limits: { timeoutMs: 2000 } });
       expect(errorOf(await disable([1, 4000, 3], {}, hurried)).message).toMatch(
-        /Not run: element 2\. Element 1 got no answer and may have run/,
+        /Not run: element 2\. Element 1 may have run/,
       );
       const { message, details } = errorOf(await disable([1700, 2], {}, hurried));
       expect([message, details.notRun, details.failed]).toEqual([
@@ -278,6 +281,27 @@ describe.each([express, fastify])('on $name', (adapter) => {
         [1],
         undefined,
       ]);
+    });
+
+    it('does not call an element failed that ran, or may have', async () => {
+      expect(errorOf(await disable([1, 413, 3])).message).toMatch(
+        /Element 1 ran, so do not repeat it, but its result is lost/,
+      );
+      expect(errorOf(await disable([408])).message).toMatch(/Element 0 may have run/);
+    });
+
+    it('counts an element as not run if time ran out while it was authorized', async () => {
+      let asked = 0;
+      @Injectable()
+      class SlowAuthorizer extends McpAuthorizer {
+        async authorize({ tool }: any) {
+          if (tool === 'update_user' && ++asked === 2) await sleep(1850);
+          return { subject: 'ada' };
+        }
+      }
+      const slow = await start({ authorizer: SlowAuthorizer, limits: { timeoutMs: 2000 } });
+      const { details } = errorOf(await disable([1, 2, 3], {}, slow));
+      expect([details.notRun, details.failed, ran]).toEqual([[1, 2], undefined, [1]]);
     });
 
     it('stops when the client cancels', async () => {
@@ -304,9 +328,12 @@ describe.each([express, fastify])('on $name', (adapter) => {
       expect([resultOf(result).done, resultOf(result).results.length < 100]).toEqual([100, true]);
       const whole: any = await (await fetch(result.content[1].uri)).json();
       expect(whole.results).toHaveLength(100);
-      expect(errorOf(await disable(ids.with(60, 409), {}, small)).message).toMatch(
+      const stopped = await disable(ids.with(60, 409), {}, small);
+      expect(errorOf(stopped).message).toMatch(
         /^Stopped with 60 of 100 done.*Not run: elements 61 to 99/,
       );
+      const url = /http:\S+/.exec(noticeOf(stopped))![0];
+      expect(((await (await fetch(url)).json()) as any).error.details.results).toHaveLength(60);
     });
   });
 
@@ -402,6 +429,22 @@ describe.each([express, fastify])('on $name', (adapter) => {
       documentJson = json;
       expect(errorOf(await editDocument(tool, argument)).message).toMatch(reason);
       expect(ran).toEqual([]);
+    });
+
+    it('refuses to put the value inside an argument that is no object', async () => {
+      documentJson = '{"text":"old"}';
+      const result = await site.write(
+        'save_document',
+        { doc: { blocks: [{ text: '' }, { text: 'kept' }] } },
+        {
+          edit: {
+            argument: 'doc.blocks.0.text',
+            from: { name: 'get_document', at: 'text' },
+            replace: [{ old: 'old', new: 'new' }],
+          },
+        },
+      );
+      expect([errorOf(result).message, ran]).toEqual([expect.stringMatching(/"doc.blocks"/), []]);
     });
 
     it.each(eras)(

@@ -61,7 +61,7 @@ function refuseAddingStrings(): void {
         const isJoined = args[1] === 0 && typeof total === 'string' && /^\d[\d.-]+$/.test(total);
         // With no `+` in it, the callback may well pick the largest of the strings.
         if (isJoined && String(args[0]).includes('+'))
-            throw new TypeError('reduce() joined strings where it should add them. Use sum().');
+          throw new TypeError('reduce() joined strings where it should add them. Use sum().');
         return total;
       },
   );
