@@ -1,18 +1,18 @@
 import { KINDS, type Kind, type ServerReport } from './report.interface.js';
 
-export const countOf = (count: number, noun: string): string =>
+export const formatCount = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export const nounOf = (kind: Kind): string => kind.slice(0, -1);
+export const singular = (kind: Kind): string => kind.slice(0, -1);
 
-export const totalOf = (servers: readonly ServerReport[], kind: Kind): number =>
+export const countEntries = (servers: readonly ServerReport[], kind: Kind): number =>
   servers.flatMap((server) => server[kind]).length;
 
 /** Such as `3 tools, 1 resource, 0 prompts`. Skills are counted where there are any. */
-export function summaryOf(servers: readonly ServerReport[]): string {
-  const counts = KINDS.map((kind) => countOf(totalOf(servers, kind), nounOf(kind)));
+export function summarize(servers: readonly ServerReport[]): string {
+  const counts = KINDS.map((kind) => formatCount(countEntries(servers, kind), singular(kind)));
   const skills = servers.flatMap((server) => server.skills).length;
-  return [...counts, ...(skills > 0 ? [countOf(skills, 'skill')] : [])].join(', ');
+  return [...counts, ...(skills > 0 ? [formatCount(skills, 'skill')] : [])].join(', ');
 }
 
 /** Renders a table, or `''` if it has no rows. An empty column is left out. */
@@ -21,9 +21,9 @@ export function table(head: readonly string[], rows: readonly (readonly string[]
   const all = [head, ...rows];
   const columns = [...head.keys()].filter((column) => rows.some((row) => row[column]));
   const widths = head.map((_, column) => Math.max(...all.map((row) => row[column]!.length)));
-  const lineOf = (row: readonly string[]): string =>
+  const renderRow = (row: readonly string[]): string =>
     columns.map((column) => row[column]!.padEnd(widths[column]!)).join('  ');
-  return all.map((row) => lineOf(row).trimEnd()).join('\n');
+  return all.map((row) => renderRow(row).trimEnd()).join('\n');
 }
 
 /** Renders a list with a heading, or `''` if it has no items. */

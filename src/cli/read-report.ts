@@ -20,7 +20,7 @@ function checkFile(file: string): void {
 }
 
 /** The probe of the app's own copy of this package, which resolves the app's Nest and peers. */
-function probeFor(file: string): string {
+function findProbe(file: string): string {
   try {
     const manifest = createRequire(resolve(file)).resolve(`${PACKAGE}/package.json`);
     return join(dirname(manifest), 'dist/esm/cli/probe/main.js');
@@ -36,7 +36,7 @@ function probeFor(file: string): string {
 function probe(command: Command): Promise<ProbeMessage['nestjsMcp']> {
   const { file, timeoutSeconds, envFiles } = command;
   const execArgv = [...process.execArgv, ...envFiles.map((one) => `--env-file=${one}`)];
-  const child = fork(probeFor(file), { execArgv, stdio: ['ignore', STDERR, STDERR, 'ipc'] });
+  const child = fork(findProbe(file), { execArgv, stdio: ['ignore', STDERR, STDERR, 'ipc'] });
   return new Promise((resolve, reject) => {
     let answer: ProbeMessage['nestjsMcp'] | undefined;
     let ending: string | undefined;

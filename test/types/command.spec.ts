@@ -90,7 +90,7 @@ it('compares with --check, whatever the line endings, and writes nothing', () =>
   write('crlf.ts', `\uFEFF${text.replaceAll('\n', '\r\n')}`);
   expect(run('types --check --out crlf.ts')).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('crlf.ts is up to date: 20 handlers.'),
+    stdout: expect.stringContaining('crlf.ts is up to date: 21 handlers.'),
   });
   const stale = text.replace('"lives"', '"legs"');
   write('stale.ts', stale);
@@ -138,6 +138,7 @@ describe.each([5, 6, 7] as const)('in a monorepo, with TypeScript %i', (version)
         @Post('e') generic<T extends { id: string }>(@Body() body: T) {}
         @Post('f') odd(@Body() body: Odd) {}
         @Post('g') converted(@Body('id', ToEntity) entity: Odd) {}
+        @Post('h') shared(@Body() body: { odd: Odd; set: Set<string>; map: Map<1, 1> }) {}
       }`,
     );
   });
@@ -152,6 +153,8 @@ describe.each([5, 6, 7] as const)('in a monorepo, with TypeScript %i', (version)
       `  - @Body() of GapsController.generic ${at(12)}: its type depends on a type parameter.`,
       `  - @Body() of GapsController.odd ${at(13)}: "lookup": JSON has no Map.`,
       `  - @Body() of GapsController.part ${at(9)}: "list[].one": its type cannot be resolved. Check its import.`,
+      `  - @Body() of GapsController.shared ${at(15)}: "set": JSON has no Set.`,
+      `  - @Body() of GapsController.shared ${at(15)}: "map" and 1 more: JSON has no Map.`,
       `  - @Body() of GapsController.untyped ${at(11)}: its type is any.`,
       `  - @Query('q') of GapsController.untyped ${at(11)}: it has no type.`,
       `  - @Body() of GapsController.whole ${at(8)}: its type cannot be resolved. Check its import.`,

@@ -102,6 +102,11 @@ export const EXPECTED_SCHEMAS = {
     { body: listOf(closed({ text: string, children: listOf(expect.any(Object)) }, 'text')) },
     'body',
   ),
+  adopt_issues: closed({
+    lives: number,
+    breed: string,
+    parent: closed({ lives: number, breed: string, parent: expect.any(Object) }),
+  }),
   endless_issues: closed(
     { value: string, next: closed({ value: listOf(string), next: expect.any(Object) }, 'value') },
     'value',

@@ -1,4 +1,4 @@
-import { countOf, list, paragraphs, summaryOf, table } from '../layout.js';
+import { formatCount, list, paragraphs, summarize, table } from '../layout.js';
 import type {
   EntryReport,
   Report,
@@ -7,12 +7,12 @@ import type {
   ToolReport,
 } from '../report.interface.js';
 
-const guardsOf = ({ guards }: Pick<EntryReport, 'guards'>): string => guards.join(', ') || '-';
-const metadataOf = ({ metadata }: Pick<EntryReport, 'metadata'>): string => metadata.join(', ');
-const placeOf = ({ route, handler }: EntryReport): string => route ?? `(${handler})`;
-const labelOf = ({ name, handler }: EntryReport): string => `${name} (${handler})`;
+const renderGuards = ({ guards }: Pick<EntryReport, 'guards'>): string => guards.join(', ') || '-';
+const renderMetadata = ({ metadata }: Pick<EntryReport, 'metadata'>): string => metadata.join(', ');
+const renderRoute = ({ route, handler }: EntryReport): string => route ?? `(${handler})`;
+const renderLabel = ({ name, handler }: EntryReport): string => `${name} (${handler})`;
 
-const hintsOf = (tool: ToolReport): string =>
+const renderHints = (tool: ToolReport): string =>
   [
     tool.readOnlyHint ? 'read-only' : tool.destructiveHint ? 'destructive' : 'writes',
     tool.idempotentHint && !tool.readOnlyHint && 'idempotent',
@@ -23,27 +23,27 @@ const hintsOf = (tool: ToolReport): string =>
     .filter(Boolean)
     .join(', ');
 
-function headingOf(server: ServerReport): string {
+function renderHeading(server: ServerReport): string {
   const { id, path, authorizer, visibilityGuards } = server;
   const access =
     authorizer === null ? 'No authorizer: open to everyone' : `Authorizer: ${authorizer}`;
   const listing = visibilityGuards ? ` Visibility guards: ${visibilityGuards.join(', ')}.` : '';
-  return `Server "${id}" at ${path ?? 'an unknown path'}: ${summaryOf([server])}. ${access}.${listing}`;
+  return `Server "${id}" at ${path ?? 'an unknown path'}: ${summarize([server])}. ${access}.${listing}`;
 }
 
 function renderServer(server: ServerReport): string[] {
   const { tools, resources, prompts } = server;
   return [
-    headingOf(server),
+    renderHeading(server),
     table(
       ['TOOL', 'ROUTE', 'GUARDS', 'HINTS', 'SCHEMA', 'METADATA'],
       tools.map((tool) => [
         tool.name,
-        placeOf(tool),
-        tool.unguarded ? 'NONE (!)' : guardsOf(tool),
-        hintsOf(tool),
+        renderRoute(tool),
+        tool.unguarded ? 'NONE (!)' : renderGuards(tool),
+        renderHints(tool),
         `${tool.schemaBytes} B`,
-        metadataOf(tool),
+        renderMetadata(tool),
       ]),
     ),
     table(
@@ -51,14 +51,14 @@ function renderServer(server: ServerReport): string[] {
       resources.map((one) => [
         one.name,
         (one.uri ?? one.uriTemplate)!,
-        placeOf(one),
-        guardsOf(one),
-        metadataOf(one),
+        renderRoute(one),
+        renderGuards(one),
+        renderMetadata(one),
       ]),
     ),
     table(
       ['PROMPT', 'HANDLER', 'GUARDS', 'METADATA'],
-      prompts.map((one) => [one.name, one.handler, guardsOf(one), metadataOf(one)]),
+      prompts.map((one) => [one.name, one.handler, renderGuards(one), renderMetadata(one)]),
     ),
     table(
       ['SKILL', 'FOLDER', 'FILES', 'SIZE'],
@@ -66,13 +66,13 @@ function renderServer(server: ServerReport): string[] {
     ),
     list(
       '(!) Writing tools that no guard covers',
-      tools.filter(({ unguarded }) => unguarded).map(labelOf),
+      tools.filter(({ unguarded }) => unguarded).map(renderLabel),
     ),
     list(
       'These pass app-wide middleware only, since no controller holds them',
       [...tools, ...resources, ...prompts]
         .filter(({ middleware }) => middleware === 'app-wide')
-        .map(labelOf),
+        .map(renderLabel),
     ),
     list('Warnings', [
       ...server.warnings,
@@ -82,7 +82,7 @@ function renderServer(server: ServerReport): string[] {
   ];
 }
 
-function verdictOf({ obstacle, warnings }: RouteReport): string {
+function renderVerdict({ obstacle, warnings }: RouteReport): string {
   if (obstacle !== null) return `no: ${obstacle}`;
   return warnings.length === 0 ? 'yes' : `yes, but: ${warnings.join(' ')}`;
 }
@@ -90,10 +90,10 @@ function verdictOf({ obstacle, warnings }: RouteReport): string {
 function renderOtherRoutes(routes: readonly RouteReport[]): string[] {
   const possible = routes.filter(({ obstacle }) => obstacle === null).length;
   return [
-    `Not exposed as tools: ${countOf(routes.length, 'route')}, of which ${possible} could be.`,
+    `Not exposed as tools: ${formatCount(routes.length, 'route')}, of which ${possible} could be.`,
     table(
       ['ROUTE', 'HANDLER', 'GUARDS', 'METADATA', 'COULD BE A TOOL'],
-      routes.map((one) => [one.route, one.handler, guardsOf(one), metadataOf(one), verdictOf(one)]),
+      routes.map((one) => [one.route, one.handler, renderGuards(one), renderMetadata(one), renderVerdict(one)]),
     ),
   ];
 }

@@ -29,7 +29,7 @@ const NO_PROVIDERS =
   'Preview mode builds no provider, so the guards, pipes and tools that a useFactory gives are unknown. To see them, pass a factory of an app that is not in preview mode.';
 const SOURCE_NOTES = { module: [NO_MAIN, NO_PROVIDERS], preview: [NO_PROVIDERS], app: [] };
 
-function notesOn({ settings: { id }, isKnown, catalog }: ServerView): string[] {
+function writeNotes({ settings: { id }, isKnown, catalog }: ServerView): string[] {
   if (!catalog) return [`The server "${id}" is not enabled, and exposes nothing.`];
   if (isKnown) return [];
   return [
@@ -37,7 +37,7 @@ function notesOn({ settings: { id }, isKnown, catalog }: ServerView): string[] {
   ];
 }
 
-function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
+function describeEntry(entry: Entry, findGuards: GuardLookup): EntryReport {
   const { info, label, owner, target, options } = entry;
   return {
     name: info.name,
@@ -46,7 +46,7 @@ function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
     title: info.title,
     description: info.description,
     route: info.method && `${info.method} ${info.path}`,
-    guards: guardsOf(target.route),
+    guards: findGuards(target.route),
     metadata: describeAppMetadata(target.route),
     scopes: info.scopes.toSorted(),
     tags: info.tags.toSorted(),
@@ -55,11 +55,11 @@ function describeEntry(entry: Entry, guardsOf: GuardLookup): EntryReport {
   };
 }
 
-function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): ToolReport {
+function describeTool(tool: Tool, catalog: Catalog, findGuards: GuardLookup): ToolReport {
   const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = tool.info;
   const { inputSchema, outputSchema } = tool.info;
   const { confirm, omit = [], fixed = {} } = tool.options;
-  const common = describeEntry(tool, guardsOf);
+  const common = describeEntry(tool, findGuards);
   return {
     ...common,
     readOnlyHint,
@@ -72,7 +72,7 @@ function describeTool(tool: Tool, catalog: Catalog, guardsOf: GuardLookup): Tool
     inputSchema,
     outputSchema,
     schemaBytes: Buffer.byteLength(JSON.stringify(inputSchema)),
-    unguarded: !readOnlyHint && !guardsOf.covers(tool.target.route),
+    unguarded: !readOnlyHint && !findGuards.covers(tool.target.route),
     warnings: catalog.warnings.filter(({ entry }) => entry === tool).map(({ text }) => text),
   };
 }
@@ -90,15 +90,15 @@ function describeSkill({ info, folder, listing, files }: Skill): SkillReport {
 function describeServer(
   { settings, authorizer, visibilityGuards, isKnown }: ServerView,
   catalog: Catalog,
-  guardsOf: GuardLookup,
+  findGuards: GuardLookup,
 ): ServerReport {
   const { tools, resources, prompts, skipped, warnings } = catalog;
   const describeResource = (one: Resource): EntryReport => {
     const { uri, uriTemplate, mimeType } = one.info;
-    return { ...describeEntry(one, guardsOf), uri, uriTemplate, mimeType };
+    return { ...describeEntry(one, findGuards), uri, uriTemplate, mimeType };
   };
   const describePrompt = (one: Prompt): EntryReport => ({
-    ...describeEntry(one, guardsOf),
+    ...describeEntry(one, findGuards),
     inputSchema: one.signature.inputSchema,
   });
   return {
@@ -107,7 +107,7 @@ function describeServer(
     authorizer,
     ...(visibilityGuards.length > 0 && { visibilityGuards }),
     options: isKnown ? describeServerOptions(settings) : null,
-    tools: [...tools.values()].map((tool) => describeTool(tool, catalog, guardsOf)),
+    tools: [...tools.values()].map((tool) => describeTool(tool, catalog, findGuards)),
     resources: [...resources.values()].map(describeResource),
     prompts: [...prompts.values()].map(describePrompt),
     skills: [...catalog.skills.values()].map(describeSkill),
@@ -145,23 +145,23 @@ export async function describeApp(
       `There is no MCP server "${server}". Pass --server with one of: ${ids}.`,
     );
   }
-  const guardsOf = createGuardLookup(view, loaded.source === 'app', guards);
+  const findGuards = createGuardLookup(view, loaded.source === 'app', guards);
   const catalogs = chosen.flatMap(({ catalog }) => catalog ?? []);
   const routes = [
     ...view.routes.routes,
     ...catalogs.flatMap(({ entries }) => entries.map(({ target }) => target.route)),
   ];
   const findSourceTypes = chosen.find((one) => one.findSourceTypes)?.findSourceTypes;
-  checkGuardNames(guards, new Set(routes.flatMap((route) => guardsOf(route))));
+  checkGuardNames(guards, new Set(routes.flatMap((route) => findGuards(route))));
   return {
     formatVersion: FORMAT_VERSION,
     source: loaded.source,
-    notes: [...SOURCE_NOTES[loaded.source], ...chosen.flatMap(notesOn)],
+    notes: [...SOURCE_NOTES[loaded.source], ...chosen.flatMap(writeNotes)],
     servers: chosen.flatMap((one) =>
-      one.catalog ? describeServer(one, one.catalog, guardsOf) : [],
+      one.catalog ? describeServer(one, one.catalog, findGuards) : [],
     ),
     otherRoutes: all
-      ? await describeOtherRoutes({ ...view, findSourceTypes }, catalogs, guardsOf)
+      ? await describeOtherRoutes({ ...view, findSourceTypes }, catalogs, findGuards)
       : undefined,
   };
 }

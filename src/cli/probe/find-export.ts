@@ -16,7 +16,7 @@ const isFactory = (value: unknown): value is () => unknown =>
   typeof value === 'function' && !/^class\b/.test(String(value));
 
 /** Node shows a CommonJS file's `module.exports` as the default export. */
-function exportsOf(namespace: Record<string, unknown>): Export[] {
+function listExports(namespace: Record<string, unknown>): Export[] {
   const inner = namespace.default;
   const isCommonJs = isRecord(inner) && !isModule(inner);
   const all = isCommonJs ? { ...namespace, ...(inner as object) } : namespace;
@@ -24,7 +24,7 @@ function exportsOf(namespace: Record<string, unknown>): Export[] {
 }
 
 /** Prefers modules, which need no database, and among them those that no other imports. */
-function candidatesAmong(all: readonly Export[]): Export[] {
+function findCandidates(all: readonly Export[]): Export[] {
   const modules = all.filter(([, value]) => isModule(value));
   if (modules.length === 0) return all.filter(([, value]) => isFactory(value));
   const imported = modules.flatMap(([, value]) => importsOf(value as object));
@@ -38,7 +38,7 @@ function choose(all: readonly Export[], { file, exportName }: Command): unknown 
       `${file} exports no Nest module and no app factory. ${suggestRootModule(file)}`,
     );
   }
-  const candidates = exportName === undefined ? candidatesAmong(usable) : usable;
+  const candidates = exportName === undefined ? findCandidates(usable) : usable;
   const isOnly = exportName === undefined && new Set(candidates.map(([, one]) => one)).size === 1;
   const byName = new Map(candidates);
   const chosen = isOnly
@@ -56,6 +56,6 @@ function choose(all: readonly Export[], { file, exportName }: Command): unknown 
 }
 
 export function findExport(namespace: Record<string, unknown>, command: Command): Root {
-  const chosen = choose(exportsOf(namespace), command);
+  const chosen = choose(listExports(namespace), command);
   return isModule(chosen) ? { module: chosen } : { factory: chosen as () => unknown };
 }

@@ -21,7 +21,7 @@ export interface AppSources {
 }
 
 /** Finds the file that defines each class. For an ES module, only the inspector knows that. */
-async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> {
+async function findFiles(types: readonly Type[]): Promise<(string | undefined)[]> {
   const session = new Session();
   const urls = new Map<string, string>();
   session.connect();
@@ -45,7 +45,7 @@ async function filesOf(types: readonly Type[]): Promise<(string | undefined)[]> 
 }
 
 /** Reads the `.d.ts` file next to the compiled one, which `nest build` writes by default. */
-async function nonPublicMethodsOf(file: string): Promise<Set<string>> {
+async function readNonPublicMethods(file: string): Promise<Set<string>> {
   const declared = await readFile(file.replace(/\.([cm]?)js$/, '.d.$1ts'), 'utf8').catch(() => '');
   const matches = declared.matchAll(/^\s*(?:private|protected) (?:async )?([\w$]+)/gm);
   return new Set(Array.from(matches, ([, name]) => name!));
@@ -54,14 +54,14 @@ async function nonPublicMethodsOf(file: string): Promise<Set<string>> {
 /** Where each class can be imported from, in an app that is compiled file by file. */
 export async function findSources(types: readonly Type[], rootFile: string): Promise<AppSources> {
   const sources = new Map<Type, ClassSource>();
-  for (const [index, file] of (await filesOf(types)).entries()) {
+  for (const [index, file] of (await findFiles(types)).entries()) {
     if (!file || !isAbsolute(file) || file.split(sep).includes('node_modules')) continue;
     // The app has loaded it, so nothing runs again.
     const required = createRequire(file).cache[file];
     const exported: object = required?.exports ?? (await import(pathToFileURL(file).href));
     const [exportName] = Object.entries(exported).find(([, value]) => value === types[index]) ?? [];
     if (!exportName) continue;
-    const nonPublic = await nonPublicMethodsOf(file);
+    const nonPublic = await readNonPublicMethods(file);
     // Jest and webpack do not find a CommonJS app's TypeScript under the ending `.js`.
     const importPath = required ? file.replace(/\.js$/, '') : file;
     sources.set(types[index]!, { importPath, exportName, nonPublic });

@@ -40,7 +40,7 @@ async function tryAsTool(
 export async function describeOtherRoutes(
   view: AppView,
   catalogs: readonly Catalog[],
-  guardsOf: GuardLookup,
+  findGuards: GuardLookup,
 ): Promise<RouteReport[]> {
   const exposed = catalogs.flatMap(({ tools }) =>
     [...tools.values()].map((one) => one.target.route),
@@ -56,7 +56,7 @@ export async function describeOtherRoutes(
     reports.push({
       route: `${route.method} ${route.path}`,
       handler: `${route.type.name}.${route.methodName}`,
-      guards: guardsOf(route),
+      guards: findGuards(route),
       metadata: describeAppMetadata(route),
       ...(await tryAsTool(route, view, cache)),
     });

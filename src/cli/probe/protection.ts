@@ -7,7 +7,7 @@ import { globalGuardsOf } from '../../nest/guards.js';
 import { appMetadataOf, guardsOf } from '../../nest/metadata.js';
 import type { Route } from '../../nest/routes.js';
 
-const namesOf = (guards: readonly object[]): string[] =>
+const nameGuards = (guards: readonly object[]): string[] =>
   guards.filter((guard) => guard && !(PIN_GUARD in guard)).map(nameOf);
 
 const CLS_MODULE = /^Cls(?:Root)?Module$/;
@@ -27,10 +27,10 @@ export function createGuardLookup(
 ): GuardLookup {
   const { provided, added } = globalGuardsOf(modules, config, isRunning);
   const lookUpWith = (providers: readonly ProviderRecord[]) => {
-    const global = [...providers.map(nameOfProvider), ...namesOf(added)];
+    const global = [...providers.map(nameOfProvider), ...nameGuards(added)];
     return ({ type, methodName }: Route): string[] => [
       ...global,
-      ...[type, type.prototype[methodName]].flatMap((owner) => namesOf(guardsOf(owner))),
+      ...[type, type.prototype[methodName]].flatMap((owner) => nameGuards(guardsOf(owner))),
     ];
   };
   const withoutCls = lookUpWith(provided.filter((one) => !CLS_MODULE.test(moduleOf(one).name)));

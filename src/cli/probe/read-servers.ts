@@ -77,7 +77,7 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
   const mayBeFilled = ({ code, server }: BootProblem): boolean =>
     code === 'empty-server' && servers.some((one) => one.settings.id === server && !one.isKnown);
   stopOn(plan?.problems.filter((problem) => !mayBeFilled(problem)) ?? []);
-  const catalogOf = ({ id }: Settings) =>
+  const findCatalog = ({ id }: Settings) =>
     plan ? plan.catalogs.get(id) : host!.find(id)?.server.catalog;
-  return { view, servers: servers.map((one) => ({ ...one, catalog: catalogOf(one.settings) })) };
+  return { view, servers: servers.map((one) => ({ ...one, catalog: findCatalog(one.settings) })) };
 }

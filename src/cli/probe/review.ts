@@ -17,7 +17,7 @@ const REGISTRATION = /^(?:api )?(?:v\d+ )?(?:users? |accounts? )?register$/;
 const AUTHENTICATION = /\b(?:auth|authentication|sessions?)\b/;
 
 /** The words of a route's path, without its parameters. */
-const literalsOf = ({ target }: Tool): string[][] =>
+const readPathWords = ({ target }: Tool): string[][] =>
   new PathTemplate(target.route.ownPath)
     .describe(() => '')
     .split('/')
@@ -31,7 +31,7 @@ export const isUndescribed = ({ info }: Tool): boolean =>
 export function isReadLikePost(tool: Tool): boolean {
   if (tool.info.method !== 'POST' || tool.options.readOnlyHint !== undefined) return false;
   const own = wordsOf(tool.target.route.methodName);
-  const last = literalsOf(tool).at(-1) ?? [];
+  const last = readPathWords(tool).at(-1) ?? [];
   const looksLikeRead = [own[0], last[0]].some((word) => READING_VERB.test(word ?? ''));
   return looksLikeRead && ![...own, ...last].some((word) => WRITING_VERB.test(word));
 }
@@ -39,7 +39,7 @@ export function isReadLikePost(tool: Tool): boolean {
 export function handlesCredentials(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
   const { type, methodName } = tool.target.route;
-  const path = literalsOf(tool).flat().join(' ');
+  const path = readPathWords(tool).flat().join(' ');
   const words = `${path} / ${wordsOf(methodName).join(' ')}`;
   if (CREDENTIALS.test(words)) return true;
   // `GET /auth/me` hands out nothing; `POST /auth/refresh` and `GET /auth/google/callback` do.
@@ -56,7 +56,7 @@ const isActingGet = ({ options, target }: Tool): boolean =>
  */
 export function looksSensitive(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
-  const words = [...literalsOf(tool).flat(), ...wordsOf(tool.target.route.methodName)].join(' ');
+  const words = [...readPathWords(tool).flat(), ...wordsOf(tool.target.route.methodName)].join(' ');
   const exportsSettings =
     /\b(?:exports?|download)\b/.test(words) && /\b(?:settings?|config\w*|env\w*)\b/.test(words);
   return exportsSettings || /\b(?:back ?ups?|dumps?|invites?|invitations?)\b/.test(words);

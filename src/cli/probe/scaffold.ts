@@ -24,7 +24,7 @@ const HEAD = `// The routes that agents may call. Save this file beside the root
 import { routeTool } from 'nestjs-mcp-controllers';`;
 
 /** Every route as a tool, whatever the app exposes now. It need not import McpModule. */
-async function catalogOfAllRoutes(loaded: LoadedApp): Promise<Catalog> {
+async function catalogAllRoutes(loaded: LoadedApp): Promise<Catalog> {
   const view = viewApp(loaded);
   // A route that another hides would stop the boot. Without main.ts, assume the strictest router,
   // and that versions are told apart.
@@ -63,7 +63,7 @@ function writeImport(
 
 /** A TypeScript allowlist of the app's routes, grouped by controller. */
 export async function scaffold(loaded: LoadedApp, command: Command): Promise<string> {
-  const { tools, skipped } = await catalogOfAllRoutes(loaded);
+  const { tools, skipped } = await catalogAllRoutes(loaded);
   const types = [...new Set(controllersOf(internalsOf(loaded.app).modules))];
   const { rootFolder, classes } = await locateControllers(types, loaded, command);
   const needsDescription = [...tools.values()].filter(isUndescribed).length < tools.size / 2;

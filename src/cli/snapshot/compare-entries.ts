@@ -1,7 +1,7 @@
 import type { Exposure } from '../report.interface.js';
 import { compareOptions } from './compare-options.js';
 import { compareSchemas } from './compare-schemas.js';
-import { describeChange, isSame, pairsOf, without } from './differences.js';
+import { describeChange, isSame, pairByKey, without } from './differences.js';
 import type { Effect, Finding } from './snapshot.interface.js';
 
 type Rule = (before: unknown, after: unknown, entry?: Exposure) => Finding[];
@@ -41,7 +41,7 @@ const reservedRule = (state: string): Rule =>
   );
 
 // Any change counts as widening, because only the guard or authorizer knows what these mean.
-const steeringRule = (what: string): Rule =>
+const accessDataRule = (what: string): Rule =>
   listRule(
     (item) => ['widens', `${what} ${item} was removed, which may change who gets in`],
     (item) => ['widens', `${what} ${item} was added, which may change who gets in`],
@@ -57,8 +57,8 @@ const RULES = new Map<string, Rule>(
   Object.entries({
     guards: barrierRule('guard'),
     scopes: barrierRule('scope'),
-    metadata: steeringRule('metadata'),
-    tags: steeringRule('tag'),
+    metadata: accessDataRule('metadata'),
+    tags: accessDataRule('tag'),
     omit: reservedRule('omitted'),
     fixed: reservedRule('fixed'),
     confirm: flagRule(
@@ -94,10 +94,10 @@ export function compareEntries(
     return [['widens', `is new (${after.route ?? 'standalone'}; ${access}; guards: ${guards})`]];
   }
   // A format 1 entry is compared only on the fields that it has.
-  const isNotHeld = (key: string): boolean =>
+  const isAbsentInFormat1 = (key: string): boolean =>
     !before.options && !(key in before) && ADDED_IN_FORMAT_2.includes(key);
-  return pairsOf<unknown>({ ...before }, { ...after }).flatMap(([key, was, is]) => {
-    if (isSame(was, is) || isNotHeld(key)) return [];
+  return pairByKey<unknown>({ ...before }, { ...after }).flatMap(([key, was, is]) => {
+    if (isSame(was, is) || isAbsentInFormat1(key)) return [];
     const findings = RULES.get(key)?.(was, is, after) ?? [];
     // A difference that no rule reports, such as guards in another order, still counts.
     return findings.length > 0 ? findings : valueRule('other', key)(was, is, after);

@@ -1,5 +1,5 @@
 import type { ExposureOptions } from '../report.interface.js';
-import { describeChange, isSame, pairsOf, without } from './differences.js';
+import { describeChange, isSame, pairByKey, without } from './differences.js';
 import type { Effect, Finding } from './snapshot.interface.js';
 
 /** Taking an item from these lists, or switching these off, lets agents see or do more. */
@@ -16,7 +16,7 @@ const PROTECTIONS = new Set([
 const NEUTRAL = new Set(['paging', 'sessions']);
 
 /** A change of any other option may widen what agents get, unless it only takes something away. */
-function effectOf(name: string, before: unknown, after: unknown): Effect {
+function judgeChange(name: string, before: unknown, after: unknown): Effect {
   if (NEUTRAL.has(name)) return 'other';
   if (name === 'redactErrors') return after === undefined ? 'other' : 'widens';
   const [more, less] = PROTECTIONS.has(name) ? [before, after] : [after, before];
@@ -26,7 +26,7 @@ function effectOf(name: string, before: unknown, after: unknown): Effect {
 }
 
 export function compareOptions(before: unknown, after: unknown): Finding[] {
-  return pairsOf((before ?? {}) as ExposureOptions, (after ?? {}) as ExposureOptions)
+  return pairByKey((before ?? {}) as ExposureOptions, (after ?? {}) as ExposureOptions)
     .filter(([, was, is]) => !isSame(was, is))
-    .map(([name, was, is]) => [effectOf(name, was, is), describeChange(`\`${name}\``, was, is)]);
+    .map(([name, was, is]) => [judgeChange(name, was, is), describeChange(`\`${name}\``, was, is)]);
 }

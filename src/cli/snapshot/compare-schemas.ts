@@ -1,5 +1,5 @@
 import { isRecord } from '../../common/objects.js';
-import { describeChange, isSame, pairsOf, without } from './differences.js';
+import { describeChange, isSame, pairByKey, without } from './differences.js';
 import type { Finding } from './snapshot.interface.js';
 
 type Schema = Readonly<Record<string, unknown>>;
@@ -8,12 +8,12 @@ type Side = 'argument' | 'result';
 /** Whether a keyword with the value `a` admits everything that it does with `b`. */
 type Covers = (a: unknown, b: unknown) => boolean;
 
-const listOf = (value: unknown): unknown[] => [value ?? []].flat();
-const recordOf = (value: unknown): Schema => (isRecord(value) ? value : {});
+const toList = (value: unknown): unknown[] => [value ?? []].flat();
+const toRecord = (value: unknown): Schema => (isRecord(value) ? value : {});
 
 const atMost: Covers = (a, b) => Number(a) <= Number(b);
 const atLeast: Covers = (a, b) => Number(a) >= Number(b);
-const includesAll: Covers = (a, b) => without(listOf(b), listOf(a)).length === 0;
+const includesAll: Covers = (a, b) => without(toList(b), toList(a)).length === 0;
 
 const COVERS = new Map<string, Covers>([
   ...['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties'].map(
@@ -22,7 +22,7 @@ const COVERS = new Map<string, Covers>([
   ...['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties'].map(
     (keyword) => [keyword, atLeast] as const,
   ),
-  ['type', (a, b) => includesAll([...listOf(a), listOf(a).includes('number') && 'integer'], b)],
+  ['type', (a, b) => includesAll([...toList(a), toList(a).includes('number') && 'integer'], b)],
   ['enum', includesAll],
   ['anyOf', includesAll],
   ['multipleOf', (a, b) => Number(b) % Number(a) === 0],
@@ -39,26 +39,26 @@ const covers = (keyword: string, a: unknown, b: unknown): boolean =>
 
 function compareProperties(before: Schema, after: Schema, side: Side, path: string): Finding[] {
   const withRequired = ({ properties, required }: Schema): Schema => ({
-    ...Object.fromEntries(listOf(required).map((name) => [name, {}])),
-    ...recordOf(properties),
+    ...Object.fromEntries(toList(required).map((name) => [name, {}])),
+    ...toRecord(properties),
   });
-  return pairsOf(withRequired(before), withRequired(after)).flatMap(
+  return pairByKey(withRequired(before), withRequired(after)).flatMap(
     ([name, was, is]): Finding[] => {
       const at = path ? `${path}.${name}` : name;
       const what = `${side} "${at}"`;
       const [wasRequired, isRequired] = [before, after].map((one) =>
-        listOf(one.required).includes(name),
+        toList(one.required).includes(name),
       );
-      const hurts = isRequired === (side === 'argument');
+      const breaksCallers = isRequired === (side === 'argument');
       if (is === undefined) return [['breaks', `${what} was removed`]];
       if (was === undefined) {
-        const effect = hurts && isRequired ? 'breaks' : 'other';
+        const effect = breaksCallers && isRequired ? 'breaks' : 'other';
         return [[effect, `new ${isRequired ? 'required' : 'optional'} ${what}`]];
       }
       const inside = compareSchemas(was, is, side, at);
       if (wasRequired === isRequired) return inside;
       const state = isRequired ? 'now required' : 'no longer required';
-      return [[hurts ? 'breaks' : 'other', `${what} is ${state}`], ...inside];
+      return [[breaksCallers ? 'breaks' : 'other', `${what} is ${state}`], ...inside];
     },
   );
 }
@@ -68,11 +68,11 @@ export function compareSchemas(before: unknown, after: unknown, side: Side, path
   if (isSame(before, after)) return [];
   const what = path ? `${side} "${path}"` : `${side}s`;
   if (!isRecord(before) || !isRecord(after)) {
-    const hurts = (side === 'argument' ? after : before) !== undefined;
-    return [[hurts ? 'breaks' : 'other', describeChange(`${what}: schema`, before, after)]];
+    const breaksCallers = (side === 'argument' ? after : before) !== undefined;
+    return [[breaksCallers ? 'breaks' : 'other', describeChange(`${what}: schema`, before, after)]];
   }
 
-  const ofKeywords = pairsOf(before, after).flatMap(([keyword, was, is]): Finding[] => {
+  const keywordFindings = pairByKey(before, after).flatMap(([keyword, was, is]): Finding[] => {
     if (keyword === 'properties' || keyword === 'required' || isSame(was, is)) return [];
     if (
       (keyword === 'items' || keyword === 'additionalProperties') &&
@@ -95,5 +95,5 @@ export function compareSchemas(before: unknown, after: unknown, side: Side, path
       (side === 'argument' ? covers(keyword, is, was) : covers(keyword, was, is));
     return [[isSafe ? 'other' : 'breaks', describeChange(`${what}: ${keyword}`, was, is)]];
   });
-  return [...compareProperties(before, after, side, path), ...ofKeywords];
+  return [...compareProperties(before, after, side, path), ...keywordFindings];
 }

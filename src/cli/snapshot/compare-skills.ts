@@ -1,5 +1,5 @@
 import type { SkillExposure } from '../report.interface.js';
-import { describeChange, isSame, pairsOf, without } from './differences.js';
+import { describeChange, isSame, pairByKey, without } from './differences.js';
 import type { Finding } from './snapshot.interface.js';
 
 /** An authorizer may decide by `metadata`. A host runs `allowed-tools` without asking. */
@@ -8,7 +8,7 @@ const MAY_WIDEN = ['metadata', 'allowed-tools'];
 export function compareSkills(before?: SkillExposure, after?: SkillExposure): Finding[] {
   if (!after) return [['breaks', 'was removed']];
   if (!before) return [['widens', `is new (${after.files.join(', ')})`]];
-  const changedFields = pairsOf(before.frontMatter, after.frontMatter).filter(
+  const changedFields = pairByKey(before.frontMatter, after.frontMatter).filter(
     ([, was, is]) => !isSame(was, is),
   );
   return [

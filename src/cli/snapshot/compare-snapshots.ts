@@ -1,9 +1,9 @@
-import { nounOf } from '../layout.js';
+import { singular } from '../layout.js';
 import { KINDS } from '../report.interface.js';
 import { barrierRule, compareEntries } from './compare-entries.js';
 import { compareOptions } from './compare-options.js';
 import { compareSkills } from './compare-skills.js';
-import { describeChange, pairsOf } from './differences.js';
+import { describeChange, pairByKey } from './differences.js';
 import type { Change, Finding, ServerSnapshot, Snapshot } from './snapshot.interface.js';
 
 function compareSettings(before?: ServerSnapshot, after?: ServerSnapshot): Finding[] {
@@ -34,11 +34,11 @@ function compareServers(server: string, before?: ServerSnapshot, after?: ServerS
   return [
     ...about('server', compareSettings(before, after)),
     ...KINDS.flatMap((kind) =>
-      pairsOf(before?.[kind] ?? {}, after?.[kind] ?? {}).flatMap(([name, was, is]) =>
-        about(`${nounOf(kind)} ${name}`, compareEntries(was, is)),
+      pairByKey(before?.[kind] ?? {}, after?.[kind] ?? {}).flatMap(([name, was, is]) =>
+        about(`${singular(kind)} ${name}`, compareEntries(was, is)),
       ),
     ),
-    ...pairsOf(before?.skills ?? {}, after?.skills ?? {}).flatMap(([name, was, is]) =>
+    ...pairByKey(before?.skills ?? {}, after?.skills ?? {}).flatMap(([name, was, is]) =>
       about(`skill ${name}`, compareSkills(was, is)),
     ),
   ];
@@ -46,7 +46,7 @@ function compareServers(server: string, before?: ServerSnapshot, after?: ServerS
 
 /** Every difference, in all servers or in the one named. */
 export function compareSnapshots(before: Snapshot, after: Snapshot, only?: string): Change[] {
-  const changes = pairsOf(before.servers, after.servers)
+  const changes = pairByKey(before.servers, after.servers)
     .filter(([id]) => only === undefined || id === only)
     .flatMap(([id, was, is]) => compareServers(id, was, is));
   if (before.source === after.source) return changes;

@@ -15,7 +15,7 @@ export function without<T>(a: readonly T[], b: readonly T[]): T[] {
 }
 
 /** Each key of either object, with its value in both. */
-export function pairsOf<T>(
+export function pairByKey<T>(
   before: Readonly<Record<string, T>>,
   after: Readonly<Record<string, T>>,
 ): [key: string, before: T | undefined, after: T | undefined][] {

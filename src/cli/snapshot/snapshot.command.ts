@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { DEFAULT_SERVER } from '../../options/settings.js';
 import { EXIT, type Command, type CommandResult } from '../command.js';
-import { countOf, list, paragraphs, summaryOf, totalOf } from '../layout.js';
+import { formatCount, list, paragraphs, summarize, countEntries } from '../layout.js';
 import { readReport } from '../read-report.js';
 import { KINDS } from '../report.interface.js';
 import { compareSnapshots } from './compare-snapshots.js';
-import { pairsOf } from './differences.js';
+import { pairByKey } from './differences.js';
 import { readSnapshot, writeSnapshot } from './snapshot-file.js';
 import { SNAPSHOT_FORMAT, type Change, type Effect, type Snapshot } from './snapshot.interface.js';
 import { takeSnapshot } from './take-snapshot.js';
@@ -16,15 +16,15 @@ const HEADINGS: Record<Effect, string> = {
   other: 'Other',
 };
 
-const lineOf = ({ server, subject, message }: Change): string =>
+const renderChange = ({ server, subject, message }: Change): string =>
   `${server === null || server === DEFAULT_SERVER ? '' : `[${server}] `}${subject}: ${message}`;
 
 function renderChanges(changes: readonly Change[], file: string): string[] {
   if (changes.length === 0) return [`The catalog matches ${file}.`];
   return [
-    `The catalog differs from ${file}: ${countOf(changes.length, 'change')}.`,
+    `The catalog differs from ${file}: ${formatCount(changes.length, 'change')}.`,
     ...Object.entries(HEADINGS).map(([effect, heading]) =>
-      list(heading, changes.filter((change) => change.effect === effect).map(lineOf)),
+      list(heading, changes.filter((change) => change.effect === effect).map(renderChange)),
     ),
     'If all of this is intended, run the same command without --check, and commit the file.',
   ];
@@ -54,7 +54,7 @@ async function check(command: Command): Promise<CommandResult> {
 function withOtherServers(fresh: Snapshot, { out, server }: Command): Snapshot {
   if (server === undefined || !existsSync(out)) return fresh;
   const old = readSnapshot(out, 'Write all of it again, without --server.');
-  const servers = pairsOf(old.servers, fresh.servers).map(([id, was, is]) => [
+  const servers = pairByKey(old.servers, fresh.servers).map(([id, was, is]) => [
     id,
     id === server ? is : was,
   ]);
@@ -66,10 +66,10 @@ async function write(command: Command): Promise<CommandResult> {
   const report = await readReport(command);
   const { formatVersion, notes, servers } = report;
   writeSnapshot(file, withOtherServers(takeSnapshot(report), command));
-  const counts = KINDS.map((kind) => [kind, totalOf(servers, kind)]);
+  const counts = KINDS.map((kind) => [kind, countEntries(servers, kind)]);
   return {
     exitCode: EXIT.ok,
-    text: paragraphs([`Wrote ${file}: ${summaryOf(servers)}.`, list('Notes', notes)]),
+    text: paragraphs([`Wrote ${file}: ${summarize(servers)}.`, list('Notes', notes)]),
     json: { formatVersion, file, ...Object.fromEntries(counts), notes },
   };
 }

@@ -30,13 +30,13 @@ const NOT_KEPT = new Set<string>([
   'warnings',
 ] satisfies (keyof ToolReport)[]);
 
-function exposureOf(entry: EntryReport): Exposure {
+function pickExposure(entry: EntryReport): Exposure {
   const kept = Object.entries(entry).filter(([key]) => !NOT_KEPT.has(key));
   return Object.fromEntries(kept.map(([key, value]) => [key, inOrder(value)])) as Exposure;
 }
 
 const byName = (entries: readonly EntryReport[]): Record<string, Exposure> =>
-  Object.fromEntries(entries.map((entry) => [entry.name, exposureOf(entry)]));
+  Object.fromEntries(entries.map((entry) => [entry.name, pickExposure(entry)]));
 
 const skillsByName = (skills: readonly SkillReport[]): Record<string, SkillExposure> =>
   Object.fromEntries(

@@ -34,9 +34,9 @@ export function isNonPublic(declaration: ts.Declaration, { SyntaxKind }: Compile
 
 /** The compilers order the keys of a mapped type differently, so this goes by the source text. */
 function compareByPosition(a: DataProperty, b: DataProperty): number {
-  const fileOf = ({ declaration }: DataProperty): string =>
+  const getFileName = ({ declaration }: DataProperty): string =>
     declaration?.getSourceFile().fileName ?? '';
-  if (fileOf(a) !== fileOf(b)) return fileOf(a) < fileOf(b) ? -1 : 1;
+  if (getFileName(a) !== getFileName(b)) return getFileName(a) < getFileName(b) ? -1 : 1;
   return (a.declaration?.pos ?? 0) - (b.declaration?.pos ?? 0) || (a.name < b.name ? -1 : 1);
 }
 

@@ -10,7 +10,7 @@ import type { Compiler } from './compiler.js';
 import { readDocComment, readParamTag } from './doc-comments.js';
 import { findControllers, type FoundHandler } from './find-controllers.js';
 import type { ArgumentParameter } from './find-parameters.js';
-import { SchemaBuilder, type Walk } from './schema-builder.js';
+import { SchemaBuilder, type Gap } from './schema-builder.js';
 
 /** A parameter whose type could not be read, or only in part. */
 export interface UnreadParameter {
@@ -26,7 +26,7 @@ interface ReadParameter {
   readonly handler: string;
   readonly found: ArgumentParameter;
   readonly schema: TypeSchema;
-  readonly walk: Walk;
+  readonly findGaps: () => Gap[];
 }
 
 function locate(node: ts.Node): string {
@@ -35,7 +35,16 @@ function locate(node: ts.Node): string {
   return `${relative('.', fileName).replaceAll(sep, '/')}:${line}`;
 }
 
-/** Why a parameter whose types all resolve still tells an agent nothing, if it does not. */
+/** One sentence for each reason, with the first field that it applies to. */
+function explainGaps(gaps: readonly Gap[]): string[] {
+  return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
+    const [first, ...others] = new Set(gaps.filter((gap) => gap.reason === reason).map(({ path }) => path));
+    const more = others.length > 0 ? ` and ${others.length} more` : '';
+    return first ? `"${first}"${more}: ${reason}` : reason;
+  });
+}
+
+/** The reason, if a parameter's type resolves but allows anything, as `any` does. */
 function explainUntyped(
   { found, schema }: ReadParameter,
   definitions: TypesFile['definitions'],
@@ -65,8 +74,8 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
     const label = `${controller}.${method}`;
     const parameters = handler.parameters.map((found) => {
       const { index, key, optional } = found;
-      const { schema, walk } = builder.addParameter(found.type, `${label}.${key || found.in}`);
-      read.push({ handler: label, found, schema, walk });
+      const { schema, findGaps } = builder.addParameter(found.type, `${label}.${key || found.in}`);
+      read.push({ handler: label, found, schema, findGaps });
       const description =
         readDocComment(found.declaration) ??
         readParamTag(declaration, found.declaration.name.getText());
@@ -92,8 +101,9 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
   const definitions = builder.finish();
 
   const unread = read.flatMap((one) => {
-    const { handler, found, walk } = one;
-    const reasons = walk.gaps.length > 0 ? walk.gaps : explainUntyped(one, definitions);
+    const { handler, found, findGaps } = one;
+    const gaps = findGaps();
+    const reasons = gaps.length > 0 ? explainGaps(gaps) : explainUntyped(one, definitions);
     return reasons.map((reason) => ({
       handler,
       parameter: found.label,

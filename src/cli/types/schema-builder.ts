@@ -16,21 +16,51 @@ const BUILT_IN_SCHEMAS = new Map<string, TypeSchema>([
   ['Boolean', { type: 'boolean' }],
 ]);
 
-/** The walk from one parameter. */
-export interface Walk {
-  /** The parts that could not be read, each with the reason. */
-  readonly gaps: string[];
-  objectCount: number;
+/** A part of a parameter's type that could not be read. */
+export interface Gap {
+  /** Such as `address.city`; empty for the parameter itself. */
+  readonly path: string;
+  readonly reason: string;
+}
+
+/** What one parameter or one definition holds, with paths that start there. */
+interface Contents {
+  readonly gaps: Gap[];
+  readonly definitions: { readonly path: string; readonly definition: Definition }[];
+}
+
+interface Definition {
+  readonly type: ts.Type;
+  readonly name: string;
+  readonly firstUse: Position;
+  readonly contents: Contents;
 }
 
 /** Where a type is used. */
 interface Position {
-  readonly walk: Walk;
-  /** Such as `address.city`; empty for the parameter itself. */
+  readonly holder: Contents;
   readonly path: string;
   /** For the definition of an object type that has no name. */
   readonly name: string;
+  /** Levels of objects below the parameter. A list counts as half. */
   readonly depth: number;
+  /** Shared by all positions below one parameter. */
+  readonly budget: { objectsLeft: number };
+}
+
+/** The gaps in a parameter and in all the definitions that it reaches, the nearest first. */
+function collectGaps(root: Contents): Gap[] {
+  const join = (outer: string, inner: string): string => [outer, inner].filter(Boolean).join('.');
+  const pathsTo = new Map([[root, '']]);
+  const gaps: Gap[] = [];
+  // The map grows meanwhile.
+  for (const [contents, outer] of pathsTo) {
+    gaps.push(...contents.gaps.map(({ path, reason }) => ({ path: join(outer, path), reason })));
+    for (const { path, definition } of contents.definitions) {
+      if (!pathsTo.has(definition.contents)) pathsTo.set(definition.contents, join(outer, path));
+    }
+  }
+  return gaps;
 }
 
 const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
@@ -40,26 +70,27 @@ const compareText = (a: string, b: string): number => Number(a > b) - Number(a <
  * share. Definitions are written breadth first, so the limits cut only what is far from every route.
  */
 export class SchemaBuilder {
-  private readonly names = new Map<ts.Type, string>();
+  private readonly definitions = new Map<ts.Type, Definition>();
   private readonly takenNames = new Set<string>();
-  private readonly queue: { type: ts.Type; name: string; position: Position }[] = [];
 
   constructor(private readonly compiler: Compiler) {}
 
-  /** The walk's `gaps` are complete after `finish()`. */
-  addParameter(type: ts.Type, name: string): { schema: TypeSchema; walk: Walk } {
-    const walk: Walk = { gaps: [], objectCount: 0 };
-    return { schema: this.convert(type, { walk, path: '', name, depth: 0 }), walk };
+  /** Call `findGaps` only after `finish()`. */
+  addParameter(type: ts.Type, name: string): { schema: TypeSchema; findGaps: () => Gap[] } {
+    const holder: Contents = { gaps: [], definitions: [] };
+    const budget = { objectsLeft: MAX_OBJECTS_PER_PARAMETER };
+    const schema = this.convert(type, { holder, path: '', name, depth: 0, budget });
+    return { schema, findGaps: () => collectGaps(holder) };
   }
 
   /** The definitions that the parameters' schemas refer to. */
   finish(): Record<string, TypeSchema> {
-    const definitions: [string, TypeSchema][] = [];
-    // The queue grows meanwhile.
-    for (const { type, name, position } of this.queue) {
-      definitions.push([name, this.defineObject(type, { ...position, name })]);
+    const written: [string, TypeSchema][] = [];
+    // The map grows meanwhile.
+    for (const { type, name, firstUse, contents } of this.definitions.values()) {
+      written.push([name, this.defineObject(type, { ...firstUse, holder: contents, path: '', name })]);
     }
-    return Object.fromEntries(definitions.sort(([a], [b]) => compareText(a, b)));
+    return Object.fromEntries(written.sort(([a], [b]) => compareText(a, b)));
   }
 
   private convert(type: ts.Type, position: Position): TypeSchema {
@@ -125,9 +156,9 @@ export class SchemaBuilder {
   private convertLiterals(literals: readonly ts.Type[]): TypeSchema[] {
     const { TypeFlags, checker } = this.compiler;
     const among = (flag: number): ts.Type[] => literals.filter((one) => one.flags & flag);
-    const valueOf = (one: ts.Type) => (one as ts.StringLiteralType | ts.NumberLiteralType).value;
-    const strings = among(TypeFlags.StringLiteral).map(valueOf).map(String).sort(compareText);
-    const numbers = among(TypeFlags.NumberLiteral).sort((a, b) => +valueOf(a) - +valueOf(b));
+    const readValue = (one: ts.Type) => (one as ts.StringLiteralType | ts.NumberLiteralType).value;
+    const strings = among(TypeFlags.StringLiteral).map(readValue).map(String).sort(compareText);
+    const numbers = among(TypeFlags.NumberLiteral).sort((a, b) => +readValue(a) - +readValue(b));
     const booleans = among(TypeFlags.BooleanLiteral).map(
       (one) => checker.typeToString(one) === 'true',
     );
@@ -138,7 +169,7 @@ export class SchemaBuilder {
 
     const schemas: TypeSchema[] = [];
     if (strings.length > 0) schemas.push({ enum: strings });
-    if (numbers.length > 0) schemas.push({ enum: numbers.map(valueOf), enumNames });
+    if (numbers.length > 0) schemas.push({ enum: numbers.map(readValue), enumNames });
     if (booleans.length > 0)
       schemas.push(booleans.length > 1 ? { type: 'boolean' } : { enum: booleans });
     if (among(TypeFlags.BigIntLiteral).length > 0) schemas.push({ type: 'integer' });
@@ -167,23 +198,24 @@ export class SchemaBuilder {
   }
 
   private referTo(type: ts.Type, position: Position): TypeSchema {
-    let name = this.names.get(type);
-    if (!name) {
-      if (position.depth >= MAX_DEPTH || ++position.walk.objectCount > MAX_OBJECTS_PER_PARAMETER) {
+    let definition = this.definitions.get(type);
+    if (!definition) {
+      if (position.depth >= MAX_DEPTH || --position.budget.objectsLeft < 0) {
         return { type: 'object', additionalProperties: {} };
       }
-      name = this.chooseName(type, position);
-      this.names.set(type, name);
-      this.queue.push({ type, name, position });
+      const name = this.chooseName(type, position);
+      definition = { type, name, firstUse: position, contents: { gaps: [], definitions: [] } };
+      this.definitions.set(type, definition);
     }
-    return { $ref: `#/definitions/${name}` };
+    position.holder.definitions.push({ path: position.path, definition });
+    return { $ref: `#/definitions/${definition.name}` };
   }
 
   private defineObject(type: ts.Type, position: Position): TypeSchema {
     const { TypeFlags } = this.compiler;
     const inside = (key: string): Position => ({
-      walk: position.walk,
-      path: position.path ? `${position.path}.${key}` : key,
+      ...position,
+      path: key,
       name: `${position.name}.${key}`,
       depth: position.depth + 1,
     });
@@ -256,7 +288,8 @@ export class SchemaBuilder {
   private isUnsendable(type: ts.Type): boolean {
     const { checker, SymbolFlags, TypeFlags } = this.compiler;
     if (!(type.flags & TypeFlags.Object) || this.isList(type)) return false;
-    if (isFunction(type, this.compiler)) return true;
+    // Prisma's filters take a `FieldRef` in place of a value.
+    if (isFunction(type, this.compiler) || type.getSymbol()?.name === 'FieldRef') return true;
     const isClass = (type.getSymbol()?.flags ?? 0) & SymbolFlags.Class;
     if (isClass || this.findBuiltInName(type) || this.isSentAsText(type)) return false;
     return checker
@@ -308,8 +341,8 @@ export class SchemaBuilder {
     return name;
   }
 
-  private noteGap({ walk, path }: Position, reason: string): TypeSchema {
-    walk.gaps.push(path ? `"${path}": ${reason}` : reason);
+  private noteGap({ holder, path }: Position, reason: string): TypeSchema {
+    holder.gaps.push({ path, reason });
     return {};
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CommandError, EXIT, type CommandResult, type TypesCommand } from '../command.js';
-import { countOf, list, paragraphs } from '../layout.js';
+import { formatCount, list, paragraphs } from '../layout.js';
 import { findDefaultProject, openProject } from './compiler.js';
 import { readTypes } from './read-types.js';
 import { isTypesFile, writeTypes } from './write-types.js';
@@ -66,10 +66,10 @@ export async function types(command: TypesCommand): Promise<CommandResult> {
 
   const handlers = file.controllers.flatMap((controller) => controller.handlers).length;
   const outcome = isCurrent
-    ? `${out} is up to date: ${countOf(handlers, 'handler')}.`
+    ? `${out} is up to date: ${formatCount(handlers, 'handler')}.`
     : command.check
       ? `${out} is ${existing === undefined ? 'missing' : 'out of date'}. Run this command without --check.`
-      : `Wrote ${out}: ${countOf(handlers, 'handler')}.`;
+      : `Wrote ${out}: ${formatCount(handlers, 'handler')}.`;
   const gaps = unread.map(
     ({ handler, parameter, location, reason }) =>
       `${parameter} of ${handler} (${location}): ${reason}.`,

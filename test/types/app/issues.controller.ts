@@ -10,7 +10,7 @@ import {
   Query as Search,
   type PipeTransform,
 } from '@nestjs/common';
-import type { Endless, Issue, Notice, Outline, Page, Status } from '@shared/models.js';
+import type { Endless, Issue, Notice, Outline, Page, Pet, Status } from '@shared/models.js';
 import type { OrderCreateInput, OrderUncheckedCreateInput, Xor } from '@shared/orm.js';
 
 const PREFIX = 'issues';
@@ -81,6 +81,11 @@ export class IssuesController {
 
   @Post('orders')
   order(@Body() body: Xor<OrderCreateInput, OrderUncheckedCreateInput>) {
+    return body;
+  }
+
+  @Post('pets')
+  adopt(@Body() body: Pet) {
     return body;
   }
 

@@ -44,6 +44,17 @@ export interface Outline {
 
 export type Notice = { kind: 'sms'; phone: string } | { kind: 'email'; address: string };
 
+interface Cat {
+  lives: number;
+  parent?: Cat;
+}
+interface Dog {
+  breed: string;
+  parent?: Dog;
+}
+/** Joining its members gives a new object at every level. */
+export type Pet = Cat | Dog;
+
 /** Makes a new type at every level. */
 export interface Endless<T> {
   value: T;
