@@ -83,7 +83,7 @@ export function unite(shapes: readonly Shape[]): Shape {
     ...(types.length === 1 ? { type: types[0] } : { types }),
     keywords: Object.fromEntries(shared),
     ...(lists.length > 0 && { items: unite(lists) }),
-    ...(objects.length > 0 && { object: new ObjectShape(() => joinContents(objects, 'any')) }),
+    ...(objects.length > 0 && { object: uniteObjects(objects) }),
   };
 }
 
@@ -112,6 +112,19 @@ export function findVariant(
 function commonMultiple(a: number, b: number): number {
   const divisor = (x: number, y: number): number => (y === 0 ? x : divisor(y, x % y));
   return Number.isInteger(a) && Number.isInteger(b) ? (a * b) / divisor(a, b) : b;
+}
+
+/** The same members give the same object. Otherwise a union of two recursive types would never end. */
+function uniteObjects(objects: readonly ObjectShape[]): ObjectShape {
+  const members = new Set(objects.flatMap((object) => [...(object.members ?? [object])]));
+  const all = [...members];
+  const known = all[0]!.unions?.find(
+    (union) => union.members!.size === all.length && all.every((one) => union.members!.has(one)),
+  );
+  if (known) return known;
+  const union = new ObjectShape(() => joinContents(all, 'any'), members);
+  for (const member of all) (member.unions ??= []).push(union);
+  return union;
 }
 
 function anyObject(): ObjectShape {

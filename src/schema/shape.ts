@@ -71,7 +71,14 @@ export class ObjectShape {
   #aliased?: ReadonlyMap<string, Field>;
   #publishedNames?: ReadonlyMap<Field, string>;
 
-  constructor(content: ObjectContent | (() => ObjectContent)) {
+  /** The unions that this object is a member of, so that `unite()` makes each only once. */
+  unions?: ObjectShape[];
+
+  constructor(
+    content: ObjectContent | (() => ObjectContent),
+    /** For a union: the objects whose fields it has. */
+    readonly members?: ReadonlySet<ObjectShape>,
+  ) {
     this.#content = content;
   }
 

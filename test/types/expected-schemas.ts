@@ -105,7 +105,11 @@ export const EXPECTED_SCHEMAS = {
   adopt_issues: closed({
     lives: number,
     breed: string,
-    parent: closed({ lives: number, breed: string, parent: expect.any(Object) }),
+    parent: closed({
+      lives: number,
+      breed: string,
+      parent: { type: 'object', description: 'Has the same fields as the object that holds it.' },
+    }),
   }),
   endless_issues: closed(
     { value: string, next: closed({ value: listOf(string), next: expect.any(Object) }, 'value') },

@@ -5,6 +5,8 @@ import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
 const MAX_NAMES = 5;
+/** An ORM's input types reach thousands of others, far more than a schema shows. */
+const MAX_OBJECTS = 200;
 
 const asNullable = (field: Field): Field => ({
   ...field,
@@ -72,7 +74,7 @@ export function warnOfDroppedNulls(shapes: PlaceShapes, context: SignatureContex
   const seen = new Set<ObjectShape>();
   const find = (shape: Shape, path: string): string[] => {
     if (shape.items) return find(shape.items, path);
-    if (!shape.object || seen.has(shape.object)) return [];
+    if (!shape.object || seen.has(shape.object) || seen.size >= MAX_OBJECTS) return [];
     seen.add(shape.object);
     return [...shape.object.arguments].flatMap(([name, field]) => {
       const at = childPath(path, name);

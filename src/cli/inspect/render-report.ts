@@ -93,7 +93,13 @@ function renderOtherRoutes(routes: readonly RouteReport[]): string[] {
     `Not exposed as tools: ${formatCount(routes.length, 'route')}, of which ${possible} could be.`,
     table(
       ['ROUTE', 'HANDLER', 'GUARDS', 'METADATA', 'COULD BE A TOOL'],
-      routes.map((one) => [one.route, one.handler, renderGuards(one), renderMetadata(one), renderVerdict(one)]),
+      routes.map((one) => [
+        one.route,
+        one.handler,
+        renderGuards(one),
+        renderMetadata(one),
+        renderVerdict(one),
+      ]),
     ),
   ];
 }

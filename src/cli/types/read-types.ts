@@ -38,7 +38,9 @@ function locate(node: ts.Node): string {
 /** One sentence for each reason, with the first field that it applies to. */
 function explainGaps(gaps: readonly Gap[]): string[] {
   return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
-    const [first, ...others] = new Set(gaps.filter((gap) => gap.reason === reason).map(({ path }) => path));
+    const [first, ...others] = new Set(
+      gaps.filter((gap) => gap.reason === reason).map(({ path }) => path),
+    );
     const more = others.length > 0 ? ` and ${others.length} more` : '';
     return first ? `"${first}"${more}: ${reason}` : reason;
   });

@@ -88,7 +88,10 @@ export class SchemaBuilder {
     const written: [string, TypeSchema][] = [];
     // The map grows meanwhile.
     for (const { type, name, firstUse, contents } of this.definitions.values()) {
-      written.push([name, this.defineObject(type, { ...firstUse, holder: contents, path: '', name })]);
+      written.push([
+        name,
+        this.defineObject(type, { ...firstUse, holder: contents, path: '', name }),
+      ]);
     }
     return Object.fromEntries(written.sort(([a], [b]) => compareText(a, b)));
   }
