@@ -64,6 +64,9 @@ async function callBothWays(connection, dice, plan, appNumber) {
   const call = planCall(dice, route, plan);
   const { request, args, expected } = call;
   const result = resultOf(await connection.send(mcpRequestOf(dice, plan, route, call)));
+  if (expected.mayRefuseFalse && result.content[0].text.includes('though it is sent as false')) {
+    expected.refusal ??= 'a write whose false would be read as true';
+  }
   const response = expected.refusal ? undefined : await connection.send(request);
   const fault = response
     ? differenceOf(result, response, expected)

@@ -137,7 +137,7 @@ function controllerOf(route, platform) {
     McpTool({ name: route.name, ...route.options }),
     route.isGuarded && nest.UseGuards(guard),
     route.answer === 'none' && nest.HttpCode(204),
-    route.answer === 'redirect' && nest.Redirect('/', 303),
+    route.answer === 'redirect' && nest.Redirect('/', route.method === 'GET' ? 302 : 303),
     ...documented.map(({ name, type, isList, style }) => {
       const typed = type === 'map' ? { schema: { type: 'object' } } : { type: TYPES[type][0] };
       return ApiQuery({ name, required: false, isArray: isList, ...typed, ...style });

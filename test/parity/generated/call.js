@@ -8,7 +8,8 @@ const isOpen = (part) => part?.kind === 'open';
 
 /**
  * Gives the HTTP `request`, the tool's `args`, and what the manual says is `expected` of the tool
- * beyond the same answer: a `refusal`, or a `notice`. `mayNotice` leaves the notice open.
+ * beyond the same answer: a `refusal`, or a `notice`. `mayNotice` leaves the notice open, and
+ * `mayRefuseFalse` the refusal of a write whose `false` the pipe might read as `true`.
  */
 export function planCall(dice, route, app) {
   const expected = {};
@@ -30,6 +31,10 @@ export function planCall(dice, route, app) {
     return (isWildcard ? value.split('/') : [value]).map(encodeURIComponent).join('/');
   });
   const query = rest.query ? restQuery(rest.query, route, app.isNested, expected) : '';
+  if (expected.losesValue) {
+    if (route.method === 'GET') expected.notice = true;
+    else expected.refusal ??= 'a write that would lose a value';
+  }
   const request = {
     method: route.method,
     path: [app.prefix, route.name, ...segments].join('/') + (query && `?${query}`),
@@ -68,7 +73,8 @@ class Filler {
     const sent = map(dice, 3);
     const keepsNull = this.place === 'body' && this.route.options.nullable;
     const kept = Object.entries(sent).filter(([, value]) => value !== null || keepsNull);
-    if (kept.length < Object.keys(sent).length) expected.notice = true;
+    // A key is either dropped for being null, or passed on to a shape that may ignore it.
+    if (Object.keys(sent).length > 0) expected.notice = true;
     return this.withReserved(part, [Object.fromEntries(kept), sent]);
   }
 
@@ -116,7 +122,9 @@ class Filler {
       if (field.fields) return this.object(field);
       const value = SCALARS[field.type](dice);
       const converts = app.validation.transformOptions.enableImplicitConversion;
-      if (value === false && place === 'query' && converts) expected.mayNotice = true;
+      if (value === false && place === 'query' && converts) {
+        expected[this.route.method === 'GET' ? 'mayNotice' : 'mayRefuseFalse'] = true;
+      }
       return [value, value];
     };
     if (!field.holdsFixed && dice.chance(0.02)) return Array(2).fill(wrongValue(dice));

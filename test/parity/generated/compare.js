@@ -17,8 +17,17 @@ export function faultOfRefusal({ isError, content }, { refusal }) {
 
 /** How the result differs from the response, if it does. */
 export function differenceOf(result, { status, head, text }, { notice, mayNotice }) {
-  if (!!result.isError !== status >= 300) return 'One succeeded and the other failed.';
+  // A handler's own 303 says that the work is done.
+  const isSeeOther = status === 303;
+  if (!!result.isError !== (status >= 300 && !isSeeOther)) {
+    return 'One succeeded and the other failed.';
+  }
   const [first, second] = result.content;
+  if (isSeeOther) {
+    if (!first.text.startsWith('Done: 303 ')) return 'The statuses differ.';
+    const url = result.structuredContent.headers.location;
+    return url === headerOf(head, 'location') ? undefined : 'The URLs differ.';
+  }
   if (status >= 300) {
     const { error, redirect } = JSON.parse(first.text);
     if ((error ?? redirect).status !== status) return 'The statuses differ.';

@@ -45,7 +45,7 @@ export function restQuery(values, { query, options }, isNested, expected) {
   const inBrackets = (name, given) => {
     const value = Array.isArray(given) ? given.map(emptiedIfOnlyFixed) : given;
     if (!hasBlanks(value)) return bracket(name, value);
-    expected.notice = true;
+    expected.losesValue = true;
     if (!isBlank(value)) write(name, withoutBlanks(value));
   };
 
@@ -59,7 +59,7 @@ export function restQuery(values, { query, options }, isNested, expected) {
     if (!isCompound(value)) add(name, value);
     else if (own === 'json') add(name, JSON.stringify(value));
     else if (documented?.style === 'deepObject') inBrackets(name, value);
-    else if (isList && value.length === 0) expected.notice = true;
+    else if (isList && value.length === 0) expected.losesValue = true;
     else if (own === 'comma' && isPlainList) join(name, value, ',');
     else if (documented && !documented.explode && isPlainList) {
       join(name, value, SEPARATORS[documented.style ?? 'form']);
