@@ -31,7 +31,8 @@ async function bundle(entry, format) {
   const build = await rollup({
     input,
     external: /^node:/,
-    context: 'undefined',
+    // The engine's compiled helpers look for a top-level `this`, and do without one.
+    context: 'void 0',
     plugins: [compile],
   });
   const { output } = await build.generate({ format, name: 'bundled' });

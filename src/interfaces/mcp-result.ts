@@ -19,9 +19,9 @@ export function toBase64(bytes: McpBytes): string {
   if (typeof bytes !== 'string') {
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('base64');
   }
-  const text = bytes.replace(/^data:[^,]*;base64,|\s/g, '');
+  const text = bytes.replace(/^data:[^,]*;base64,|\s/g, '').replace(/={1,2}$/, '');
   // Node's decoder skips what is not base64, which would send a corrupt file.
-  if (!/^[\w+/-]*={0,2}$/.test(text) || text.replace(/=+$/, '').length % 4 === 1) {
+  if (/[^\w+/-]/.test(text) || text.length % 4 === 1) {
     throw new TypeError('Bytes given as a string must be base64. Pass other text as a Buffer.');
   }
   return Buffer.from(text, 'base64').toString('base64');

@@ -86,8 +86,11 @@ export async function toReply(
 }
 
 /** The JSON in one server-sent event. The SDK writes a whole event at a time. */
-const readEventData = (event: Uint8Array): string | undefined =>
-  /^data: ([^\n]+)/m.exec(new TextDecoder().decode(event))?.[1];
+function readEventData(event: Uint8Array): string | undefined {
+  // No pattern: one that repeats over megabytes can overflow V8's stack.
+  const lines = new TextDecoder().decode(event).split('\n');
+  return lines.find((line) => line.startsWith('data: '))?.slice('data: '.length);
+}
 
 /** Moves events to the outbox at once, because the SDK's own queue has no limit. */
 async function pump(

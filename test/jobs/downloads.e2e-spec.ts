@@ -182,7 +182,12 @@ describe('a download', () => {
     const { uri } = linkOf(
       await getFile(await start({ confirmation: { ttlMs: 300 } }), 'report.pdf'),
     );
-    await eventually(async () => expect((await fetch(uri)).status).toBe(404));
+    await eventually(async () => {
+      const response = await fetch(uri);
+      // An unread body would keep its socket open, and with it Jest's worker.
+      await response.arrayBuffer();
+      expect(response.status).toBe(404);
+    });
   });
 
   it("gives way to its caller's newer ones, and stays within maxBinaryBytes", async () => {
