@@ -68,7 +68,9 @@ function trackItemReads(request: RoutedRequest & { raw?: object }, trial: GuardT
       Object.defineProperty(target, key, {
         configurable: true,
         get: () => ((trial.dependsOnItem ||= !trial.isAdmitted), value),
-        set: (given: unknown) => (value = given),
+        set(given: unknown) {
+          value = given;
+        },
       });
     }
   }

@@ -53,6 +53,12 @@ export function findProviders(
   );
 }
 
+export function getRootModuleName(modules: ModulesContainer): string {
+  // The first module is Nest's own.
+  const [, root] = modules.values();
+  return root!.metatype.name;
+}
+
 export const moduleOf = (provider: ProviderRecord): ModuleRecord => provider.host!;
 export const providerIn = (module: ModuleRecord, token: string): ProviderRecord | undefined =>
   module.providers.get(token);

@@ -13,6 +13,19 @@ export const pipesOf = (owner: object): object[] => readList(keys.PIPES_METADATA
 export const hasPath = (owner: object): boolean => Reflect.hasMetadata(keys.PATH_METADATA, owner);
 export const isSse = (method: object): boolean => !!Reflect.getMetadata(keys.SSE_METADATA, method);
 
+/** The path or paths in `@Controller()`, or in `@Get()` and its kin. */
+export const readPaths = (owner: object): unknown => Reflect.getMetadata(keys.PATH_METADATA, owner);
+export const readVersions = (owner: object): unknown =>
+  Reflect.getMetadata(keys.VERSION_METADATA, owner);
+
+/** Such as `GET`. */
+export const readVerb = (method: object): string | undefined =>
+  RequestMethod[Reflect.getMetadata(keys.METHOD_METADATA, method)];
+
+/** How many parameters the compiler recorded for a method. */
+export const countParameters = (owner: Type, methodName: string): number | undefined =>
+  Reflect.getMetadata('design:paramtypes', owner.prototype, methodName)?.length;
+
 /** The status in `@HttpCode()`. */
 export const readHttpCode = (method: object): number | undefined =>
   Reflect.getMetadata(keys.HTTP_CODE_METADATA, method);

@@ -87,7 +87,10 @@ function readWanted(bytes: Buffer, root: Wanted): unknown {
       if (wanted) keep(() => null);
       skippedDepth++;
     },
-    close: () => void (skippedDepth > 0 ? skippedDepth-- : stack.pop()),
+    close() {
+      if (skippedDepth > 0) skippedDepth--;
+      else stack.pop();
+    },
     key(start, end) {
       if (skippedDepth === 0) stack.at(-1)!.key = readKey(bytes, start, end);
     },

@@ -87,7 +87,8 @@ export class MemoryRecords implements McpRecords {
 
   /** Schedules the removal of expired values, which may never be read again. */
   private sweepSoon(): void {
-    this.sweeper ??= this.outsideRequest(() => setTimeout(() => this.sweep(), SWEEP_MS).unref());
+    if (this.sweeper) return;
+    this.sweeper = this.outsideRequest(() => setTimeout(() => this.sweep(), SWEEP_MS).unref());
   }
 
   private sweep(): void {

@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { PATH_METADATA, VERSION_METADATA } from '@nestjs/common/constants.js';
+import { readPaths, readVersions } from '../nest/metadata.js';
 import type { ControllerIdentity } from './types-file.interface.js';
 
 /** Whether a decorator's run-time value is what the source showed, if the source showed it. */
@@ -10,8 +10,8 @@ export function agreesWithSource(written: readonly string[] | undefined, actual:
 }
 
 const isMountedAlike = (entry: ControllerIdentity, type: Type): boolean =>
-  agreesWithSource(entry.paths, Reflect.getMetadata(PATH_METADATA, type)) &&
-  agreesWithSource(entry.versions, Reflect.getMetadata(VERSION_METADATA, type));
+  agreesWithSource(entry.paths, readPaths(type)) &&
+  agreesWithSource(entry.versions, readVersions(type));
 
 const hasAllMethods = ({ handlers }: ControllerIdentity, type: Type): boolean =>
   handlers.every(({ method }) => typeof type.prototype[method] === 'function');

@@ -1,8 +1,8 @@
-import { RequestMethod, type Type } from '@nestjs/common';
-import { METHOD_METADATA, PATH_METADATA } from '@nestjs/common/constants.js';
+import type { Type } from '@nestjs/common';
 import type { SourceTypes, SourceTypesLookup } from '../arguments/signature.interface.js';
 import { isRecord } from '../common/objects.js';
 import { parametersOf } from '../nest/handler-parameters.js';
+import { countParameters, readPaths, readVerb } from '../nest/metadata.js';
 import { serverError, type Settings } from '../options/settings.js';
 import { readJsonSchema, type NodeReader } from '../schema/json/read-json-schema.js';
 import { objectOf, type Shape } from '../schema/shape.js';
@@ -44,16 +44,11 @@ function checkFile({ id, types }: Settings): TypesFile {
 function fitsRoute(entry: HandlerTypes, type: Type): boolean {
   const { method, verb, paths, parameterCount, parameters } = entry;
   const handler: object = type.prototype[method];
-  const declared: unknown[] | undefined = Reflect.getMetadata(
-    'design:paramtypes',
-    type.prototype,
-    method,
-  );
   const actual = parametersOf(type, method);
   return (
-    (!verb || verb === RequestMethod[Reflect.getMetadata(METHOD_METADATA, handler)]) &&
-    agreesWithSource(paths, Reflect.getMetadata(PATH_METADATA, handler)) &&
-    (declared?.length ?? parameterCount) === parameterCount &&
+    (!verb || verb === readVerb(handler)) &&
+    agreesWithSource(paths, readPaths(handler)) &&
+    (countParameters(type, method) ?? parameterCount) === parameterCount &&
     parameters.every(({ index, in: place, key }) =>
       actual.some(
         (one) =>

@@ -112,7 +112,9 @@ const monorepo = {
   isWholeProject: true,
   packages: [
     ...nest(11, 'common', 'core', 'platform-express', 'cli'),
-    ...['typescript@5', 'ts-loader@9', '@modelcontextprotocol/client@2'],
+    'typescript@5',
+    'ts-loader@9',
+    '@modelcontextprotocol/client@2',
     ...BASE,
   ],
   manifest: {},

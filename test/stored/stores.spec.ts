@@ -147,7 +147,9 @@ describeWithRedis('the Redis keys of d2e5666', () => {
 
     const client = await connect({ headers: bearer('ada') });
     let heard = 0;
-    client.setNotificationHandler('notifications/tools/list_changed', () => void heard++);
+    client.setNotificationHandler('notifications/tools/list_changed', () => {
+      heard++;
+    });
     await client.listen({ toolsListChanged: true });
     await redis.publish(channel, message);
     await eventually(() => expect(heard).toBe(1));

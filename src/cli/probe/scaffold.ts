@@ -5,7 +5,7 @@ import { planBoot } from '../../catalog/plan-boot.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
 import { nameOf } from '../../common/classes.js';
 import { routeTools } from '../../decorators/definitions.js';
-import { controllersOf, internalsOf } from '../../nest/container.js';
+import { controllersOf, getRootModuleName, internalsOf } from '../../nest/container.js';
 import { DEFAULT_SERVER, resolveSettings } from '../../options/settings.js';
 import { RouteTable } from '../../routing/route-table.js';
 import { isBundle } from '../bundles.js';
@@ -45,9 +45,8 @@ function locateControllers(
   { file, project }: Command,
 ): Promise<AppSources> {
   if (project === undefined && !isBundle(file)) return findSources(controllers, file);
-  // The first module is Nest's own.
-  const [, root] = internalsOf(app).modules.values();
-  return findBundledSources(controllers, root!.metatype.name, project ?? findDefaultProject());
+  const rootName = getRootModuleName(internalsOf(app).modules);
+  return findBundledSources(controllers, rootName, project ?? findDefaultProject());
 }
 
 function writeImport(
