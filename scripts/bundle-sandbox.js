@@ -31,9 +31,11 @@ async function bundle(entry, format) {
   const build = await rollup({
     input,
     external: /^node:/,
-    // The engine's compiled helpers look for a top-level `this`, and do without one.
-    context: 'void 0',
     plugins: [compile],
+    onwarn(warning, warn) {
+      // The engine's compiled helpers look for a top-level `this`, and do without one.
+      if (warning.code !== 'THIS_IS_UNDEFINED') warn(warning);
+    },
   });
   const { output } = await build.generate({ format, name: 'bundled' });
   await build.close();
