@@ -5,19 +5,26 @@
 import type { Path } from '../common/dotted-path.js';
 import { clip, wordsOf } from '../common/text.js';
 import type { JsonPart } from '../json/json-part.js';
+import type { ResponseHeaders } from '../results/response-headers.js';
 import { countedRowsOf, type LocatedPart } from './main-list.js';
 
+/** These lead to another page, so they count even in a record, and as an object. */
+const CURSOR_KEY =
+  /^(?:(?:next |end |prev |after )?cursor|next (?:page(?: token| url| link| cursor)?|token|link|marker|offset|key)|(?:next )?continuation(?: token)?|(?:page|paging|pagination) token|(?:has|is) (?:more|next|last)(?: \w+)?|last evaluated key|scroll id|odata next link)$/;
 const PAGING_KEY =
-  /^(?:(?:current |next |prev |previous |last )?page(?: size| count| number| num| no| index)?|pages|per page|items per page|limit|offset|skip|take|total pages|(?:next |end |prev )?cursor|next(?: page)?(?: token| url| link)?|(?:continuation|page) token|(?:has|is) (?:more|next|last)(?: page)?|more|(?:is )?truncated|odata next link)$/;
+  /^(?:(?:current |prev |previous |last )?page(?: size| count| number| num| no| index)?|pages|per page|items per page|limit|offset|skip|take|start at|max results|(?:total|nb|num) pages?|next(?: url)?|after|more|(?:is )?truncated)$/;
 const TOTAL_KEY =
-  /^(?:odata )?(?:total(?: count| items| size| rows| records| results| elements| docs| hits)?|(?:item |row |record )?count)$/;
+  /^(?:odata )?(?:(?:records )?total(?: (?:items?|rows?|records?|results?|elements|docs|hits|entries))?(?: count| size| num| number)?|(?:item |row |record |result )?count|num found|nb hits)$/;
 const STATUS_KEY =
   /^(?:status|state|code|success|ok|message|msg|error|warning|partial|incomplete(?: results)?)$/;
-const LEADS_ON = /cursor|next|token|more|page|offset|skip/i;
+const LEADS_ON = /cursor|next|token|more|page|offset|skip|after|key|continuation|scroll/i;
 /** The keys of objects next to the list that hold such facts. */
-const META_KEY = /^(?:meta(?:data)?|pag\w*(?: info)?|links?|info|summary)$/;
+const META_KEY =
+  /^(?:(?:response )?meta(?:data)?|pag\w*(?: info)?|links?|cursors?|info|summary|extra)$/;
 /** The keys under which an envelope holds the data itself. */
 const DATA_KEY = /^(?:data|result|payload|response)$/;
+
+const ID_KEYS = ['id', '_id', 'uuid'];
 
 const MAX_FACTS = 10;
 const MAX_VALUE_LENGTH = 200;
@@ -28,29 +35,51 @@ interface Fact extends LocatedPart {
 
 const spaced = (key: string): string => wordsOf(key.slice(0, 40)).join(' ');
 
-function kindOfFact({ key, kind }: JsonPart): Fact['kind'] | undefined {
+function kindOfFact({ key, kind, text }: JsonPart, listKey: string): Fact['kind'] | undefined {
   const words = spaced(key);
-  if (TOTAL_KEY.test(words)) return 'total';
-  if (PAGING_KEY.test(words)) return 'paging';
+  // `totalUsers` counts the list `users`. A total with a fraction is a sum of money.
+  if (TOTAL_KEY.test(words) || words === `total ${listKey}` || words === `${listKey} count`)
+    return /^"?\d+\.\d+"?$/.test(text) ? undefined : 'total';
+  if (CURSOR_KEY.test(words) || PAGING_KEY.test(words)) return 'paging';
   return STATUS_KEY.test(words) || (kind === 'list' && /^(?:error|warning)s$/.test(words))
     ? 'status'
     : undefined;
 }
 
+/** Such as HAL's `next: { href }` and DynamoDB's `LastEvaluatedKey`. */
+const isCursorObject = (words: string): boolean => words === 'next' || CURSOR_KEY.test(words);
+
+/**
+ * A record's own `total` or `status` says nothing of a list inside it. An envelope may have an id
+ * too, and is then known by its cursor or its paging.
+ */
+function isOneRecord(holder: JsonPart): boolean {
+  const keys = [...holder.children()].map(({ key }) => key);
+  const tellsOfPages = (words: string): boolean =>
+    CURSOR_KEY.test(words) ||
+    /^(?:pagination|paging|page info|page size|per page|total pages)$/.test(words);
+  return keys.some((key) => ID_KEYS.includes(key)) && !keys.map(spaced).some(tellsOfPages);
+}
+
 /** Collects facts from each object on the path to the list, and from its `meta` or `pagination`. */
 function findFacts(answer: JsonPart, listPath: Path): Fact[] {
   const facts: Fact[] = [];
+  const listKey = spaced(String(listPath.at(-1) ?? ''));
   const collect = (holder: JsonPart, path: Path, depth: number): void => {
-    // An object with an id is a record, whose own `total` or `status` is not about a list inside
-    // it.
-    if (holder.kind !== 'object' || holder.child('id')) return;
+    if (holder.kind !== 'object' || isOneRecord(holder)) return;
     for (const part of holder.children()) {
-      const kind = kindOfFact(part);
+      const kind = kindOfFact(part, listKey);
+      const words = spaced(part.key);
+      const own = [...path, part.key];
+      // Elasticsearch gives `total: { value }`.
+      const amount = kind === 'total' && part.kind === 'object' && part.child('value');
       const isValue =
-        !part.isContainer || (part.kind === 'list' && kind === 'status' && part.count > 0);
-      if (kind && isValue) facts.push({ kind, part, path: [...path, part.key] });
-      else if (depth < 2 && META_KEY.test(spaced(part.key)))
-        collect(part, [...path, part.key], depth + 1);
+        !part.isContainer ||
+        (part.kind === 'list' ? kind === 'status' && part.count > 0 : isCursorObject(words));
+      if (amount) facts.push({ kind, part: amount, path: own });
+      else if (kind && isValue && listPath[path.length] !== part.key)
+        facts.push({ kind, part, path: own });
+      else if (depth < 2 && META_KEY.test(words)) collect(part, own, depth + 1);
     }
   };
 
@@ -75,6 +104,14 @@ function listFacts(facts: readonly Fact[]): string {
     .map((one) => `${nameOfFact(one)} ${clip(one.part.text, MAX_VALUE_LENGTH)}`)
     .join(', ');
 }
+
+/** The name of a response header that leads to the route's next page. */
+export const findPagingHeader = (headers: ResponseHeaders = {}): string | undefined =>
+  Object.keys(headers).find((name) =>
+    name === 'link'
+      ? /rel="?next/.test(headers.link!)
+      : /cursor|next|continuation|page|content-range/.test(name),
+  );
 
 /** The facts in the envelope around the main list of a route's response. */
 export class EnvelopeContext {
@@ -110,13 +147,14 @@ export class EnvelopeContext {
   }
 
   /** For a list that was cut short: a warning not to skip ahead to the route's next page. */
-  get orderOfReading(): string | undefined {
+  describeOrder(pagingHeader: string | undefined): string | undefined {
     const leads = this.facts.filter(
       (fact) => fact.kind === 'paging' && LEADS_ON.test(nameOfFact(fact)),
     );
     const lead = leads.find((fact) => /cursor|next|token/i.test(nameOfFact(fact))) ?? leads[0];
-    if (!lead && !this.isOnePage) return undefined;
-    const own = lead ? `own ${nameOfFact(lead)}` : 'next page';
+    const name = lead ? nameOfFact(lead) : pagingHeader && `${pagingHeader} header`;
+    if (!name && !this.isOnePage) return undefined;
+    const own = name ? `own ${name}` : 'next page';
     return `Read the rest of this page first: going on by the route's ${own} skips the rows that are not shown.`;
   }
 }

@@ -43,7 +43,10 @@ function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, context: 
       .slice(0, MAX_TOLD_CUTS)
       .map((cut) => describeCut(cut, view, isList(cut), context.selection)),
     cutCount: cuts.length,
-    warning: onward && view.envelope.orderOfReading,
+    warning:
+      onward && 'call' in context.continuation
+        ? view.envelope.describeOrder(context.pagingHeader)
+        : undefined,
     advice: cuts.length > 1 ? 'Its "at" reads any one part.' : undefined,
     ...describeElements(first, context),
     more: onward ?? restOfCut(first, view, context),

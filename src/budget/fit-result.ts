@@ -11,6 +11,7 @@ import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
 import { createValidatorFactory, type JsonValidator } from '../schema/json/json-validator.js';
 import { looksLikeCsv, startAsLines } from './cut-text.js';
 import { listNames, quoteShort } from './describe-part.js';
+import { findPagingHeader } from './envelope-context.js';
 import { fitJson } from './fit-json.js';
 import { fitText } from './fit-text.js';
 import type { FitContext, Fitted } from './fit.js';
@@ -36,6 +37,7 @@ export async function fitSuccess(
   const context = {
     budget,
     continuation: chooseContinuation(call),
+    pagingHeader: findPagingHeader(result.headers),
     ...chooseSelection(call, json, notices),
   };
   const hasText = blocks.some((block) => textOfBlock(block) !== undefined);

@@ -5,6 +5,7 @@ import { writeNotice, type CutSummary, type Continuation } from './write-notice.
 /** A notice's length depends on what was cut, so a few sizes are tried. */
 const ATTEMPTS = 3;
 const SLACK = 16;
+const MIN_NOTICE_LENGTH = 80;
 
 /** Everything about a call that decides how its result is fitted. */
 export interface FitContext {
@@ -14,6 +15,8 @@ export interface FitContext {
   readonly continuation: Continuation;
   /** The notices of earlier steps. */
   readonly notices: readonly string[];
+  /** The response header that leads to the route's next page, if there is one. */
+  readonly pagingHeader?: string | undefined;
 }
 
 export interface Fitted {
@@ -31,6 +34,21 @@ export interface Page extends CutSummary {
   readonly isNext: boolean;
 }
 
+/** Cuts the longest notices first, so that a long header cannot push out "This is one page". */
+function joinWithin(notices: readonly string[], room: number): string {
+  let left = room + 1;
+  let share = room;
+  const lengths = notices.map(({ length }) => length).sort((a, b) => a - b);
+  for (const [at, length] of lengths.entries()) {
+    share = Math.floor(left / (lengths.length - at)) - 1;
+    if (length > share) break;
+    left -= length + 1;
+  }
+  // With so little room, one whole notice says more than the start of each.
+  const most = Math.max(share, MIN_NOTICE_LENGTH);
+  return clip(notices.map((notice) => clip(notice, most)).join(' '), room);
+}
+
 /** Shares the budget between a text and its notice, which gets at most half. */
 export function fitWithNotice(
   text: string,
@@ -38,12 +56,13 @@ export function fitWithNotice(
   { budget, continuation, notices: earlier }: FitContext,
   shorten: (room: number) => Page,
 ): Fitted {
-  const said = [...earlier, ...notices].join(' ');
+  const all = [...earlier, ...notices];
+  const said = all.join(' ');
   const half = Math.floor(budget / 2);
   if (text.length + Math.min(said.length, half) <= budget)
-    return { text, notice: clip(said, budget - text.length), isShortened: false };
+    return { text, notice: joinWithin(all, budget - text.length), isShortened: false };
 
-  const before = said && `${clip(said, Math.floor(budget / 5))} `;
+  const before = said && `${joinWithin(all, Math.floor(budget / 5))} `;
   let reserved = before.length;
   for (let attempt = 1; ; attempt++) {
     const page = shorten(budget - reserved);

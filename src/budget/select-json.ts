@@ -6,7 +6,7 @@ import { describePath } from './describe-part.js';
 import { EnvelopeContext } from './envelope-context.js';
 import { explainUnmatched } from './explain-unmatched.js';
 import { badSelection, followPath } from './follow-path.js';
-import { hasElements, mainListOf, type LocatedPart } from './main-list.js';
+import { countedRowsOf, hasElements, mainListOf, type LocatedPart } from './main-list.js';
 import { pickFields } from './pick-fields.js';
 import { selectElements } from './select-elements.js';
 import { selectText } from './select-text.js';
@@ -35,20 +35,21 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
   const bookmark = selection.list ? readBookmark(selection.list) : undefined;
   const main = findBookmarked(answer, base, bookmark) ?? mainListOf(part, budget, isNamed);
   const notices = unmatched.length > 0 ? [explainUnmatched(unmatched, part, main)] : [];
-  const envelope = new EnvelopeContext(answer, isNamed ? mainListOf(answer, budget, false) : main);
-
-  if (root.kind === 'string') {
-    const { text, notices: more, ...range } = selectText(root.string, selection, false);
-    const isAll = text.length === root.string.length;
-    const list = { path: [], isPaged: true, ...range };
-    const selected = isAll ? root : readJson(JSON.stringify(text));
-    return { answer, root: selected, base, list, envelope, notices: [...notices, ...more] };
-  }
-
   // Keep the same main list whatever `fields` is, so that an offset keeps its meaning.
   const keptMain = root.at(main.path);
   const list = keptMain ? { part: keptMain, path: main.path } : mainListOf(root, budget, isNamed);
   const original = keptMain ? main.part : part.at(list.path)!;
+  const paged = findPagedList(answer, [...base, ...list.path], budget);
+  const envelope = new EnvelopeContext(answer, paged);
+
+  if (root.kind === 'string') {
+    const { text, notices: more, ...range } = selectText(root.string, selection, false);
+    const isAll = text.length === root.string.length;
+    const viewed = { path: [], isPaged: true, ...range };
+    const selected = isAll ? root : readJson(JSON.stringify(text));
+    return { answer, root: selected, base, list: viewed, envelope, notices: [...notices, ...more] };
+  }
+
   const isPaged = hasElements(original, budget);
   const viewed = { path: list.path, isPaged, offset: 0, total: list.part.count };
   const view = { answer, root, base, envelope, notices, list: viewed };
@@ -60,6 +61,18 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
     return { ...view, notices: [...notices, `${lost}, so "find" and "offset" did nothing.`] };
   }
   return selectElements(view, list, original, selection, bookmark);
+}
+
+/**
+ * The list whose total and cursor the agent needs: the outermost on the way to the selected part, as
+ * each of several lists may have its own. If there is none, it is the answer's main list.
+ */
+function findPagedList(answer: JsonPart, path: Path, budget: number): LocatedPart {
+  for (let depth = 0; depth <= path.length; depth++) {
+    const part = answer.at(path.slice(0, depth));
+    if (part?.kind === 'list' && !countedRowsOf(part)) return { part, path: path.slice(0, depth) };
+  }
+  return mainListOf(answer, budget, false);
 }
 
 /** A continuation stays on its list, even if another has become longer. */

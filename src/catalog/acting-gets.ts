@@ -9,7 +9,9 @@ const VERBS_OF_CHANGE = toSet(
   logout migrate modify prune publish purge reactivate reboot rebuild regenerate reindex reject
   remove rename resend reset restart restore revoke save send signout submit subscribe suspend
   terminate toggle truncate unarchive unassign unban unblock unfollow uninstall unlink unlock
-  unpublish unsubscribe update wipe`,
+  unpublish unsubscribe update wipe attach deregister detach discard expire recalculate redeem
+  renew reopen revert rotate undelete undo unfavorite unlike unmute unpin unregister unset unstar
+  unsuspend withdraw`,
 );
 
 /** Verbs that may mean a change, but are also nouns or often name a read, as in `GET /order`. */

@@ -25,8 +25,12 @@ export function collectResponse(
   const chunks: Chunk[] = [];
   let bytes = 0;
   let isOversized = false;
+  // A filter may still set `statusCode` after the head was sent, which changes nothing over HTTP.
+  let sentStatus: number | undefined;
   return {
     head(response) {
+      dispatch.response = response;
+      sentStatus = response.statusCode;
       if (!EVENT_STREAM.test(getContentType(response))) return;
       // An event stream that the route writes and ends in the same tick is treated as plain text.
       setImmediate(() => {
@@ -70,7 +74,7 @@ export function collectResponse(
     end(finished, response) {
       if (!finished)
         return settle({ kind: 'broken', dispatch }, abortError('The response broke off.'));
-      const status = response.statusCode;
+      const status = sentStatus ?? response.statusCode;
       const bodiless =
         status === 204 || status === 304 || dispatch.handler.target.method === 'HEAD';
       settle({

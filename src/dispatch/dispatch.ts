@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { readDispatchMark } from '../common/dispatch-mark.js';
 import type { ContextSource } from '../decorators/mcp-ctx.decorator.js';
 import type { McpCall } from '../interfaces/context.interface.js';
@@ -47,6 +47,8 @@ export interface Dispatch {
   hasEnteredHandler?: boolean;
   /** The adapter's request, kept for a route that takes files. */
   request?: object;
+  /** The response, once its head is written. */
+  response?: ServerResponse;
   /** The error that reached the exception filters. */
   thrown?: { readonly error: unknown };
   /** The value that Nest gave to the HTTP adapter to send. */

@@ -9,6 +9,8 @@ import { dispatchOf } from './dispatch.js';
  */
 export function observeError(request: unknown, error: unknown): void {
   const dispatch = dispatchOf(request);
+  // An HTTP client never learns of an error that comes after the whole answer.
+  if (dispatch?.response?.writableEnded) return;
   if (dispatch && (!dispatch.thrown || dispatch.thrown.error instanceof HttpException))
     dispatch.thrown = { error };
 }

@@ -7,6 +7,9 @@ const MAX_DEPTH = 6;
 const REASON_KEYS = [
   'message',
   'msg',
+  'errmsg',
+  'errMsg',
+  'errorMsg',
   'detail',
   'error_description',
   'reason',

@@ -67,9 +67,18 @@ export function failureOfResponse(
       ? dispatch.thrown.error
       : new Error(`It answered ${status} with no exception.`);
     const headers = maskHeaders(readResponseHeaders(response, entry), entry);
-    return new Failure({ error: { ...unexpected(error, entry, settings, status).error, headers } });
+    return new Failure(
+      { error: { ...unexpected(error, entry, settings, status).error, headers } },
+      { notice: describeCrashedWrite(dispatch, entry) },
+    );
   }
   return failureOfBody(response, entry, settings);
+}
+
+/** A crash may come after the change was saved, as when the answer cannot be serialised. */
+function describeCrashedWrite({ stage, replied }: Dispatch, entry: Entry): string | undefined {
+  if (isReadOnly(entry) || stage !== 'admitted') return undefined;
+  return replied?.value === undefined ? UNKNOWN : didRun(entry);
 }
 
 function failureOf2xx(

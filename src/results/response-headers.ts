@@ -52,5 +52,7 @@ export function maskHeaders(
 
 export const describeHeaders = (headers: ResponseHeaders): string =>
   `Response headers: ${Object.entries(headers)
+    // A notice that is too long is cut at its end, and a total says more than a long `Link`.
+    .sort(([, a], [, b]) => a.length - b.length)
     .map(([name, value]) => `${name}: ${value}`)
     .join(' | ')}`;

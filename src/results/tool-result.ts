@@ -17,6 +17,10 @@ const TABLE_TYPE = /^\s*text\/csv/i;
 const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/i;
 const REPLAYED =
   "The app's middleware gave this answer in place of the handler, as it does for an Idempotency-Key that it has seen. Do not repeat the call.";
+const PARTIAL: Readonly<Record<number, string>> = {
+  206: 'The app answered 206 Partial Content: this is only a part.',
+  207: 'The app answered 207 Multi-Status: some items may have failed, so check each one.',
+};
 
 /** Converts the app's successful response to a tool's result. */
 export async function toolResultOf(
@@ -54,6 +58,7 @@ export async function toolResultOf(
       : [toBlock(payload, response, tool, fileName)];
   const about = [
     isReplay(response) && REPLAYED,
+    PARTIAL[response.status],
     fileName && `The file is named ${JSON.stringify(fileName)}.`,
     ...notices,
     headers && describeHeaders(headers),

@@ -11,10 +11,12 @@ import {
   OPEN_LIST,
   OPEN_OBJECT,
   QUOTE,
+  SPACE,
 } from '../json/scanner.js';
 import type { Masking } from './masking.js';
 import { NameTable, type Name } from './name-table.js';
-import type { Secrecy } from './secret-names.js';
+import { HAS_SECRET_WORD, type Secrecy } from './secret-names.js';
+import { CREDENTIAL_STARTS } from './secret-values.js';
 
 /** A value that may hold a secret, or a hidden member with the comma that goes with it. */
 export interface Suspect {
@@ -39,11 +41,20 @@ interface Container {
   lastComma: number;
   hasShownMember: boolean;
   hasPairValue: boolean;
+  /** It has a member such as `isSecret: true` or `pass`, whose meaning depends on the others. */
+  needsAllMembers: boolean;
   /** Where the strings start that may be the name in a pair such as `{ name, value }`. */
   pairNames: number[] | undefined;
 }
 
 const AT_SIGN = 0x40;
+const EQUALS = 0x3d;
+const LOWER_T = 0x74;
+const MIN_CREDENTIAL_LENGTH = 20;
+/** `CREDENTIAL_STARTS` by their first byte. */
+const STARTS = Array.from({ length: 256 }, (_, byte) =>
+  CREDENTIAL_STARTS.filter((text) => text.charCodeAt(0) === byte),
+);
 /** A deeper value is one suspect as a whole, since each suspect holds a copy of its path. */
 const MAX_DEPTH = 64;
 
@@ -64,9 +75,14 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
       at = json[at] === COLON ? at + 1 : afterSpace(json, at) + 1;
       if (key.isPairValue) container!.hasPairValue = true;
       if (key.isPairName) (container!.pairNames ??= []).push(afterSpace(json, at));
+      if (
+        (key.isSecretFlag && json[afterSpace(json, at)] === LOWER_T) ||
+        (key.isShortPassword && json[afterSpace(json, at)] === QUOTE)
+      )
+        container!.needsAllMembers = true;
 
       const suspect =
-        key.mayBeHidden || key.secrecy
+        key.mayBeHidden || key.secrecy || key.isErrorKey
           ? readMember(json, start, at, container!, masking)
           : undefined;
       if (!suspect?.isHidden) container!.hasShownMember = true;
@@ -77,12 +93,18 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
       expectsKey = json[at - 1] === COMMA;
     } else if (byte === QUOTE) {
       let hasAtSign = false;
+      let hasEquals = false;
       for (let unit = json[at++]!; unit !== QUOTE; unit = json[at++]!) {
         if (unit === BACKSLASH) at++;
         else if (unit === AT_SIGN) hasAtSign = true;
+        else if (unit === EQUALS) hasEquals = true;
       }
-      const isJsonText = json[start + 1] === OPEN_OBJECT || json[start + 1] === OPEN_LIST;
-      if (isJsonText || (hasAtSign && mayBeUrl(json, start)))
+      if (
+        mayBeJsonText(json[start + 1]!) ||
+        (hasAtSign && mayBeUrl(json, start)) ||
+        (hasEquals && mayHoldSetting(json.toString('latin1', start, at))) ||
+        (at - start > MIN_CREDENTIAL_LENGTH && startsAsCredential(json, start + 1))
+      )
         suspects.push(toSuspect(start, at, container));
     } else if (byte === COMMA) {
       container!.commas++;
@@ -100,7 +122,7 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
       const closed = container!;
       container = closed.parent;
       expectsKey = false;
-      if (!isSecretPair(json, closed, names)) continue;
+      if (!closed.needsAllMembers && !isSecretPair(json, closed, names)) continue;
       // The pair is masked as a whole, with all that was found inside it.
       while (suspects.length > 0 && suspects.at(-1)!.start > closed.start) suspects.pop();
       suspects.push(toSuspect(closed.start, at, container));
@@ -123,6 +145,7 @@ const openContainer = (
   lastComma: 0,
   hasShownMember: false,
   hasPairValue: false,
+  needsAllMembers: false,
   pairNames: undefined,
 });
 
@@ -136,7 +159,7 @@ function listKeys(innermost: Container | undefined): string[] {
   return keys.reverse();
 }
 
-/** Gives the member that starts at `keyStart` as a suspect, if it is hidden or has a secret key. */
+/** Gives the member that starts at `keyStart` as a suspect, if it is hidden, a secret or an error. */
 function readMember(
   json: Buffer,
   keyStart: number,
@@ -144,10 +167,10 @@ function readMember(
   object: Container,
   masking: Masking,
 ): Suspect | undefined {
-  const { mayBeHidden, secrecy } = object.key!;
+  const { mayBeHidden, secrecy, isErrorKey } = object.key!;
   const keys = listKeys(object);
   const isHidden = mayBeHidden && masking.hides(keys);
-  if (!isHidden && !secrecy) return undefined;
+  if (!isHidden && !secrecy && !isErrorKey) return undefined;
 
   const end = findEndOfValue(json, afterColon);
   if (!isHidden) return { start: afterSpace(json, afterColon), end, keys, secrecy, isHidden };
@@ -166,6 +189,23 @@ function isSecretPair(json: Buffer, container: Container, names: NameTable): boo
 
 const isSecretName = (json: Buffer, start: number, names: NameTable): boolean =>
   json[start] === QUOTE && names.read(start, afterString(json, start)).secrecy !== undefined;
+
+/** Also after white space, which may be written as an escape. */
+const mayBeJsonText = (first: number): boolean =>
+  first === OPEN_OBJECT || first === OPEN_LIST || first === SPACE || first === BACKSLASH;
+
+/** A secret's name in a URL's query, or any variable, whose value may be a credential by itself. */
+const mayHoldSetting = (text: string): boolean =>
+  HAS_SECRET_WORD.test(text) || /[A-Z\d_]=[^"=]/.test(text);
+
+function startsAsCredential(json: Buffer, start: number): boolean {
+  for (const text of STARTS[json[start]!]!) {
+    let at = 1;
+    while (at < text.length && json[start + at] === text.charCodeAt(at)) at++;
+    if (at === text.length) return true;
+  }
+  return false;
+}
 
 /** A URL has a colon before its first `@`, and an email address has none. An escape may be one. */
 function mayBeUrl(json: Buffer, start: number): boolean {

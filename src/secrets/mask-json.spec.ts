@@ -6,11 +6,13 @@ import { Masking } from './masking.js';
 // prettier-ignore
 const KEYS = [
   'id', 'a', 'b', 'é"', '', 'name', 'key', 'value', 'data', 'password', 'apiKey', 'token', 'nextToken',
+  'user', 'pass', 'isSecret', 'lastError',
 ];
 // prettier-ignore
 const STRINGS = [
   '', 'plain', 'Zoë', 'a,"}]\\', 'a@example.com', 'postgres://app:9f8a7b6c@db/app', '9f8a7b6c',
-  'Authorization', 'smtp_password', '{', '[1]',
+  'Authorization', 'smtp_password', '{', '[1]', '/geo?api_key=9f8a', 'A=sk_live_9f8a7b6c9f8a7b6c',
+  'sk_live_9f8a7b6c9f8a7b6c', 'Sent Bearer 9f8a7b6c', '\n{"password":"x"}',
 ];
 
 const { value: anyValue } = fc.letrec((tie) => ({

@@ -1,17 +1,12 @@
 import { REDACTED } from '../common/markers.js';
 import { decodeString, readJson, type JsonPart } from '../json/json-part.js';
 import { isValidJson, QUOTE } from '../json/scanner.js';
+import { MemberClassifier } from './classify-member.js';
 import { findSuspects, type Suspect } from './find-suspects.js';
 import type { Masking } from './masking.js';
-import {
-  isPairName,
-  isPairValue,
-  looksLikeCredential,
-  classifySecretKey,
-  MAY_HOLD_SECRET,
-  URL_WITH_PASSWORD,
-  type Secrecy,
-} from './secret-names.js';
+import { redactSetting, redactText } from './redact-text.js';
+import { HAS_SECRET_WORD, isErrorKey, type Secrecy } from './secret-names.js';
+import { isCredentialByItself, isSecretValue, KNOWN_CREDENTIAL } from './secret-values.js';
 
 /** JSON with hidden keys removed and secrets redacted. */
 export interface MaskedJson {
@@ -22,9 +17,16 @@ export interface MaskedJson {
   readonly removed: ReadonlySet<string>;
 }
 
-/** Under a secret key such as `apiKey`, these fields describe the secret and can be shown. */
-const DESCRIBES = /(?:id|name|at|date|time|type|url|uri|prefix|email|status|scopes?)$/i;
-const REDACTED_JSON = JSON.stringify(REDACTED);
+/** A quick first test. It matches any JSON text in which the rules below could find a secret. */
+const MAY_HOLD_SECRET = new RegExp(
+  [HAS_SECRET_WORD, KNOWN_CREDENTIAL, /sensitive|bearer |basic |[@=]|\\u00[2-7]/]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
+/** A cursor may be signed like a credential, and the agent needs it for the next page. */
+const CURSOR_KEY = /(?:cursor|^next|^continuation|(?:page|next|continuation)_?token)$/i;
+const PAGING_OBJECT = /^(?:pag(?:e|ing|ination|e_?info)|cursor|next)$/i;
 
 interface Replacement {
   readonly start: number;
@@ -70,10 +72,11 @@ export class JsonMasker {
   readonly redacted = new Set<string>();
   readonly removed = new Set<string>();
   private keys: string[] = [];
-  /** A cache, because the rows of a list repeat the same few keys. */
-  private readonly secrecies = new Map<string, Secrecy | undefined>();
+  private readonly classifier: MemberClassifier;
 
-  constructor(private readonly masking: Masking) {}
+  constructor(private readonly masking: Masking) {
+    this.classifier = new MemberClassifier(masking);
+  }
 
   maskSuspect(json: Buffer, { start, end, keys, secrecy, isHidden }: Suspect): string | undefined {
     if (isHidden) {
@@ -99,29 +102,37 @@ export class JsonMasker {
 
   /** `text` is the string as JSON, with its quotes. */
   private maskString(text: string, secrecy: Secrecy | undefined): string | undefined {
-    const isJsonText = text[1] === '{' || text[1] === '[';
-    if (!secrecy && !isJsonText && !text.includes('@')) return undefined;
-
     const value = decodeString(text);
-    const isSecret =
-      secrecy === 'certain' ||
-      (secrecy === 'possible' && looksLikeCredential(value)) ||
-      URL_WITH_PASSWORD.test(value);
-    if (isSecret && value !== '' && this.masking.redactsSecrets && !this.isRevealed()) {
+    const shown = this.masking.redactsSecrets ? this.redact(value, secrecy) : value;
+    if (shown !== value && !this.isRevealed()) {
       this.redacted.add(this.keys.at(-1) ?? 'the result');
-      return REDACTED_JSON;
+      return JSON.stringify(shown);
     }
     // Settings are often stored as JSON text.
-    if (!isJsonText || !this.mayChange(value) || !isValidJson(Buffer.from(value))) return undefined;
-    const inner = this.mask(readJson(value), undefined);
+    const mayChange = /^\s*[[{]/.test(value) && (secrecy || this.mayChange(value));
+    if (!mayChange || !isValidJson(Buffer.from(value))) return undefined;
+    const inner = this.mask(readJson(value), secrecy);
     return inner && JSON.stringify(inner);
+  }
+
+  private redact(value: string, secrecy: Secrecy | undefined): string {
+    if (isSecretValue(value, secrecy) || isCredentialByItself(value))
+      return secrecy !== 'certain' && this.isCursor() ? value : REDACTED;
+    if (isErrorKey(this.keys.at(-1) ?? '')) return redactText(value);
+    return value.includes('=') ? redactSetting(value) : value;
+  }
+
+  private isCursor(): boolean {
+    const key = this.keys.at(-1) ?? '';
+    return CURSOR_KEY.test(key) || (key === 'token' && PAGING_OBJECT.test(this.keys.at(-2) ?? ''));
   }
 
   private maskList(list: JsonPart, secrecy: Secrecy | undefined): string | undefined {
     const elements = [...list.children()];
     // A pair such as `['Authorization', 'Bearer …']`.
     const [first] = elements;
-    const isPair = list.count === 2 && first!.kind === 'string' && this.classify(first!.string);
+    const isPair =
+      list.count === 2 && first!.kind === 'string' && this.classifier.classifyName(first!.string);
     const texts = elements.map((element, at) =>
       this.mask(element, secrecy ?? (isPair && at === 1 ? 'possible' : undefined)),
     );
@@ -137,7 +148,9 @@ export class JsonMasker {
       this.keys.push(key);
       const isHidden = this.masking.hides(this.keys);
       if (isHidden) this.removed.add(key);
-      const text = isHidden ? '' : this.mask(member, this.classifyMember(key, members, above));
+      const text = isHidden
+        ? ''
+        : this.mask(member, this.classifier.classify(key, member, members, above));
       this.keys.pop();
       if (text !== undefined) (changed ??= [])[at] = text;
     });
@@ -146,28 +159,6 @@ export class JsonMasker {
       changed![at] === '' ? [] : member.label + (changed![at] ?? member.text),
     );
     return object.wrap(kept);
-  }
-
-  private classifyMember(
-    key: string,
-    siblings: readonly JsonPart[],
-    above: Secrecy | undefined,
-  ): Secrecy | undefined {
-    const own = this.classify(key);
-    if (own === 'certain') return own;
-    if (isPairValue(key)) {
-      const name = siblings.find(
-        (one) => one.kind === 'string' && isPairName(one.key) && this.classify(one.string),
-      )?.string;
-      if (name && !this.masking.reveals([name])) return this.classify(name);
-      if (above) return above;
-    }
-    return own ?? (above === 'certain' && !DESCRIBES.test(key) ? 'possible' : undefined);
-  }
-
-  private classify(name: string): Secrecy | undefined {
-    if (!this.secrecies.has(name)) this.secrecies.set(name, classifySecretKey(name));
-    return this.secrecies.get(name);
   }
 
   /** Revealing a key reveals all that is under it. */

@@ -13,6 +13,8 @@ const STRING_RULES = new Set([
   'uniqueItems',
 ]);
 
+const URL_FORMAT = /^ur[il]/;
+
 /**
  * Adapts an output schema to masked results: it drops hidden keys, and rules that `[REDACTED]`
  * breaks.
@@ -31,6 +33,8 @@ export function maskSchema(
 
   const entries = Object.entries(schema).flatMap(([keyword, value]): [string, unknown][] => {
     if (mayBeRedacted && STRING_RULES.has(keyword)) return [];
+    // A URL is redacted under any key, if it holds a password.
+    if (masking.redactsSecrets && keyword === 'format' && URL_FORMAT.test(String(value))) return [];
     if (keyword === 'items') return [[keyword, inner(value)]];
     if (keyword === 'additionalProperties') return [[keyword, inner(value, ANY_KEY)]];
     if (keyword === 'anyOf') return [[keyword, (value as unknown[]).map((one) => inner(one))]];

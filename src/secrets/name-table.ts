@@ -1,6 +1,14 @@
 import { decodeString } from '../json/json-part.js';
 import type { Masking } from './masking.js';
-import { classifySecretKey, isPairName, isPairValue, type Secrecy } from './secret-names.js';
+import {
+  classifySecretKey,
+  isErrorKey,
+  isSecretFlag,
+  isShortPassword,
+  isPairName,
+  isPairValue,
+  type Secrecy,
+} from './secret-names.js';
 
 /** What a key, or a string that may name a setting, means for masking. */
 export interface Name {
@@ -8,6 +16,9 @@ export interface Name {
   readonly secrecy: Secrecy | undefined;
   readonly isPairName: boolean;
   readonly isPairValue: boolean;
+  readonly isSecretFlag: boolean;
+  readonly isShortPassword: boolean;
+  readonly isErrorKey: boolean;
   readonly mayBeHidden: boolean;
   /** Where it was first read, with its quotes. */
   readonly start: number;
@@ -50,6 +61,9 @@ export class NameTable {
       secrecy: classifySecretKey(text),
       isPairName: isPairName(text),
       isPairValue: isPairValue(text),
+      isSecretFlag: isSecretFlag(text),
+      isShortPassword: isShortPassword(text),
+      isErrorKey: isErrorKey(text),
       mayBeHidden: this.masking.mayHide(text),
       start,
       end,

@@ -2,7 +2,8 @@ import { REDACTED } from '../common/markers.js';
 import { isRecord } from '../common/objects.js';
 import { wordsOf } from '../common/text.js';
 import { redactText } from './redact-text.js';
-import { isPairName, isPairValue, classifySecretKey, URL_WITH_PASSWORD } from './secret-names.js';
+import { isPairName, isPairValue, classifySecretKey, isSecretFlag } from './secret-names.js';
+import { isSecretValue, URL_WITH_PASSWORD } from './secret-values.js';
 
 // An error's body may hold anything by accident, so it is redacted more widely than a result.
 
@@ -14,10 +15,12 @@ const SECRET_AT_END =
 function isSecret(key: string, value: unknown): boolean {
   // `accessToken1` and `API_KEY_2` are numbered secrets.
   const words = wordsOf(key.replace(/\d+/g, '_'));
+  const secrecy = classifySecretKey(key);
   // `maxTokens: 4096` is a count.
   if (words.at(-1)?.endsWith('tokens') && typeof value !== 'number') return true;
   return (
-    classifySecretKey(key) === 'certain' ||
+    secrecy === 'certain' ||
+    (typeof value === 'string' && isSecretValue(value, secrecy)) ||
     SECRET_ANYWHERE.test(words.join('')) ||
     SECRET_AT_END.test(words.join(' '))
   );
@@ -62,8 +65,10 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
     const holdsMessages = WHERE_MESSAGES_GO.test(parentKey) || isArgument(parentKey);
     // Tell a validation report from a stored record, which has other fields, such as an id.
     const isReport = holdsMessages && (parentKey === '' || isMessage(value, isLeaf));
-    const isSecretPair = Object.entries(value).some(
-      ([key, name]) => isPairName(key) && typeof name === 'string' && classifySecretKey(name),
+    const isSecretPair = Object.entries(value).some(([key, name]) =>
+      typeof name === 'string'
+        ? isPairName(key) && classifySecretKey(name)
+        : name === true && isSecretFlag(key),
     );
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => {

@@ -17,6 +17,7 @@ import {
   Redirect,
   Res,
   SetMetadata,
+  UseFilters,
   UseGuards,
 } from '@nestjs/common';
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
@@ -167,6 +168,24 @@ class OrdersController {
   @McpTool({ name: 'pay', headers: ['Idempotency-Key'] })
   pay(@Body('cents') _cents: number) {}
 
+  @Post('unsendable') @McpTool({ name: 'unsendable' }) unsendable() {
+    return { id: 8n };
+  }
+
+  @Post('halfway') @McpTool({ name: 'halfway' }) halfway() {
+    throw new Error('The mail server is down');
+  }
+
+  @Post('answered')
+  @UseFilters({
+    catch: (_: unknown, host: any) => void host.switchToHttp().getResponse().status(500),
+  })
+  @McpTool({ name: 'answered' })
+  answered(@Res() response: any) {
+    response.status(201).send({ id: 8 });
+    throw new Error('The audit log is down');
+  }
+
   @Get('events') @McpTool({ name: 'events' }) events(@Res() response: any) {
     (response.raw ?? response).writeHead(200, { 'content-type': 'text/event-stream' });
   }
@@ -219,6 +238,15 @@ describe.each(adapters)('answers that are no plain 2xx, on $name', (adapter) => 
   it('gives a replayed receipt, and otherwise says that the action may have run', async () => {
     expect(resultOf(await run('pay', { 'Idempotency-Key': 'k1' }))).toEqual({ receipt: 1 });
     expect(textOf(await run('pay'))).toContain('may have run');
+  });
+
+  it('never lets a write that crashed read as one that did not run', async () => {
+    expect((await run('unsendable')).content[1].text).toContain('The action did run');
+    expect((await run('halfway')).content[1].text).toContain('may have run');
+  });
+
+  it('gives the answer that a handler had sent before it threw', async () => {
+    expect(resultOf(await run('answered'))).toEqual({ id: 8 });
   });
 
   it('refuses an event stream without waiting for its end', async () => {

@@ -88,10 +88,42 @@ describe('a part of a result', () => {
     },
   );
 
-  it("does not take a record's own total for a page's", async () => {
-    answer = { id: 4, total: 120, lines: rowsOf(3) };
-    expect(noticeOf(await select({ fields: ['lines.due'] }))).not.toContain('total');
+  it.each([{ id: 4, total: 120 }, { _id: 'a4', total: 120 }, { total: 120.5 }])(
+    "does not take the total of the record %j for a page's",
+    async (record) => {
+      answer = { ...record, lines: rowsOf(3) };
+      expect(noticeOf(await select({ fields: ['lines.due'] }))).not.toContain('total');
+    },
+  );
+
+  it.each([
+    [{ totalUsers: 91 }, 'totalUsers 91'],
+    [{ recordsTotal: 91 }, 'recordsTotal 91'],
+    [{ total_entries: 91 }, 'total_entries 91'],
+    [{ totalRecordCount: 91 }, 'totalRecordCount 91'],
+    [{ total: { value: 91, relation: 'eq' } }, 'total 91'],
+    [{ id: 'request-1', total: 91, hasMore: true }, 'total 91, hasMore true'],
+    [{ LastEvaluatedKey: { pk: 'u3' } }, 'LastEvaluatedKey {"pk":"u3"}'],
+    [{ NextContinuationToken: 'c2' }, 'NextContinuationToken "c2"'],
+    [{ paging: { next: { after: 'c2' } } }, 'next {"after":"c2"}'],
+    [{ _links: { next: { href: '/users?page=2' } } }, 'next {"href":"/users?page=2"}'],
+    [{ response_metadata: { next_cursor: 'c2' } }, 'next_cursor "c2"'],
+  ])('knows a page by %j', async (envelope, facts) => {
+    answer = { users: rowsOf(3), ...envelope };
+    expect(noticeOf(await select({ fields: ['users.due'] }))).toContain(
+      `This is one page of the route's answer: ${facts}.`,
+    );
   });
+
+  it.each([{ at: 'orders.items' }, { fields: ['orders.items.due'] }])(
+    'gives the total of the list that %j selects, and not that of a longer one',
+    async (args) => {
+      answer = { users: { items: rowsOf(9), total: 9 }, orders: { items: rowsOf(2), total: 91 } };
+      expect(noticeOf(await select(args))).toContain(
+        "This is one page of the route's answer: total 91.",
+      );
+    },
+  );
 
   it('tells of more pages, whatever the envelope and the selection', () => {
     const envelope = fc.constantFrom<(rows: unknown) => [string, unknown]>(
@@ -161,6 +193,21 @@ describe('a part of a result', () => {
     raw = { status, headers: { 'content-type': type, ...more }, body: Buffer.from(body) };
     return select({ name: 'raw', ...args });
   };
+
+  it('keeps what it says of pages beside a long header, and puts this page before a Link', async () => {
+    const link = `</rows?filter=${'x'.repeat(1500)}>; rel="next"`;
+    const page = JSON.stringify({ rows: rowsOf(300), total: 900 });
+    const headers = { link, 'x-total-count': '900' };
+    const notice = noticeOf(await sendRaw('application/json', page, headers, { at: 'rows' }));
+    expect(notice).toMatch(/x-total-count: 900.*This is one page.*own link header skips/);
+  });
+
+  it.each([
+    [206, 'only a part'],
+    [207, 'some items may have failed'],
+  ])('says what a %d means', async (status, words) => {
+    expect(noticeOf(await sendRaw('application/json', '[]', {}, {}, status))).toContain(words);
+  });
 
   it('never gives a rounded copy of a number', async () => {
     const json = '{"id":9007199254740993}';

@@ -74,6 +74,14 @@ const runText = async (name: string, args: string) => {
 it.each([
   ['remove', '{"ids":[]}', 'is empty'],
   ['remove', '{"force":false}', 'as true'],
+  ['remove', '{"force":0}', 'as true'],
+  ['remove', '{"force":"False"}', 'as true'],
+  ['save', '{"value":"Half a page…[CUT]\\n\\nA new line."}', 'cut short'],
+  ['save', '{"value":"Half a page...[CUT]"}', 'cut short'],
+  ['save', '{"value":"https://maps.example?api_key=[REDACTED]&q=1"}', 'overwrite'],
+  ['save', '{"value":"PORT=80\\nDB_PASSWORD=[REDACTED]\\nTZ=UTC"}', 'overwrite'],
+  ['save', '{"value":"{\\"key\\":\\"[REDACTED]\\"}"}', 'overwrite'],
+  ['upload', '{"body":{"name":"a.pdf","text":"/home/ada/a.pdf"}}', 'reads no path'],
   ['by_filter', '{"value":{"a":[1,null]}}', 'null or empty parts'],
   ['save', '{"value":9007199254740993}', 'exact'],
   ['save', '{"value":[12345678901234567.89]}', 'exact'],
@@ -102,6 +110,14 @@ it.each([
 it('still runs a read with an empty list, with a notice', async () => {
   expect((await run('list', { ids: [] })).structuredContent.notice).toContain('is empty');
 });
+
+it.each(['The witness, [REDACTED], left.', '[REDACTED] called', '[CUT] to the next scene'])(
+  'passes the prose %j',
+  async (value) => {
+    await run('save', { value });
+    expect(ran).toEqual([{ value }]);
+  },
+);
 
 it('passes numbers that are exact, and other fields under an operator', async () => {
   await runText(

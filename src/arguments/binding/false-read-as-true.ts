@@ -5,6 +5,8 @@ import { argumentName, type PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
 import { isCompound, styleOf } from './query-style.js';
 
+const MEANS_FALSE = /^\s*(?:false|no|off|0)\s*$/i;
+
 /** A sentence for each `false` in this call that the app's validation will turn into `true`. */
 export function findFalseReadAsTrue(placed: PlaceValues, binding: Binding): string[] {
   return (binding.alwaysTrue ?? [])
@@ -25,6 +27,9 @@ function isText({ place, path }: AlwaysTrue, placed: PlaceValues, binding: Bindi
 function holdsFalseText(value: unknown, path: readonly Field[], inText: boolean, at = 0): boolean {
   if (Array.isArray(value)) return value.some((item) => holdsFalseText(item, path, inText, at));
   const field = path[at];
-  if (!field) return value === 'false' || (inText && value === false);
+  if (!field)
+    return typeof value === 'string'
+      ? MEANS_FALSE.test(value)
+      : inText && (value === false || value === 0);
   return isRecord(value) && holdsFalseText(value[field.name], path, inText, at + 1);
 }

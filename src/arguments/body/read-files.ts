@@ -80,6 +80,11 @@ export function readFile(
   if (used.length > 1) fault(used[1]!, `cannot be sent beside "${used[0]}". Send one of them.`);
   if (text && BASE64_URL.test(text))
     fault('text', 'is a data: URL, whose characters would be stored. Send it as "data".');
+  else if (text && isPathTo(text, name))
+    fault(
+      'text',
+      'is where the file is, and the server reads no path or URL. Send the content, or only "name" to get an upload URL.',
+    );
   const decoded = data ? decodeData(data) : undefined;
   if (data && !decoded) fault('data', whyNotData(data));
   const mimeType = given.mimeType?.trim() || decoded?.mimeType;
@@ -96,6 +101,11 @@ export function readFile(
   const bytes = upload ? undefined : (decoded?.bytes ?? inline);
   return { field, path, name, mimeType, isText, bytes, upload };
 }
+
+/** Whether a text is only the path or the URL of the file, as models send in place of its content. */
+const isPathTo = (text: string, name: string): boolean =>
+  /^(?:[~.]{0,2}\/|[a-z]:\\|[a-z]{3,8}:\/\/).*$/i.test(text) &&
+  (text.endsWith(`/${name}`) || text.endsWith(`\\${name}`));
 
 function whyNotData(data: string): string {
   return /^\s*[a-z]{3,8}:\/\//i.test(data)

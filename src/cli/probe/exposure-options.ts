@@ -17,6 +17,7 @@ const SERVER_OPTIONS_KEPT = [
   'dropHeaders',
   'search',
   'scripts',
+  'paging',
   'resultBudget',
   'redactErrors',
   'failedIf',
@@ -27,6 +28,7 @@ const SERVER_OPTIONS_KEPT = [
 
 const ENTRY_OPTIONS_KEPT = [
   'task',
+  'paging',
   'resultBudget',
   'redactErrors',
   'failedIf',
@@ -52,11 +54,12 @@ export const describeEntryOptions = ({ options }: Entry): ExposureOptions =>
   describeOptions(options, ENTRY_OPTIONS_KEPT);
 
 export function describeServerOptions(settings: Settings): ExposureOptions {
-  const { login, sessions, rateLimit } = settings;
+  const { login, oauth, sessions, rateLimit } = settings;
   return {
     ...describeOptions(settings, SERVER_OPTIONS_KEPT),
     ...(sessions && { sessions: true }),
     ...(rateLimit && { rateLimit: true }),
+    ...(oauth && !login && { oauth: describeOptions(oauth, ['scopes']) }),
     ...(login && { login: describeOptions(login, ['scopes', 'defaultScopes', 'redirectSchemes']) }),
   };
 }
