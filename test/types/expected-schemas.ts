@@ -89,6 +89,8 @@ export const EXPECTED_SCHEMAS = {
     {
       total: { description: 'Either number or string.' },
       customerId: { type: 'integer' },
+      size: { ...string, enum: ['large', 'small'] },
+      tags: listOf(string),
       placedAt: string,
       extra: {},
       customer: closed({

@@ -69,6 +69,8 @@ describe('an app with the types option', () => {
     };
     expect(resultOf(await app.call('create_issues', issue))).toEqual(issue);
     expect(resultOf(await app.call('list_issues', {}))).toEqual({});
+    const order = { total: 1, size: { set: 'large' }, tags: { set: ['a'] } };
+    expect(resultOf(await app.call('order_issues', order))).toEqual(order);
     const tagged = { status: 'open', tags: ['a'], note: { text: 'b' } };
     expect(resultOf(await app.call('tag_issues', tagged))).toEqual(tagged);
     const notice = { notice: { kind: 'sms', phone: '1' }, anyOther: 1 };

@@ -8,6 +8,8 @@ import { findDataProperties, findUnresolvedBase, isFunction } from './object-mem
 const MAX_DEPTH = 8;
 const MAX_OBJECTS_PER_PARAMETER = 200;
 
+/** Such as `StringFieldUpdateOperationsInput`, or `UserCreatetagsInput` for a list. */
+const PRISMA_OPERATION = /(?:FieldUpdateOperations|(?:Create|Update)[a-z]\w*)Input$/;
 const BUILT_IN_FILE = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\//;
 const BUILT_IN_SCHEMAS = new Map<string, TypeSchema>([
   ['Date', { type: 'string', format: 'date-time' }],
@@ -136,9 +138,13 @@ export class SchemaBuilder {
     if (isAnyJson) return {};
 
     const nullable = among(TypeFlags.Null).length > 0 || undefined;
+    const plainFlags = TypeFlags.StringLike | TypeFlags.NumberLike | TypeFlags.BooleanLike;
+    const hasPlainForm = all.some(
+      (one) => one.flags & plainFlags || (one.flags & TypeFlags.Object && this.isList(one)),
+    );
     const others = all
       .filter(({ flags }) => !(flags & (TypeFlags.Literal | TypeFlags.Null | TypeFlags.VoidLike)))
-      .filter((one) => !this.isUnsendable(one));
+      .filter((one) => !this.isUnsendable(one) && !(hasPlainForm && this.isPrismaOperation(one)));
     // The compilers order a union's members differently, and the file must not depend on that.
     const sorted =
       others.length > 1
@@ -298,6 +304,17 @@ export class SchemaBuilder {
     return checker
       .getPropertiesOfType(type)
       .some(({ flags }) => flags & SymbolFlags.Method && !(flags & SymbolFlags.Optional));
+  }
+
+  /**
+   * Prisma lets every field be `value` or `{ set: value }`. A schema has one type for each value, so
+   * listing both would hide the field's own type and enum. Either form still reaches the handler.
+   */
+  private isPrismaOperation(type: ts.Type): boolean {
+    return (
+      PRISMA_OPERATION.test(this.compiler.getAliasName(type) ?? '') &&
+      !!this.compiler.checker.getPropertyOfType(type, 'set')
+    );
   }
 
   /** The keys, with the literal values that tell variants apart. */

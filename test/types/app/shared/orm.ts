@@ -20,7 +20,12 @@ interface DecimalLike {
   toFixed(): string;
 }
 
+type EnumSizeFieldUpdateOperationsInput = { set?: 'large' | 'small' };
+type OrderCreatetagsInput = { set: string[] };
+
 export type OrderCreateInput = {
+  size?: EnumSizeFieldUpdateOperationsInput | 'large' | 'small';
+  tags?: OrderCreatetagsInput | string[];
   total: Decimal | DecimalLike | number | string;
   placedAt?: Date | string;
   extra?: JsonInput;
