@@ -158,12 +158,16 @@ describe.each([
 
   it('tells the agent not to repeat a write', async () => {
     const result = await run('import');
-    expect(noticeOf(result)).toMatch(/items shows \d+ of 1000.*did run, so do not repeat it\.$/);
+    expect(noticeOf(result)).toMatch(
+      /items shows \d+ of 1000.*did run, so do not repeat it\. The whole result \(\d+ bytes\) is at \S+ for 600 s, and needs no credentials\.$/,
+    );
     expect(noticeOf(result)).not.toContain('call_read_tool');
     expect(result.structuredContent.next).toBeUndefined();
     expect((await run('logged')).structuredContent).toEqual({
       result: { id: 1 },
-      notice: 'The text is cut. The action did run, so do not repeat it.',
+      notice: expect.stringMatching(
+        /^The text is cut\. The action did run, so do not repeat it\. The whole result \(\d+ bytes\) is at /,
+      ),
     });
   });
 
