@@ -55,9 +55,13 @@ export class CollectedRows {
     this.pages.splice(place === 'first' ? 0 : this.pages.length, 0, json);
   }
 
+  get pageCount(): number {
+    return Math.max(this.pages.length, 1);
+  }
+
   /** Such as "91 rows in 8 pages". */
   get summary(): string {
-    return `${counted(this.count, 'row')} in ${counted(Math.max(this.pages.length, 1), 'page')}`;
+    return `${counted(this.count, 'row')} in ${counted(this.pageCount, 'page')}`;
   }
 
   toJson(): Buffer {

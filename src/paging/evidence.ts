@@ -79,6 +79,10 @@ export function stateEvidence(progress: Progress, ending: Ending): Evidence {
       `The route's total is ${rows.total}, but it gave ${rows.summary}.${ignored} ${CALL_WITHOUT_ALL}`,
     );
   }
+  if (ending === 'page not found' && rows.total === undefined && rows.pageCount < pageCount)
+    throw incomplete(
+      `The route says that it has ${pageCount} pages, but after ${rows.summary} it answered 404. Try again.`,
+    );
   const isStuck = ending === 'no way on' && (saysMore(last.page) || pageCount > 1);
   if (hasMore || (isStuck && rows.total === undefined))
     throw incomplete(

@@ -4,7 +4,7 @@ import { counted } from '../budget/describe-part.js';
 import { findRowId, identifyRow } from './find-rows.js';
 import { toLaterPageFailure } from './incomplete.js';
 import { hasStatus, type PageReader, type Visit } from './page-reader.js';
-import { mayBePageSize, type PageRequests } from './page-requests.js';
+import type { PageRequests } from './page-requests.js';
 import { findTotal, saysLast, saysMore, type Page } from './page.js';
 
 export interface FirstPage {
@@ -18,11 +18,11 @@ export interface FirstPage {
 const REFUSED = [400, 413, 422];
 
 export async function readFirstPage(reader: PageReader, known: PageRequests): Promise<FirstPage> {
-  const plain = { visit: await readWithLargestSize(reader, known), requests: known };
+  const plain = await readPageOneOrZero(reader, known);
   const first = (await readWithGuessedArguments(reader, plain)) ?? plain;
   const { page } = first.visit;
   reader.rowsPath = page.own.path;
-  if (page.rows.count < 2 || !mayHaveMore(page)) return first;
+  if (page.rows.count === 0 || !mayHaveMore(page)) return first;
   try {
     return (await checkOffset(reader, first)) ?? (await checkIdAsCursor(reader, first)) ?? first;
   } catch (error) {
@@ -34,8 +34,19 @@ const provesMore = (page: Page): boolean =>
   saysMore(page) || (findTotal(page) ?? 0) > page.rows.count;
 
 const mayHaveMore = (page: Page): boolean =>
-  provesMore(page) ||
-  (!saysLast(page) && findTotal(page) === undefined && mayBePageSize(page.rows.count));
+  provesMore(page) || (!saysLast(page) && findTotal(page) === undefined);
+
+/** If pages start at 0, a short list has no page 1, and the route may answer that with 404. */
+async function readPageOneOrZero(reader: PageReader, known: PageRequests): Promise<FirstPage> {
+  try {
+    return { visit: await readWithLargestSize(reader, known), requests: known };
+  } catch (error) {
+    if (!known.mayHavePageZero || !hasStatus(error, [404])) throw error;
+    const requests = known.fromPageZero();
+    const visit = await readWithLargestSize(reader, requests).catch(() => Promise.reject(error));
+    return { visit, requests };
+  }
+}
 
 async function readWithLargestSize(reader: PageReader, requests: PageRequests): Promise<Visit> {
   const { size } = requests.takes;
@@ -66,7 +77,7 @@ async function readWithGuessedArguments(
   if (!requests) return undefined;
   const isBlindGuess = !provesMore(page) && !page.signs.echoes.page;
   try {
-    return { visit: await readWithLargestSize(reader, requests), requests, isBlindGuess };
+    return { ...(await readPageOneOrZero(reader, requests)), isBlindGuess };
   } catch (error) {
     if (hasStatus(error, REFUSED)) return undefined;
     throw error;
@@ -81,12 +92,13 @@ async function checkOffset(reader: PageReader, first: FirstPage): Promise<FirstP
   const { visit, requests } = first;
   if (!requests.shouldCheckOffset(visit)) return undefined;
   const probe = await reader.tryToRead(requests.with(visit.args, { offset: 1 }), [...REFUSED, 404]);
-  if (!probe || probe.page.rows.count === 0 || startsAt(probe, visit, 1)) return undefined;
+  if (!probe || probe.page.rows.count === 0) return undefined;
   const isSameAsZero = startsAt(probe, visit, 0);
+  if (visit.page.rows.count === 1 ? !isSameAsZero : startsAt(probe, visit, 1)) return undefined;
   // A row with no id may only look new, because one of its values changes with each request.
   if (!isSameAsZero && !findRowId(probe.page.own.part.child(0)!)) return undefined;
   const byPage = requests.byPageNumber(isSameAsZero);
-  return { ...first, visit: await readWithLargestSize(reader, byPage), requests: byPage };
+  return { ...first, ...(await readPageOneOrZero(reader, byPage)) };
 }
 
 /** Where the answer has no cursor, a row's id may be one, as with Prisma. The next row must then follow it. */
@@ -96,7 +108,7 @@ async function checkIdAsCursor(
 ): Promise<FirstPage | undefined> {
   const { visit, requests } = first;
   const last = visit.page.rows.count - 1;
-  const args = requests.after(visit) ? undefined : requests.afterRow(visit, last - 1);
+  const args = last > 0 && !requests.after(visit) && requests.afterRow(visit, last - 1);
   const probe = args && (await reader.tryToRead(args, [...REFUSED, 404, 500]));
   if (!probe || !startsAt(probe, visit, last)) return undefined;
   return { ...first, requests: requests.byRowId() };

@@ -42,7 +42,10 @@ export class PageReader {
   }
 }
 
-export const hasStatus = (error: unknown, statuses: readonly number[]): error is Failure =>
-  error instanceof Failure &&
-  error.error.code !== 'incomplete' &&
-  statuses.includes(intendedStatus(error));
+export function hasStatus(error: unknown, statuses: readonly number[]): error is Failure {
+  if (!(error instanceof Failure) || error.error.code === 'incomplete') return false;
+  const status = intendedStatus(error);
+  // Only the handler's 404 is about a page. A guard's, or ours for a hidden tool, is about access.
+  const isFromHandler = error.error.details !== undefined && !error.isBeforeHandler;
+  return statuses.includes(status) && (status !== 404 || isFromHandler);
+}

@@ -21,7 +21,7 @@ const SMALL_SIZE = 20;
 const LARGEST_SIZE = 1000;
 
 /** Whether a route might choose this length for its pages, as it might 5, 12 or 64 and not 7 or 31. */
-export const mayBePageSize = (length: number): boolean =>
+const mayBePageSize = (length: number): boolean =>
   length >= 5 && [4, 5, 6].some((step) => length % step === 0);
 
 /** What the first pages have shown about a route, beyond its options. */
@@ -186,6 +186,11 @@ export class PageRequests {
     return new PageRequests(this.tool, given, this.declared, {
       paging: { size: this.paging.size, ...paging },
     });
+  }
+
+  fromPageZero(): PageRequests {
+    const paging = { ...this.findings.paging, firstPage: 0 as const };
+    return new PageRequests(this.tool, this.given, this.declared, { paging });
   }
 
   byRowId(): PageRequests {

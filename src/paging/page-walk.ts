@@ -74,8 +74,7 @@ async function readRest(
 
 /** Many handlers throw `NotFoundException` for an empty page. That is the end, unless the route promised more. */
 function readNext(reader: PageReader, { first, rows, last }: Progress): Promise<Visit | undefined> {
-  const isPromised = saysMore(last.page) || last.page.signs.pageCount !== undefined;
-  const pastTheEnd = isPromised ? [] : rows.total === rows.count ? NO_SUCH_PAGE : [404];
+  const pastTheEnd = saysMore(last.page) ? [] : rows.total === rows.count ? NO_SUCH_PAGE : [404];
   return reader.tryToRead(first.requests.after(last)!, pastTheEnd);
 }
 

@@ -476,6 +476,15 @@ describe('all', () => {
       },
       /next page failed: Gone/,
     ],
+    [
+      'a 404 for the last of the pages that it counts',
+      'page_only',
+      (q) => {
+        if (q.page === '2') throw new NotFoundException('Gone.');
+        return { items: page(1, 20), totalPages: 2 };
+      },
+      /has 2 pages/,
+    ],
     ['a cursor that is no id', 'prisma', (q) => (q.cursor ? [] : slice(0, q.take)), /full page/],
     [
       'equal rows with no id',
@@ -610,6 +619,51 @@ describe('all', () => {
       }),
       { seed: 26, numRuns: 60 },
     );
+  });
+
+  it('reads any mix of the usual habits of a route', async () => {
+    const route = fc.record({
+      count: fc.oneof(fc.nat(260), fc.constantFrom(0, 1, 12, 24, 50, 100, 101, 200)),
+      tool: fc.constantFrom('paged', 'required', 'skip_take', 'page_or_offset'),
+      cap: fc.constantFrom(12, 25, 50, 100, 1000),
+      first: fc.constantFrom(0, 1),
+      total: fc.constantFrom(undefined, 'total', 'count'),
+      flag: fc.constantFrom(undefined, 'exact', 'by length', 'page count'),
+      pastTheEnd: fc.constantFrom('empty', '404'),
+    });
+    await fc.assert(
+      fc.asyncProperty(route, async ({ count, tool, cap, first, total, flag, pastTheEnd }) => {
+        rows = rowsUpTo(count);
+        answer = (q) => {
+          const asked = Number(q.limit ?? q.size ?? q.take ?? 10);
+          const size = Math.min(asked, cap);
+          const from = Number(q.skip ?? Math.max((q.page ?? first) - first, 0) * size);
+          const items = slice(from, size);
+          if (from > 0 && items.length === 0 && pastTheEnd === '404' && flag !== 'by length')
+            throw new NotFoundException();
+          return {
+            items,
+            ...(total && { [total]: count }),
+            ...(flag === 'exact' && { hasMore: from + size < count }),
+            ...(flag === 'by length' && { hasMore: items.length === asked }),
+            ...(flag === 'page count' && { totalPages: Math.ceil(count / size) }),
+          };
+        };
+        expect(resultOf(await site.all(tool))).toEqual(rows);
+      }),
+      { seed: 26, numRuns: 150 },
+    );
+  });
+
+  it('does not take the loss of access for the end of the list', async () => {
+    let calls = 0;
+    answer = (q) => page(q.page ?? 1, 20);
+    const authorize = ({ tool }: any) => ({
+      subject: 'ada',
+      ...(tool === 'page_only' && ++calls > 2 && { tools: ['paged'] }),
+    });
+    const guarded = await startJobs({ controllers, mcp: { authorizer: { authorize } } });
+    expect(errorOf(await guarded.all('page_only')).code).toBe('incomplete');
   });
 
   it("takes the module's paging where it fits, and stops the boot for a tool's that does not", async () => {

@@ -122,6 +122,8 @@ it('hides what a visibility guard refuses from the list, a search and a call', a
   expect((await ask(call('denied', {}, 4))).error.message).toBe('Tool denied not found');
   const called = await ask(call('call_read_tool', { name: 'whoami' }, 5));
   expect(resultOf(called.result).transport).toBe('stdio');
+  const each = await ask(call('call_write_tool', { name: 'whoami', each: [{}, {}] }, 6));
+  expect(resultOf(each.result).results).toEqual(Array(2).fill(resultOf(called.result)));
 });
 
 it('answers a bad line with an error, and goes on', async () => {

@@ -7,6 +7,13 @@ const ASKED_BY_ENGINE = new Set(['then', 'toJSON']);
 /** What a script reads of a result that it takes for an envelope around the rows. */
 const ENVELOPE_KEYS = ['items', 'data', 'rows', 'results', 'result', 'total', 'count'];
 
+/** What an assignment does where no trap or setter is in its way. */
+function addKey(holder: object, key: PropertyKey, value: unknown): true {
+  const plain = { value, writable: true, enumerable: true, configurable: true };
+  Object.defineProperty(holder, key, plain);
+  return true;
+}
+
 /** The objects at one place in one tool's results, such as its rows, or their `customer`. */
 class Shape {
   readonly keys = new Set<string>();
@@ -23,9 +30,9 @@ class Shape {
       return target[key];
     },
     // A key that the script adds itself is not misspelt.
-    set: (target, key, value, row) => {
+    set: (_target, key, value, row: object) => {
       if (typeof key === 'string') this.keys.add(key);
-      return Reflect.set(target, key, value, row);
+      return addKey(row, key, value);
     },
   });
 
@@ -70,7 +77,7 @@ export class KeyWatch {
       Object.defineProperty(list, key, {
         configurable: true,
         get: () => void this.misreadLists.set(tool, key),
-        set: (value: unknown) => Object.defineProperty(list, key, { value, writable: true }),
+        set: (value: unknown) => void addKey(list, key, value),
       });
   }
 
