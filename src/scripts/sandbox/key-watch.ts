@@ -77,7 +77,9 @@ export class KeyWatch {
       Object.defineProperty(list, key, {
         configurable: true,
         get: () => void this.misreadLists.set(tool, key),
-        set: (value: unknown) => void addKey(list, key, value),
+        set(value: unknown) {
+          addKey(list, key, value);
+        },
       });
   }
 
