@@ -16,13 +16,16 @@ try {
 
   const script = `
     const issues = await all('list_issues', { projectId: 4 });
-    const groups = Object.groupBy(issues, (issue) => issue.priority);
+    const groups = Object.groupBy(issues, (issue) => issue.title.split(' ').at(-1));
     return Object.fromEntries(Object.entries(groups).map(([name, own]) => [name, own.length]));`;
   const totals = await admin.result<Record<string, number>>('run_script', { script });
   const counted: Record<string, number> = {};
-  for (const { priority } of before) counted[priority] = (counted[priority] ?? 0) + 1;
+  for (const { title } of before) {
+    const language = title.split(' ').at(-1)!;
+    counted[language] = (counted[language] ?? 0) + 1;
+  }
   assert.deepEqual(totals, counted);
-  show(`run_script counts all ${before.length} issues by priority`, totals);
+  show(`run_script counts all ${before.length} issues by language`, totals);
 
   const ids = before.slice(0, 10).map(({ id }) => id);
   const questions: string[] = [];

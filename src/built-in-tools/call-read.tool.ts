@@ -77,7 +77,7 @@ const LISTING = {
 const SEARCH_LISTING = {
   ...LISTING,
   title: 'Call a read-only tool',
-  description: `Calls a tool from ${SEARCH_TOOL} that has readOnlyHint. The optional arguments give only the part of a long result that you need. Each use calls the tool again.`,
+  description: `Calls a tool from ${SEARCH_TOOL} that has readOnlyHint. The optional arguments select from a long result. Each use calls the tool again.`,
 };
 
 export function createCallReadTool(jobs: JobArguments): BuiltInTool {

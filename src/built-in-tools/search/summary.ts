@@ -1,7 +1,7 @@
 import type { Tool } from '../../catalog/catalog.interface.js';
 
 /** Hosts send it to the model on every turn. */
-const MAX_LENGTH = 800;
+const MAX_LENGTH = 650;
 const MAX_AREA_LENGTH = 40;
 const NO_AREA = /^(?:api|v\d+|[:*{].*)?$/;
 
