@@ -1,7 +1,7 @@
 import type { Agent } from '../authorization/agent.interface.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { bindingCallerOf, waitForOption } from '../invocation/bind-arguments.step.js';
+import { toBindingCaller, waitForOption } from '../invocation/bind-arguments.step.js';
 import type { Step, ToolCall } from '../invocation/call.js';
 import type { EarlierRound } from '../invocation/conversation.js';
 import type { Server } from '../invocation/server.interface.js';
@@ -93,7 +93,7 @@ export const writeQuestion = (call: ToolCall): Promise<string> =>
 
 async function askConfirmOption(call: ToolCall): Promise<string> {
   const { options, info, signature } = call.entry;
-  const { args: sent, misread } = signature.show(call.args, bindingCallerOf(call));
+  const { args: sent, misread } = signature.show(call.args, toBindingCaller(call));
   const args = call.showArguments?.(sent) ?? sent;
   // Mention ignored arguments: an ignored filter makes the action wider than the question says.
   const complete = (question: string): string => [question, ...misread].join(' ');
@@ -106,7 +106,7 @@ async function askConfirmOption(call: ToolCall): Promise<string> {
     throw new TypeError('`confirm` must give the question as a string.');
   } catch (error) {
     // The function runs ahead of the app's pipes, so bad arguments may be what made it throw.
-    const faults = await signature.faultsOf(call.args, 'quick');
+    const faults = await signature.findFaults(call.args, 'quick');
     throw faults.length > 0 ? Failure.invalidArguments(faults) : error;
   }
 }

@@ -1,11 +1,11 @@
 import { BadRequestException, ValidationPipe, type Type } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { defined, isRecord } from '../common/objects.js';
-import { standardSchemaOf, type McpSchema } from '../interfaces/schema.interface.js';
-import { parametersOf } from '../nest/handler-parameters.js';
-import { pipesOf } from '../nest/metadata.js';
-import { dropsDefaults, scopedPipesOf, transforming } from '../nest/pipes.js';
+import { omitUndefined, isRecord } from '../common/objects.js';
+import { toStandardSchema, type McpSchema } from '../interfaces/schema.interface.js';
+import { readHandlerParameters } from '../nest/handler-parameters.js';
+import { readDeclaredPipes } from '../nest/metadata.js';
+import { dropsDefaults, listScopedPipes, enableTransform } from '../nest/pipes.js';
 import type { Route } from '../nest/routes.js';
 import { hasClassRules, validate } from '../schema/validate.js';
 
@@ -21,7 +21,7 @@ const isValidationPipe = (pipe: unknown): boolean =>
   getClass(pipe) === ValidationPipe || getClass(pipe)?.prototype instanceof ValidationPipe;
 
 const withDefaults = (type: Type, value: unknown): unknown =>
-  isRecord(value) ? { ...defined<object>(new type()), ...value } : value;
+  isRecord(value) ? { ...omitUndefined<object>(new type()), ...value } : value;
 
 // Matched by name: Nest 11 has no StandardSchemaValidationPipe, and we do not depend on nestjs-zod.
 function descendsFrom(pipe: unknown, name: RegExp): boolean {
@@ -37,7 +37,7 @@ export async function createInputValidator(
   input: McpSchema | undefined,
   config: ApplicationConfig,
 ): Promise<InputValidator | undefined> {
-  const parameters = parametersOf(route.type, route.methodName);
+  const parameters = readHandlerParameters(route.type, route.methodName);
   const bodies = parameters.filter(({ kind }) => kind === 'body');
   if (bodies.length === 0 && (route.handler as () => void).length > parameters.length) {
     throw new ConfigurationError([
@@ -46,8 +46,8 @@ export async function createInputValidator(
   }
   const shared: unknown[] = [
     ...config.getGlobalPipes(),
-    ...scopedPipesOf(config),
-    ...[route.type, route.handler].flatMap(pipesOf),
+    ...listScopedPipes(config),
+    ...[route.type, route.handler].flatMap(readDeclaredPipes),
   ];
 
   const steps: { key: string | undefined; run: (value: unknown) => unknown }[] = [];
@@ -61,7 +61,7 @@ export async function createInputValidator(
   for (const { key, type, schema, pipes: own } of parts) {
     const pipes = [...shared, ...own];
     const source = (schema ?? type) as McpSchema | undefined;
-    if (source && standardSchemaOf(source)) {
+    if (source && toStandardSchema(source)) {
       const itsPipe = schema ? /^StandardSchemaValidationPipe$/ : /ZodValidationPipe$/;
       if (isOwnInput || !pipes.some((pipe) => descendsFrom(pipe, itsPipe)))
         steps.push({ key, run: (value) => validate(source, value) });
@@ -70,7 +70,7 @@ export async function createInputValidator(
       if (isOwnInput || theirs.length === 0) {
         // The app's pipe knows nothing of `input`, so it is called from here.
         const instance = theirs.find((one) => one instanceof ValidationPipe);
-        const pipe = instance && transforming(instance);
+        const pipe = instance && enableTransform(instance);
         steps.push({ key, run: (value) => validate(source, value, pipe) });
       } else if (theirs.every(dropsDefaults)) {
         steps.push({ key, run: (value) => withDefaults(source as Type, value) });

@@ -94,7 +94,11 @@ export interface Signature {
    * Lists where the arguments do not fit `inputSchema`, under the agent's names. Only a `quick`
    * check, which may miss some, is cheap enough to run before the guards have passed the caller.
    */
-  faultsOf(this: void, args: Readonly<Record<string, unknown>>, look?: 'quick'): Promise<string[]>;
+  findFaults(
+    this: void,
+    args: Readonly<Record<string, unknown>>,
+    look?: 'quick',
+  ): Promise<string[]>;
   /**
    * Explains a 400 or 422 from the app with every schema error and, for a route, some hints. Pipes
    * stop at the first bad parameter, and use the app's own names.

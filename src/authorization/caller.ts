@@ -38,13 +38,13 @@ export interface Caller extends Sender {
 type Identified = Pick<Caller, 'grant' | 'request' | 'headers'>;
 
 /** A key that the caller cannot vary: their subject or, if they are anonymous, their IP address. */
-export function ownerOf({ grant, request }: Identified): string {
+export function getOwnerKey({ grant, request }: Identified): string {
   const { subject } = grant.authorization;
   return subject === ANONYMOUS ? `ip:${request.ip}` : `subject:${subject}`;
 }
 
 /** A key that tells callers apart: their subject or, if anonymous, a hash of their credentials. */
-export function identityOf({ grant, headers }: Identified, { confirmation }: Settings): string {
+export function getIdentityKey({ grant, headers }: Identified, { confirmation }: Settings): string {
   const { subject } = grant.authorization;
   if (subject !== ANONYMOUS) return `subject:${subject}`;
   const credentials = Object.keys(headers)
@@ -58,9 +58,9 @@ export function identityOf({ grant, headers }: Identified, { confirmation }: Set
  * The quota account of a request. Callers who were admitted with no subject, as by different API
  * keys, get an account for each credential. If nothing checks credentials, only the address counts.
  */
-export function accountOf(caller: Identified, settings: Settings): Account {
-  const owner = ownerOf(caller);
+export function getAccount(caller: Identified, settings: Settings): Account {
+  const owner = getOwnerKey(caller);
   if (caller.grant.authorization.subject !== ANONYMOUS || settings.allowUnauthenticated)
     return { id: owner };
-  return { id: `${owner}:${identityOf(caller, settings)}`, group: owner };
+  return { id: `${owner}:${getIdentityKey(caller, settings)}`, group: owner };
 }

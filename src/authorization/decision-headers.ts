@@ -1,4 +1,4 @@
-import { HEADER_NAME, whyReserved } from '../common/header-names.js';
+import { HEADER_NAME, explainReservedHeader } from '../common/header-names.js';
 
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
@@ -17,7 +17,7 @@ export function readDecisionHeaders(
     const lower = name.toLowerCase();
     const isText = typeof value === 'string' && HEADER_VALUE.test(value);
     const fault =
-      whyReserved(name) ??
+      explainReservedHeader(name) ??
       (Object.hasOwn(headers, lower) ? 'is there twice' : !isText && 'is not one line of text');
     if (fault) refuse(`has "${name}" in \`headers\`, which ${fault}`);
     headers[lower] = value;

@@ -16,7 +16,7 @@ const NO_CLAIMS = Object.freeze({});
 type Listed = Uint8Array | undefined;
 
 /** The verdicts of `visibilityGuards`. An entry that has such a guard fails until it is checked. */
-export interface Screen {
+export interface VisibilityCheck {
   passes(entry: Entry): boolean;
   /** Whether a guard said no, as opposed to failing or taking too long. */
   refuses(entry: Entry): boolean;
@@ -30,7 +30,7 @@ export class Grant {
   readonly headers: Readonly<Record<string, string>> | undefined;
   /** Set for a caller who has signed in through `McpLogin`. */
   readonly agent: Agent | undefined;
-  private readonly screen: Screen | undefined;
+  private readonly screen: VisibilityCheck | undefined;
   private readonly listed: { tool: Listed; resource: Listed; prompt: Listed; skill: Listed };
 
   /** Throws if the decision is not exactly as documented, so that a typo cannot grant more. */
@@ -64,12 +64,12 @@ export class Grant {
   }
 
   /** Whether visibility guards apply. If so, call `check` before `allows` or `find`. */
-  get isScreened(): boolean {
+  get needsVisibilityCheck(): boolean {
     return this.screen !== undefined;
   }
 
   /** Returns a copy, because a server with no authorizer shares one grant among all callers. */
-  screenedBy(screen: Screen): Grant {
+  withVisibilityCheck(screen: VisibilityCheck): Grant {
     return Object.assign(Object.create(Grant.prototype), this, { screen });
   }
 

@@ -8,7 +8,7 @@ import type { Grant } from './grant.js';
  * Returns a function that creates the request and response for one entry's visibility guards. The
  * request has the caller's headers and user, but no arguments. Changes to it affect nothing else.
  */
-export function guardViews(
+export function createGuardViewFactory(
   sender: Sender,
   grant: Grant,
   { dropHeaders }: Settings,

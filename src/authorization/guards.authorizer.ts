@@ -1,5 +1,5 @@
 import { HttpException, Logger, type CanActivate, type Type } from '@nestjs/common';
-import { nameOf } from '../common/classes.js';
+import { getClassName } from '../common/classes.js';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { isRecord } from '../common/objects.js';
 import type {
@@ -9,11 +9,10 @@ import type {
   McpRefine,
 } from '../interfaces/authorization.interface.js';
 import { findGuard } from '../nest/find-guard.js';
-import { runGuard, statusOfRefusal } from '../nest/guards.js';
+import { runGuard, getRefusalStatus } from '../nest/guards.js';
 import type { Providers, Resolver } from '../nest/providers.js';
 import { ANONYMOUS } from './grant.js';
-import { AuthorizationUnavailableError, PREPARE, scopesOf } from './ready-made.js';
-import { anonymousUserWarning, subjectOf } from './subject-of.js';
+import { AuthorizationUnavailableError, PREPARE, readScopes } from './ready-made.js';
 
 type Guard = Type<CanActivate> | CanActivate;
 
@@ -36,7 +35,7 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
     ]);
   }
 
-  const names = guards.map(nameOf).join(', ');
+  const names = guards.map(getClassName).join(', ');
 
   class GuardsAuthorizer {
     private resolvers: Resolver<CanActivate>[] | undefined;
@@ -59,7 +58,7 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
         if (!(await verdict.catch(rethrowAsDenial))) return false;
       }
       const claims = isRecord(request.user) ? request.user : {};
-      const decision = { subject: subjectOf(request.user), scopes: scopesOf(claims), claims };
+      const decision = { subject: readSubject(request.user), scopes: readScopes(claims), claims };
       const refined = refine ? await refine(decision, context) : decision;
       if (decision.subject === ANONYMOUS && refined && refined.subject === ANONYMOUS)
         this.warnOnce(claims);
@@ -83,6 +82,35 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
 function rethrowAsDenial(error: unknown): never {
   if (error instanceof HttpException && error.getStatus() === 429)
     throw new AuthorizationUnavailableError('A guard refused with 429.', { cause: error });
-  const status = statusOfRefusal(error);
+  const status = getRefusalStatus(error);
   throw status ? new HttpException('Refused by a guard.', status) : error;
+}
+
+const ID_KEYS = ['sub', 'id', 'userId', '_id'];
+
+const findIdKey = (user: Record<string, unknown>): string | undefined =>
+  ID_KEYS.find((key) => user[key] !== undefined && user[key] !== null);
+
+/** The subject for `request.user`. With no user or no id, as for an API key, it is `ANONYMOUS`. */
+function readSubject(user: unknown): string {
+  const id = isRecord(user) ? user[findIdKey(user) ?? 'id'] : user;
+  // Use hex: two different binary ids could decode to the same text.
+  if (Buffer.isBuffer(id)) return id.toString('hex') || ANONYMOUS;
+  const isPrintable = ['string', 'number', 'bigint'].includes(typeof id) || isRecord(id);
+  const subject = isPrintable ? (id as string).toString() : '';
+  return subject === '' || subject === '[object Object]' ? ANONYMOUS : subject;
+}
+
+/** The warning for a `request.user` that has no id. It quotes keys, never values. */
+function anonymousUserWarning(user: Record<string, unknown>, guards: string): string {
+  const paths = Object.entries(user).flatMap(([key, inner]) => {
+    const idKey = /^\w+$/.test(key) && isRecord(inner) && findIdKey(inner);
+    return idKey ? `${key}.${idKey}` : [];
+  });
+  const path = paths.find((one) => /user/i.test(one)) ?? paths[0] ?? 'yourIdField';
+  return (
+    `The guards set a request.user that has no ${ID_KEYS.join(', ')}, so every caller is "${ANONYMOUS}": ` +
+    'rate limits count by address, and approvals and MCP sessions go by credential. Name the subject: ' +
+    `McpAuthorizer.fromGuards(${guards}, (decision) => ({ ...decision, subject: String((decision.claims as any).${path}) }))`
+  );
 }

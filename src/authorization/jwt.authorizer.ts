@@ -1,7 +1,7 @@
 import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose';
 import { ConfigurationError } from '../common/configuration.error.js';
 import { loadPeer } from '../common/load-peer.js';
-import { essenceOf } from '../common/media-type.js';
+import { stripMediaParameters } from '../common/media-type.js';
 import type { Authorizer, McpRefine } from '../interfaces/authorization.interface.js';
 import {
   checkOptions,
@@ -14,9 +14,9 @@ import {
 } from '../options/check-options.js';
 import {
   AuthorizationUnavailableError,
-  bearerTokenOf,
+  readBearerToken,
   PREPARE,
-  scopesOf,
+  readScopes,
   type Prepared,
 } from './ready-made.js';
 
@@ -113,7 +113,7 @@ function createKeyResolver(jose: Jose, { issuer, jwksUri }: McpJwtOptions): JWTV
  * keys.
  */
 function isOtherKind(typ: unknown): boolean {
-  const type = essenceOf(String(typ)).replace(/^application\//, '');
+  const type = stripMediaParameters(String(typ)).replace(/^application\//, '');
   return type.endsWith('+jwt') && type !== 'at+jwt';
 }
 
@@ -162,7 +162,7 @@ export function createJwtAuthorizer(
   return {
     [PREPARE]: prepare,
     async authorize(context) {
-      const token = bearerTokenOf(context.request);
+      const token = readBearerToken(context.request);
       if (!token) return false;
       const verifyToken = await prepare();
       const claims = await verifyToken(token);
@@ -170,7 +170,7 @@ export function createJwtAuthorizer(
       // A client-credentials token may have no `sub`.
       const subject = claims.sub ?? claims.client_id;
       if (typeof subject !== 'string' || subject.trim() === '') return false;
-      const decision = { subject, scopes: scopesOf(claims), claims };
+      const decision = { subject, scopes: readScopes(claims), claims };
       return refine ? refine(decision, context) : decision;
     },
   };

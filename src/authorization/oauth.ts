@@ -28,7 +28,7 @@ function withOwnLoopbackName(publicUrl: string, host = ''): string {
 }
 
 /** The endpoint's URL as the caller sees it. */
-export function resourceOf(
+export function getResourceUrl(
   { publicUrl, path, login }: Settings,
   { headers, protocol, hostname, socket }: AddressedRequest,
 ): string {
@@ -48,7 +48,7 @@ export function resourceOf(
 }
 
 /** RFC 9728 puts the well-known name between the origin and the resource's path. */
-export const metadataPathOf = (path: string): string => WELL_KNOWN + path.replace(/\/$/, '');
+export const toMetadataPath = (path: string): string => WELL_KNOWN + path.replace(/\/$/, '');
 
 export function buildResourceMetadata(
   settings: Settings,
@@ -57,7 +57,7 @@ export function buildResourceMetadata(
   const { oauth } = settings;
   if (!oauth || !('authorizationServers' in oauth) || !oauth.authorizationServers) return undefined;
   return {
-    resource: resourceOf(settings, request),
+    resource: getResourceUrl(settings, request),
     resource_name: settings.title ?? settings.name,
     authorization_servers: oauth.authorizationServers,
     scopes_supported: oauth.scopes,
@@ -66,7 +66,7 @@ export function buildResourceMetadata(
 }
 
 /** The `WWW-Authenticate` value for a 401, or for a 403 that names the scopes needed. */
-export function challengeOf(
+export function buildChallenge(
   settings: Settings,
   request: AddressedRequest,
   needed?: readonly string[],
@@ -74,8 +74,8 @@ export function challengeOf(
   const { oauth } = settings;
   let metadata = oauth && 'resourceMetadata' in oauth ? oauth.resourceMetadata : undefined;
   if (oauth && !metadata) {
-    const { origin, pathname } = new URL(resourceOf(settings, request));
-    metadata = origin + metadataPathOf(pathname);
+    const { origin, pathname } = new URL(getResourceUrl(settings, request));
+    metadata = origin + toMetadataPath(pathname);
   }
   const parameters = Object.entries({
     error: needed

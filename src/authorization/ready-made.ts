@@ -16,11 +16,11 @@ export interface Prepared {
 /** The caller's credentials cannot be checked right now. It is answered with 503, not 401. */
 export class AuthorizationUnavailableError extends Error {}
 
-export const bearerTokenOf = ({ headers }: McpRequest): string | undefined =>
+export const readBearerToken = ({ headers }: McpRequest): string | undefined =>
   /^Bearer +(\S+) *$/i.exec(headers.authorization ?? '')?.[1];
 
 /** The scopes in a token's claims or a user record, as OAuth servers write them. */
-export function scopesOf(claims: Readonly<Record<string, unknown>>): string[] {
+export function readScopes(claims: Readonly<Record<string, unknown>>): string[] {
   const scopes = claims.scope ?? claims.scp ?? claims.scopes;
   const list: unknown = typeof scopes === 'string' ? scopes.split(' ') : scopes;
   return Array.isArray(list) ? list.filter((scope) => typeof scope === 'string' && scope) : [];

@@ -1,31 +1,31 @@
 import type { AppView, Catalog, Entry } from '../catalog/catalog.interface.js';
-import { nameOf } from '../common/classes.js';
+import { getClassName } from '../common/classes.js';
 import { logError } from '../common/log-error.js';
 import { TIMED_OUT, within } from '../common/within.js';
-import { createCoverage, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
-import { runGuard, statusOfRefusal } from '../nest/guards.js';
+import { createGuardMatcher, type CoveringGuard, type Guard } from '../nest/covering-guards.js';
+import { runGuard, getRefusalStatus } from '../nest/guards.js';
 import type { Providers } from '../nest/providers.js';
 import { serverError, type Settings } from '../options/settings.js';
 import type { Sender } from './caller.js';
-import type { Grant, Screen } from './grant.js';
-import { guardViews } from './guard-view.js';
+import type { Grant, VisibilityCheck } from './grant.js';
+import { createGuardViewFactory } from './guard-view.js';
 
 /**
  * Limits concurrency, so that guards that query a database do not exhaust its pool on a long list.
  */
 const ENTRIES_AT_ONCE = 16;
 
-export type ScreenFor = (sender: Sender, grant: Grant) => Screen;
+export type VisibilityCheckFactory = (sender: Sender, grant: Grant) => VisibilityCheck;
 
 /**
  * Works out at boot which visibility guards apply to each entry, and returns a factory of screens.
  */
-export function createScreenFor(
+export function prepareVisibilityChecks(
   guards: readonly Guard[],
   { settings, catalog, providers }: { settings: Settings; catalog: Catalog; providers: Providers },
   { config, routes }: AppView,
-): ScreenFor {
-  const findGuards = createCoverage(guards, providers, config);
+): VisibilityCheckFactory {
+  const findGuards = createGuardMatcher(guards, providers, config);
   const covered = new Map<Entry, CoveringGuard[]>();
   for (const entry of catalog.entries) {
     const { owner, target } = entry;
@@ -40,7 +40,7 @@ export function createScreenFor(
       settings.id,
       unused.map(
         (guard) =>
-          `\`visibilityGuards\` names ${nameOf(guard)}, which guards no route and so would hide nothing. Name the very class that @UseGuards(), APP_GUARD or useGlobalGuards() has.`,
+          `\`visibilityGuards\` names ${getClassName(guard)}, which guards no route and so would hide nothing. Name the very class that @UseGuards(), APP_GUARD or useGlobalGuards() has.`,
       ),
     );
   }
@@ -48,11 +48,11 @@ export function createScreenFor(
 }
 
 /** The guards' verdicts for one MCP request. */
-class GuardVisibilityCheck implements Screen {
+class GuardVisibilityCheck implements VisibilityCheck {
   private readonly checks = new Map<Entry, Promise<void>>();
   private readonly passed = new Set<Entry>();
   private readonly refused = new Set<Entry>();
-  private newView: ReturnType<typeof guardViews> | undefined;
+  private newView: ReturnType<typeof createGuardViewFactory> | undefined;
   private hasLogged = false;
 
   constructor(
@@ -92,15 +92,19 @@ class GuardVisibilityCheck implements Screen {
 
   private async run(entry: Entry): Promise<void> {
     const { type, handler } = entry.target.route;
-    const view = (this.newView ??= guardViews(this.sender, this.grant, this.settings))();
+    const view = (this.newView ??= createGuardViewFactory(
+      this.sender,
+      this.grant,
+      this.settings,
+    ))();
     for (const { guard, resolve } of this.covered.get(entry)!) {
       try {
         if (!(await runGuard(await resolve(view[0]), view, type, handler as () => unknown)))
           return void this.refused.add(entry);
       } catch (error) {
-        if (statusOfRefusal(error)) return void this.refused.add(entry);
+        if (getRefusalStatus(error)) return void this.refused.add(entry);
         return this.log(
-          `The visibility guard ${nameOf(guard)} failed, which hides ${entry.label}`,
+          `The visibility guard ${getClassName(guard)} failed, which hides ${entry.label}`,
           error,
         );
       }

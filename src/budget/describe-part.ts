@@ -29,7 +29,7 @@ export function listNames(names: readonly string[]): string {
 }
 
 /** The first `SAMPLE_SIZE` parts. */
-export function* sampleOf(parts: Iterable<JsonPart>): Generator<JsonPart, void> {
+export function* takeSample(parts: Iterable<JsonPart>): Generator<JsonPart, void> {
   let sampled = 0;
   for (const part of parts) {
     if (sampled++ === SAMPLE_SIZE) return;
@@ -38,9 +38,9 @@ export function* sampleOf(parts: Iterable<JsonPart>): Generator<JsonPart, void> 
 }
 
 /** The keys of these objects. It stops at one more than `listNames` shows. */
-export function keysOf(parts: Iterable<JsonPart>): string[] {
+export function collectKeys(parts: Iterable<JsonPart>): string[] {
   const keys = new Set<string>();
-  for (const part of sampleOf(parts)) {
+  for (const part of takeSample(parts)) {
     if (part.kind !== 'object') continue;
     for (const { key } of part.children()) if (keys.add(key).size > MAX_NAMES) return [...keys];
   }
@@ -53,7 +53,7 @@ export function describePart(part: JsonPart): string {
   if (part.kind === 'string') return `a text of ${counted(part.string.length, 'character')}`;
   if (part.count === 0) return `an empty ${part.kind}`;
   if (part.kind === 'object')
-    return `an object with ${counted(part.count, 'key')}: ${listNames(keysOf([part]))}`;
-  const fields = listNames(keysOf(part.children()));
+    return `an object with ${counted(part.count, 'key')}: ${listNames(collectKeys([part]))}`;
+  const fields = listNames(collectKeys(part.children()));
   return `a list of ${counted(part.count, 'element')}${fields && ` with the fields ${fields}`}`;
 }

@@ -3,10 +3,10 @@
 // list.
 
 import type { Path } from '../common/dotted-path.js';
-import { clip, wordsOf } from '../common/text.js';
+import { clip, splitName } from '../common/text.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { ResponseHeaders } from '../results/response-headers.js';
-import { countedRowsOf, type LocatedPart } from './main-list.js';
+import { findCountedRows, type LocatedPart } from './main-list.js';
 
 /** These lead to another page, so they count even in a record, and as an object. */
 const CURSOR_KEY =
@@ -33,9 +33,9 @@ interface Fact extends LocatedPart {
   readonly kind: 'paging' | 'total' | 'status';
 }
 
-const spaced = (key: string): string => wordsOf(key.slice(0, 40)).join(' ');
+const spaced = (key: string): string => splitName(key.slice(0, 40)).join(' ');
 
-function kindOfFact({ key, kind, text }: JsonPart, listKey: string): Fact['kind'] | undefined {
+function classifyFact({ key, kind, text }: JsonPart, listKey: string): Fact['kind'] | undefined {
   const words = spaced(key);
   // `totalUsers` counts the list `users`. A total with a fraction is a sum of money.
   if (TOTAL_KEY.test(words) || words === `total ${listKey}` || words === `${listKey} count`)
@@ -68,7 +68,7 @@ function findFacts(answer: JsonPart, listPath: Path): Fact[] {
   const collect = (holder: JsonPart, path: Path, depth: number): void => {
     if (holder.kind !== 'object' || isOneRecord(holder)) return;
     for (const part of holder.children()) {
-      const kind = kindOfFact(part, listKey);
+      const kind = classifyFact(part, listKey);
       const words = spaced(part.key);
       const own = [...path, part.key];
       // Elasticsearch gives `total: { value }`.
@@ -88,20 +88,20 @@ function findFacts(answer: JsonPart, listPath: Path): Fact[] {
   for (let depth = 0; depth < Math.max(listPath.length, wrapsData ? 1 : 0); depth++) {
     const path = listPath.slice(0, depth);
     const holder = answer.at(path)!;
-    if (countedRowsOf(holder))
+    if (findCountedRows(holder))
       facts.push({ kind: 'total', part: holder.child(1)!, path: [...path, 1] });
     else collect(holder, path, 0);
   }
   return facts;
 }
 
-const nameOfFact = ({ path }: Fact): string =>
+const getFactName = ({ path }: Fact): string =>
   typeof path.at(-1) === 'string' ? String(path.at(-1)) : 'total';
 
 function listFacts(facts: readonly Fact[]): string {
   const shown = facts.slice(0, MAX_FACTS);
   return shown
-    .map((one) => `${nameOfFact(one)} ${clip(one.part.text, MAX_VALUE_LENGTH)}`)
+    .map((one) => `${getFactName(one)} ${clip(one.part.text, MAX_VALUE_LENGTH)}`)
     .join(', ');
 }
 
@@ -125,7 +125,9 @@ export class EnvelopeContext {
     const amount = ({ part }: Fact): number =>
       Number(part.kind === 'string' ? part.string : part.text);
     // A bare `count` may be that of this page alone.
-    const isWhole = totals.some((fact) => /total/i.test(nameOfFact(fact)) && amount(fact) === rows);
+    const isWhole = totals.some(
+      (fact) => /total/i.test(getFactName(fact)) && amount(fact) === rows,
+    );
     const hasPaging = rows < Infinity && this.facts.some(({ kind }) => kind === 'paging');
     this.isOnePage = totals.some((fact) => amount(fact) > rows) || (hasPaging && !isWhole);
   }
@@ -149,10 +151,10 @@ export class EnvelopeContext {
   /** For a list that was cut short: a warning not to skip ahead to the route's next page. */
   describeOrder(pagingHeader: string | undefined): string | undefined {
     const leads = this.facts.filter(
-      (fact) => fact.kind === 'paging' && LEADS_ON.test(nameOfFact(fact)),
+      (fact) => fact.kind === 'paging' && LEADS_ON.test(getFactName(fact)),
     );
-    const lead = leads.find((fact) => /cursor|next|token/i.test(nameOfFact(fact))) ?? leads[0];
-    const name = lead ? nameOfFact(lead) : pagingHeader && `${pagingHeader} header`;
+    const lead = leads.find((fact) => /cursor|next|token/i.test(getFactName(fact))) ?? leads[0];
+    const name = lead ? getFactName(lead) : pagingHeader && `${pagingHeader} header`;
     if (!name && !this.isOnePage) return undefined;
     const own = name ? `own ${name}` : 'next page';
     return `Read the rest of this page first: going on by the route's ${own} skips the rows that are not shown.`;

@@ -3,12 +3,12 @@ import type { JsonPart } from '../json/json-part.js';
 import {
   describePart,
   describePath,
-  keysOf,
+  collectKeys,
   listNames,
   quoteShort,
-  sampleOf,
+  takeSample,
 } from './describe-part.js';
-import { countedRowsOf, type LocatedPart } from './main-list.js';
+import { findCountedRows, type LocatedPart } from './main-list.js';
 
 const MAX_EXPLAINED = 3;
 
@@ -18,19 +18,21 @@ export function explainUnmatched(
   root: JsonPart,
   list: LocatedPart,
 ): string {
-  const places = new Set(unmatched.slice(0, MAX_EXPLAINED).map((one) => lastPlaceOf(one, root)));
+  const places = new Set(
+    unmatched.slice(0, MAX_EXPLAINED).map((one) => describeDeadEnd(one, root)),
+  );
   const inList = list.part.kind === 'list' ? [] : ['*'];
-  const meant = keysOf(list.part.children()).find((key) => unmatched.includes(key));
+  const meant = collectKeys(list.part.children()).find((key) => unmatched.includes(key));
   const hint = meant && `Paths start at the root: ${[...list.path, ...inList, meant].join('.')}.`;
   const named = `No field matches ${listNames(unmatched.map(quoteShort))}.`;
   return [named, ...(hint ? [hint] : []), ...places].join(' ');
 }
 
-function lastPlaceOf(field: string, root: JsonPart): string {
+function describeDeadEnd(field: string, root: JsonPart): string {
   const path: string[] = [];
-  let part = countedRowsOf(root) ?? root;
+  let part = findCountedRows(root) ?? root;
   for (const step of parsePath(field.trim()).filter((one) => one !== '*')) {
-    const holders = part.kind === 'list' ? [...sampleOf(part.children())] : [part];
+    const holders = part.kind === 'list' ? [...takeSample(part.children())] : [part];
     // Take the largest, because the first element's may be null or an empty list.
     const [child] = holders
       .flatMap((holder) => (holder.kind === 'object' && holder.child(step)) || [])

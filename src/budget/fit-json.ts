@@ -1,12 +1,12 @@
 import type { Path } from '../common/dotted-path.js';
-import { defined } from '../common/objects.js';
+import { omitUndefined } from '../common/objects.js';
 import { readJson, type JsonPart } from '../json/json-part.js';
 import { DEFAULT_BUDGET } from '../options/settings.js';
 import type { Selection } from '../results/selection.interface.js';
 import { hashElement, writeBookmark } from './bookmark.js';
-import { describePath, keysOf, listNames, writePath } from './describe-part.js';
-import { fitWithNotice, type FitContext, type Fitted, type Page } from './fit.js';
-import { isMap, mainListOf } from './main-list.js';
+import { describePath, collectKeys, listNames, writePath } from './describe-part.js';
+import { fitWithNotice, type FitContext, type Fitted, type ShortenedPage } from './fit.js';
+import { isMap, findMainList } from './main-list.js';
 import { fieldsBelow } from './pick-fields.js';
 import { selectJson } from './select-json.js';
 import { shortenJson, type Cut, type Shortened } from './shorten-json.js';
@@ -26,11 +26,16 @@ export function fitJson(json: string, context: FitContext): Fitted {
   return fitWithNotice(view.root.text, view.notices, context, (room) => {
     const list = view.root.at(view.list.path)!;
     const shortened = shortenJson(view.root, room, budget, view.list.isPaged ? list : undefined);
-    return pageOf(shortened, view, list, context);
+    return toPage(shortened, view, list, context);
   });
 }
 
-function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, context: FitContext): Page {
+function toPage(
+  { text, cuts }: Shortened,
+  view: View,
+  list: JsonPart,
+  context: FitContext,
+): ShortenedPage {
   const isList = ({ part }: Cut): boolean => part.start === list.start;
   const ranked = cuts.toSorted((a, b) => +isList(b) - +isList(a) || b.lost - a.lost);
   const [first] = ranked;
@@ -54,11 +59,11 @@ function pageOf({ text, cuts }: Shortened, view: View, list: JsonPart, context: 
   };
 }
 
-const lengthOf = (part: JsonPart | undefined): number =>
+const measurePart = (part: JsonPart | undefined): number =>
   part?.kind === 'string' ? part.string.length : (part?.count ?? 0);
 
 function describeCut(cut: Cut, view: View, isList: boolean, { find }: Selection): string {
-  const { offset, total } = isList ? view.list : { offset: 0, total: lengthOf(cut.part) };
+  const { offset, total } = isList ? view.list : { offset: 0, total: measurePart(cut.part) };
   const unit = { list: 'elements', object: 'keys' }[cut.part.kind as string] ?? 'characters';
   const all = `${total} ${isList && find ? 'matching ' : ''}${unit}`;
   const from = offset > 0 ? `, from offset ${offset}` : '';
@@ -68,9 +73,9 @@ function describeCut(cut: Cut, view: View, isList: boolean, { find }: Selection)
 function describeElements(
   { part, path }: Cut,
   context: FitContext,
-): Pick<Page, 'fields' | 'advice'> {
+): Pick<ShortenedPage, 'fields' | 'advice'> {
   const isList = part.kind === 'list';
-  const keys = isList || isMap(part, context.budget) ? keysOf(part.children()) : [];
+  const keys = isList || isMap(part, context.budget) ? collectKeys(part.children()) : [];
   if (keys.length === 0 || context.selection.fields) return {};
   const example = [...path.filter((key) => typeof key === 'string'), ...(isList ? [] : ['*'])];
   return {
@@ -88,15 +93,16 @@ function restOfList(
 ): Selection | undefined {
   const { path, offset, total, isPaged } = view.list;
   const shownPart = readJson(page).at(path);
-  const shown = list.kind === 'string' ? (cuts[0]?.kept ?? lengthOf(list)) : lengthOf(shownPart);
-  if (shown === lengthOf(list) || (!isPaged && shown === 0)) return undefined;
+  const shown =
+    list.kind === 'string' ? (cuts[0]?.kept ?? measurePart(list)) : measurePart(shownPart);
+  if (shown === measurePart(list) || (!isPaged && shown === 0)) return undefined;
   // The envelope leaves no room for an element, so continue at the list itself.
   if (shown === 0 && path.length > 0)
-    return defined({ ...into(path, view, fields), find, offset: offset || undefined });
+    return omitUndefined({ ...into(path, view, fields), find, offset: offset || undefined });
   // If even that shows nothing, skip this element, so that it does not block the others.
   const next = offset + Math.max(shown, 1);
   if (next >= total) return undefined;
-  return defined({
+  return omitUndefined({
     at,
     fields,
     find,
@@ -120,11 +126,11 @@ function markPlace(view: View, list: JsonPart, last: number): string | undefined
 function restOfCut({ path, kept }: Cut, view: View, context: FitContext): Selection | undefined {
   if (path.length === 0) return undefined;
   const original = view.answer.at(pathInAnswer(view, path))!;
-  const takesOffset = kept > 0 && mainListOf(original, context.budget, true).part === original;
+  const takesOffset = kept > 0 && findMainList(original, context.budget, true).part === original;
   return { ...into(path, view, context.selection.fields), ...(takesOffset && { offset: kept }) };
 }
 
 function into(path: Path, view: View, fields: Selection['fields']): Selection {
   const at = writePath(pathInAnswer(view, path));
-  return defined({ at, fields: fields && fieldsBelow(fields, path) });
+  return omitUndefined({ at, fields: fields && fieldsBelow(fields, path) });
 }

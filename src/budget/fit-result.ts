@@ -7,7 +7,7 @@ import type { ToolCall } from '../invocation/call.js';
 import { readJson } from '../json/json-part.js';
 import { DID_RUN } from '../results/call-failures.js';
 import { jsonPayloadOfText, type JsonPayload } from '../results/payload.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import { createValidatorFactory, type JsonValidator } from '../schema/json/json-validator.js';
 import { looksLikeCsv, startAsLines } from './cut-text.js';
 import { listNames, quoteShort } from './describe-part.js';
@@ -40,7 +40,7 @@ export async function fitSuccess(
     pagingHeader: findPagingHeader(result.headers),
     ...chooseSelection(call, json, notices),
   };
-  const hasText = blocks.some((block) => textOfBlock(block) !== undefined);
+  const hasText = blocks.some((block) => getBlockText(block) !== undefined);
   // Next to a text, a JSON `null` is there only to satisfy an output schema.
   if (json && !(hasText && json.value === null)) return withJson(result, call, context);
   return hasText ? withText(result, context) : withBytes(result, context);
@@ -112,7 +112,7 @@ function fitBlocks(
   jsonLength: number,
   { budget, notices, continuation }: FitContext,
 ) {
-  const length = all.reduce((sum, block) => sum + (textOfBlock(block)?.length ?? 0), 0);
+  const length = all.reduce((sum, block) => sum + (getBlockText(block)?.length ?? 0), 0);
   const said = notices.join(' ').length;
   if (length <= Math.max(budget / 3, budget - jsonLength - said))
     return { blocks: all, budget: budget - length, notices };
@@ -120,11 +120,11 @@ function fitBlocks(
   const share = Math.floor(Math.max(budget / 3, 0.75 * budget - jsonLength - said));
   let left = share;
   const blocks = all.flatMap((block) => {
-    const text = textOfBlock(block);
+    const text = getBlockText(block);
     if (text === undefined) return [block];
     const kept = startAsLines(text, left, false);
     left = kept === text ? left - text.length : 0;
-    return kept === '' ? [] : [withTextOf(block, kept)];
+    return kept === '' ? [] : [replaceText(block, kept)];
   });
   // If the JSON is shortened too, its own notice already has this ending.
   const ending =
@@ -133,19 +133,19 @@ function fitBlocks(
   return { blocks, budget: budget - share, notices: [cut, ...notices] };
 }
 
-const withTextOf = (block: ContentBlock, text: string): ContentBlock =>
+const replaceText = (block: ContentBlock, text: string): ContentBlock =>
   block.type === 'resource'
     ? { ...block, resource: { ...block.resource, text } }
     : ({ ...block, text } as ContentBlock);
 
 /** Joins all text blocks into one, which takes the place of the first. */
 function withText(result: ToolSuccess, context: FitContext): ToolSuccess {
-  const texts = result.blocks.filter((block) => textOfBlock(block) !== undefined);
+  const texts = result.blocks.filter((block) => getBlockText(block) !== undefined);
   const budget = context.budget - (result.json?.text.length ?? 0);
-  const whole = texts.map(textOfBlock).join('\n');
+  const whole = texts.map(getBlockText).join('\n');
   const fitted = fitText(whole, result.isTable || looksLikeCsv(whole), { ...context, budget });
   const blocks = result.blocks.flatMap((block) => {
-    if (block === texts[0]) return [withTextOf(block, fitted.text)];
+    if (block === texts[0]) return [replaceText(block, fitted.text)];
     return texts.includes(block) ? [] : [block];
   });
   return { json: result.json, blocks, isPage: true, ...toNoticeAndNext(fitted) };

@@ -4,7 +4,7 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import { DEFAULT_BUDGET, type Settings } from '../options/settings.js';
-import { textOfBlock, withNotices, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, withNotices, type ToolSuccess } from '../results/tool-success.js';
 
 /** At about this length, hosts cut a result or replace it with an error. */
 const LONG_RESULT = 40_000;
@@ -24,7 +24,7 @@ export function findBudget(tool: Tool, settings: Settings): number | false | und
 /** Selects the part of a result that the agent asked for, and shortens it to `resultBudget`. */
 export class FitToBudget implements Step {
   readonly role = 'presentation';
-  private readonly warnedOf = new Set<Tool>();
+  private readonly warnedTools = new Set<Tool>();
 
   appliesTo(): boolean {
     return true;
@@ -48,10 +48,11 @@ export class FitToBudget implements Step {
 
   private warnOnceIfLong(tool: Tool, result: ToolSuccess): void {
     // Bytes are counted first, since counting characters would decode every result.
-    if (this.warnedOf.has(tool) || (result.json?.bytes?.length ?? Infinity) <= LONG_RESULT) return;
+    if (this.warnedTools.has(tool) || (result.json?.bytes?.length ?? Infinity) <= LONG_RESULT)
+      return;
     const length = countCharacters(result);
     if (length <= LONG_RESULT) return;
-    this.warnedOf.add(tool);
+    this.warnedTools.add(tool);
     new Logger('McpModule').warn(
       `MCP tool ${tool.info.name} (${tool.label}): it gave a result of ${length} characters, which hosts cut blindly or refuse. Set \`resultBudget: true\` on the module, or \`resultBudget: false\` on this tool to keep it whole.`,
     );
@@ -71,7 +72,7 @@ function needsFitting(
 
 export function countCharacters({ json, blocks, notices }: ToolSuccess): number {
   let length = (json?.text.length ?? 0) + (notices?.join(' ').length ?? 0);
-  for (const block of blocks) length += textOfBlock(block)?.length ?? 0;
+  for (const block of blocks) length += getBlockText(block)?.length ?? 0;
   return length;
 }
 

@@ -28,7 +28,7 @@ export interface Fitted {
   readonly next?: ReadCall | undefined;
 }
 
-export interface Page extends CutSummary {
+export interface ShortenedPage extends CutSummary {
   readonly text: string;
   /** False if `more` leaves the list that is being paged. The result then has no `next`. */
   readonly isNext: boolean;
@@ -54,7 +54,7 @@ export function fitWithNotice(
   text: string,
   notices: readonly string[],
   { budget, continuation, notices: earlier }: FitContext,
-  shorten: (room: number) => Page,
+  shorten: (room: number) => ShortenedPage,
 ): Fitted {
   const all = [...earlier, ...notices];
   const said = all.join(' ');

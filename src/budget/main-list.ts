@@ -37,7 +37,7 @@ export function isMap(part: JsonPart, budget: number): boolean {
 }
 
 /** The rows of `[rows, total]`, as an ORM's `findAndCount()` returns. That pair is an envelope. */
-export function countedRowsOf(part: JsonPart): JsonPart | undefined {
+export function findCountedRows(part: JsonPart): JsonPart | undefined {
   if (part.kind !== 'list' || part.count !== 2) return undefined;
   const [rows, total] = [...part.children()] as [JsonPart, JsonPart];
   const [row] = rows.kind === 'list' ? rows.children() : [];
@@ -47,16 +47,16 @@ export function countedRowsOf(part: JsonPart): JsonPart | undefined {
 
 /** Whether it is a list or a map, so that members can be dropped from its end. */
 export const hasElements = (part: JsonPart, budget: number): boolean =>
-  part.kind === 'list' ? !countedRowsOf(part) : isMap(part, budget);
+  part.kind === 'list' ? !findCountedRows(part) : isMap(part, budget);
 
 /**
  * Finds what `find` and `offset` apply to: the value itself, or the longest list or map inside it.
  * If the agent chose this value with `at` (`isNamed`), an inner list must be most of it to count.
  */
-export function mainListOf(root: JsonPart, budget: number, isNamed: boolean): LocatedPart {
+export function findMainList(root: JsonPart, budget: number, isNamed: boolean): LocatedPart {
   const itself = { part: root, path: [] };
   const longest = longestListIn(itself, budget);
-  if (!isNamed) return longest ?? largeMemberOf(itself);
+  if (!isNamed) return longest ?? findLargeMember(itself);
   return longest && longest.part.size > root.size / 2 ? longest : itself;
 }
 
@@ -66,7 +66,7 @@ function longestListIn(root: LocatedPart, budget: number): LocatedPart | undefin
     const largest = waiting.reduce((a, b) => (b.part.size > a.part.size ? b : a));
     const { part, path } = largest;
     if (hasElements(part, budget)) return largest;
-    if (part.kind === 'list') return { part: countedRowsOf(part)!, path: [...path, 0] };
+    if (part.kind === 'list') return { part: findCountedRows(part)!, path: [...path, 0] };
     waiting.splice(waiting.indexOf(largest), 1);
     for (const member of part.children()) {
       if (member.isContainer) waiting.push({ part: member, path: [...path, member.key] });
@@ -76,7 +76,7 @@ function longestListIn(root: LocatedPart, budget: number): LocatedPart | undefin
 }
 
 /** The fallback when there is no list: the object member that makes up most of the value. */
-function largeMemberOf({ part, path }: LocatedPart): LocatedPart {
+function findLargeMember({ part, path }: LocatedPart): LocatedPart {
   for (const member of part.children()) {
     if (member.kind === 'object' && member.size > part.size / 2)
       return { part: member, path: [...path, member.key] };

@@ -4,8 +4,8 @@ import type { Selection } from '../results/selection.interface.js';
 import { describeListChange, hashElement, type Bookmark } from './bookmark.js';
 import { counted, describePart, describePath, listNames } from './describe-part.js';
 import { badSelection } from './follow-path.js';
-import { countedRowsOf, type LocatedPart } from './main-list.js';
-import { matcherOf, noMatch } from './select-text.js';
+import { findCountedRows, type LocatedPart } from './main-list.js';
+import { createTextMatcher, noMatch } from './select-text.js';
 import type { View } from './view.js';
 
 /** A shorter text is treated as a plain field, which is not read in parts. */
@@ -42,7 +42,7 @@ export function selectElements(
   if (find) notices.push(...describeUnfiltered(view, path));
 
   if (find && found.length === 0) {
-    const holds = matcherOf(find);
+    const holds = createTextMatcher(find);
     const other = otherPlace(
       view,
       path,
@@ -73,7 +73,7 @@ function describeUnfiltered({ root, base }: View, listPath: Path): string[] {
   const others: string[] = [];
   const visit = (part: JsonPart, path: Path): void => {
     if (path.length === listPath.length && path.every((key, at) => key === listPath[at])) return;
-    if (part.kind === 'list' && part.count > 0 && !countedRowsOf(part))
+    if (part.kind === 'list' && part.count > 0 && !findCountedRows(part))
       others.push(describePath([...base, ...path]));
     if (part.kind !== 'object' || path.length > listPath.length) return;
     for (const member of part.children())
@@ -89,7 +89,7 @@ function describeUnfiltered({ root, base }: View, listPath: Path): string[] {
 
 /** The positions or keys of the elements that hold this text. A map's key is part of its element. */
 function matchesIn(list: JsonPart, find: string): Set<string | number> {
-  const holds = matcherOf(find);
+  const holds = createTextMatcher(find);
   const matches = new Set<string | number>();
   let position = 0;
   for (const element of list.children()) {

@@ -6,7 +6,7 @@ import { describePath } from './describe-part.js';
 import { EnvelopeContext } from './envelope-context.js';
 import { explainUnmatched } from './explain-unmatched.js';
 import { badSelection, followPath } from './follow-path.js';
-import { countedRowsOf, hasElements, mainListOf, type LocatedPart } from './main-list.js';
+import { findCountedRows, hasElements, findMainList, type LocatedPart } from './main-list.js';
 import { pickFields } from './pick-fields.js';
 import { selectElements } from './select-elements.js';
 import { selectText } from './select-text.js';
@@ -33,11 +33,11 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
   const { part: root, unmatched } =
     fields.length > 0 ? pickFields(part, fields) : { part, unmatched: [] };
   const bookmark = selection.list ? readBookmark(selection.list) : undefined;
-  const main = findBookmarked(answer, base, bookmark) ?? mainListOf(part, budget, isNamed);
+  const main = findBookmarked(answer, base, bookmark) ?? findMainList(part, budget, isNamed);
   const notices = unmatched.length > 0 ? [explainUnmatched(unmatched, part, main)] : [];
   // Keep the same main list whatever `fields` is, so that an offset keeps its meaning.
   const keptMain = root.at(main.path);
-  const list = keptMain ? { part: keptMain, path: main.path } : mainListOf(root, budget, isNamed);
+  const list = keptMain ? { part: keptMain, path: main.path } : findMainList(root, budget, isNamed);
   const original = keptMain ? main.part : part.at(list.path)!;
   const paged = findPagedList(answer, [...base, ...list.path], budget);
   const envelope = new EnvelopeContext(answer, paged);
@@ -70,9 +70,10 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
 function findPagedList(answer: JsonPart, path: Path, budget: number): LocatedPart {
   for (let depth = 0; depth <= path.length; depth++) {
     const part = answer.at(path.slice(0, depth));
-    if (part?.kind === 'list' && !countedRowsOf(part)) return { part, path: path.slice(0, depth) };
+    if (part?.kind === 'list' && !findCountedRows(part))
+      return { part, path: path.slice(0, depth) };
   }
-  return mainListOf(answer, budget, false);
+  return findMainList(answer, budget, false);
 }
 
 /** A continuation stays on its list, even if another has become longer. */

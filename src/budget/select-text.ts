@@ -8,7 +8,7 @@ import { badSelection } from './follow-path.js';
 /** Removes case and accents. It lower-cases first, because only then does `İ` have an accent. */
 const fold = (text: string): string => foldAccents(text.toLowerCase()).toUpperCase();
 
-export function matcherOf(find: string): (text: string) => boolean {
+export function createTextMatcher(find: string): (text: string) => boolean {
   const wanted = fold(find);
   return (text) => fold(text).includes(wanted);
 }
@@ -35,7 +35,7 @@ export interface SelectedText {
 /** `find` keeps lines, and `offset` counts characters. */
 export function selectText(whole: string, selection: Selection, isCsv: boolean): SelectedText {
   const { find, offset: wanted = 0 } = selection;
-  const holds = matcherOf(find ?? '');
+  const holds = createTextMatcher(find ?? '');
   // CSV doubles a quote inside a field.
   const isMatch = (line: string): boolean =>
     holds(line) || (isCsv && holds(line.replaceAll('""', '"')));

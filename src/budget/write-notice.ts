@@ -37,7 +37,7 @@ export function writeNotice(account: CutSummary, continuation: Continuation, roo
     const others = cutCount > count ? [`and ${counted(cutCount - count, 'more cut')}`] : [];
     return `${SHORTENED} to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
   };
-  const [ending, briefEnding, leastEnding] = endingsOf(account, continuation);
+  const [ending, briefEnding, leastEnding] = writeEndings(account, continuation);
   const wordings = [
     [told(MAX_TOLD_CUTS), warning, fields, ending, 'call' in continuation && advice],
     [told(1), warning, fields, ending],
@@ -52,7 +52,7 @@ export function writeNotice(account: CutSummary, continuation: Continuation, roo
   return wordings.find(({ length }) => length <= room) ?? wordings.at(-1)!;
 }
 
-function endingsOf({ more }: CutSummary, continuation: Continuation): [string, string, string] {
+function writeEndings({ more }: CutSummary, continuation: Continuation): [string, string, string] {
   if ('ending' in continuation)
     return [continuation.ending, continuation.ending, continuation.ending];
   const least = `${READ_TOOL} reads the rest.`;

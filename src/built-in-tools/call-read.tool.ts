@@ -3,11 +3,11 @@ import type { Path } from '../common/dotted-path.js';
 import type { BuiltInTool } from '../invocation/built-in-tool.interface.js';
 import { mayBeRounded } from '../json/exact-numbers.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
-import { findableTools, withOpenWorldOf } from './findable-tools.js';
+import { findableTools, inheritOpenWorldHint } from './findable-tools.js';
 import type { JobArguments } from './job-argument.interface.js';
 import {
   fromText,
-  inputSchemaOf,
+  toInputSchema,
   readArguments,
   readCount,
   type BuiltInParameter,
@@ -82,13 +82,13 @@ const SEARCH_LISTING = {
 
 export function createCallReadTool(jobs: JobArguments): BuiltInTool {
   const parameters = { ...PARAMETERS, ...jobs };
-  const inputSchema = inputSchemaOf(parameters);
+  const inputSchema = toInputSchema(parameters);
   return {
     name: READ_TOOL,
     listingFor({ settings, catalog }, grant) {
       const listing = settings.search ? SEARCH_LISTING : LISTING;
       const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);
-      return withOpenWorldOf(reading, { ...listing, inputSchema });
+      return inheritOpenWorldHint(reading, { ...listing, inputSchema });
     },
     resolve(server, caller, args) {
       const values = readArguments(parameters, args, OWN_ARGUMENTS_HINT);

@@ -1,9 +1,9 @@
 import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../catalog/built-in-names.js';
 import type { BuiltInTool } from '../invocation/built-in-tool.interface.js';
 import { CALL_PARAMETERS, callAnother, OWN_ARGUMENTS_HINT } from './call-another.js';
-import { findableTools, withOpenWorldOf } from './findable-tools.js';
+import { findableTools, inheritOpenWorldHint } from './findable-tools.js';
 import type { JobArguments } from './job-argument.interface.js';
-import { inputSchemaOf, readArguments } from './read-arguments.js';
+import { toInputSchema, readArguments } from './read-arguments.js';
 
 const LISTING = {
   name: WRITE_TOOL,
@@ -18,12 +18,12 @@ const LISTING = {
 
 export function createCallWriteTool(jobs: JobArguments): BuiltInTool {
   const parameters = { ...CALL_PARAMETERS, ...jobs };
-  const listing = { ...LISTING, inputSchema: inputSchemaOf(parameters) };
+  const listing = { ...LISTING, inputSchema: toInputSchema(parameters) };
   return {
     name: WRITE_TOOL,
     listingFor({ catalog }, grant) {
       const writing = findableTools(catalog, grant).filter(({ info }) => !info.readOnlyHint);
-      return writing.length > 0 ? withOpenWorldOf(writing, listing) : undefined;
+      return writing.length > 0 ? inheritOpenWorldHint(writing, listing) : undefined;
     },
     resolve(server, caller, args) {
       const values = readArguments(parameters, args, OWN_ARGUMENTS_HINT);

@@ -8,7 +8,7 @@ export const findableTools = ({ tools }: Catalog, grant: Grant): Tool[] =>
   [...tools.values()].filter((tool) => grant.allows(tool) && isForModel(tool));
 
 /** A tool that calls others reaches the open world if one of them says that it does. */
-export function withOpenWorldOf(tools: readonly Tool[], listing: ToolListing): ToolListing {
+export function inheritOpenWorldHint(tools: readonly Tool[], listing: ToolListing): ToolListing {
   const openWorldHint = tools.some(({ info }) => info.openWorldHint);
   return { ...listing, annotations: { ...listing.annotations, openWorldHint } };
 }

@@ -16,14 +16,14 @@ export interface BuiltInParameter<Value> {
 }
 
 type Parameters = Readonly<Record<string, BuiltInParameter<unknown>>>;
-export type ValuesOf<P extends Parameters> = {
+export type ParameterValues<P extends Parameters> = {
   [Name in keyof P]?: ReturnType<P[Name]['read']>;
 };
 
 const MAX_NAMED = 5;
 const MAX_NAME_LENGTH = 64;
 
-export const inputSchemaOf = (parameters: Parameters): ToolListing['inputSchema'] => ({
+export const toInputSchema = (parameters: Parameters): ToolListing['inputSchema'] => ({
   type: 'object',
   properties: Object.fromEntries(
     Object.entries(parameters).map(([name, { schema }]) => [name, schema as Record<string, never>]),
@@ -39,7 +39,7 @@ export function readArguments<P extends Parameters>(
   parameters: P,
   args: Arguments,
   hint = '',
-): ValuesOf<P> {
+): ParameterValues<P> {
   const problems: string[] = [];
   const values: Record<string, unknown> = {};
   for (const [name, parameter] of Object.entries(parameters)) {
@@ -57,7 +57,7 @@ export function readArguments<P extends Parameters>(
     problems.push(`Unknown: ${named.join(', ')}. The arguments are ${valid}. ${hint}`.trim());
   }
   if (problems.length > 0) throw Failure.invalidArguments(problems);
-  return values as ValuesOf<P>;
+  return values as ParameterValues<P>;
 }
 
 /** A whole number, also as text. */

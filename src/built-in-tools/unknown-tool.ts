@@ -2,7 +2,7 @@ import type { Grant } from '../authorization/grant.js';
 import { isForModel, SEARCH_TOOL } from '../catalog/built-in-names.js';
 import type { Catalog } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 import { notFound } from '../invocation/invoke.js';
 
 const MAX_SUGGESTIONS = 3;
@@ -11,8 +11,8 @@ const MAX_COMPARED_LENGTH = 128;
 const MIN_SIMILARITY = 0.3;
 
 /** Each run of three characters, word by word, so that neither case style nor word order counts. */
-function trigramsOf(name: string): Set<string> {
-  const words = wordsOf(name.slice(0, MAX_COMPARED_LENGTH));
+function listTrigrams(name: string): Set<string> {
+  const words = splitName(name.slice(0, MAX_COMPARED_LENGTH));
   return new Set(
     words.flatMap((word) => Array.from(word, (_, at) => ` ${word} `.slice(at, at + 3))),
   );
@@ -20,11 +20,11 @@ function trigramsOf(name: string): Set<string> {
 
 /** The names of the visible tools that a wrong name most resembles. */
 async function similarTools(catalog: Catalog, grant: Grant, name: string): Promise<string[]> {
-  const wanted = trigramsOf(name);
+  const wanted = listTrigrams(name);
   const similar = [...catalog.tools.values()]
     .filter(isForModel)
     .map((tool) => {
-      const own = trigramsOf(tool.info.name);
+      const own = listTrigrams(tool.info.name);
       const shared = [...own].filter((one) => wanted.has(one)).length;
       return { tool, similarity: (2 * shared) / (own.size + wanted.size) };
     })

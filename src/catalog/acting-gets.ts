@@ -1,4 +1,4 @@
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 import type { Target } from '../routing/target.js';
 
 const toSet = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
@@ -28,7 +28,7 @@ function findVerb({ method, route }: Target, verbs: ReadonlySet<string>): string
   if (method !== 'GET' && method !== 'HEAD') return undefined;
   const segment = route.ownPath.split(/[/{}]/).findLast((one) => /^[\w-]/.test(one)) ?? '';
   return [route.methodName, segment]
-    .map(wordsOf)
+    .map(splitName)
     .flatMap(([first = '', second = '']) => [first, first + second])
     .find((word) => verbs.has(word));
 }

@@ -1,11 +1,11 @@
 import type { BootProblem } from '../common/configuration.error.js';
 import { deepFreeze } from '../common/objects.js';
 import { serverProblem, type Settings } from '../options/settings.js';
-import { builtInNamesOf, pinnedNamesOf } from './built-in-names.js';
+import { listBuiltInNames, listPinnedNames } from './built-in-names.js';
 import type { Catalog, Entry, Prompt, Resource, Skill, Tool } from './catalog.interface.js';
 import { cannotExpose, type Candidate } from './discover.js';
 
-const nameOf = ({ info }: Entry): string => info.name;
+const getName = ({ info }: Entry): string => info.name;
 
 const sharedWith = (label: string, what: string, key: string): string =>
   `${label} has the ${what} "${key}" too. Give one of them another \`${what}\`.`;
@@ -17,7 +17,7 @@ export function checkUnbuiltNames(
   unbuilt: readonly Candidate[],
   entries: readonly Entry[],
 ): BootProblem[] {
-  const labels = new Map(entries.map((one) => [`${one.kind} ${nameOf(one)}`, one.label]));
+  const labels = new Map(entries.map((one) => [`${one.kind} ${getName(one)}`, one.label]));
   return unbuilt.flatMap((candidate) => {
     const { name } = candidate.options;
     if (typeof name !== 'string' || !name) return [];
@@ -37,23 +37,23 @@ export function assemble(
   problems: BootProblem[],
 ): Omit<Catalog, 'skipped' | 'warnings'> {
   const sorted = all.toSorted((a, b) =>
-    nameOf(a) < nameOf(b) ? -1 : Number(nameOf(a) > nameOf(b)),
+    getName(a) < getName(b) ? -1 : Number(getName(a) > getName(b)),
   );
-  const index = <T extends Entry>(kind: string, what: string, keyOf: (one: T) => string) => {
+  const index = <T extends Entry>(kind: string, what: string, getKey: (one: T) => string) => {
     const byKey = new Map<string, T>();
     for (const one of sorted.filter((entry) => entry.kind === kind) as T[]) {
-      const other = byKey.get(keyOf(one));
-      if (other) problems.push(cannotExpose(one, sharedWith(other.label, what, keyOf(one))));
-      else byKey.set(keyOf(one), one);
+      const other = byKey.get(getKey(one));
+      if (other) problems.push(cannotExpose(one, sharedWith(other.label, what, getKey(one))));
+      else byKey.set(getKey(one), one);
     }
     return byKey;
   };
-  const tools = index<Tool>('tool', 'name', nameOf);
-  const resources = index<Resource>('resource', 'name', nameOf);
-  const prompts = index<Prompt>('prompt', 'name', nameOf);
+  const tools = index<Tool>('tool', 'name', getName);
+  const resources = index<Resource>('resource', 'name', getName);
+  const prompts = index<Prompt>('prompt', 'name', getName);
   index<Resource>('resource', 'uri', ({ info }) => (info.uri ?? info.uriTemplate)!);
 
-  const builtIns = builtInNamesOf(settings, [...tools.values()]);
+  const builtIns = listBuiltInNames(settings, [...tools.values()]);
   for (const [name, option] of builtIns) {
     const clause = `\`${option}\` adds a built-in tool that has the name "${name}" too. Give this one another \`name\`.`;
     if (tools.has(name)) problems.push(cannotExpose(tools.get(name)!, clause));
@@ -61,7 +61,7 @@ export function assemble(
   // Skip this if a tool failed to build: it is missing here, and would be reported twice.
   const unknown = problems.some(({ code }) => code === 'entry')
     ? []
-    : pinnedNamesOf(settings).filter((name) => !tools.has(name) && !builtIns.has(name));
+    : listPinnedNames(settings).filter((name) => !tools.has(name) && !builtIns.has(name));
   for (const name of unknown) {
     const text = `\`search.pinned\` names "${name}", which is not a tool of this server. \`nestjs-mcp inspect\` lists the names.`;
     problems.push(serverProblem(settings.id, 'options', text));
@@ -77,13 +77,13 @@ export function assemble(
   const entries = [...tools.values(), ...resources.values(), ...prompts.values()];
   for (const one of [...resources.values(), ...prompts.values()]) linkTwins(one, entries);
 
-  const infosOf = <T extends Entry | Skill>(byName: ReadonlyMap<string, T>): T['info'][] =>
+  const listInfos = <T extends Entry | Skill>(byName: ReadonlyMap<string, T>): T['info'][] =>
     [...byName.values()].map(({ info }) => info);
   const infos = deepFreeze({
-    tools: infosOf(tools),
-    resources: infosOf(resources),
-    prompts: infosOf(prompts),
-    skills: infosOf(skills),
+    tools: listInfos(tools),
+    resources: listInfos(resources),
+    prompts: listInfos(prompts),
+    skills: listInfos(skills),
   });
   return { tools, resources, prompts, skills, entries, infos, withheld, builtIns };
 }

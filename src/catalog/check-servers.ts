@@ -1,8 +1,8 @@
 import type { BootProblem } from '../common/configuration.error.js';
-import { moduleOf, type ProviderRecord } from '../nest/container.js';
+import { getHostModule, type ProviderRecord } from '../nest/container.js';
 import { DEFAULT_SERVER, serverProblem, type Settings } from '../options/settings.js';
 import type { AppView } from './catalog.interface.js';
-import { cannotExpose, serversOf, type Candidate } from './discover.js';
+import { cannotExpose, listServerIds, type Candidate } from './discover.js';
 
 export function checkServers(servers: readonly Settings[], { routes }: AppView): BootProblem[] {
   return servers.flatMap(({ id, path, enabled }, index) => {
@@ -27,7 +27,7 @@ export function checkServerIds(
   const ids = servers.map(({ id }) => id);
   return decorated.flatMap((candidate) =>
     // An entry that names no server is fine even with no default server: `tools` may list it.
-    (candidate.options.server === undefined ? [] : serversOf(candidate))
+    (candidate.options.server === undefined ? [] : listServerIds(candidate))
       .filter((id) => !ids.includes(id))
       .map((id) =>
         cannotExpose(
@@ -55,7 +55,7 @@ export function checkAccess(
   if (authorizers.length === (allowUnauthenticated ? 0 : 1)) return [];
   const rule = 'A server needs exactly one of an authorizer and `allowUnauthenticated`.';
   const provider = id === DEFAULT_SERVER ? ' or provide McpAuthorizer' : '';
-  const modules = authorizers.map((one) => moduleOf(one).name).join(' and ');
+  const modules = authorizers.map((one) => getHostModule(one).name).join(' and ');
   const byCount = [
     `it has no authorizer. Set \`authorizer\`${provider}; or, to serve everyone, set \`allowUnauthenticated: true\`. ${rule}`,
     `it has both an authorizer and \`allowUnauthenticated\`. Remove one of them. ${rule}`,

@@ -2,7 +2,7 @@ import type { Type } from '@nestjs/common';
 import { deepFreeze } from '../common/objects.js';
 import { usesContext } from '../decorators/mcp-ctx.decorator.js';
 import type { McpEntry } from '../interfaces/entry.interface.js';
-import { overridingMetadata } from '../nest/metadata.js';
+import { readOverridingMetadata } from '../nest/metadata.js';
 import type { Entry, Located } from './catalog.interface.js';
 import { defaultName } from './names.js';
 import { DEFAULT_RESULT_RULES } from './result-options.js';
@@ -24,7 +24,7 @@ export function metadataReader(type: Type, methodName: string): McpEntry['getMet
     const key = toMetadataKey(keyOrDecorator);
     const value = (known ??= new Map()).get(key);
     if (value !== undefined || known.has(key)) return value;
-    return known.set(key, overridingMetadata(key, type, methodName)).get(key);
+    return known.set(key, readOverridingMetadata(key, type, methodName)).get(key);
   };
 }
 

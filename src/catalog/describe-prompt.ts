@@ -4,7 +4,7 @@ import { ConfigurationError } from '../common/configuration.error.js';
 import type { McpPromptOptions } from '../interfaces/entry-options.interface.js';
 import type { AppView, Located, Prompt } from './catalog.interface.js';
 import { checkCompletions, describeEntry } from './describe-entry.js';
-import { handlerOf, signatureOf } from './describe-tool.js';
+import { createHandler, buildEntrySignature } from './describe-tool.js';
 
 export async function describePrompt(
   located: Located<McpPromptOptions>,
@@ -15,7 +15,7 @@ export async function describePrompt(
   if (!standalone) {
     throw new ConfigurationError(['it is a route. Put @McpPrompt() on a method that has none.']);
   }
-  const signature = await signatureOf(located, app, cache);
+  const signature = await buildEntrySignature(located, app, cache);
   const { properties = {}, required = [] } = signature.inputSchema as {
     properties?: Record<string, { type?: string; description?: string }>;
     required?: string[];
@@ -41,12 +41,12 @@ export async function describePrompt(
   const tolerant: Signature = {
     ...signature,
     bind: (args, caller) => signature.bind(filledIn(args), caller),
-    faultsOf: (args) => signature.faultsOf(filledIn(args)),
+    findFaults: (args) => signature.findFaults(filledIn(args)),
   };
   return {
     ...entry,
     signature: tolerant,
     listing: { name, title, description, arguments: promptArguments, _meta: options.meta },
-    handler: await handlerOf(located, tolerant, app),
+    handler: await createHandler(located, tolerant, app),
   };
 }

@@ -2,8 +2,8 @@ import type { Binding } from '../arguments/binding/binding.interface.js';
 import { createBinder } from '../arguments/binding/create-binder.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { defined } from '../common/objects.js';
-import { routeHandler } from '../dispatch/dispatch.js';
+import { omitUndefined } from '../common/objects.js';
+import { createRouteHandler } from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
 import type { McpResourceOptions } from '../interfaces/entry-options.interface.js';
 import type { Located, Resource } from './catalog.interface.js';
@@ -27,7 +27,7 @@ export function describeResource(
     problems.push(`"${uri ?? uriTemplate}" has no scheme. Write it like "notes://all".`);
   }
   if (uri?.includes('{')) problems.push('its `uri` has a variable. Give it as `uriTemplate`.');
-  if (!template && 'list' in defined(located.options)) {
+  if (!template && 'list' in omitUndefined(located.options)) {
     problems.push('`list` is for templates, and a fixed `uri` lists itself. Remove `list`.');
   }
   if (!standalone && target.route.method !== 'GET') {
@@ -44,10 +44,10 @@ export function describeResource(
   if (problems.length > 0) throw new ConfigurationError(problems);
 
   return {
-    ...describeEntry(located, defined({ uri, uriTemplate, mimeType })),
+    ...describeEntry(located, omitUndefined({ uri, uriTemplate, mimeType })),
     template,
     signature: createBinder(createBinding(located), cache.validatorFor),
-    handler: standalone ? new StandaloneHandler(target, 'resource') : routeHandler(target),
+    handler: standalone ? new StandaloneHandler(target, 'resource') : createRouteHandler(target),
   };
 }
 

@@ -3,10 +3,15 @@ import { createInputValidator } from '../arguments/input-validator.js';
 import type { Signature } from '../arguments/signature.interface.js';
 import { buildSignature } from '../arguments/signature/build-signature.js';
 import type { SignatureCache } from '../arguments/signature/signature-context.js';
-import { routeHandler, uploadHandler, type Dispatch, type Handler } from '../dispatch/dispatch.js';
+import {
+  createRouteHandler,
+  createUploadHandler,
+  type Dispatch,
+  type Handler,
+} from '../dispatch/dispatch.js';
 import { StandaloneHandler } from '../dispatch/standalone/standalone.handler.js';
-import { jobOf } from '../interfaces/job.interface.js';
-import { standardSchemaOf } from '../interfaces/schema.interface.js';
+import { getJobOptions } from '../interfaces/job.interface.js';
+import { toStandardSchema } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions, McpToolOptions } from '../interfaces/tool-options.interface.js';
 import { describe } from '../schema/json/write-keywords.js';
 import { findVerbOfChange } from './acting-gets.js';
@@ -18,7 +23,7 @@ import { defaultTitle, verbAndPath } from './rules/route-defaults.js';
 const UNKNOWN_ARGUMENTS =
   'Its arguments are not all known, so the app may ignore one that you guess.';
 
-export function hintsOf({ options, target }: Located<McpToolOptions>): {
+export function deriveHints({ options, target }: Located<McpToolOptions>): {
   readOnlyHint: boolean;
   destructiveHint: boolean;
   idempotentHint: boolean;
@@ -36,7 +41,7 @@ export function hintsOf({ options, target }: Located<McpToolOptions>): {
   };
 }
 
-export function signatureOf(
+export function buildEntrySignature(
   { options, owner, target, standalone }: Located<McpSignatureOptions>,
   { config, nestedQueries, flatForms, findSourceTypes }: AppView,
   cache: SignatureCache,
@@ -61,19 +66,19 @@ export function signatureOf(
 }
 
 /** Creates the `Handler` that runs a tool or prompt. */
-export async function handlerOf(
+export async function createHandler(
   { kind, options, owner, target, standalone }: Located<McpSignatureOptions>,
-  { faultsOf, takesFiles }: Signature,
+  { findFaults, takesFiles }: Signature,
   { config }: AppView,
 ): Promise<Handler> {
-  if (!standalone) return (takesFiles ? uploadHandler : routeHandler)(target);
+  if (!standalone) return (takesFiles ? createUploadHandler : createRouteHandler)(target);
   const takesInput = owner.kind !== 'definition' || options.input;
   const check = takesInput
     ? await createInputValidator(target.route, options.input, config)
     : undefined;
   const validate =
-    check && ((body: unknown, args: Dispatch['args']) => check(body, () => faultsOf(args)));
-  return new StandaloneHandler(target, kind, validate, standardSchemaOf(options.output));
+    check && ((body: unknown, args: Dispatch['args']) => check(body, () => findFaults(args)));
+  return new StandaloneHandler(target, kind, validate, toStandardSchema(options.output));
 }
 
 export async function describeTool(
@@ -81,10 +86,10 @@ export async function describeTool(
   app: AppView,
   cache: SignatureCache,
 ): Promise<Tool> {
-  const hints = hintsOf(located);
-  const signature = await signatureOf(located, app, cache, !hints.readOnlyHint);
+  const hints = deriveHints(located);
+  const signature = await buildEntrySignature(located, app, cache, !hints.readOnlyHint);
   // A job's task ends with the status tool's result, which would fail this tool's output schema.
-  const outputSchema = jobOf(located.options) ? undefined : signature.outputSchema;
+  const outputSchema = getJobOptions(located.options) ? undefined : signature.outputSchema;
   const schemas = { inputSchema: signature.inputSchema, ...(outputSchema && { outputSchema }) };
   const { options, target, standalone } = located;
   const titled = {
@@ -114,7 +119,7 @@ export async function describeTool(
   return {
     signature,
     listing: listing as ToolListing,
-    handler: await handlerOf(located, signature, app),
+    handler: await createHandler(located, signature, app),
     ...entry,
   };
 }

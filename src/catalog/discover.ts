@@ -1,11 +1,11 @@
 import type { Type } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import type { BootProblem } from '../common/configuration.error.js';
-import { defined } from '../common/objects.js';
-import { declarationsOf, type Declaration } from '../decorators/declaration.js';
+import { omitUndefined } from '../common/objects.js';
+import { readDeclarations, type Declaration } from '../decorators/declaration.js';
 import type { FunctionDefinition, RouteDefinition } from '../decorators/definitions.js';
 import type { EntryKind } from '../interfaces/entry-options.interface.js';
-import { controllersOf, providerClassesOf } from '../nest/container.js';
+import { listControllers, listProviderClasses } from '../nest/container.js';
 import type { Route } from '../nest/routes.js';
 import { DEFAULT_SERVER, serverProblem, type Settings } from '../options/settings.js';
 import type { Owner } from './catalog.interface.js';
@@ -35,10 +35,10 @@ export const cannotExpose = (
   message: `Cannot expose ${label} as an MCP ${kind}: ${clause}`,
 });
 
-export const serversOf = ({ options }: Declaration): readonly string[] =>
+export const listServerIds = ({ options }: Declaration): readonly string[] =>
   [options.server ?? DEFAULT_SERVER].flat();
 
-export const isToolOf = (one: Candidate, type: Type, methodName: string): boolean =>
+export const isToolForMethod = (one: Candidate, type: Type, methodName: string): boolean =>
   one.kind === 'tool' && one.type === type && one.methodName === methodName;
 
 /** The app's controllers and providers, and their decorated methods. */
@@ -47,18 +47,18 @@ export class Discovery {
   private readonly owners = new Map<Type, Owner>();
 
   constructor(modules: ModulesContainer) {
-    for (const type of controllersOf(modules)) this.owners.set(type, { kind: 'controller' });
-    for (const [type, provider] of providerClassesOf(modules)) {
+    for (const type of listControllers(modules)) this.owners.set(type, { kind: 'controller' });
+    for (const [type, provider] of listProviderClasses(modules)) {
       if (!this.owners.has(type)) this.owners.set(type, { kind: 'provider', provider });
     }
-    this.decorated = [...this.owners.keys()].flatMap((type) => this.methodsOf(type));
+    this.decorated = [...this.owners.keys()].flatMap((type) => this.listDecorated(type));
   }
 
   /**
    * Lists what one server exposes: the discovered methods that belong to it, and its listed items.
    */
   candidatesFor(settings: Settings, problems: BootProblem[]): Candidate[] {
-    const belongs = (one: Candidate): boolean => serversOf(one).includes(settings.id);
+    const belongs = (one: Candidate): boolean => listServerIds(one).includes(settings.id);
     const candidates = settings.discover ? this.decorated.filter(belongs) : [];
     const definitions: (RouteDefinition | FunctionDefinition)[] = [];
 
@@ -68,7 +68,7 @@ export class Discovery {
           if (!('rule' in item)) definitions.push(item as RouteDefinition);
           continue;
         }
-        const methods = this.methodsOf(item as Type).filter(
+        const methods = this.listDecorated(item as Type).filter(
           (one) => one.kind === kind && (one.options.server === undefined || belongs(one)),
         );
         if (methods.length === 0) problems.push(emptyClass(settings.id, kind, item.name));
@@ -81,11 +81,11 @@ export class Discovery {
     for (const definition of definitions) {
       const candidate =
         'run' in definition
-          ? ofFunction(definition)
-          : this.ofRoute(definition, candidates, settings.id);
+          ? fromFunctionDefinition(definition)
+          : this.fromRouteDefinition(definition, candidates, settings.id);
       if (
         definition.options.server !== undefined &&
-        !serversOf({ ...candidate, ...definition }).includes(settings.id)
+        !listServerIds({ ...candidate, ...definition }).includes(settings.id)
       ) {
         problems.push(
           cannotExpose(
@@ -100,13 +100,13 @@ export class Discovery {
   }
 
   /** The `@McpTool()` on a method: the one for this server, if there are several. */
-  decoratorOf(type: Type, methodName: string, server: string): Candidate | undefined {
-    const all = this.decorated.filter((one) => isToolOf(one, type, methodName));
-    return all.find((one) => serversOf(one).includes(server)) ?? all[0];
+  findDecorator(type: Type, methodName: string, server: string): Candidate | undefined {
+    const all = this.decorated.filter((one) => isToolForMethod(one, type, methodName));
+    return all.find((one) => listServerIds(one).includes(server)) ?? all[0];
   }
 
-  private methodsOf(type: Type): Candidate[] {
-    return declarationsOf(type).map((one) => this.candidate(type, one));
+  private listDecorated(type: Type): Candidate[] {
+    return readDeclarations(type).map((one) => this.candidate(type, one));
   }
 
   private candidate(type: Type, declaration: Declaration): Candidate {
@@ -117,19 +117,23 @@ export class Discovery {
   /**
    * A `routeTool()` replaces the same method's decorator, and overrides that decorator's options.
    */
-  private ofRoute(definition: RouteDefinition, candidates: Candidate[], server: string): Candidate {
+  private fromRouteDefinition(
+    definition: RouteDefinition,
+    candidates: Candidate[],
+    server: string,
+  ): Candidate {
     const { type, methodName } = definition;
-    const decorator = this.decoratorOf(type, methodName, server);
+    const decorator = this.findDecorator(type, methodName, server);
     const index = candidates.findIndex(
-      (one) => isToolOf(one, type, methodName) && !one.mustBeRoute,
+      (one) => isToolForMethod(one, type, methodName) && !one.mustBeRoute,
     );
     if (index >= 0) candidates.splice(index, 1);
-    const options = { ...decorator?.options, ...defined(definition.options) };
+    const options = { ...decorator?.options, ...omitUndefined(definition.options) };
     return { ...this.candidate(type, { kind: 'tool', methodName, options }), mustBeRoute: true };
   }
 }
 
-function ofFunction(definition: FunctionDefinition): Candidate {
+function fromFunctionDefinition(definition: FunctionDefinition): Candidate {
   const { kind, options, inject } = definition;
   return {
     kind,

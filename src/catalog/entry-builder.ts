@@ -1,6 +1,6 @@
 import { createSignatureCache } from '../arguments/signature/signature-context.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { controllersOf } from '../nest/container.js';
+import { listControllers } from '../nest/container.js';
 import { checkOptions } from '../options/check-options.js';
 import { OPTION_RULES } from '../options/entry-rules.js';
 import type { AppView, Entry, Located } from './catalog.interface.js';
@@ -28,7 +28,7 @@ const SHAPING_OPTIONS = new Set([
 export class EntryBuilder {
   constructor(
     readonly app: AppView,
-    private readonly cache = createSignatureCache(() => controllersOf(app.modules)),
+    private readonly cache = createSignatureCache(() => listControllers(app.modules)),
     private readonly privateIds = { last: 0 },
   ) {}
 

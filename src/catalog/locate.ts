@@ -1,6 +1,6 @@
 import { ConfigurationError } from '../common/configuration.error.js';
 import { hasOwnRoute, PRIVATE_PATH } from '../dispatch/handler-marks.js';
-import { parametersOf } from '../nest/handler-parameters.js';
+import { readHandlerParameters } from '../nest/handler-parameters.js';
 import { findOtherTransport, isSse } from '../nest/metadata.js';
 import { appWidePath, type Route } from '../nest/routes.js';
 import { checkOptions } from '../options/check-options.js';
@@ -15,7 +15,9 @@ function refuse(clause: string): never {
 
 /** Returns why no call can use this route, and how to fix that, or else `undefined`. */
 function findObstacle({ type, methodName }: Route, isRouteTool: boolean): string | undefined {
-  const isUpload = parametersOf(type, methodName).some(({ kind }) => kind.startsWith('file'));
+  const isUpload = readHandlerParameters(type, methodName).some(({ kind }) =>
+    kind.startsWith('file'),
+  );
   if (isUpload && !isRouteTool) {
     return 'it takes a file, which only a tool with a route can be sent. Give it @Post() and @McpTool().';
   }
@@ -66,7 +68,7 @@ export function locate(
 
   const routes =
     owner.kind === 'controller'
-      ? table.routesOf(type, methodName).filter((one) => one === (candidate.route ?? one))
+      ? table.findRoutes(type, methodName).filter((one) => one === (candidate.route ?? one))
       : [privateRoute(candidate, appWidePath(config, `${PRIVATE_PATH}/${privateId}`))];
   if (routes.length === 0)
     refuse('it is not mounted at any path. Give it and its controller a path.');
@@ -79,13 +81,13 @@ export function locate(
     }
     const target = new Target(route, table);
     const obstacle =
-      findObstacle(route, kind === 'tool' && !standalone) ?? unreachable(target, standalone);
+      findObstacle(route, kind === 'tool' && !standalone) ?? explainUnreachable(target, standalone);
     if (obstacle) refuse(obstacle);
     return { kind, label, options, owner, target, standalone };
   });
 }
 
-function unreachable(target: Target, standalone: boolean): string | undefined {
+function explainUnreachable(target: Target, standalone: boolean): string | undefined {
   const [parameter] = target.template.parameters;
   if (parameter) {
     return standalone

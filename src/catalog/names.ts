@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 import { PathTemplate } from '../routing/path-template.js';
 import type { Located } from './catalog.interface.js';
 
@@ -13,22 +13,22 @@ export function withDigest(name: string, identity: string): string {
 }
 
 /** Joins words into a name. One that is too long is shortened, and ends with its hash. */
-export function nameOfWords(words: readonly string[]): string {
+export function joinName(words: readonly string[]): string {
   const name = words.join('_');
   return name.length > MAX_LENGTH ? withDigest(name, name) : name;
 }
 
 /** `GET /projects/:id` is `get_projects_by_id`. */
-export function nameOfPath(method: string, path: string): string {
-  const words = wordsOf(new PathTemplate(path).describe((name) => `/by/${name}/`));
-  return nameOfWords([method.toLowerCase(), ...(words.length > 0 ? words : ['root'])]);
+export function nameFromPath(method: string, path: string): string {
+  const words = splitName(new PathTemplate(path).describe((name) => `/by/${name}/`));
+  return joinName([method.toLowerCase(), ...(words.length > 0 ? words : ['root'])]);
 }
 
 /** A route is named by its verb and path, and any other method by its own name. */
 export const defaultName = ({ target, standalone }: Located): string =>
   standalone
-    ? nameOfWords(wordsOf(target.route.methodName))
-    : nameOfPath(target.method, target.route.ownPath);
+    ? joinName(splitName(target.route.methodName))
+    : nameFromPath(target.method, target.route.ownPath);
 
 export function checkToolName(name: unknown): string[] {
   if (typeof name !== 'string' || LEGAL_NAME.test(name)) return [];

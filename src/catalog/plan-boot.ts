@@ -1,4 +1,4 @@
-import { attempt, type BootProblem } from '../common/configuration.error.js';
+import { collectProblems, type BootProblem } from '../common/configuration.error.js';
 import type { ProviderRecord } from '../nest/container.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { assemble, checkUnbuiltNames } from './assemble.js';
@@ -85,7 +85,7 @@ async function planCatalog(
   const unbuilt: Candidate[] = [];
   for (const candidate of withoutRepeats(candidates, problems)) {
     const build = () => builder.build(candidate);
-    const built = await attempt(problems, build, (text) => cannotExpose(candidate, text));
+    const built = await collectProblems(problems, build, (text) => cannotExpose(candidate, text));
     if (built) entries.push(...built);
     else unbuilt.push(candidate);
   }

@@ -39,9 +39,9 @@ export class UriTemplate {
 
   constructor(source: string) {
     const { start, expressions } = parse(source);
-    const variablesOf = (some: Expression[]): Variable[] => some.flatMap((one) => one.variables);
-    this.variables = variablesOf(expressions).map(({ name }) => name);
-    this.queryVariables = variablesOf(expressions.filter(isQuery));
+    const listVariables = (some: Expression[]): Variable[] => some.flatMap((one) => one.variables);
+    this.variables = listVariables(expressions).map(({ name }) => name);
+    this.queryVariables = listVariables(expressions.filter(isQuery));
     this.fixedLength = expressions.reduce((sum, one) => sum + one.textAfter.length, start.length);
     this.hasQueryOrFragment = /[?#]/.test(source);
     this.patterns = READINGS.map((reading) => compilePattern(start, expressions, reading));

@@ -1,6 +1,6 @@
 import { checkAsyncSource } from '../common/async-options.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { defined, isRecord } from '../common/objects.js';
+import { omitUndefined, isRecord } from '../common/objects.js';
 import {
   callback,
   checkOptions,
@@ -55,7 +55,7 @@ const STDIO: Rules = {
   cwd: text,
   env: rule(
     'an object of strings',
-    (value) => isRecord(value) && Object.values(defined(value)).every(isText),
+    (value) => isRecord(value) && Object.values(omitUndefined(value)).every(isText),
   ),
   inheritEnv: either(flag, listOf(text)),
 };
@@ -76,7 +76,7 @@ function serverProblems(server: unknown, more: Rules): string[] {
   }
   const [own, other, kind] =
     server.url === undefined ? [STDIO, HTTP, 'command'] : [HTTP, STDIO, 'url'];
-  const given = Object.entries(defined(server));
+  const given = Object.entries(omitUndefined(server));
   const isForeign = (key: string): boolean => Object.hasOwn(other, key);
   const headers = isRecord(server.headers) ? server.headers : {};
   const isAuthorizedTwice =

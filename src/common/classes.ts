@@ -11,7 +11,7 @@ export function classChain(type: Type): Type[] {
 export const RANDOM_NAME = /^[\da-f]{21}$/;
 
 /** The name of a class, or of an object's class. It avoids the random name of a mixin. */
-export function nameOf(value: object): string {
+export function getClassName(value: object): string {
   const type = typeof value === 'function' ? value : value.constructor;
   const name = RANDOM_NAME.test(type?.name)
     ? /^class (?!extends\b)([\w$]+)/.exec(String(type))?.[1]

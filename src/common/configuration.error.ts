@@ -21,7 +21,7 @@ export interface BootProblem {
 /**
  * Runs one step of the boot, and adds its configuration errors to `problems` instead of throwing.
  */
-export async function attempt<T>(
+export async function collectProblems<T>(
   problems: BootProblem[],
   step: () => T | Promise<T>,
   describe: (text: string) => BootProblem,
@@ -36,7 +36,7 @@ export async function attempt<T>(
 }
 
 /** Throws one `ConfigurationError` with all the problems, if there are any. */
-export function stopOn(problems: readonly BootProblem[]): void {
+export function throwIfProblems(problems: readonly BootProblem[]): void {
   if (problems.length > 0)
     throw new ConfigurationError([...new Set(problems.map(({ message }) => message))]);
 }

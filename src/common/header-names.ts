@@ -64,14 +64,14 @@ const NOT_FORWARDED = compileNames(KINDS.filter(({ isForwarded }) => !isForwarde
 /**
  * Returns `undefined` for an ordinary header. `_` counts as `-`, as some proxies read it that way.
  */
-export function roleOfHeader(name: string): HeaderRole | undefined {
+export function getHeaderRole(name: string): HeaderRole | undefined {
   const spelled = name.toLowerCase().replaceAll('_', '-');
   return ROLES.find(([pattern]) => pattern.test(spelled))?.[1];
 }
 
 /** Returns why neither an argument nor an authorizer may set this header, or else `undefined`. */
-export function whyReserved(name: string): string | undefined {
-  const role = roleOfHeader(name);
+export function explainReservedHeader(name: string): string | undefined {
+  const role = getHeaderRole(name);
   if (role === 'provenance') return 'tells where a request comes from';
   return role === 'transport' ? 'belongs to the transport' : undefined;
 }
@@ -83,4 +83,4 @@ export const isForwarded = (name: string): boolean => !NOT_FORWARDED.test(name);
  * Guesses whether a header holds a credential. It errs toward yes, as apps choose their own names.
  */
 export const mayHoldCredential = (name: string): boolean =>
-  /auth|api-?key|token|secret/.test(name) || roleOfHeader(name) === 'credential';
+  /auth|api-?key|token|secret/.test(name) || getHeaderRole(name) === 'credential';

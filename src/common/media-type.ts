@@ -23,14 +23,14 @@ const parseCharset = (contentType: string): string | undefined =>
   contentType === USUAL_TYPE ? 'utf-8' : /;\s*charset="?([\w-]+)/i.exec(contentType)?.[1];
 
 /** The type and subtype without parameters, such as `text/csv`. */
-export const essenceOf = (contentType: string): string =>
+export const stripMediaParameters = (contentType: string): string =>
   contentType.split(';')[0]!.trim().toLowerCase();
 
 /**
  * The media type for a body that is sent as bytes. Text keeps its charset, so it can be decoded.
  */
-export const typeOfBytes = (contentType: string): string =>
-  isTextual(contentType) ? contentType.trim() : essenceOf(contentType);
+export const toBlobMediaType = (contentType: string): string =>
+  isTextual(contentType) ? contentType.trim() : stripMediaParameters(contentType);
 
 /** Whether the bytes are UTF-8, and the content type does not say otherwise. */
 export const isUtf8Body = (body: Buffer, contentType: string): boolean =>
@@ -53,10 +53,10 @@ export function decodeText(body: string | Buffer, contentType: string): string |
 /** Whether a response is a file to keep, such as an export, and not a route's ordinary JSON or string. */
 export const isFileResponse = (contentType: string, disposition: unknown): boolean =>
   Boolean(disposition) ||
-  !(isJson(contentType) || /^(?:text\/(?:html|plain))?$/.test(essenceOf(contentType)));
+  !(isJson(contentType) || /^(?:text\/(?:html|plain))?$/.test(stripMediaParameters(contentType)));
 
 /**
  * Whether a body is meant as text. A string is by default, and bytes need a textual content type.
  */
-export const claimsText = (body: string | Uint8Array, contentType: string): boolean =>
+export const isDeclaredText = (body: string | Uint8Array, contentType: string): boolean =>
   isTextual(contentType) && (typeof body === 'string' || contentType !== '');

@@ -30,7 +30,7 @@ export function declareEntry(kind: EntryKind, options: Declaration['options']): 
 /**
  * Lists a class's decorated methods, inherited ones included. An override needs its own decorator.
  */
-export function declarationsOf(type: Type): Declaration[] {
+export function readDeclarations(type: Type): Declaration[] {
   const declarations: Declaration[] = [];
   const subclasses: object[] = [];
   for (let level = type.prototype; level; level = Object.getPrototypeOf(level)) {

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeader, ServerResponse } from 'node:http';
 import { abortError } from '../common/cancellation.js';
-import { claimsText, isFileResponse } from '../common/media-type.js';
+import { isDeclaredText, isFileResponse } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
 import type { Shortage } from '../quota/quota.js';
 import type { Dispatch } from './dispatch.js';
@@ -50,9 +50,10 @@ export function collectResponse(
         dispatch.takesLargeText &&
         response.statusCode < 300 &&
         isFileResponse(type, response.getHeader('content-disposition'));
-      const sizeLimit = claimsText(chunk, type) && !isLinked ? 'maxResultBytes' : 'maxBinaryBytes';
+      const sizeLimit =
+        isDeclaredText(chunk, type) && !isLinked ? 'maxResultBytes' : 'maxBinaryBytes';
       const limit =
-        bytes + size > limits[sizeLimit] ? sizeLimit : dispatch.holdings.takeResultBytes(size);
+        bytes + size > limits[sizeLimit] ? sizeLimit : dispatch.holdings.chargeResultBytes(size);
       if (limit) {
         isOversized = true;
         chunks.length = 0;

@@ -80,7 +80,7 @@ export interface Handler {
 }
 
 /** @internal The handler for an ordinary route, which needs no hooks. */
-export const routeHandler = (target: Target): Handler => ({
+export const createRouteHandler = (target: Target): Handler => ({
   kind: 'route',
   target,
   buildBody: ({ body }) => (body instanceof Uint8Array ? body : JSON.stringify(body)),
@@ -89,20 +89,20 @@ export const routeHandler = (target: Target): Handler => ({
 /**
  * @internal The handler for an upload route. It keeps the request, to see which files the app read.
  */
-export const uploadHandler = (target: Target): Handler => ({
-  ...routeHandler(target),
+export const createUploadHandler = (target: Target): Handler => ({
+  ...createRouteHandler(target),
   beforeGuards(request, dispatch) {
     dispatch.request = request;
   },
 });
 
 /** @internal Finds the dispatch of a request or response. Plain HTTP traffic has none. */
-export const dispatchOf: (message: unknown) => Dispatch | undefined = readDispatchMark;
+export const findDispatch: (message: unknown) => Dispatch | undefined = readDispatchMark;
 
 /**
  * The MCP call that a route's request serves. It is `undefined` for a plain HTTP request, and for
  * the MCP request that carried the call.
  */
 export function getMcpCall(request: object): McpCall | undefined {
-  return dispatchOf(request)?.call;
+  return findDispatch(request)?.call;
 }

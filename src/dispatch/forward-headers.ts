@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { VERSION_NEUTRAL, VersioningType, type VersioningOptions } from '@nestjs/common';
-import { isForwarded, roleOfHeader } from '../common/header-names.js';
+import { isForwarded, getHeaderRole } from '../common/header-names.js';
 import type { Route } from '../nest/routes.js';
 
 /** Selects the caller's headers that are passed on to a route. `dropped` is in lower case. */
@@ -17,7 +17,7 @@ export function forwardHeaders(
     if (!isForwarded(name) || dropped?.includes(name)) continue;
     // A header listed in `Connection` is dropped, unless it has a security role. Otherwise a caller
     // could remove `X-Forwarded-For` or `Authorization` just by listing it.
-    if (hopByHop?.includes(name) && !roleOfHeader(name)) continue;
+    if (hopByHop?.includes(name) && !getHeaderRole(name)) continue;
     headers[name] = sent[name];
   }
   return headers;

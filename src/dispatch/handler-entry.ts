@@ -1,11 +1,11 @@
 import type { ModulesContainer } from '@nestjs/core';
-import { declarationsOf } from '../decorators/declaration.js';
+import { readDeclarations } from '../decorators/declaration.js';
 import type { RuleDefinition } from '../decorators/definitions.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import { addStepBeforeHandlers } from '../nest/before-handler.js';
-import { controllersOf, providerClassesOf } from '../nest/container.js';
+import { listControllers, listProviderClasses } from '../nest/container.js';
 import type { Settings } from '../options/settings.js';
-import { dispatchOf, type Dispatch } from './dispatch.js';
+import { findDispatch, type Dispatch } from './dispatch.js';
 
 /** The tool options that need to know when the pipes have passed and the handler starts. */
 const NEED_ENTRY = ['task', 'failedIf'] as const;
@@ -15,13 +15,16 @@ const NEED_ENTRY = ['task', 'failedIf'] as const;
  * mounts its routes, so before the catalog exists. It is skipped if no tool needs it.
  */
 export function watchHandlerEntry(modules: ModulesContainer, servers: readonly Settings[]): void {
-  const classes = [...controllersOf(modules), ...providerClassesOf(modules).map(([type]) => type)];
+  const classes = [
+    ...listControllers(modules),
+    ...listProviderClasses(modules).map(([type]) => type),
+  ];
   const isNeeded =
     servers.some(({ tools }) => tools?.some(mayNeedEntry)) ||
-    classes.some((type) => declarationsOf(type).some(mayNeedEntry));
+    classes.some((type) => readDeclarations(type).some(mayNeedEntry));
   if (!isNeeded) return;
   addStepBeforeHandlers((request) => {
-    const dispatch = dispatchOf(request);
+    const dispatch = findDispatch(request);
     return dispatch && (() => enterHandler(dispatch));
   });
 }

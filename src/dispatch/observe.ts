@@ -1,14 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import { HttpException, StreamableFile } from '@nestjs/common';
 import { END_OF_REQUEST, type RouterObserver } from '../nest/patches.js';
-import { dispatchOf } from './dispatch.js';
+import { findDispatch } from './dispatch.js';
 
 /**
  * Remembers that the original error was unexpected, so that its message stays hidden even if a
  * filter or an adapter wraps it in an `HttpException`.
  */
 export function observeError(request: unknown, error: unknown): void {
-  const dispatch = dispatchOf(request);
+  const dispatch = findDispatch(request);
   // An HTTP client never learns of an error that comes after the whole answer.
   if (dispatch?.response?.writableEnded) return;
   if (dispatch && (!dispatch.thrown || dispatch.thrown.error instanceof HttpException))
@@ -26,7 +26,7 @@ export const dispatchObserver: RouterObserver = {
   error: observeError,
 
   status(response) {
-    const dispatch = dispatchOf(response);
+    const dispatch = findDispatch(response);
     if (dispatch?.stage !== 'pinned' || dispatch.thrown) return;
     dispatch.stage = 'admitted';
     if (!dispatch.trial) return;
@@ -37,7 +37,7 @@ export const dispatchObserver: RouterObserver = {
   },
 
   reply(response, value, reply) {
-    const dispatch = dispatchOf(response);
+    const dispatch = findDispatch(response);
     if (!dispatch || dispatch.thrown) return reply(value);
 
     const send = (final: unknown): unknown => {

@@ -1,6 +1,6 @@
 import { NotFoundException, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import type { Target } from '../routing/target.js';
-import { dispatchOf, type Dispatch, type GuardTrial } from './dispatch.js';
+import { findDispatch, type Dispatch, type GuardTrial } from './dispatch.js';
 import { isRouteHandler, isPrivate } from './handler-marks.js';
 
 /** Identifies `pinGuard` among the app's guards, in both the ESM and the CommonJS build. */
@@ -37,7 +37,7 @@ export const pinGuard: CanActivate & { [PIN_GUARD]: true } = {
   canActivate(context: ExecutionContext): boolean {
     if (context.getType() !== 'http') return true;
     const request = context.getArgByIndex<RoutedRequest>(0);
-    const dispatch = dispatchOf(request);
+    const dispatch = findDispatch(request);
     if (!dispatch && !isPrivate(context.getHandler(), request.url)) return true;
 
     if (

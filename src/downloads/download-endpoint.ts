@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Failure } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { dispatchOf } from '../dispatch/dispatch.js';
+import { findDispatch } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import {
@@ -49,7 +49,7 @@ export class DownloadEndpoint {
 
   mount(platform: Platform): void {
     platform.answerFirst(
-      (request) => this.readToken(request) !== undefined && !dispatchOf(request),
+      (request) => this.readToken(request) !== undefined && !findDispatch(request),
       (request, response) => void this.answer(request, response),
     );
   }

@@ -1,14 +1,14 @@
 import type { ContentBlock } from '@modelcontextprotocol/server';
-import { resourceOf } from '../authorization/oauth.js';
+import { getResourceUrl } from '../authorization/oauth.js';
 import { countCharacters, findBudget } from '../budget/fit-to-budget.step.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { essenceOf, isFileResponse, isMediaType } from '../common/media-type.js';
+import { stripMediaParameters, isFileResponse, isMediaType } from '../common/media-type.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import type { Settings } from '../options/settings.js';
 import { checkResultSize, didRun } from '../results/call-failures.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import { hashText } from '../store/keys.js';
 import { downloadsUnder, type DownloadStore } from './download-store.js';
 
@@ -151,8 +151,14 @@ export class OfferDownload implements Step {
         file.bytes,
       );
       if (!token) return undefined;
-      const uri = downloadsUnder(resourceOf(this.settings, caller.request)) + token;
-      return { type: 'resource_link', uri, name, mimeType: essenceOf(contentType), size };
+      const uri = downloadsUnder(getResourceUrl(this.settings, caller.request)) + token;
+      return {
+        type: 'resource_link',
+        uri,
+        name,
+        mimeType: stripMediaParameters(contentType),
+        size,
+      };
     } catch (error) {
       logError('The store could not keep a download', error);
       return undefined;
@@ -166,7 +172,7 @@ export class OfferDownload implements Step {
 }
 
 const joinTexts = ({ blocks }: ToolSuccess): string =>
-  blocks.flatMap((block) => textOfBlock(block) ?? []).join('\n');
+  blocks.flatMap((block) => getBlockText(block) ?? []).join('\n');
 
 /** The app's own bytes where nothing in them is hidden, and otherwise what the agent may see. */
 function toTextFile(result: ToolSuccess): OfferedFile {

@@ -4,9 +4,9 @@ import { clip } from '../common/text.js';
 import { JobEnded } from '../invocation/whole-job.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { Settings } from '../options/settings.js';
-import { DID_RUN, UNKNOWN } from '../results/call-failures.js';
+import { DID_RUN, OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfText } from '../results/payload.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 
 const MAX_MESSAGE_LENGTH = 500;
 /** An app's own timeout, such as an interceptor's, answers with one of these and leaves the handler running. */
@@ -35,7 +35,7 @@ export class EachReport {
 
   /** Gives false if there is no room to keep the result. */
   add({ json, blocks, notices = [], isEmpty }: ToolSuccess): boolean {
-    const texts = blocks.map(textOfBlock);
+    const texts = blocks.map(getBlockText);
     const text = isEmpty ? '' : texts.filter(Boolean).join('\n');
     const result = json?.text ?? JSON.stringify(text || null);
     const fits = this.bytes + Buffer.byteLength(result) <= this.limits.maxResultBytes;
@@ -118,7 +118,7 @@ export class EachReport {
 /** An agent sends a failed element again, so one whose handler ran, or may still be running, is not called that. */
 function describeOutcome(status: number, message: string): string {
   if (message.includes(DID_RUN)) return 'ran, so do not repeat it, but its result is lost';
-  return message.includes(UNKNOWN) || TIMEOUTS.includes(status) ? 'may have run' : 'failed';
+  return message.includes(OUTCOME_UNKNOWN) || TIMEOUTS.includes(status) ? 'may have run' : 'failed';
 }
 
 const describeRange = (first: number, last: number): string =>

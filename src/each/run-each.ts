@@ -68,7 +68,7 @@ async function findProblems(call: ToolCall): Promise<readonly string[]> {
   try {
     const { bound } = await bindCall(call);
     entry.target.urlFor(bound.params, bound.query);
-    return await entry.signature.faultsOf(args, 'quick');
+    return await entry.signature.findFaults(args, 'quick');
   } catch (error) {
     const failure = toFailure(error, entry, server.settings);
     if (failure.problems) return failure.problems;

@@ -6,7 +6,7 @@ import { isDeeper } from '../common/objects.js';
 import type { WholeJob } from '../invocation/whole-job.js';
 import { replaceInexactNumbers } from '../json/exact-numbers.js';
 import { readJson } from '../json/json-part.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import type { Edit } from './edit.argument.js';
 import { NOT_WRITTEN } from './replace-texts.js';
 
@@ -59,7 +59,7 @@ function selectValue({ json, source }: ToolSuccess, at: Edit['from']['at']): unk
 
 function selectText({ blocks, source, isEmpty }: ToolSuccess, at: Edit['from']['at']): string {
   const { payload, response } = source!;
-  const text = blocks.length === 1 && !isEmpty ? textOfBlock(blocks[0]!) : undefined;
+  const text = blocks.length === 1 && !isEmpty ? getBlockText(blocks[0]!) : undefined;
   if (text === undefined) throw refuseEdit('"edit.from" gives neither JSON nor one text.');
   if (at.length > 0) throw refuseEdit('"edit.from" gives a text, so leave out "at".');
   if (payload.kind === 'text' && payload.text !== text) throw refuseEdit(HAS_HIDDEN_PARTS);

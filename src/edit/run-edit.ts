@@ -5,7 +5,7 @@ import { parsePath } from '../common/dotted-path.js';
 import { Failure } from '../common/failure.js';
 import { isRecord } from '../common/objects.js';
 import { getValueAt, withValueAt } from '../common/value-at.js';
-import { bindCall, bindingCallerOf } from '../invocation/bind-arguments.step.js';
+import { bindCall, toBindingCaller } from '../invocation/bind-arguments.step.js';
 import type { Arguments, ToolCall } from '../invocation/call.js';
 import { Question } from '../invocation/conversation.js';
 import type { WholeJob } from '../invocation/whole-job.js';
@@ -115,7 +115,7 @@ async function checkArrivesWhole(
   } catch (error) {
     throw toFailure(error, entry, server.settings);
   }
-  const sent = getValueAt(entry.signature.show(call.args, bindingCallerOf(call)).args, path);
+  const sent = getValueAt(entry.signature.show(call.args, toBindingCaller(call)).args, path);
   const changed = findDifference(edited, sent, path.join('.'));
   if (changed)
     throw refuseEdit(

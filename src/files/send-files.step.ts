@@ -2,8 +2,8 @@ import { quoted } from '../arguments/binding/problem-text.js';
 import { FileBody } from '../arguments/body/file-body.js';
 import type { SentFile } from '../arguments/body/read-files.js';
 import { withBytes } from '../arguments/body/write-body.js';
-import { identityOf } from '../authorization/caller.js';
-import { resourceOf } from '../authorization/oauth.js';
+import { getIdentityKey } from '../authorization/caller.js';
+import { getResourceUrl } from '../authorization/oauth.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
@@ -53,7 +53,7 @@ export class SendFiles implements Step {
         bound: withBytes(bound, written),
         showArguments: (args) => body.withoutContent(args, written.files),
       });
-      return withNotices(result, body.noticesOfDropped(result.source?.response.dispatch.request));
+      return withNotices(result, body.describeDropped(result.source?.response.dispatch.request));
     } finally {
       await Promise.all([...taken.values()].map((file) => this.settle(file, Boolean(result))));
     }
@@ -61,15 +61,15 @@ export class SendFiles implements Step {
 
   private askForUploads(call: Call, body: FileBody, files: readonly SentFile[]): Failure {
     const { settings } = call.server;
-    const base = uploadsUnder(resourceOf(settings, call.caller.request));
+    const base = uploadsUnder(getResourceUrl(settings, call.caller.request));
     const uploads = files.map(({ name }) => {
       const { token, upload } = this.uploads.tickets.issue(
-        holderOf(call),
+        getUploadHolder(call),
         call.caller.holdings.account.id,
       );
       return { name, url: base + token, upload };
     });
-    const routeLimit = Math.max(...files.map((file) => body.maxBytesOf(file)));
+    const routeLimit = Math.max(...files.map((file) => body.getMaxBytes(file)));
     const message =
       `${NOT_RUN} PUT each file's bytes to its url, as with \`curl -T <file> <url>\`, then repeat the call ` +
       `with { name, upload } for that file. A url needs no credentials, is for one file of at most ` +
@@ -86,7 +86,9 @@ export class SendFiles implements Step {
     const absent: string[] = [];
     try {
       for (const { upload, path } of files) {
-        const file = await this.uploads.take(this.uploads.tickets.slotOf(holderOf(call), upload!));
+        const file = await this.uploads.take(
+          this.uploads.tickets.deriveSlot(getUploadHolder(call), upload!),
+        );
         if (!file) absent.push(quoted(path));
         else {
           taken.set(upload!, file);
@@ -133,5 +135,5 @@ function checkUploads({ caller }: Call, files: readonly SentFile[]): void {
 }
 
 /** An upload serves only the caller and the tool that asked for its URL. */
-const holderOf = ({ server, caller, entry }: Call): string =>
-  JSON.stringify([identityOf(caller, server.settings), entry.info.name]);
+const getUploadHolder = ({ server, caller, entry }: Call): string =>
+  JSON.stringify([getIdentityKey(caller, server.settings), entry.info.name]);

@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Failure } from '../common/failure.js';
 import { GrowingBuffer } from '../common/growing-buffer.js';
 import { logError } from '../common/log-error.js';
-import { essenceOf } from '../common/media-type.js';
-import { dispatchOf } from '../dispatch/dispatch.js';
+import { stripMediaParameters } from '../common/media-type.js';
+import { findDispatch } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import {
@@ -54,12 +54,12 @@ export class UploadEndpoint {
 
   mount(platform: Platform): void {
     platform.answerFirst(
-      (request) => this.tokenOf(request) !== undefined && !dispatchOf(request),
+      (request) => this.readToken(request) !== undefined && !findDispatch(request),
       (request, response) => void this.answer(request, response),
     );
   }
 
-  private tokenOf({ url = '' }: IncomingMessage): string | undefined {
+  private readToken({ url = '' }: IncomingMessage): string | undefined {
     return url.startsWith(this.prefix) ? TOKEN.exec(url.slice(this.prefix.length))?.[0] : undefined;
   }
 
@@ -82,10 +82,10 @@ export class UploadEndpoint {
   private async receive(request: IncomingMessage): Promise<number | Failure> {
     const { method, headers } = request;
     if (method !== 'PUT') return REFUSALS.method;
-    const ticket = this.uploads.tickets.read(this.tokenOf(request)!);
+    const ticket = this.uploads.tickets.read(this.readToken(request)!);
     if (!ticket) return REFUSALS.forged;
     if (ticket.expires <= Date.now()) return REFUSALS.expired;
-    const isForm = essenceOf(headers['content-type'] ?? '') === 'multipart/form-data';
+    const isForm = stripMediaParameters(headers['content-type'] ?? '') === 'multipart/form-data';
     if (isForm || (headers['content-encoding'] ?? 'identity') !== 'identity')
       return REFUSALS.wrapped;
     if (Number(headers['content-length']) > this.maxBytes) return this.tooLarge();

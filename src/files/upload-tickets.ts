@@ -28,14 +28,14 @@ export class UploadTickets {
     // Kept short, since a model has to copy the URL.
     const fields = [
       expires.toString(36),
-      this.slotOf(holder, upload),
+      this.deriveSlot(holder, upload),
       sign(this.key, account).slice(0, 10),
     ];
     return { token: sealToken(this.key, 'upload', fields.join()), upload };
   }
 
   /** Another caller or tool gets another slot, which is empty. */
-  slotOf(holder: string, upload: string): string {
+  deriveSlot(holder: string, upload: string): string {
     return sign(this.key, JSON.stringify([holder, upload])).slice(0, 20);
   }
 

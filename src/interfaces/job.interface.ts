@@ -19,5 +19,5 @@ export interface McpJobOptions {
 }
 
 /** @internal The `task` option of a tool that starts a job on the app's own queue. */
-export const jobOf = ({ task }: { task?: unknown }): McpJobOptions | undefined =>
+export const getJobOptions = ({ task }: { task?: unknown }): McpJobOptions | undefined =>
   typeof task === 'object' ? (task as McpJobOptions) : undefined;

@@ -29,7 +29,7 @@ export function toBase64(bytes: McpBytes): string {
 
 const toBlock = (block: ContentBlock | McpResult | string): readonly ContentBlock[] => {
   if (typeof block === 'string') return [{ type: 'text', text: block }];
-  return partsOf(block)?.blocks ?? [block as ContentBlock];
+  return getResultParts(block)?.blocks ?? [block as ContentBlock];
 };
 
 /**
@@ -74,6 +74,6 @@ export class McpResult {
 }
 
 /** @internal */
-export function partsOf(value: unknown): ResultParts | undefined {
+export function getResultParts(value: unknown): ResultParts | undefined {
   return (value as { [PARTS]?: ResultParts } | null | undefined)?.[PARTS];
 }

@@ -30,7 +30,7 @@ export type McpSchema = Type | StandardSchema;
 export type McpOutputSchema = McpSchema | readonly [Type];
 
 /** Returns `source` as a Standard Schema, if it is one, a nestjs-zod DTO or a Zod 3 schema. */
-export function standardSchemaOf(source: unknown): StandardSchema | undefined {
+export function toStandardSchema(source: unknown): StandardSchema | undefined {
   const isZodDto = typeof source === 'function' && 'isZodDto' in source && 'schema' in source;
   const schema = isZodDto && !isStandardSchema(source) ? source.schema : source;
   if (isStandardSchema(schema)) return schema;

@@ -1,9 +1,9 @@
 import { WRITE_SCOPE } from '../authorization/agent.interface.js';
 import type { Named } from '../authorization/authorize.js';
-import { ownerOf, type Caller } from '../authorization/caller.js';
+import { getOwnerKey, type Caller } from '../authorization/caller.js';
 import { findResource, findTemplate } from '../authorization/find-resource.js';
 import type { Grant } from '../authorization/grant.js';
-import { challengeOf } from '../authorization/oauth.js';
+import { buildChallenge } from '../authorization/oauth.js';
 import type { Entry } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
@@ -11,7 +11,7 @@ import { isReadOnly } from '../results/call-failures.js';
 import type { Server } from './server.interface.js';
 
 /** Runs the `visibilityGuards` of the entry that a message asks for, which is hidden until then. */
-export function checkNamed(
+export function checkVisibility(
   { catalog }: Pick<Server, 'catalog'>,
   grant: Grant,
   named: Named,
@@ -30,7 +30,7 @@ export function checkNamed(
 }
 
 /** The visible entry that a message asks for. A completion refers to a template by its text. */
-export function entryNamed({ catalog }: Server, grant: Grant, named: Named): Entry | undefined {
+export function findNamedEntry({ catalog }: Server, grant: Grant, named: Named): Entry | undefined {
   const { tool, prompt, resource } = named;
   if (tool !== undefined) return grant.find(catalog.tools, tool);
   if (prompt !== undefined) return grant.find(catalog.prompts, prompt);
@@ -47,7 +47,10 @@ export function checkScopes(
   if (grant.hasScopesFor(entry)) {
     if (grant.agent?.mayWrite !== false || isReadOnly(entry)) return undefined;
     // A host asks its user to consent again only for a scope that its token lacks.
-    const challenge = challengeOf(settings, request, [...grant.authorization.scopes, WRITE_SCOPE]);
+    const challenge = buildChallenge(settings, request, [
+      ...grant.authorization.scopes,
+      WRITE_SCOPE,
+    ]);
     return Failure.refusal(
       403,
       'insufficient_scope: the user has not allowed this agent to make changes',
@@ -58,7 +61,7 @@ export function checkScopes(
   }
   const { scopes } = entry.info;
   return Failure.refusal(403, `insufficient_scope: this needs ${scopes.join(' ')}`, {
-    headers: { 'www-authenticate': challengeOf(settings, request, scopes) },
+    headers: { 'www-authenticate': buildChallenge(settings, request, scopes) },
   });
 }
 
@@ -68,7 +71,7 @@ export function countMessages(
   caller: Caller,
   messages: number,
 ): Promise<Failure | undefined> {
-  return throttle(server, ownerOf(caller), messages);
+  return throttle(server, getOwnerKey(caller), messages);
 }
 
 /** Counts a refused request against its address. */

@@ -1,13 +1,19 @@
 import type { Denial, Named } from '../authorization/authorize.js';
-import { accountOf, type Caller, type Sender } from '../authorization/caller.js';
+import { getAccount, type Caller, type Sender } from '../authorization/caller.js';
 import type { Grant } from '../authorization/grant.js';
-import { challengeOf } from '../authorization/oauth.js';
+import { buildChallenge } from '../authorization/oauth.js';
 import { Failure, INTERNAL_ERROR } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import { TIMED_OUT, within } from '../common/within.js';
 import { watchAppSession } from '../platforms/app-session.js';
 import { Holdings, maxBatchBytes } from '../quota/holdings.js';
-import { checkNamed, checkScopes, countMessages, countRefusal, entryNamed } from './access.js';
+import {
+  checkVisibility,
+  checkScopes,
+  countMessages,
+  countRefusal,
+  findNamedEntry,
+} from './access.js';
 import type { Server } from './server.interface.js';
 
 const MAX_SUBSCRIPTIONS = 100;
@@ -39,9 +45,10 @@ export async function admit(
   let grant = await decide(server, sender, isTooMany ? [{}] : named);
   if (grant instanceof Failure) return grant;
   if (releaseSession) await releaseSession();
-  if (server.screenFor) grant = grant.screenedBy(server.screenFor(sender, grant));
+  if (server.createVisibilityCheck)
+    grant = grant.withVisibilityCheck(server.createVisibilityCheck(sender, grant));
   const holdings = new Holdings(
-    accountOf({ grant, request: sender.request, headers: sender.headers }, server.settings),
+    getAccount({ grant, request: sender.request, headers: sender.headers }, server.settings),
     messages.length > 1 ? maxBatchBytes(server.settings.limits) : Infinity,
   );
   // Node 20 would give each `{ ...sender, grant }` a hidden class of its own.
@@ -55,8 +62,8 @@ export async function admit(
       `One request may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`,
     );
   for (const one of named) {
-    if (caller.grant.isScreened) await checkNamed(server, caller.grant, one);
-    const refusal = checkScopes(server, caller, entryNamed(server, caller.grant, one));
+    if (caller.grant.needsVisibilityCheck) await checkVisibility(server, caller.grant, one);
+    const refusal = checkScopes(server, caller, findNamedEntry(server, caller.grant, one));
     if (refusal) return refusal;
   }
   return caller;
@@ -94,7 +101,7 @@ async function decide(
 async function deny(server: Server, { request }: Sender, status: Denial): Promise<Failure> {
   const throttled = status < 500 ? await countRefusal(server, request) : undefined;
   const headers =
-    status === 401 ? { 'www-authenticate': challengeOf(server.settings, request) } : undefined;
+    status === 401 ? { 'www-authenticate': buildChallenge(server.settings, request) } : undefined;
   return (
     throttled ??
     Failure.refusal(status, DENIALS[status], {

@@ -11,12 +11,12 @@ export const bindArguments: Step = {
 
 export async function bindCall<C extends Call>(call: C): Promise<C> {
   const { signature, options } = call.entry;
-  const pending = signature.bind(call.args, bindingCallerOf(call));
+  const pending = signature.bind(call.args, toBindingCaller(call));
   const bound = await ('fixed' in options ? waitForOption(call, 'fixed', pending) : pending);
   return { ...call, bound };
 }
 
-export function bindingCallerOf({ caller, server }: Call): BindingCaller {
+export function toBindingCaller({ caller, server }: Call): BindingCaller {
   const { authorization, headers: credentials } = caller.grant;
   return { authorization, credentials, headers: caller.headers, limits: server.settings.limits };
 }

@@ -7,7 +7,7 @@ import type { Server } from './server.interface.js';
 
 /** What the protocol offers to a feature that serves methods of its own. */
 export interface ProtocolBridge {
-  callerOf(context: ServerContext): Caller;
+  getCaller(context: ServerContext): Caller;
   /** Calls a tool as the sender of the request at hand. */
   invoke(context: ServerContext, request: CallRequest<'tool'>): Promise<CallOutcome<'tool'>>;
 }

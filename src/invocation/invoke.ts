@@ -7,7 +7,7 @@ import type { EntryKind } from '../interfaces/entry-options.interface.js';
 import { toFailure } from '../results/call-failures.js';
 import type { ResourceContents } from '../results/contents.js';
 import type { ToolSuccess } from '../results/tool-success.js';
-import { checkNamed, checkScopes, countMessages, entryNamed } from './access.js';
+import { checkVisibility, checkScopes, countMessages, findNamedEntry } from './access.js';
 import { bindCall } from './bind-arguments.step.js';
 import { createCall, type Call, type Step, type StepRole, type ToolCall } from './call.js';
 import { Question, type Conversation } from './conversation.js';
@@ -73,10 +73,11 @@ async function checkAccess(
   caller: Caller,
   { kind, name, args, selection, notices, converse, maxTimeMs }: CallRequest,
 ): Promise<Call | Failure> {
-  if (caller.grant.isScreened) await checkNamed(server, caller.grant, { [kind]: name });
+  if (caller.grant.needsVisibilityCheck)
+    await checkVisibility(server, caller.grant, { [kind]: name });
   const match = kind === 'resource' ? findResource(server.catalog, caller.grant, name) : undefined;
   const entry =
-    kind === 'resource' ? match?.resource : entryNamed(server, caller.grant, { [kind]: name });
+    kind === 'resource' ? match?.resource : findNamedEntry(server, caller.grant, { [kind]: name });
   // A hidden entry gets the same answer as one that does not exist.
   if (!entry) return notFound(kind, name);
 

@@ -3,8 +3,8 @@ import type { Entry } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { DispatchOutcome } from '../dispatch/collect-response.js';
 import type { GuardTrial } from '../dispatch/dispatch.js';
-import { failureOfInterruption } from '../results/call-failures.js';
-import { failureOfResponse } from '../results/response-failure.js';
+import { toInterruptionFailure } from '../results/call-failures.js';
+import { findResponseFailure } from '../results/response-failure.js';
 import { bindCall } from './bind-arguments.step.js';
 import { createCall, type Arguments } from './call.js';
 import { toDispatchOptions } from './run-handler.js';
@@ -67,9 +67,9 @@ async function tryGuards(
 
   if (trial.isAdmitted) return trial;
   // A guard that could not decide must not make the list look shorter than it is.
-  if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, settings);
+  if (outcome.kind !== 'response') throw toInterruptionFailure(outcome, entry, settings);
   if (outcome.status === 429 || outcome.status >= 500)
-    throw failureOfResponse(outcome, entry, settings)!;
+    throw findResponseFailure(outcome, entry, settings)!;
   // If middleware refused, we cannot know whether it read the item, so assume that it did.
   return {
     isAdmitted: false,

@@ -3,14 +3,14 @@ import type { Resource } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import type { DispatchOptions } from '../dispatch/dispatcher.js';
-import { failureOfInterruption } from '../results/call-failures.js';
-import { promptResultOf, resourceResultOf, type ResourceContents } from '../results/contents.js';
+import { toInterruptionFailure } from '../results/call-failures.js';
+import { toPromptResult, toResourceResult, type ResourceContents } from '../results/contents.js';
 import {
-  failureOfResponse,
+  findResponseFailure,
   intendedStatus,
   withArgumentFaults,
 } from '../results/response-failure.js';
-import { toolResultOf } from '../results/tool-result.js';
+import { toToolResult } from '../results/tool-result.js';
 import { withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { Call, ToolCall } from './call.js';
 
@@ -23,7 +23,7 @@ export async function runTool(call: ToolCall): Promise<ToolSuccess> {
   } catch (error) {
     throw error instanceof Failure ? await withArgumentFaults(error, entry, args) : error;
   }
-  const result = await toolResultOf(response, entry, server.settings);
+  const result = await toToolResult(response, entry, server.settings);
   return withNotices(withNotices(result, bound.notices), notices);
 }
 
@@ -34,17 +34,17 @@ export async function runResourceOrPrompt(
   const { entry, server } = call;
   const response = await runHandler(call);
   return entry.kind === 'prompt'
-    ? promptResultOf(response, server.settings)
-    : resourceResultOf(response, entry as Resource, uri, server.settings);
+    ? toPromptResult(response, server.settings)
+    : toResourceResult(response, entry as Resource, uri, server.settings);
 }
 
 /** Sends the request through the app, and gives its response if that is a success. */
 async function runHandler(call: Call): Promise<AppResponse> {
   const { server, entry, conversation } = call;
   const outcome = await server.dispatcher.dispatch(toDispatchOptions(call), server.settings);
-  if (outcome.kind !== 'response') throw failureOfInterruption(outcome, entry, server.settings);
+  if (outcome.kind !== 'response') throw toInterruptionFailure(outcome, entry, server.settings);
   if (conversation) await conversation.stopIfHandlerAsked(outcome.dispatch);
-  const failure = failureOfResponse(outcome, entry, server.settings);
+  const failure = findResponseFailure(outcome, entry, server.settings);
   if (!failure) return outcome;
   const { agent } = call.caller.grant;
   if (!agent || intendedStatus(failure) !== 401) throw failure;

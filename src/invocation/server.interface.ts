@@ -1,5 +1,5 @@
 import type { Authorize } from '../authorization/authorize.js';
-import type { ScreenFor } from '../authorization/visibility-guards.js';
+import type { VisibilityCheckFactory } from '../authorization/visibility-guards.js';
 import type { Catalog, Tool } from '../catalog/catalog.interface.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { McpStore } from '../interfaces/store.interface.js';
@@ -18,7 +18,7 @@ export interface Server {
   readonly catalog: Catalog;
   readonly authorize: Authorize;
   /** Present with `visibilityGuards`. */
-  readonly screenFor: ScreenFor | undefined;
+  readonly createVisibilityCheck: VisibilityCheckFactory | undefined;
   readonly rateLimiter: RateLimiter | undefined;
   readonly dispatcher: Dispatcher;
   readonly providers: Providers;

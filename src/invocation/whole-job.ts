@@ -141,7 +141,7 @@ export class WholeJob {
       return Failure.invalidArguments([`They nest deeper than limits.maxDepth (${maxDepth}).`]);
     // A route that never waits for I/O would otherwise keep the event loop for the whole job.
     await setImmediate();
-    const admitted = this.findReasonToStop() ?? (await this.admitCallOf(request.name));
+    const admitted = this.findReasonToStop() ?? (await this.admitInnerCall(request.name));
     if (admitted instanceof Failure) return admitted;
     const caller = { ...admitted, cancellation, holdings: this.caller.holdings };
     return (
@@ -160,7 +160,7 @@ export class WholeJob {
   }
 
   /** The request's own admission covers one call of the tool that it names. Any other needs its own. */
-  private async admitCallOf(tool: string): Promise<Caller | Failure> {
+  private async admitInnerCall(tool: string): Promise<Caller | Failure> {
     if (this.hasUsedAdmission || !this.caller.named.some((named) => named.tool === tool))
       return admit(this.server, this.caller, [[{ tool }]]);
     this.hasUsedAdmission = true;

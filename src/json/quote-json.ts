@@ -6,7 +6,7 @@ for (const character of '"\\\t\n\r')
   ESCAPES[character.charCodeAt(0)] = JSON.stringify(character).charCodeAt(2);
 
 /** The most bytes that `quoteJson` writes. */
-export const roomToQuote = (json: Buffer): number => json.length * 2 + 2;
+export const maxQuotedLength = (json: Buffer): number => json.length * 2 + 2;
 
 /**
  * Writes UTF-8 JSON into `target` as a JSON string, and returns the index after it. Using

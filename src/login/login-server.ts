@@ -2,7 +2,7 @@ import { BadRequestException } from '@nestjs/common';
 import type Provider from 'oidc-provider';
 import { AGENT, disconnectionMessage, type Agent } from '../authorization/agent.interface.js';
 import type { McpAuthorizer } from '../authorization/authorizer.js';
-import { AuthorizationUnavailableError, bearerTokenOf } from '../authorization/ready-made.js';
+import { AuthorizationUnavailableError, readBearerToken } from '../authorization/ready-made.js';
 import { logError } from '../common/log-error.js';
 import { isRecord } from '../common/objects.js';
 import type { Reply } from '../common/reply.js';
@@ -14,7 +14,7 @@ import type { McpConnectedAgent, McpUser } from '../interfaces/login.interface.j
 import type { McpRequest } from '../interfaces/request.interface.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import type { Resolver } from '../nest/providers.js';
-import { loginPathOf } from '../options/login-options.js';
+import { toLoginPath } from '../options/login-options.js';
 import { DEFAULT_NAME } from '../options/settings.js';
 import type { PageVisit } from '../platforms/page-visit.js';
 import type { Platform } from '../platforms/platform.interface.js';
@@ -108,7 +108,7 @@ export class LoginServer {
   mount(platform: Platform, endpointPath: string, routes: RouteTable): void {
     const { provider, parts } = this;
     if (!provider) return;
-    const base = loginPathOf(endpointPath);
+    const base = toLoginPath(endpointPath);
     const [consent, account] = [new ConsentPages(parts, provider), new AccountPages(parts)];
     mountEndpoints(platform, base, provider, parts.settings);
     mountOtherDiscoveryPaths(platform, routes, parts.settings);
@@ -158,7 +158,7 @@ export class LoginServer {
 
   private async admit(request: McpRequest, login: McpLogin): Promise<Admission | undefined> {
     const { settings, connections } = this.parts;
-    const value = bearerTokenOf(request) ?? '';
+    const value = readBearerToken(request) ?? '';
     const token = ACCESS_TOKEN.test(value) && (await this.provider?.AccessToken.find(value));
     if (!token || token.isExpired || token.aud !== settings.resource) return undefined;
 

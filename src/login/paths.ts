@@ -1,4 +1,4 @@
-import { loginPathOf } from '../options/login-options.js';
+import { toLoginPath } from '../options/login-options.js';
 
 /** Below the issuer's path. */
 export const ROUTES = {
@@ -16,7 +16,7 @@ export const DISCOVERY = '/.well-known/oauth-authorization-server';
 
 /** Whether the login of the endpoint at `endpointPath` answers at a path. */
 export function isLoginPath(endpointPath: string, path: string): boolean {
-  const base = loginPathOf(endpointPath).toLowerCase();
+  const base = toLoginPath(endpointPath).toLowerCase();
   const lower = path.toLowerCase();
   return (
     lower === DISCOVERY + base ||

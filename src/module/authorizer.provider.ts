@@ -4,13 +4,13 @@ import type { McpAuthorizer } from '../authorization/authorizer.js';
 import { BASE_CLASS, PREPARE, type Prepared } from '../authorization/ready-made.js';
 import {
   findProviders,
-  instanceOf,
+  getInstance,
   isSingleton,
-  providerIn,
+  findModuleProvider,
   type ModuleRecord,
   type ProviderRecord,
 } from '../nest/container.js';
-import { exportsOf } from '../nest/metadata.js';
+import { readModuleExports } from '../nest/metadata.js';
 import type { Providers, Resolver } from '../nest/providers.js';
 import { DEFAULT_SERVER, serverError } from '../options/settings.js';
 import type { McpStaticOptions } from './module-options.interface.js';
@@ -22,17 +22,17 @@ export function authorizerProvider({ authorizer, imports = [] }: McpStaticOption
   if (authorizer === undefined) return [];
   if (typeof authorizer !== 'function') return [{ provide, useValue: authorizer }];
   // Reuse an exported instance, because its module may have dependencies that ours cannot see.
-  const isExported = imports.some((module) => exportsOf(module).includes(authorizer));
+  const isExported = imports.some((module) => readModuleExports(module).includes(authorizer));
   return [isExported ? { provide, useExisting: authorizer } : { provide, useClass: authorizer }];
 }
 
 /** The providers that could be a server's authorizer: its own, or else the app's `McpAuthorizer`. */
-export function authorizersOf(
+export function findAuthorizers(
   id: string,
   module: ModuleRecord,
   modules: ModulesContainer,
 ): ProviderRecord[] {
-  const own = providerIn(module, SERVER_AUTHORIZER);
+  const own = findModuleProvider(module, SERVER_AUTHORIZER);
   if (own || id !== DEFAULT_SERVER) return own ? [own] : [];
   return findProviders(
     modules,
@@ -46,7 +46,7 @@ export async function prepareAuthorizer(
   providers: Providers,
 ): Promise<Resolver<McpAuthorizer>> {
   if (isSingleton(provider)) {
-    const instance = instanceOf(provider) as Partial<McpAuthorizer & Prepared> | null;
+    const instance = getInstance(provider) as Partial<McpAuthorizer & Prepared> | null;
     if (typeof instance?.authorize !== 'function') {
       throw serverError(id, ['its authorizer has no `authorize` method. Extend McpAuthorizer.']);
     }

@@ -6,9 +6,9 @@ import { cannotExpose } from '../catalog/discover.js';
 import { planBoot } from '../catalog/plan-boot.js';
 import { warningLines } from '../catalog/warnings/warning-lines.js';
 import {
-  attempt,
+  collectProblems,
   ConfigurationError,
-  stopOn,
+  throwIfProblems,
   type BootProblem,
 } from '../common/configuration.error.js';
 import { Dispatcher } from '../dispatch/dispatcher.js';
@@ -24,7 +24,7 @@ import { ChangeFeed } from '../store/change-feed.js';
 import { MemoryStore } from '../store/memory.store.js';
 import { RateLimiter } from '../store/rate-limiter.js';
 import type { McpEvents } from '../telemetry/events.js';
-import { authorizersOf, prepareAuthorizer } from './authorizer.provider.js';
+import { findAuthorizers, prepareAuthorizer } from './authorizer.provider.js';
 import { FEATURE_CHECKS, loadFeatures, loadSkills, loadSourceTypes } from './features.js';
 import { mountHandler } from './mount-handlers.js';
 import { prepareLogin } from './prepare-login.js';
@@ -41,7 +41,7 @@ export interface Registration {
 /**
  * Invalid options are kept until the boot, so that one error can list the entries' problems too.
  */
-export function registrationOf(
+export function createRegistration(
   id: string,
   options: McpServerOptions,
   moduleRef: ModuleRef,
@@ -77,7 +77,7 @@ export async function bootServers(
     return {
       settings,
       providers,
-      authorizers: authorizersOf(settings.id, providers.module, modules),
+      authorizers: findAuthorizers(settings.id, providers.module, modules),
     };
   });
   const typed = await loadSourceTypes(planned, app);
@@ -86,7 +86,7 @@ export async function bootServers(
   // Report only the entries' problems too. Others may be caused by the defaults that we fell back
   // to.
   if (badOptions.length > 0)
-    stopOn([...badOptions, ...problems.filter(({ code }) => code === 'entry')]);
+    throwIfProblems([...badOptions, ...problems.filter(({ code }) => code === 'entry')]);
   if (adapter && !platform) {
     const message = `Cannot serve MCP on the HTTP adapter "${adapter.getType()}". Use Express, Fastify or @nestjs/platform-node.`;
     problems.push({ code: 'adapter', message });
@@ -104,21 +104,21 @@ export async function bootServers(
     const store = settings.store ?? new MemoryStore();
     const prepare = () => provider && prepareAuthorizer(settings.id, provider, providers);
     const accessProblem = (message: string): BootProblem => ({ code: 'authorizer', message });
-    const authorizer = await attempt(problems, prepare, accessProblem);
+    const authorizer = await collectProblems(problems, prepare, accessProblem);
     const screen = () => prepareVisibilityGuards({ settings, catalog, providers }, app);
-    const screenFor = await attempt(problems, screen, accessProblem);
+    const createVisibilityCheck = await collectProblems(problems, screen, accessProblem);
     const startLogin = () =>
       prepareLogin({ settings, catalog, providers, provider, store, routes });
-    const login = await attempt(problems, startLogin, accessProblem);
+    const login = await collectProblems(problems, startLogin, accessProblem);
     for (const entry of catalog.entries) {
       const mount = (): void => mountHandler(entry, providers, config, platform);
-      await attempt(problems, mount, (clause) => cannotExpose(entry, clause));
+      await collectProblems(problems, mount, (clause) => cannotExpose(entry, clause));
     }
     servers.push({
       settings,
       catalog,
       authorize: createAuthorize(settings, catalog, login?.authorizerFor ?? authorizer),
-      screenFor,
+      createVisibilityCheck,
       rateLimiter: settings.rateLimit && new RateLimiter(store.records, settings.rateLimit),
       login,
       dispatcher,
@@ -130,7 +130,7 @@ export async function bootServers(
       ...(await loadFeatures({ settings, catalog, store }, login, problems)),
     });
   }
-  stopOn(problems);
+  throwIfProblems(problems);
   if (adapter) await observeRouter(adapter, dispatchObserver);
   const logger = new Logger('McpModule');
   for (const line of [...catalogs.values()].flatMap(warningLines)) logger.warn(line);

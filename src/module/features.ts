@@ -15,7 +15,7 @@ import { bindArguments } from '../invocation/bind-arguments.step.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
-import { controllersOf } from '../nest/container.js';
+import { listControllers } from '../nest/container.js';
 import type { LoginServer } from '../login/login-server.js';
 import { allArgument } from '../paging/all.argument.js';
 import { checkPaging } from '../paging/check-paging.js';
@@ -45,7 +45,7 @@ export function loadSourceTypes<Planned extends PlannedServer>(
     const { readRecoveredTypes } = await import('../types/recovered-types.js');
     return {
       ...server,
-      findSourceTypes: readRecoveredTypes(server.settings, controllersOf(modules)),
+      findSourceTypes: readRecoveredTypes(server.settings, listControllers(modules)),
     };
   };
   return Promise.all(servers.map(load));

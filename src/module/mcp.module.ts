@@ -12,7 +12,7 @@ import { checkOptions, listOf, rule, text } from '../options/check-options.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 import { DEFAULT_SERVER, serverError } from '../options/settings.js';
 import { authorizerProvider } from './authorizer.provider.js';
-import { registrationOf } from './boot.js';
+import { createRegistration } from './boot.js';
 import { McpCoreModule } from './core.module.js';
 import type {
   McpModuleAsyncOptions,
@@ -88,7 +88,7 @@ function serverModule(options: McpStaticOptions, optionsProviders: Provider[]): 
         provide: SERVER_REGISTRATION,
         inject: [ServerHost, SERVER_OPTIONS, ModuleRef],
         useFactory: (host: ServerHost, serverOptions: McpServerOptions, moduleRef: ModuleRef) =>
-          host.register(registrationOf(id, serverOptions, moduleRef)),
+          host.register(createRegistration(id, serverOptions, moduleRef)),
       },
     ],
   };

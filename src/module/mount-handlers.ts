@@ -6,7 +6,7 @@ import { markHandler } from '../dispatch/handler-marks.js';
 import { makePrivate } from '../dispatch/standalone/private-routes.js';
 import type { ProviderRecord } from '../nest/container.js';
 import type { Providers, Resolver } from '../nest/providers.js';
-import { createRouteHandler, recordFor } from '../nest/route-handler.js';
+import { createProviderHandler, createProviderRecord } from '../nest/route-handler.js';
 import type { Platform } from '../platforms/platform.interface.js';
 
 /**
@@ -25,7 +25,7 @@ export function mountHandler(
   markHandler(route);
   platform?.mountPrivate(
     route.path,
-    createRouteHandler(route, provider, providers.moduleRef, config),
+    createProviderHandler(route, provider, providers.moduleRef, config),
   );
 }
 
@@ -44,5 +44,5 @@ function provide(
       ]);
     }
   });
-  return recordFor(definition, new definition(dependencies), providers.module);
+  return createProviderRecord(definition, new definition(dependencies), providers.module);
 }

@@ -5,9 +5,9 @@ import type { LoginServer } from '../login/login-server.js';
 import { isLogin, type McpLogin } from '../login/login.js';
 import { isLoginPath } from '../login/paths.js';
 import {
-  instanceOf,
+  getInstance,
   isSingleton,
-  providerClassesOf,
+  listProviderClasses,
   type ProviderRecord,
 } from '../nest/container.js';
 import type { Providers } from '../nest/providers.js';
@@ -64,8 +64,8 @@ function inspectAuthorizer(
   provider: ProviderRecord,
   { modules }: Providers,
 ): McpAuthorizer | undefined {
-  if (isSingleton(provider)) return (instanceOf(provider) as McpAuthorizer | null) ?? undefined;
-  return providerClassesOf(modules).find(([, one]) => one === provider)?.[0].prototype;
+  if (isSingleton(provider)) return (getInstance(provider) as McpAuthorizer | null) ?? undefined;
+  return listProviderClasses(modules).find(([, one]) => one === provider)?.[0].prototype;
 }
 
 function classProblems(authorizer: McpAuthorizer, { signInUrl }: LoginSettings): string[] {

@@ -4,13 +4,13 @@ import { watchHandlerEntry } from '../dispatch/handler-entry.js';
 import { markHandler } from '../dispatch/handler-marks.js';
 import { observeError } from '../dispatch/observe.js';
 import { pinGuard } from '../dispatch/pin.guard.js';
-import { stampPrivateRoutes } from '../dispatch/standalone/private-routes.js';
+import { addPrivateRoutes } from '../dispatch/standalone/private-routes.js';
 import type { LoginServer } from '../login/login-server.js';
 import { findProviders } from '../nest/container.js';
 import { onAdapter } from '../nest/early-adapter.js';
 import { closeFirst, recordMiddlewarePaths } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
-import { platformOf } from '../platforms/platform-of.js';
+import { createPlatform } from '../platforms/create-platform.js';
 import type { Platform } from '../platforms/platform.interface.js';
 import { RouteTable } from '../routing/route-table.js';
 import { McpEvents } from '../telemetry/events.js';
@@ -57,13 +57,13 @@ export class ServerHost {
 
     if (others.length === 0) {
       this.config.addGlobalGuard(pinGuard);
-      stampPrivateRoutes(this.modules);
+      addPrivateRoutes(this.modules);
     }
     const servesMetadata = settings.oauth && !others.some((other) => other.settings.oauth);
     onAdapter(this.adapterHost, (adapter) => {
       if (servesMetadata) adapter.use(serveOAuthMetadata(() => this.endpoints));
       if (others.length > 0) return;
-      this.platform = platformOf(adapter, observeError);
+      this.platform = createPlatform(adapter, observeError);
       this.middlewarePaths = recordMiddlewarePaths(adapter);
     });
     return settings.id;

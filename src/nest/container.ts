@@ -8,14 +8,14 @@ import {
 } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
-import { nameOf } from '../common/classes.js';
+import { getClassName } from '../common/classes.js';
 
 /** Nest's internal records of a provider and of a module. Only this folder reads their fields. */
 export type ProviderRecord = InstanceWrapper;
 export type ModuleRecord = Module;
 
 /** Reads an app's modules and configuration. In preview mode the modules have no instances. */
-export function internalsOf(app: INestApplicationContext): {
+export function readAppInternals(app: INestApplicationContext): {
   modules: ModulesContainer;
   config: ApplicationConfig;
   isPreview: boolean;
@@ -29,13 +29,13 @@ export function internalsOf(app: INestApplicationContext): {
 export const getRequestClass = (adapter: AbstractHttpAdapter): Type | undefined =>
   Reflect.get(adapter, 'requestClass');
 
-export const controllersOf = (modules: { values(): Iterable<ModuleRecord> }): Type[] =>
+export const listControllers = (modules: { values(): Iterable<ModuleRecord> }): Type[] =>
   [...modules.values()].flatMap(({ controllers }) =>
     [...controllers.values()].map(({ metatype }) => metatype as Type),
   );
 
 /** Each provider that is an instance of a class, with that class. */
-export function providerClassesOf(modules: ModulesContainer): [Type, ProviderRecord][] {
+export function listProviderClasses(modules: ModulesContainer): [Type, ProviderRecord][] {
   const all = [...modules.values()].flatMap(({ providers }) => [...providers.values()]);
   return all.flatMap((one): [Type, ProviderRecord][] => {
     const type = one.metatype && !one.inject ? one.metatype : one.instance?.constructor;
@@ -59,27 +59,34 @@ export function getRootModuleName(modules: ModulesContainer): string {
   return root!.metatype.name;
 }
 
-export const moduleOf = (provider: ProviderRecord): ModuleRecord => provider.host!;
-export const providerIn = (module: ModuleRecord, token: string): ProviderRecord | undefined =>
-  module.providers.get(token);
-export const instanceOf = (provider: ProviderRecord): unknown => provider.instance;
+export const getHostModule = (provider: ProviderRecord): ModuleRecord => provider.host!;
+export const findModuleProvider = (
+  module: ModuleRecord,
+  token: string,
+): ProviderRecord | undefined => module.providers.get(token);
+export const getInstance = (provider: ProviderRecord): unknown => provider.instance;
 export const isPlainValue = (provider: ProviderRecord): boolean => !provider.metatype;
 export const isSingleton = (provider: ProviderRecord): boolean =>
   provider.isDependencyTreeStatic() && !provider.isTransient;
 
-export function nameOfProvider({ isAlias, inject, metatype, instance }: ProviderRecord): string {
+export function describeProvider({ isAlias, inject, metatype, instance }: ProviderRecord): string {
   if (isAlias) {
     const [token] = inject as (string | symbol | object)[];
-    return typeof token === 'function' ? nameOf(token) : (token as string | symbol).toString();
+    return typeof token === 'function'
+      ? getClassName(token)
+      : (token as string | symbol).toString();
   }
-  if (inject) return instance ? nameOf(instance) : '(from a factory)';
-  return nameOf(metatype ?? instance);
+  if (inject) return instance ? getClassName(instance) : '(from a factory)';
+  return getClassName(metatype ?? instance);
 }
 
 /** The controllers that a module declares, or `undefined` if `type` is not a module of the app. */
-export function controllersIn(modules: ModulesContainer, type: unknown): Type[] | undefined {
+export function listModuleControllers(
+  modules: ModulesContainer,
+  type: unknown,
+): Type[] | undefined {
   const own = [...modules.values()].filter(({ metatype }) => metatype === type);
-  return own.length === 0 ? undefined : controllersOf(own);
+  return own.length === 0 ? undefined : listControllers(own);
 }
 
 /** Applies the path prefixes of `RouterModule`, which Nest skips in preview mode. */

@@ -1,8 +1,8 @@
 import type { CanActivate, Type } from '@nestjs/common';
 import type { ApplicationConfig } from '@nestjs/core';
 import type { ModuleRecord, ProviderRecord } from './container.js';
-import { globalGuardsOf } from './guards.js';
-import { guardsOf } from './metadata.js';
+import { listGlobalGuards } from './guards.js';
+import { readDeclaredGuards } from './metadata.js';
 import type { Providers, Resolver } from './providers.js';
 import type { Route } from './routes.js';
 
@@ -25,7 +25,7 @@ const listIdentities = ({ isAlias, inject, metatype, instance }: ProviderRecord)
 ];
 
 /** Returns a function that lists which of the `chosen` guards apply to a route, in Nest's order. */
-export function createCoverage(
+export function createGuardMatcher(
   chosen: readonly Guard[],
   providers: Providers,
   config: ApplicationConfig,
@@ -40,7 +40,7 @@ export function createCoverage(
   const matchInstance = (instance: object | undefined): CoveringGuard[] =>
     matchChosen([instance, instance?.constructor], () => () => instance as CanActivate);
 
-  const { provided, added } = globalGuardsOf(providers.modules, config, true);
+  const { provided, added } = listGlobalGuards(providers.modules, config, true);
   const global = [
     ...provided.flatMap((one) => matchChosen(listIdentities(one), () => providers.byRecord(one))),
     ...added.flatMap(matchInstance),
@@ -53,11 +53,13 @@ export function createCoverage(
   return ({ type, handler }, provider) => {
     // Each module has its own instance of a guard, possibly with different dependencies.
     const injectables = (provider?.host ?? modules.get(type))?.injectables;
-    const own = [...guardsOf(type), ...guardsOf(handler)].flatMap((declared) => {
-      if (typeof declared !== 'function') return matchInstance(declared);
-      const record = injectables?.get(declared);
-      return record ? matchChosen([declared], () => providers.byRecord(record)) : [];
-    });
+    const own = [...readDeclaredGuards(type), ...readDeclaredGuards(handler)].flatMap(
+      (declared) => {
+        if (typeof declared !== 'function') return matchInstance(declared);
+        const record = injectables?.get(declared);
+        return record ? matchChosen([declared], () => providers.byRecord(record)) : [];
+      },
+    );
     return [...global, ...own];
   };
 }

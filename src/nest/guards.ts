@@ -18,7 +18,7 @@ export async function runGuard(
 }
 
 /** Finds the app's `APP_GUARD` providers, and the guards passed to `useGlobalGuards()`. */
-export function globalGuardsOf(
+export function listGlobalGuards(
   modules: ModulesContainer,
   config: ApplicationConfig,
   isRunning: boolean,
@@ -39,7 +39,7 @@ export function globalGuardsOf(
  * Returns 401 or 403 if a guard threw this error to refuse the caller, and `undefined` if the guard
  * crashed. It also reads `code`, where apps that always answer 200 put the real status.
  */
-export function statusOfRefusal(error: unknown): 401 | 403 | undefined {
+export function getRefusalStatus(error: unknown): 401 | 403 | undefined {
   if (!isRecord(error)) return undefined;
   const isHttp = error instanceof HttpException;
   if (isHttp && error.getStatus() >= 500) return undefined;

@@ -28,7 +28,7 @@ const KINDS: Record<string, HandlerParameter['kind']> = {
 };
 
 /** The decorated parameters of a method, in order. */
-export function parametersOf(owner: Type, methodName: string): HandlerParameter[] {
+export function readHandlerParameters(owner: Type, methodName: string): HandlerParameter[] {
   const types: unknown[] =
     Reflect.getMetadata('design:paramtypes', owner.prototype, methodName) ?? [];
   const recorded: Recorded = Reflect.getMetadata(ROUTE_ARGS_METADATA, owner, methodName) ?? {};

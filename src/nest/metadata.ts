@@ -8,8 +8,9 @@ const FRAMEWORK_KEYS =
 const readList = <T = object>(key: string, owner: object): T[] =>
   Reflect.getMetadata(key, owner) ?? [];
 
-export const guardsOf = (owner: object): object[] => readList(keys.GUARDS_METADATA, owner);
-export const pipesOf = (owner: object): object[] => readList(keys.PIPES_METADATA, owner);
+export const readDeclaredGuards = (owner: object): object[] =>
+  readList(keys.GUARDS_METADATA, owner);
+export const readDeclaredPipes = (owner: object): object[] => readList(keys.PIPES_METADATA, owner);
 export const hasPath = (owner: object): boolean => Reflect.hasMetadata(keys.PATH_METADATA, owner);
 export const isSse = (method: object): boolean => !!Reflect.getMetadata(keys.SSE_METADATA, method);
 
@@ -31,13 +32,13 @@ export const readHttpCode = (method: object): number | undefined =>
   Reflect.getMetadata(keys.HTTP_CODE_METADATA, method);
 
 /** The options of `@SerializeOptions()`. `schema` exists from Nest 12. */
-export const serializerOptionsOf = (
+export const readSerializerOptions = (
   owner: object,
 ): { schema?: unknown; excludePrefixes?: string[]; version?: number } | undefined =>
   Reflect.getMetadata('class_serializer:options', owner);
 
 /** The type that the compiler recorded for a property, or for what a method returns. */
-export const designTypeOf = (
+export const readDesignType = (
   owner: Type,
   member: string,
   of: 'type' | 'returntype' = 'type',
@@ -45,16 +46,16 @@ export const designTypeOf = (
 
 export const isModuleClass = (type: object): boolean =>
   Object.values(keys.MODULE_METADATA).some((key) => Reflect.hasMetadata(key, type));
-export const importsOf = (module: object): unknown[] =>
+export const readModuleImports = (module: object): unknown[] =>
   readList(keys.MODULE_METADATA.IMPORTS, module);
 
-export function exportsOf(module: unknown): unknown[] {
+export function readModuleExports(module: unknown): unknown[] {
   const { module: type = module, exports = [] } = module as Partial<DynamicModule>;
   return [...exports, ...readList(keys.MODULE_METADATA.EXPORTS, type as object)];
 }
 
 /** The metadata that the app's own decorators, such as `@Roles()`, set on a class or method. */
-export function appMetadataOf(owner: object): [key: string, value: unknown][] {
+export function readAppMetadata(owner: object): [key: string, value: unknown][] {
   return Reflect.getMetadataKeys(owner)
     .filter((key) => !FRAMEWORK_KEYS.test(String(key)))
     .map((key) => [String(key), Reflect.getMetadata(key, owner)]);
@@ -69,7 +70,7 @@ export function copyMetadata(from: object, to: object): void {
 /** Puts a guard ahead of a method's own guards, and an interceptor after its own interceptors. */
 export function addEnhancers(method: object, guard: object, interceptor: object): void {
   const interceptors = [...readList(keys.INTERCEPTORS_METADATA, method), interceptor];
-  Reflect.defineMetadata(keys.GUARDS_METADATA, [guard, ...guardsOf(method)], method);
+  Reflect.defineMetadata(keys.GUARDS_METADATA, [guard, ...readDeclaredGuards(method)], method);
   Reflect.defineMetadata(keys.INTERCEPTORS_METADATA, interceptors, method);
 }
 
@@ -81,7 +82,7 @@ export function addUndocumentedPost(method: object, path: string): void {
 }
 
 /** As `Reflector.getAllAndOverride()`: the method's value, or else its class's. */
-export function overridingMetadata(key: unknown, type: Type, methodName: string): unknown {
+export function readOverridingMetadata(key: unknown, type: Type, methodName: string): unknown {
   const own = Reflect.getMetadata(key, type.prototype[methodName]);
   return own === undefined ? Reflect.getMetadata(key, type) : own;
 }

@@ -43,7 +43,7 @@ export interface PipeState {
 /**
  * Reads a pipe's options. A pipe given as a class is instantiated, as its constructor sets them.
  */
-export function stateOf(pipe: object): PipeState {
+export function readPipeState(pipe: object): PipeState {
   if (typeof pipe !== 'function') return pipe;
   if (pipe.length > 0) return {};
   try {
@@ -64,7 +64,7 @@ export function appliesDefaultAlone(datePipe: Type<PipeTransform>): boolean {
 }
 
 /** The same pipe with `transform: true`, so that the handler gets the DTO class's defaults. */
-export const transforming = (pipe: ValidationPipe): PipeTransform =>
+export const enableTransform = (pipe: ValidationPipe): PipeTransform =>
   Object.create(pipe, { isTransformEnabled: { value: true } });
 
 export const dropsDefaults = (pipe: unknown): boolean =>
@@ -73,11 +73,11 @@ export const dropsDefaults = (pipe: unknown): boolean =>
 
 /** Whether the handler gets the values that class-transformer converted, not the raw ones. */
 export function passesOnConverted(pipe: object): boolean {
-  const state: PipeState & { isTransformEnabled?: boolean } = stateOf(pipe);
+  const state: PipeState & { isTransformEnabled?: boolean } = readPipeState(pipe);
   // With any class-validator option, the pipe returns its converted copy as a plain object.
   return !!state.isTransformEnabled || Object.keys(state.validatorOptions ?? {}).length > 1;
 }
 
 /** The classes of the request-scoped global pipes. */
-export const scopedPipesOf = (config: ApplicationConfig): unknown[] =>
+export const listScopedPipes = (config: ApplicationConfig): unknown[] =>
   config.getGlobalRequestPipes().map(({ metatype }) => metatype);

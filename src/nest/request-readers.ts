@@ -25,7 +25,7 @@ export interface RequestReaders {
   readonly contract: { readonly body?: unknown; readonly query?: unknown } | undefined;
 }
 
-export function requestReadersOf(type: Type, methodName: string): RequestReaders {
+export function findRequestReaders(type: Type, methodName: string): RequestReaders {
   const method: () => unknown = type.prototype[methodName];
   const recorded: Recorded = Reflect.getMetadata(ROUTE_ARGS_METADATA, type, methodName) ?? {};
   const ids = Object.keys(recorded);
@@ -72,5 +72,5 @@ export const documentedMediaTypes = (owners: readonly object[]): string[] =>
   owners.map((owner) => Reflect.getMetadata('swagger/apiConsumes', owner)).findLast(Boolean) ?? [];
 
 /** The `@ApiHeader()` options on a class. Swagger stores them apart from those on a method. */
-export const classHeadersOf = (type: Type): Readonly<Record<string, unknown>>[] =>
+export const readClassHeaders = (type: Type): Readonly<Record<string, unknown>>[] =>
   Reflect.getMetadata('swagger/apiHeaders', type) ?? [];

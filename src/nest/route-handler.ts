@@ -8,7 +8,7 @@ import { NoopGraphInspector } from '@nestjs/core/inspector/noop-graph-inspector.
 import type { RouterExplorer } from '@nestjs/core/router/router-explorer.js';
 import { RoutesResolver } from '@nestjs/core/router/routes-resolver.js';
 import { ConfigurationError } from '../common/configuration.error.js';
-import { parametersOf } from './handler-parameters.js';
+import { readHandlerParameters } from './handler-parameters.js';
 import { copyMetadata } from './metadata.js';
 import type { Route } from './routes.js';
 
@@ -18,7 +18,7 @@ function findEnhancers({ type, methodName, handler }: Route, module: Module): In
     ...Object.keys(ENHANCER_KEY_TO_SUBTYPE_MAP).flatMap((key) =>
       [type, handler].flatMap((owner) => Reflect.getMetadata(key, owner) ?? []),
     ),
-    ...parametersOf(type, methodName).flatMap(({ pipes }) => pipes),
+    ...readHandlerParameters(type, methodName).flatMap(({ pipes }) => pipes),
   ];
   return declared
     .filter((one): one is Type => typeof one === 'function')
@@ -49,13 +49,13 @@ function createInstanceWrapper({
 }
 
 /** Creates a provider record for an instance that Nest did not create, as if `host` provided it. */
-export function recordFor(type: Type, instance: object, host: Module): InstanceWrapper {
+export function createProviderRecord(type: Type, instance: object, host: Module): InstanceWrapper {
   const provider = { name: type.name, token: type, metatype: type };
   return new InstanceWrapper({ ...provider, instance, isResolved: true, host });
 }
 
 /** Builds the request handler that Nest's router would build if a provider were a controller. */
-export function createRouteHandler(
+export function createProviderHandler(
   route: Route,
   wrapper: InstanceWrapper,
   moduleRef: ModuleRef,

@@ -67,7 +67,7 @@ export function isMappedType(type: Type): boolean {
 export const hasPluginMetadata = (type: Type): boolean =>
   Object.hasOwn(type, PLUGIN_FACTORY) && !isMappedType(type);
 
-export const extraModelsOf = (owner: object): Type[] =>
+export const readExtraModels = (owner: object): Type[] =>
   Reflect.getMetadata(EXTRA_MODELS, owner) ?? [];
 
 /** The types that Swagger's decorators on a controller or a method name. */
@@ -75,11 +75,11 @@ export function documentedTypes(owner: object): unknown[] {
   const uses = ['swagger/apiParameters', 'swagger/apiResponse'].flatMap((key) =>
     Object.values<SwaggerOptions>(Reflect.getMetadata(key, owner) ?? {}),
   );
-  return [...extraModelsOf(owner), ...uses.map(({ type }) => type)];
+  return [...readExtraModels(owner), ...uses.map(({ type }) => type)];
 }
 
 /** The name of a class in a `$ref`: the one in `@ApiSchema()`, or else the class name. */
-export function modelNameOf(model: Type): string {
+export function readModelName(model: Type): string {
   const uses: ({ name?: string } | undefined)[] =
     Reflect.getOwnMetadata('swagger/apiSchema', model) ?? [];
   return uses.at(-1)?.name ?? model.name;
@@ -89,7 +89,9 @@ export function modelNameOf(model: Type): string {
  * Returns a function that lists the `@ApiParam()`, `@ApiQuery()`, `@ApiBody()` or `@ApiHeader()`
  * options for one location (OpenAPI's `in`).
  */
-export function parameterLookUpOf(owners: readonly object[]): (place: string) => SwaggerOptions[] {
+export function createParameterLookup(
+  owners: readonly object[],
+): (place: string) => SwaggerOptions[] {
   const all: SwaggerOptions[] = [];
   for (const owner of owners)
     all.push(...(Reflect.getMetadata('swagger/apiParameters', owner) ?? []));

@@ -24,7 +24,7 @@ const MULTER_OPTIONS = 'MULTER_MODULE_OPTIONS';
 const FASTIFY_MULTIPART_OPTIONS = 'MULTIPART_MODULE_OPTIONS';
 
 /** Finds the file fields of Nest's upload interceptor, if the class or method has one. */
-export function interceptedFilesOf(owners: readonly object[]): InterceptedFiles | undefined {
+export function findInterceptedFiles(owners: readonly object[]): InterceptedFiles | undefined {
   const interceptors: object[] = owners.flatMap(
     (owner) => Reflect.getMetadata(INTERCEPTORS_METADATA, owner) ?? [],
   );
@@ -80,7 +80,7 @@ export interface FileRules {
   readonly fileType?: string | RegExp;
 }
 
-export function fileRulesOf(pipes: readonly object[]): FileRules {
+export function readFileRules(pipes: readonly object[]): FileRules {
   const pipe = pipes
     .map((one) => (one === ParseFilePipe ? new ParseFilePipe() : one))
     .find((one) => one instanceof ParseFilePipe);

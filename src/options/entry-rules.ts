@@ -5,7 +5,7 @@ import type {
   McpPromptOptions,
   McpResourceOptions,
 } from '../interfaces/entry-options.interface.js';
-import { standardSchemaOf } from '../interfaces/schema.interface.js';
+import { toStandardSchema } from '../interfaces/schema.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import {
   budget,
@@ -33,7 +33,7 @@ export interface OptionsByKind {
 
 const schema = rule(
   'a DTO class or a Standard Schema, such as z.object({})',
-  (value) => typeof value === 'function' || standardSchemaOf(value) !== undefined,
+  (value) => typeof value === 'function' || toStandardSchema(value) !== undefined,
 );
 const schemaOrList = either(
   schema,
@@ -41,7 +41,7 @@ const schemaOrList = either(
 );
 const jsonSchema = rule(
   'a JSON Schema, or a function that gives one',
-  (value) => either(object, callback).accepts(value) && !standardSchemaOf(value),
+  (value) => either(object, callback).accepts(value) && !toStandardSchema(value),
 );
 const fixedValues = rule(
   'an object with a value or a function for each name',
@@ -75,7 +75,7 @@ const fileField = rule(
   (value) => isRecord(value) && text.accepts(value.name) && count.accepts(value.maxCount),
 );
 
-const someOf = (item: Rule): Rule =>
+const nonEmptyList = (item: Rule): Rule =>
   rule(
     `a list that is not empty, each item ${item.expected}`,
     (value) => listOf(item).accepts(value) && (value as unknown[]).length > 0,
@@ -114,8 +114,8 @@ export const OPTION_RULES: {
     body: schemaOrList,
     headers: listOf(text),
     consumes: mediaType,
-    accept: either(mediaType, someOf(mediaType)),
-    files: someOf(either(text, fileField)),
+    accept: either(mediaType, nonEmptyList(mediaType)),
+    files: nonEmptyList(either(text, fileField)),
     input: schema,
     inputJsonSchema: jsonSchema,
     output: schemaOrList,

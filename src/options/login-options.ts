@@ -1,5 +1,5 @@
 import { isLoopback } from '../common/is-loopback.js';
-import { defined, isRecord } from '../common/objects.js';
+import { omitUndefined, isRecord } from '../common/objects.js';
 import type { McpLoginField, McpLoginOptions } from '../interfaces/login.interface.js';
 import {
   callback,
@@ -130,13 +130,13 @@ export function resolveLogin(
     redirectSchemes: [],
     accessTokenTtlMs: HOUR_MS,
     refreshTokenTtlMs: 30 * 24 * HOUR_MS,
-    ...defined(options),
+    ...omitUndefined(options),
     resource: publicUrl,
-    issuer: origin + loginPathOf(pathname),
+    issuer: origin + toLoginPath(pathname),
   };
   return { login, oauth: { authorizationServers: [login.issuer], scopes: login.defaultScopes } };
 }
 
 /** The login is served below its endpoint, where the app has no routes. */
-export const loginPathOf = (endpointPath: string): string =>
+export const toLoginPath = (endpointPath: string): string =>
   `${endpointPath.replace(/\/$/, '')}/oauth`;

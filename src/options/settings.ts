@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ConfigurationError, type BootProblem } from '../common/configuration.error.js';
-import { defined, isRecord } from '../common/objects.js';
+import { omitUndefined, isRecord } from '../common/objects.js';
 import {
   budget,
   callback,
@@ -183,7 +183,7 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
   if (problems.length === 0) problems.push(...loginProblems(options));
   if (problems.length > 0) throw serverError(id, problems);
 
-  const { limits, sessions, confirmation, login, ...rest } = defined(options);
+  const { limits, sessions, confirmation, login, ...rest } = omitUndefined(options);
   return {
     ...DEFAULTS,
     ...rest,
@@ -191,9 +191,9 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
     id,
     path: `/${(rest.path ?? DEFAULTS.path).replace(/^\/|\/$/g, '')}`,
     dropHeaders: rest.dropHeaders?.map((name) => name.toLowerCase()),
-    limits: { ...DEFAULT_LIMITS, ...defined(limits) },
+    limits: { ...DEFAULT_LIMITS, ...omitUndefined(limits) },
     sessions: sessions ? resolveSessions(sessions === true ? {} : sessions) : undefined,
-    confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...defined(confirmation) },
+    confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...omitUndefined(confirmation) },
     isSecretRandom: confirmation?.secret === undefined,
   };
 }

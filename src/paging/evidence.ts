@@ -21,7 +21,7 @@ export type Ending =
   | 'no way on';
 
 /** How far the reading of one list has come. */
-export interface Progress {
+export interface PagingProgress {
   readonly first: FirstPage;
   readonly rows: CollectedRows;
   readonly last: Visit;
@@ -43,7 +43,7 @@ const PROOFS: Partial<Record<Ending, string>> = {
 const CALL_WITHOUT_ALL = 'Call the tool without "all" to see how it pages.';
 
 /** `undefined` if another page must be read. A short page is no ending, since routes cap sizes in silence. */
-export function findEnding({ first, rows, last, previous }: Progress): Ending | undefined {
+export function findEnding({ first, rows, last, previous }: PagingProgress): Ending | undefined {
   const { requests } = first;
   const { page, args } = last;
   const { hasMore, cursor, pageCount } = page.signs;
@@ -70,7 +70,7 @@ export function findEnding({ first, rows, last, previous }: Progress): Ending | 
 }
 
 /** States why the rows are all of the list, or throws `incomplete`. */
-export function stateEvidence(progress: Progress, ending: Ending): Evidence {
+export function stateEvidence(progress: PagingProgress, ending: Ending): Evidence {
   const { first, rows, last } = progress;
   const { hasMore, pageCount = 0 } = last.page.signs;
   if (rows.total !== undefined && rows.total !== rows.count) {
@@ -96,7 +96,11 @@ export function stateEvidence(progress: Progress, ending: Ending): Evidence {
 }
 
 /** For a single answer with no total and no way to a second. It throws if that answer looks cut off. */
-function describeUnproven({ first: { requests, isBlindGuess }, rows, last }: Progress): string {
+function describeUnproven({
+  first: { requests, isBlindGuess },
+  rows,
+  last,
+}: PagingProgress): string {
   const size = toCount(last.page.signs.echoes.size?.value ?? requests.valueIn(last.args, 'size'));
   if (isBlindGuess || (size === undefined && !requests.takes.cursor))
     return 'The route shows no sign of paging, so this is its one answer, and rows that it holds back would not show.';

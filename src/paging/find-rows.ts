@@ -1,4 +1,4 @@
-import { countedRowsOf, type LocatedPart } from '../budget/main-list.js';
+import { findCountedRows, type LocatedPart } from '../budget/main-list.js';
 import type { Path } from '../common/dotted-path.js';
 import type { JsonPart } from '../json/json-part.js';
 import { toPlainName } from './paging-arguments.js';
@@ -56,7 +56,7 @@ export function findRows(answer: JsonPart): FoundRows | undefined {
 export function isRowsAndMeta(part: JsonPart): boolean {
   if (part.kind !== 'list' || part.count !== 2 || part.child(0)!.kind !== 'list') return false;
   const isPastTheEnd = /^\[\[\],\d+\]$/.test(part.text);
-  return isPastTheEnd || part.child(1)!.kind === 'object' || countedRowsOf(part) !== undefined;
+  return isPastTheEnd || part.child(1)!.kind === 'object' || findCountedRows(part) !== undefined;
 }
 
 /** MongoDB's `$facet` gives a list of one object, all of whose values are lists: the rows, and their count. */

@@ -2,7 +2,7 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import type { Arguments } from '../invocation/call.js';
 import type { Settings } from '../options/settings.js';
 import { CollectedRows } from './collected-rows.js';
-import { findEnding, stateEvidence, type Evidence, type Progress } from './evidence.js';
+import { findEnding, stateEvidence, type Evidence, type PagingProgress } from './evidence.js';
 import { readFirstPage, type FirstPage } from './first-page.js';
 import { incomplete, toLaterPageFailure } from './incomplete.js';
 import { PageReader, type ToolCaller, type Visit } from './page-reader.js';
@@ -55,7 +55,7 @@ async function readRest(
   rows: CollectedRows,
 ): Promise<Evidence> {
   rows.addPage(first.visit.page);
-  let progress: Progress = { first, rows, last: first.visit };
+  let progress: PagingProgress = { first, rows, last: first.visit };
   let ending = findEnding(progress);
   while (!ending) {
     const next = await readNext(reader, progress);
@@ -73,7 +73,10 @@ async function readRest(
 }
 
 /** Many handlers throw `NotFoundException` for an empty page. That is the end, unless the route promised more. */
-function readNext(reader: PageReader, { first, rows, last }: Progress): Promise<Visit | undefined> {
+function readNext(
+  reader: PageReader,
+  { first, rows, last }: PagingProgress,
+): Promise<Visit | undefined> {
   const pastTheEnd = saysMore(last.page) ? [] : rows.total === rows.count ? NO_SUCH_PAGE : [404];
   return reader.tryToRead(first.requests.after(last)!, pastTheEnd);
 }

@@ -4,7 +4,7 @@ import type { Caller } from '../authorization/caller.js';
 const CALLER = Symbol('caller');
 
 /** Packs the caller, and the name that the request asks for, so that the SDK passes them to us. */
-export function authInfoOf(caller: Caller, body: unknown): AuthInfo {
+export function toAuthInfo(caller: Caller, body: unknown): AuthInfo {
   const { subject, scopes } = caller.grant.authorization;
   const extra = { name: (body as { params?: { name?: unknown } } | undefined)?.params?.name };
   return Object.defineProperty(
@@ -14,7 +14,7 @@ export function authInfoOf(caller: Caller, body: unknown): AuthInfo {
   );
 }
 
-export const callerOfAuthInfo = (authInfo: AuthInfo | undefined): Caller =>
+export const readCaller = (authInfo: AuthInfo | undefined): Caller =>
   (authInfo as AuthInfo & { [CALLER]: Caller })[CALLER];
-export const callerOfContext = (context: ServerContext): Caller =>
-  callerOfAuthInfo(context.http?.authInfo);
+export const readContextCaller = (context: ServerContext): Caller =>
+  readCaller(context.http?.authInfo);

@@ -7,7 +7,7 @@ import {
 import type { Caller } from '../authorization/caller.js';
 import type { Prompt, Resource } from '../catalog/catalog.interface.js';
 import type { McpLookupContext } from '../interfaces/context.interface.js';
-import { entryNamed } from '../invocation/access.js';
+import { findNamedEntry } from '../invocation/access.js';
 import { keepAdmitted } from '../invocation/keep-admitted.js';
 import type { Server } from '../invocation/server.interface.js';
 import { lookUp } from './protocol-error.js';
@@ -35,7 +35,7 @@ export async function complete(
   { ref, argument, context }: CompleteRequestParams,
 ): Promise<CompleteResult> {
   const named = ref.type === 'ref/prompt' ? { prompt: ref.name } : { resource: ref.uri };
-  const entry = entryNamed(server, caller.grant, named) as Prompt | Resource | undefined;
+  const entry = findNamedEntry(server, caller.grant, named) as Prompt | Resource | undefined;
   if (!entry) {
     const what = ref.type === 'ref/prompt' ? `Prompt ${ref.name}` : `Resource template ${ref.uri}`;
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${what} not found`);

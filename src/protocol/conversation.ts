@@ -30,7 +30,7 @@ import {
   type Progress,
 } from '../invocation/conversation.js';
 import { validate } from '../schema/validate.js';
-import { EMPTY_FORM, formOf } from './form.js';
+import { EMPTY_FORM, buildForm } from './form.js';
 import type { ProgressSender } from './progress.js';
 import { RequestStates, type RequestState } from './request-state.js';
 
@@ -159,7 +159,7 @@ export class SdkConversation implements Conversation {
   }: McpQuestion<McpSchema | undefined>): Promise<McpAnswer<unknown>> {
     const question = async (): Promise<Form> => ({
       message,
-      requestedSchema: form ? await formOf(form) : EMPTY_FORM,
+      requestedSchema: form ? await buildForm(form) : EMPTY_FORM,
     });
     const answer = await (this.standIn
       ? this.waitForAnswer(this.standIn, key, question)

@@ -10,7 +10,7 @@ import { invoke } from '../invocation/invoke.js';
 import type { Server } from '../invocation/server.interface.js';
 import { writeCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import { readPlainRequest } from './plain-request.js';
-import { hasHeaderParams, identityOfServer } from './sdk-server.js';
+import { hasHeaderParams, toServerInfo } from './sdk-server.js';
 import { ToolList } from './tool-list.js';
 
 const LIST_START = Buffer.from('{"result":{"tools":[');
@@ -26,7 +26,7 @@ export class DirectPath {
   private list: ToolList | undefined;
 
   constructor(private readonly server: Server) {
-    const meta = JSON.stringify({ [SERVER_INFO_META_KEY]: identityOfServer(server.settings) });
+    const meta = JSON.stringify({ [SERVER_INFO_META_KEY]: toServerInfo(server.settings) });
     this.modernFields = `"_meta":${meta}`;
   }
 
@@ -54,7 +54,7 @@ export class DirectPath {
         const rest = Buffer.from(`${comma}${builtIns}${modern}${end}`);
         return jsonReply(200, Buffer.concat([LIST_START, ...slices, rest]));
       };
-      return grant.isScreened ? grant.check(tools.values()).then(reply) : reply();
+      return grant.needsVisibilityCheck ? grant.check(tools.values()).then(reply) : reply();
     }
     const { name, arguments: args = {} } = params;
     if (typeof name !== 'string' || !isRecord(args) || Object.hasOwn(args, '__proto__'))

@@ -11,7 +11,7 @@ export const EMPTY_FORM: Form = { type: 'object', properties: {} };
 /**
  * Converts a schema to an elicitation form. Rules that a form cannot express are validated later.
  */
-export async function formOf(input: McpSchema): Promise<Form> {
+export async function buildForm(input: McpSchema): Promise<Form> {
   const { inputSchema } = await buildSignature({ options: { input }, globalPipes: [] });
   const { properties = {}, required } = inputSchema as {
     properties?: Record<string, { format?: string }>;

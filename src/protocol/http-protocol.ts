@@ -9,15 +9,15 @@ import { isRecord } from '../common/objects.js';
 import { Outbox } from '../common/outbox.js';
 import { refusalReply, type Reply } from '../common/reply.js';
 import type { Server } from '../invocation/server.interface.js';
-import { dialectOf } from '../schema/host-dialects.js';
+import { chooseDialect } from '../schema/host-dialects.js';
 import { inCallersTrace, isTelemetryOn } from '../telemetry/tracing.js';
-import { authInfoOf, callerOfAuthInfo, callerOfContext } from './auth-info.js';
+import { toAuthInfo, readCaller, readContextCaller } from './auth-info.js';
 import { DirectPath } from './direct-path.js';
 import { withoutCancellations } from './request-ids.js';
 import { MODERN_REVISION, refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
 import { Sessions } from './sessions.js';
-import { tidyMessage } from './tidy-message.js';
+import { normaliseMessage } from './normalise-message.js';
 import { toReply, toWebRequest } from './web-bridge.js';
 
 /** Answers authorized HTTP requests. This file, and with it the SDK, loads on the first one. */
@@ -32,9 +32,9 @@ export class HttpProtocol {
     this.sessions = server.settings.sessions && new Sessions(server, server.settings.sessions);
     this.stateless = createMcpHandler(
       ({ era, authInfo }) => {
-        const { grant } = callerOfAuthInfo(authInfo);
+        const { grant } = readCaller(authInfo);
         const tool = grant.find(server.catalog.tools, authInfo?.extra?.name);
-        return createSdkServer(server, { era, lasting: false, callerOf: callerOfContext, tool });
+        return createSdkServer(server, { era, lasting: false, getCaller: readContextCaller, tool });
       },
       // The endpoint limits streams itself, with an error that names the option.
       { bus: server.changes, maxSubscriptions: Infinity },
@@ -43,13 +43,17 @@ export class HttpProtocol {
 
   serve(caller: Caller, body: unknown): Promise<Reply> | Reply {
     for (const message of Array.isArray(body) ? body : [body]) {
-      const refusal = tidyMessage(message, this.server, caller.grant);
+      const refusal = normaliseMessage(message, this.server, caller.grant);
       if (refusal) return refusalReply(refusal, body);
     }
     // The SDK records the spans, so a traced request goes through it.
     if (isTelemetryOn()) return inCallersTrace(caller.headers, () => this.serveBySdk(caller, body));
     // Some clients need schemas in their own dialect, which the direct path does not have.
-    if (isRecord(body) && body.method === 'tools/list' && dialectOf(caller.headers['user-agent']))
+    if (
+      isRecord(body) &&
+      body.method === 'tools/list' &&
+      chooseDialect(caller.headers['user-agent'])
+    )
       return this.serveBySdk(caller, body);
     return this.direct?.serve(caller, body) ?? this.serveBySdk(caller, body);
   }
@@ -72,7 +76,7 @@ export class HttpProtocol {
     if (refusal) return refusalReply(refusal);
 
     const request = toWebRequest(caller, this.server.settings.path);
-    const authInfo = authInfoOf(caller, body);
+    const authInfo = toAuthInfo(caller, body);
     const isLegacy =
       classifyInboundRequest({ httpMethod: method, protocolVersionHeader: revision, body }).kind ===
       'legacy';

@@ -45,7 +45,7 @@ function listNamedInMessage(server: Server, message: unknown): Named[] {
 /**
  * For each message of a request, the entries that it asks for. An unreadable `body` is `undefined`.
  */
-export const namedBy = (server: Server, body: unknown): Named[][] =>
+export const listNamedEntries = (server: Server, body: unknown): Named[][] =>
   (Array.isArray(body) && body.length > 0 ? body : [body]).map((one) =>
     listNamedInMessage(server, one),
   );

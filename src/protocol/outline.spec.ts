@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { namedBy } from './named-by.js';
-import { outlineOf } from './outline.js';
+import { listNamedEntries } from './named-by.js';
+import { parseOutline } from './outline.js';
 
 const server = {
   catalog: { builtIns: new Set(['call_read_tool']), tools: new Map() },
@@ -39,8 +39,8 @@ it('names what the whole request names', () => {
   const body = fc.oneof(message, fc.array(message, { maxLength: 3 }));
   fc.assert(
     fc.property(body, fc.constantFrom(0, 1, '\t'), (value, space) => {
-      const outline = outlineOf(Buffer.from(JSON.stringify(value, null, space)));
-      expect(namedBy(server, outline)).toEqual(namedBy(server, value));
+      const outline = parseOutline(Buffer.from(JSON.stringify(value, null, space)));
+      expect(listNamedEntries(server, outline)).toEqual(listNamedEntries(server, value));
     }),
     { seed: 1, numRuns: 1000 },
   );
@@ -51,14 +51,14 @@ it.each([
   '{"\\u006dethod":"tools\\/call","params":{"n\\u0061me":"a\\\\"}}',
   ' {"id":1.5,"result":null}',
 ])('reads %s as JSON.parse() does', (json) => {
-  expect(outlineOf(Buffer.from(json))).toEqual(JSON.parse(json.trim()));
+  expect(parseOutline(Buffer.from(json))).toEqual(JSON.parse(json.trim()));
 });
 
 it('never throws on bytes that are not JSON', () => {
   const token = fc.constantFrom(...'{}[]":,\\ 1'.split(''), '"params":', '"name":', '"\\u00"');
   fc.assert(
     fc.property(fc.array(token, { maxLength: 30 }), (tokens) => {
-      expect(() => outlineOf(Buffer.from(tokens.join('')))).not.toThrow();
+      expect(() => parseOutline(Buffer.from(tokens.join('')))).not.toThrow();
     }),
     { seed: 1, numRuns: 2000 },
   );

@@ -35,7 +35,7 @@ const TOO_LONG = Failure.refusal(
  * twenty times its size, which an unauthorized caller must not be able to cost us. Returns a
  * `Failure` if those fields are themselves too long.
  */
-export function outlineOf(bytes: Buffer): unknown {
+export function parseOutline(bytes: Buffer): unknown {
   try {
     const isBatch = bytes[afterSpace(bytes, 0)] === OPEN_LIST;
     const outline = readWanted(bytes, isBatch ? [MESSAGE] : MESSAGE);

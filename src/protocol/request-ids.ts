@@ -6,7 +6,7 @@ export const REPEATED_ID = Failure.refusal(400, 'Another request in flight has t
   code: INVALID_REQUEST,
 });
 
-export function requestIdsOf(body: unknown): (string | number)[] {
+export function listRequestIds(body: unknown): (string | number)[] {
   return [body]
     .flat()
     .flatMap((message) =>
@@ -17,7 +17,7 @@ export function requestIdsOf(body: unknown): (string | number)[] {
 }
 
 /** The id that a `notifications/cancelled` names. */
-export function cancelledIdOf(message: unknown): string | number | undefined {
+export function readCancelledId(message: unknown): string | number | undefined {
   const isCancellation = isRecord(message) && message.method === 'notifications/cancelled';
   return isCancellation && isRecord(message.params)
     ? (message.params.requestId as string | number)
@@ -36,6 +36,6 @@ export const cancelledAnswer = (id: string | number): JSONRPCErrorResponse => ({
  * still drop the answer to a call of the same batch.
  */
 export const withoutCancellations = (body: unknown): unknown =>
-  Array.isArray(body) && requestIdsOf(body).length > 0
-    ? body.filter((message) => cancelledIdOf(message) === undefined || 'id' in message)
+  Array.isArray(body) && listRequestIds(body).length > 0
+    ? body.filter((message) => readCancelledId(message) === undefined || 'id' in message)
     : body;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createRequestStateCodec, type ElicitResult } from '@modelcontextprotocol/server';
-import { identityOf } from '../authorization/caller.js';
+import { getIdentityKey } from '../authorization/caller.js';
 import { isRecord } from '../common/objects.js';
 import type { Call } from '../invocation/call.js';
 import type { EarlierRound } from '../invocation/conversation.js';
@@ -69,7 +69,7 @@ export class RequestStates {
     const { server, caller, entry } = this.call;
     const parts = [
       server.settings.id,
-      identityOf(caller, server.settings),
+      getIdentityKey(caller, server.settings),
       entry.kind,
       entry.info.name,
       this.args,

@@ -1,5 +1,5 @@
 import { Failure, INVALID_REQUEST } from '../common/failure.js';
-import { REPEATED_ID, requestIdsOf } from './request-ids.js';
+import { REPEATED_ID, listRequestIds } from './request-ids.js';
 
 /** The first revision in which each request stands alone, with no `initialize`. */
 export const MODERN_REVISION = '2026-07-28';
@@ -18,6 +18,6 @@ export function refuseBatch(body: unknown, revision: string | undefined): Failur
       { code: INVALID_REQUEST },
     );
   }
-  const ids = requestIdsOf(body);
+  const ids = listRequestIds(body);
   return new Set(ids).size < ids.length ? REPEATED_ID : undefined;
 }

@@ -17,12 +17,12 @@ import { progressSenders } from './progress.js';
 
 interface Connection {
   readonly era: 'modern' | 'legacy';
-  readonly callerOf: (context: ServerContext) => Caller;
+  readonly getCaller: (context: ServerContext) => Caller;
 }
 
 /** Turns the messages that one SDK server receives into calls. */
 export class SdkCalls implements ProtocolBridge {
-  private readonly progressSenderOf = progressSenders();
+  private readonly getProgressSender = progressSenders();
 
   /** `negotiated` returns the capabilities that a 2025 client declared in `initialize`. */
   constructor(
@@ -31,8 +31,8 @@ export class SdkCalls implements ProtocolBridge {
     private readonly negotiated: () => ClientCapabilities | undefined,
   ) {}
 
-  callerOf(context: ServerContext): Caller {
-    return this.connection.callerOf(context);
+  getCaller(context: ServerContext): Caller {
+    return this.connection.getCaller(context);
   }
 
   /** Runs `invoke` with this message's own cancellation and conversation. */
@@ -54,7 +54,7 @@ export class SdkCalls implements ProtocolBridge {
 
   private open(context: ServerContext): { caller: Caller; conversations: Conversations } {
     const { server } = this;
-    const sender = this.callerOf(context);
+    const sender = this.getCaller(context);
     const caller = { ...sender, cancellation: cancellationFor(context, sender) };
     const isModern = this.connection.era === 'modern';
     const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
@@ -62,7 +62,7 @@ export class SdkCalls implements ProtocolBridge {
       sdk: context,
       capabilities: isModern ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : this.negotiated(),
       hasExtensions: isModern,
-      progressSender: () => this.progressSenderOf(context, caller.outbox),
+      progressSender: () => this.getProgressSender(context, caller.outbox),
     };
     const conversations: Conversations = {
       withClient: (entry, subject) =>

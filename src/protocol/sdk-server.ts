@@ -12,7 +12,7 @@ import { isListed } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
-import { dialectOf, inDialect } from '../schema/host-dialects.js';
+import { chooseDialect, inDialect } from '../schema/host-dialects.js';
 import { isTelemetryOn, nameToolSpan } from '../telemetry/tracing.js';
 import { complete } from './completions.js';
 import { toSdkResult, toSdkToolResult } from './protocol-error.js';
@@ -25,12 +25,12 @@ export interface SdkServerOptions {
   /** Whether it serves a whole MCP session or stdio connection, and not just one HTTP request. */
   readonly lasting: boolean;
   /** Each request has its own caller, also on a lasting server. */
-  readonly callerOf: (context: ServerContext) => Caller;
+  readonly getCaller: (context: ServerContext) => Caller;
   /** The tool that the request names. */
   readonly tool?: Tool | undefined;
 }
 
-export function identityOfServer({ name, version, title, icons }: Settings): Implementation {
+export function toServerInfo({ name, version, title, icons }: Settings): Implementation {
   return { name, version, title, icons } as Implementation;
 }
 
@@ -57,11 +57,11 @@ function listCapabilities({ catalog }: Server, canNotify: boolean): ServerCapabi
  * Creates an SDK server for one caller. No entries are registered: its handlers read the catalog.
  */
 export function createSdkServer(server: Server, options: SdkServerOptions): McpServer {
-  const { era, lasting, callerOf: getCaller } = options;
+  const { era, lasting, getCaller } = options;
   const { settings, features } = server;
   const capabilities = listCapabilities(server, lasting || era === 'modern');
   const calls: SdkCalls = new SdkCalls(server, options, () => mcp.server.getClientCapabilities());
-  const mcp = new McpServer(identityOfServer(settings), {
+  const mcp = new McpServer(toServerInfo(settings), {
     capabilities,
     instructions: settings.instructions,
     openTelemetry: isTelemetryOn(),
@@ -93,11 +93,11 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
   }
 
   mcp.server.setRequestHandler('tools/list', async (_, context) => {
-    const { grant, headers } = calls.callerOf(context);
+    const { grant, headers } = calls.getCaller(context);
     const listed = (await grant.visible(catalog.tools)).filter((one) => isListed(one, settings));
     const tools = [...listed.map(({ listing }) => listing), ...builtInListings(server, grant)];
     const client = lasting ? mcp.server.getClientVersion()?.name : undefined;
-    const dialect = dialectOf(client) ?? dialectOf(headers['user-agent']);
+    const dialect = chooseDialect(client) ?? chooseDialect(headers['user-agent']);
     if (!dialect) return { tools };
     return {
       tools: tools.map((one) => ({ ...one, inputSchema: inDialect(one.inputSchema, dialect) })),
@@ -105,7 +105,7 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
   });
 
   mcp.server.setRequestHandler('tools/call', async ({ params }, context) => {
-    const caller = calls.callerOf(context);
+    const caller = calls.getCaller(context);
     const resolved = resolveToolCall(server, caller, params.name, params.arguments ?? {});
     if ('answer' in resolved) return toSdkToolResult(await resolved.answer());
     if ('job' in resolved) return toSdkToolResult(await calls.runJob(context, resolved.job));
@@ -118,7 +118,7 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
 function servePrompts({ server: sdk }: McpServer, calls: SdkCalls): void {
   const { prompts } = calls.server.catalog;
   sdk.setRequestHandler('prompts/list', async (_, context) => {
-    const visible = await calls.callerOf(context).grant.visible(prompts);
+    const visible = await calls.getCaller(context).grant.visible(prompts);
     return { prompts: visible.map(({ listing }) => listing) };
   });
   sdk.setRequestHandler('prompts/get', async ({ params }, context) => {
@@ -131,10 +131,10 @@ function servePrompts({ server: sdk }: McpServer, calls: SdkCalls): void {
 
 function serveResources({ server: sdk }: McpServer, calls: SdkCalls): void {
   sdk.setRequestHandler('resources/list', (_, context) =>
-    listResources(calls.server, calls.callerOf(context)),
+    listResources(calls.server, calls.getCaller(context)),
   );
   sdk.setRequestHandler('resources/templates/list', (_, context) =>
-    listTemplates(calls.server, calls.callerOf(context)),
+    listTemplates(calls.server, calls.getCaller(context)),
   );
   sdk.setRequestHandler('resources/read', async ({ params: { uri } }, context) =>
     toReadResult(uri, await calls.invoke(context, { kind: 'resource', name: uri })),

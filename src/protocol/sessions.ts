@@ -6,14 +6,14 @@ import {
   type InitializeRequest,
   type McpServer,
 } from '@modelcontextprotocol/server';
-import { identityOf, ownerOf, type Caller } from '../authorization/caller.js';
+import { getIdentityKey, getOwnerKey, type Caller } from '../authorization/caller.js';
 import { ANONYMOUS } from '../authorization/grant.js';
 import { Failure } from '../common/failure.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { Settings } from '../options/settings.js';
 import { Quota, type Charge } from '../quota/quota.js';
-import { callerOfContext } from './auth-info.js';
-import { cancelledAnswer, cancelledIdOf, REPEATED_ID, requestIdsOf } from './request-ids.js';
+import { readContextCaller } from './auth-info.js';
+import { cancelledAnswer, readCancelledId, REPEATED_ID, listRequestIds } from './request-ids.js';
 import { refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
 import { onDisconnect } from './web-bridge.js';
@@ -77,7 +77,7 @@ export class Sessions {
     options: RequestOptions,
   ): Promise<Response | Failure> {
     const { parsedBody: body } = options;
-    const identity = identityOf(caller, this.server.settings);
+    const identity = getIdentityKey(caller, this.server.settings);
     if (isInitializeRequest(body)) {
       // Open it in the boot context, or its timer would keep this request's AsyncLocalStorage
       // stores.
@@ -93,7 +93,7 @@ export class Sessions {
     session.expiry.refresh();
 
     const { transport, mcp } = session;
-    const ids = requestIdsOf(body);
+    const ids = listRequestIds(body);
     const refusal = ids.some((one) => transport.pending.has(one))
       ? REPEATED_ID
       : refuseBatch(body, mcp.server.getNegotiatedProtocolVersion());
@@ -105,7 +105,7 @@ export class Sessions {
       for (const one of ids) transport.pending.delete(one);
       return response;
     }
-    for (const message of [body].flat()) transport.cancel(cancelledIdOf(message));
+    for (const message of [body].flat()) transport.cancel(readCancelledId(message));
     // Streams cannot be resumed, so after a disconnect nobody could receive the answer.
     onDisconnect(caller, () => ids.forEach((one) => transport.cancel(one)));
     return response;
@@ -125,7 +125,7 @@ export class Sessions {
     const mcp = createSdkServer(this.server, {
       era: 'legacy',
       lasting: true,
-      callerOf: callerOfContext,
+      getCaller: readContextCaller,
     });
     const transport = new SessionTransport({
       sessionIdGenerator: () => id,
@@ -142,7 +142,7 @@ export class Sessions {
     const expiry = setTimeout(expire, this.options.ttlMs).unref();
     // Anonymous callers at one address may be many people, so only the total applies to them.
     const isAnonymous = caller.grant.authorization.subject === ANONYMOUS;
-    const account = { id: ownerOf(caller), hasNoShare: isAnonymous };
+    const account = { id: getOwnerKey(caller), hasNoShare: isAnonymous };
     const charge = this.quota.open(account, () => void this.end(id));
     this.sessions.set(id, { identity, charge, mcp, transport, expiry });
     charge.force(1);

@@ -42,7 +42,7 @@ export class Holdings {
   }
 
   /** Charges more bytes of a result, or returns the limit that they would exceed. */
-  takeResultBytes(bytes: number): Shortage | 'batch' | undefined {
+  chargeResultBytes(bytes: number): Shortage | 'batch' | undefined {
     const wanted = this.resultBytes + bytes;
     if (wanted > this.maxResultBytes) return 'batch';
     if (wanted > SMALL_RESULT_BYTES) {

@@ -13,7 +13,7 @@ import {
 
 export const DID_RUN = 'The action did run, so do not repeat it.';
 const DID_READ = 'The read did run, and may be repeated.';
-export const UNKNOWN =
+export const OUTCOME_UNKNOWN =
   'The outcome is unknown: the action may have run. Check before you try again.';
 
 /** The sentence for an agent whose call succeeded, but whose result is withheld. */
@@ -23,7 +23,7 @@ export const isReadOnly = ({ kind, info }: Entry): boolean =>
   kind !== 'tool' || (info as Tool['info']).readOnlyHint;
 
 /** Hands an error to `reportError`, or to the log. It never throws. */
-export function report(
+export function reportUnexpected(
   error: unknown,
   { kind, info, label }: Entry,
   { reportError }: Settings,
@@ -38,21 +38,21 @@ export function report(
 }
 
 /** Reports an unexpected error, and returns a generic failure that hides its message. */
-export function unexpected(
+export function toHiddenFailure(
   error: unknown,
   entry: Entry,
   settings: Settings,
   status = 500,
 ): Failure {
-  report(error, entry, settings);
+  reportUnexpected(error, entry, settings);
   return new Failure({ error: { status, message: 'Internal server error' } });
 }
 
 /** Passes a `Failure` through, and treats anything else that was thrown as an unexpected error. */
 export const toFailure = (error: unknown, entry: Entry, settings: Settings): Failure =>
-  error instanceof Failure ? error : unexpected(error, entry, settings);
+  error instanceof Failure ? error : toHiddenFailure(error, entry, settings);
 
-function oversized(limit: SizeLimit, { limits }: Settings, outcome: string): Failure {
+function toOversizedFailure(limit: SizeLimit, { limits }: Settings, outcome: string): Failure {
   if (limit === 'share' || limit === 'total') {
     const full = describeMemoryShortage(
       getProcessMemory().buffers,
@@ -72,7 +72,7 @@ function oversized(limit: SizeLimit, { limits }: Settings, outcome: string): Fai
   return Failure.of(413, 'result_too_large', `${problem} ${outcome}`);
 }
 
-export function failureOfInterruption(
+export function toInterruptionFailure(
   outcome: Interruption,
   entry: Entry,
   settings: Settings,
@@ -83,32 +83,32 @@ export function failureOfInterruption(
       return Failure.of(
         504,
         'timeout',
-        `No answer within timeoutMs (${outcome.timeoutMs} ms). ${UNKNOWN}`,
+        `No answer within timeoutMs (${outcome.timeoutMs} ms). ${OUTCOME_UNKNOWN}`,
       );
     case 'cancelled':
       return outcome.reason instanceof ShutdownError
         ? Failure.of(
             503,
             'shutdown',
-            `The server is shutting down, and limits.shutdownMs has passed. ${UNKNOWN}`,
+            `The server is shutting down, and limits.shutdownMs has passed. ${OUTCOME_UNKNOWN}`,
           )
-        : Failure.of(499, 'cancelled', `The call was cancelled. ${UNKNOWN}`);
+        : Failure.of(499, 'cancelled', `The call was cancelled. ${OUTCOME_UNKNOWN}`);
     case 'event stream':
       return Failure.of(
         501,
         'event_stream',
-        `The route answers with an event stream (text/event-stream), and a call has one answer. ${isReadOnly(entry) ? 'Use a tool that gives the current state.' : UNKNOWN}`,
+        `The route answers with an event stream (text/event-stream), and a call has one answer. ${isReadOnly(entry) ? 'Use a tool that gives the current state.' : OUTCOME_UNKNOWN}`,
       );
     case 'broken':
-      report(
+      reportUnexpected(
         dispatch.thrown?.error ?? dispatch.streamError ?? new Error('Its response broke off.'),
         entry,
         settings,
       );
-      return Failure.of(500, 'incomplete_response', `The response broke off. ${UNKNOWN}`);
+      return Failure.of(500, 'incomplete_response', `The response broke off. ${OUTCOME_UNKNOWN}`);
     case 'oversized': {
       if (outcome.status >= 500) {
-        return unexpected(
+        return toHiddenFailure(
           dispatch.thrown?.error ?? new Error(`It answered ${outcome.status}.`),
           entry,
           settings,
@@ -116,12 +116,12 @@ export function failureOfInterruption(
         );
       }
       if (dispatch.stage === 'sent' && outcome.status < 300 && !isReadOnly(entry))
-        return oversized(outcome.limit, settings, UNKNOWN);
+        return toOversizedFailure(outcome.limit, settings, OUTCOME_UNKNOWN);
       if (dispatch.stage !== 'admitted')
-        return oversized(outcome.limit, settings, 'The action did not run.');
+        return toOversizedFailure(outcome.limit, settings, 'The action did not run.');
       if (dispatch.thrown && outcome.status < 400)
-        return oversized(outcome.limit, settings, 'The action failed.');
-      return oversized(
+        return toOversizedFailure(outcome.limit, settings, 'The action failed.');
+      return toOversizedFailure(
         outcome.limit,
         settings,
         outcome.status < 400 ? didRun(entry) : `The action failed with status ${outcome.status}.`,
@@ -152,10 +152,11 @@ export function checkResultSize(
     binary += Buffer.byteLength(value, 'base64');
     return undefined;
   });
-  if (binary > settings.limits.maxBinaryBytes) throw oversized('maxBinaryBytes', settings, outcome);
+  if (binary > settings.limits.maxBinaryBytes)
+    throw toOversizedFailure('maxBinaryBytes', settings, outcome);
   const bytes = Buffer.byteLength(rest);
   if (bytes + Buffer.byteLength(text) > settings.limits.maxResultBytes)
-    throw oversized('maxResultBytes', settings, outcome);
-  const limit = holdings?.takeResultBytes(binary + bytes);
-  if (limit) throw oversized(limit, settings, outcome);
+    throw toOversizedFailure('maxResultBytes', settings, outcome);
+  const limit = holdings?.chargeResultBytes(binary + bytes);
+  if (limit) throw toOversizedFailure(limit, settings, outcome);
 }

@@ -1,15 +1,15 @@
 import type { PromptMessage, ReadResourceResult } from '@modelcontextprotocol/server';
 import type { Resource } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
-import { essenceOf } from '../common/media-type.js';
+import { stripMediaParameters } from '../common/media-type.js';
 import { isRecord } from '../common/objects.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
-import { messagesOf, partsOfResource } from '../dispatch/standalone/returned-value.js';
+import { toPromptMessages, toResourceParts } from '../dispatch/standalone/returned-value.js';
 import { toBase64 } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
 import { checkResultSize } from './call-failures.js';
 import { maskPayload, maskValue } from './mask-result.js';
-import { payloadOf } from './payload.js';
+import { readPayload } from './payload.js';
 
 export type ResourceContents = ReadResourceResult['contents'];
 
@@ -18,7 +18,7 @@ export type ResourceContents = ReadResourceResult['contents'];
  * interceptor.
  */
 function interceptedValues(response: AppResponse, count: number): unknown[] {
-  const payload = payloadOf(response, false);
+  const payload = readPayload(response, false);
   const queue = [payload.kind === 'json' ? payload.value : undefined];
   for (const value of queue) {
     if (!isRecord(value)) continue;
@@ -30,10 +30,10 @@ function interceptedValues(response: AppResponse, count: number): unknown[] {
   );
 }
 
-export function promptResultOf(response: AppResponse, settings: Settings): PromptMessage[] {
+export function toPromptResult(response: AppResponse, settings: Settings): PromptMessage[] {
   const { returned } = response.dispatch;
   if (!returned) throw new Error('An interceptor or filter answered in its place.');
-  const own = messagesOf(returned.value);
+  const own = toPromptMessages(returned.value);
   const values = interceptedValues(response, own.length);
   const messages = own.map(({ role, content }, index) => ({
     role,
@@ -44,27 +44,27 @@ export function promptResultOf(response: AppResponse, settings: Settings): Promp
 }
 
 /** Builds a resource's contents. Each part carries `meta`, where hosts read an app view's CSP. */
-export function resourceResultOf(
+export function toResourceResult(
   response: AppResponse,
   resource: Resource,
   uri: string,
   settings: Settings,
 ): ResourceContents {
-  const contents = contentsOf(response, resource, uri, settings);
+  const contents = readContents(response, resource, uri, settings);
   const { meta } = resource.options;
   if (!meta) return contents;
   return contents.map((part) => ({ ...part, _meta: meta }));
 }
 
-function contentsOf(
+function readContents(
   response: AppResponse,
   resource: Resource,
   uri: string,
   settings: Settings,
 ): ResourceContents {
   const { info, handler, masking } = resource;
-  if (handler.kind === 'route') return contentsOfResponse(response, uri, resource);
-  const parts = partsOfResource(response.dispatch.returned?.value);
+  if (handler.kind === 'route') return readRouteContents(response, uri, resource);
+  const parts = toResourceParts(response.dispatch.returned?.value);
   if (!parts) throw Failure.of(404, 'not_found', 'Not found');
   const values = interceptedValues(response, parts.length);
   const contents = parts.map((part, index) => {
@@ -83,16 +83,18 @@ function contentsOf(
   return contents;
 }
 
-function contentsOfResponse(
+function readRouteContents(
   response: AppResponse,
   uri: string,
   resource: Resource,
 ): ResourceContents {
   const declared = resource.info.mimeType;
-  const { payload } = maskPayload(payloadOf(response, false), resource);
+  const { payload } = maskPayload(readPayload(response, false), resource);
   if (payload.kind === 'bytes')
     return [{ uri, mimeType: declared ?? payload.mimeType, blob: payload.base64 }];
   const sent =
-    payload.kind === 'json' ? 'application/json' : essenceOf(response.contentType) || 'text/plain';
+    payload.kind === 'json'
+      ? 'application/json'
+      : stripMediaParameters(response.contentType) || 'text/plain';
   return [{ uri, mimeType: declared ?? sent, text: payload.kind === 'empty' ? '' : payload.text }];
 }

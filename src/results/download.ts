@@ -4,7 +4,12 @@
 import { extname } from 'node:path';
 import { parse } from 'content-disposition';
 import { lookup } from 'mime-types';
-import { claimsText, decodeText, essenceOf, isTextual } from '../common/media-type.js';
+import {
+  isDeclaredText,
+  decodeText,
+  stripMediaParameters,
+  isTextual,
+} from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 
 const MAX_NAME_LENGTH = 255;
@@ -33,9 +38,9 @@ function readFileName(header: string): string | undefined {
 
 /** Goes by the file name, because apps send `stock.csv` with Excel's content type or with none. */
 function findTextType(fileName: string, { body, contentType }: AppResponse): string | undefined {
-  if (claimsText(body, contentType)) return undefined;
+  if (isDeclaredText(body, contentType)) return undefined;
   const named = lookup(extname(fileName));
-  const mayBeText = named ? isTextual(named) : NO_TYPE.test(essenceOf(contentType));
+  const mayBeText = named ? isTextual(named) : NO_TYPE.test(stripMediaParameters(contentType));
   const type = /csv|tab-separated/.test(named || '') ? 'text/csv' : 'text/plain';
   const withCharset = type + (/;.*/.exec(contentType)?.[0] ?? '');
   return mayBeText && decodeText(body, withCharset) !== undefined ? withCharset : undefined;

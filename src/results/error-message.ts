@@ -35,32 +35,32 @@ const BY_FIELD_KEYS = ['errors', 'fieldErrors', 'constraints'];
 /**
  * Finds the app's own message in an error body, preferring it to a phrase such as "Bad Request".
  */
-export function messageOf(body: unknown, statusPhrase: string): string {
-  const stated = statedIn(body);
+export function findErrorMessage(body: unknown, statusPhrase: string): string {
+  const stated = findStatedMessage(body);
   if (stated !== undefined && stated.toLowerCase() !== statusPhrase.toLowerCase()) return stated;
-  const reasons = new Set(reasonsIn(body, statusPhrase, 0));
+  const reasons = new Set(collectReasons(body, statusPhrase, 0));
   const shown = [...reasons].slice(0, MAX_REASONS).join('; ');
   return shown || (stated ?? statusPhrase);
 }
 
-function statedIn(body: unknown): string | undefined {
+function findStatedMessage(body: unknown): string | undefined {
   if (typeof body === 'string') return body.length <= MAX_TEXT_LENGTH ? body : undefined;
   if (Array.isArray(body))
     return body.every((item) => typeof item === 'string')
       ? body.join('; ') || undefined
       : undefined;
   if (!isRecord(body)) return undefined;
-  return [body.message, body.detail, body.error, body.title].map(statedIn).find(Boolean);
+  return [body.message, body.detail, body.error, body.title].map(findStatedMessage).find(Boolean);
 }
 
-function reasonsIn(body: unknown, phrase: string, depth: number, isByField = false): string[] {
+function collectReasons(body: unknown, phrase: string, depth: number, isByField = false): string[] {
   if (typeof body === 'string') {
     const isPhrase = body.toLowerCase() === phrase.toLowerCase();
     return body === '' || isPhrase || body.length > MAX_TEXT_LENGTH ? [] : [body];
   }
   if (depth > MAX_DEPTH) return [];
   const inner = (value: unknown, key = ''): string[] =>
-    reasonsIn(value, phrase, depth + 1, BY_FIELD_KEYS.includes(key));
+    collectReasons(value, phrase, depth + 1, BY_FIELD_KEYS.includes(key));
   if (Array.isArray(body)) return body.slice(0, MAX_REASONS).flatMap((item) => inner(item));
   if (!isRecord(body)) return [];
 

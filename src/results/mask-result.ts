@@ -10,7 +10,7 @@ import { jsonPayloadOfBytes, type Payload } from './payload.js';
 const MAX_NAMES = 10;
 const MAX_NAME_LENGTH = 40;
 
-const warnedOf = new WeakSet<Entry>();
+const warnedEntries = new WeakSet<Entry>();
 
 export interface MaskedPayload {
   readonly payload: Payload;
@@ -71,8 +71,8 @@ function listKeys(keys: ReadonlySet<string>): string {
 }
 
 function warnOnce(entry: Entry, keys: ReadonlySet<string>): void {
-  if (warnedOf.has(entry)) return;
-  warnedOf.add(entry);
+  if (warnedEntries.has(entry)) return;
+  warnedEntries.add(entry);
   new Logger('McpModule').warn(
     `MCP ${entry.kind} ${entry.info.name} (${entry.label}): its route answers with what look like secrets, which agents get as ${REDACTED}: ${listKeys(keys)}. Remove them with \`hide\`, or list them in \`reveal\` if they are what it is for.`,
   );

@@ -1,4 +1,10 @@
-import { claimsText, decodeText, isJson, isUtf8Body, typeOfBytes } from '../common/media-type.js';
+import {
+  isDeclaredText,
+  decodeText,
+  isJson,
+  isUtf8Body,
+  toBlobMediaType,
+} from '../common/media-type.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import { isValidJson } from '../json/scanner.js';
 
@@ -53,7 +59,7 @@ const toBytes = (body: string | Buffer, mimeType: string): Payload => ({
 });
 
 /** Reads a 2xx response's body. With `isData`, plain text is treated as a JSON string. */
-export function payloadOf(response: AppResponse, isData: boolean): Payload {
+export function readPayload(response: AppResponse, isData: boolean): Payload {
   const { body, contentType, dispatch } = response;
   const returned = dispatch.replied?.value;
   const encoding = response.header('content-encoding');
@@ -65,9 +71,9 @@ export function payloadOf(response: AppResponse, isData: boolean): Payload {
     if (isUtf8Body(bytes, contentType) && isValidJson(bytes)) return new SentJson(bytes);
   }
 
-  const isText = body.length === 0 || claimsText(body, contentType);
+  const isText = body.length === 0 || isDeclaredText(body, contentType);
   const text = isText ? decodeText(body, contentType) : undefined;
-  if (text === undefined) return toBytes(body, typeOfBytes(contentType));
+  if (text === undefined) return toBytes(body, toBlobMediaType(contentType));
   const recoded = isJson(contentType) && Buffer.from(text.replace(/^\ufeff/, ''));
   if (recoded && isValidJson(recoded)) return new SentJson(recoded);
 

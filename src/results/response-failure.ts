@@ -11,9 +11,15 @@ import type { McpFailedIf } from '../interfaces/entry-options.interface.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { Settings } from '../options/settings.js';
-import { propertyNamesOf, redactSecrets } from '../secrets/redact-error.js';
-import { didRun, isReadOnly, report, unexpected, UNKNOWN } from './call-failures.js';
-import { messageOf } from './error-message.js';
+import { collectPropertyNames, redactSecrets } from '../secrets/redact-error.js';
+import {
+  didRun,
+  isReadOnly,
+  reportUnexpected,
+  toHiddenFailure,
+  OUTCOME_UNKNOWN,
+} from './call-failures.js';
+import { findErrorMessage } from './error-message.js';
 import { maskValue } from './mask-result.js';
 import { maskHeaders, readResponseHeaders } from './response-headers.js';
 
@@ -46,7 +52,7 @@ export const isReplay = ({ dispatch }: AppResponse): boolean =>
   Object.keys(dispatch.requestHeaders).some((name) => IDEMPOTENCY_KEY.test(name));
 
 /** Returns the failure that a response stands for, or `undefined` if it is a success. */
-export function failureOfResponse(
+export function findResponseFailure(
   response: AppResponse,
   entry: Entry,
   settings: Settings,
@@ -55,40 +61,40 @@ export function failureOfResponse(
   if (dispatch.stage === 'misrouted') return entry.target.misrouted();
   // Nest answers a failed file stream with 400 and the error's text, or with half of the file.
   if (dispatch.streamError && (status < 300 || status === 400))
-    return unexpected(dispatch.streamError, entry, settings);
+    return toHiddenFailure(dispatch.streamError, entry, settings);
 
-  if (status < 300) return failureOf2xx(response, entry, settings);
+  if (status < 300) return find2xxFailure(response, entry, settings);
   if (status < 400)
     return entry.kind === 'tool' && isSeeOther(response)
       ? undefined
-      : failureOf3xx(response, entry);
+      : toRedirectFailure(response, entry);
   if (status >= 500 && !(dispatch.thrown?.error instanceof HttpException)) {
     const error = dispatch.thrown
       ? dispatch.thrown.error
       : new Error(`It answered ${status} with no exception.`);
     const headers = maskHeaders(readResponseHeaders(response, entry), entry);
     return new Failure(
-      { error: { ...unexpected(error, entry, settings, status).error, headers } },
+      { error: { ...toHiddenFailure(error, entry, settings, status).error, headers } },
       { notice: describeCrashedWrite(dispatch, entry) },
     );
   }
-  return failureOfBody(response, entry, settings);
+  return toBodyFailure(response, entry, settings);
 }
 
 /** A crash may come after the change was saved, as when the answer cannot be serialised. */
 function describeCrashedWrite({ stage, replied }: Dispatch, entry: Entry): string | undefined {
   if (isReadOnly(entry) || stage !== 'admitted') return undefined;
-  return replied?.value === undefined ? UNKNOWN : didRun(entry);
+  return replied?.value === undefined ? OUTCOME_UNKNOWN : didRun(entry);
 }
 
-function failureOf2xx(
+function find2xxFailure(
   response: AppResponse,
   entry: Entry,
   settings: Settings,
 ): Failure | undefined {
   const { stage, thrown, hasEnteredHandler } = response.dispatch;
   if (stage === 'sent' && !thrown && !isReplay(response)) {
-    const outcome = isReadOnly(entry) ? 'The handler did not run.' : UNKNOWN;
+    const outcome = isReadOnly(entry) ? 'The handler did not run.' : OUTCOME_UNKNOWN;
     const message = `Middleware or another route answered in place of this handler, so the answer is withheld. ${outcome}`;
     return Failure.of(502, 'handler_not_reached', message);
   }
@@ -103,14 +109,14 @@ function failureOf2xx(
     if (failedIf && body !== undefined && body !== null && typeof body !== 'string')
       hasFailed = askFailedIf(failedIf, body);
   } catch (error) {
-    report(error, entry, settings);
+    reportUnexpected(error, entry, settings);
     return Failure.of(
       500,
       'unknown_outcome',
-      `The server could not judge the app's answer. ${UNKNOWN}`,
+      `The server could not judge the app's answer. ${OUTCOME_UNKNOWN}`,
     );
   }
-  return hasFailed ? failureOfBody(response, entry, settings) : undefined;
+  return hasFailed ? toBodyFailure(response, entry, settings) : undefined;
 }
 
 function askFailedIf(failedIf: McpFailedIf, body: unknown): boolean {
@@ -120,7 +126,7 @@ function askFailedIf(failedIf: McpFailedIf, body: unknown): boolean {
   throw new TypeError('`failedIf` gave a promise. Make it synchronous.');
 }
 
-function failureOf3xx(response: AppResponse, entry: Entry): Failure {
+function toRedirectFailure(response: AppResponse, entry: Entry): Failure {
   const { status, dispatch } = response;
   const headers = maskHeaders(readResponseHeaders(response, entry), entry);
   if (status === NOT_MODIFIED) {
@@ -130,21 +136,21 @@ function failureOf3xx(response: AppResponse, entry: Entry): Failure {
   let notice = 'The handler did not run.';
   if (dispatch.stage === 'admitted')
     notice = dispatch.thrown
-      ? UNKNOWN
+      ? OUTCOME_UNKNOWN
       : `The handler answered with this redirect. ${didRun(entry)}`;
   return new Failure({ redirect: { url: headers?.location ?? '', status } }, { notice });
 }
 
 /** Builds the failure from the app's error body. */
-function failureOfBody(response: AppResponse, entry: Entry, settings: Settings): Failure {
+function toBodyFailure(response: AppResponse, entry: Entry, settings: Settings): Failure {
   const { status, dispatch } = response;
   const cause = dispatch.thrown?.error;
   const details = redact(readBody(response), intendedStatus({ status, cause }), entry, settings);
   const fallback = (status >= 400 && STATUS_CODES[status]) || 'The app answered with an error.';
   const headers = maskHeaders(readResponseHeaders(response, entry), entry);
-  const message = messageOf(details, fallback);
+  const message = findErrorMessage(details, fallback);
   return new Failure(
-    { error: { status, message, code: codeOf(details), details, headers } },
+    { error: { status, message, code: findErrorCode(details), details, headers } },
     { cause, isBeforeHandler: dispatch.stage !== 'admitted' },
   );
 }
@@ -185,11 +191,11 @@ function redact(sent: unknown, status: number, entry: Entry, settings: Settings)
   if (redactErrors === false || body === undefined) return body;
   if (redactErrors) return redactErrors(body, entry.info);
   const schema = (entry.info as { inputSchema?: unknown }).inputSchema;
-  return redactSecrets(body, isValidationStatus(status) ? propertyNamesOf(schema) : undefined);
+  return redactSecrets(body, isValidationStatus(status) ? collectPropertyNames(schema) : undefined);
 }
 
-function codeOf(body: unknown): string | number | undefined {
+function findErrorCode(body: unknown): string | number | undefined {
   if (!isRecord(body)) return undefined;
   const code = body.code ?? body.errorCode;
-  return typeof code === 'string' || typeof code === 'number' ? code : codeOf(body.error);
+  return typeof code === 'string' || typeof code === 'number' ? code : findErrorCode(body.error);
 }

@@ -3,11 +3,11 @@ import type { ContentBlock } from '@modelcontextprotocol/server';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure, type ErrorBody } from '../common/failure.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
-import { partsOf } from '../interfaces/mcp-result.js';
+import { getResultParts } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
-import { checkResultSize, didRun, report } from './call-failures.js';
+import { checkResultSize, didRun, reportUnexpected } from './call-failures.js';
 import { maskPayload, maskValue } from './mask-result.js';
-import { payloadOf, toJsonPayload, type Payload } from './payload.js';
+import { readPayload, toJsonPayload, type Payload } from './payload.js';
 import { isReplay, isSeeOther } from './response-failure.js';
 import { describeHeaders, maskHeaders, readResponseHeaders } from './response-headers.js';
 import type { ToolSuccess } from './tool-success.js';
@@ -23,7 +23,7 @@ const PARTIAL: Readonly<Record<number, string>> = {
 };
 
 /** Converts the app's successful response to a tool's result. */
-export async function toolResultOf(
+export async function toToolResult(
   sent: AppResponse,
   tool: Tool,
   settings: Settings,
@@ -31,18 +31,18 @@ export async function toolResultOf(
   const { fileName, response } = sent.header('content-disposition')
     ? (await import('./download.js')).readDownload(sent)
     : { fileName: undefined, response: sent };
-  const parts = partsOf(response.dispatch.returned?.value);
+  const parts = getResultParts(response.dispatch.returned?.value);
   if (parts?.failure) throw toHandlerFailure(parts.failure, tool, settings);
 
   const { checkOutput, outputSchema } = tool.signature;
   const isData = tool.handler.kind === 'standalone' || outputSchema !== undefined;
   const hasNoBody = (parts && !parts.structured) || isSeeOther(response);
-  const own = hasNoBody ? EMPTY : payloadOf(response, isData && response === sent);
+  const own = hasNoBody ? EMPTY : readPayload(response, isData && response === sent);
   const ownHeaders = readResponseHeaders(response, tool);
   // A schema from @SerializeOptions() may be set on the class, so it applies only to JSON
   // responses.
   if (checkOutput && (own.kind === 'json' || tool.options.output))
-    await holdToOutput(own, response, tool, settings);
+    await enforceOutputSchema(own, response, tool, settings);
 
   const { payload, notices } = maskPayload(own, tool);
   const json = payload.kind === 'json' ? payload : undefined;
@@ -92,7 +92,7 @@ function toHandlerFailure(
   return new Failure({ error });
 }
 
-async function holdToOutput(
+async function enforceOutputSchema(
   own: Payload,
   response: AppResponse,
   tool: Tool,
@@ -104,7 +104,7 @@ async function holdToOutput(
   else if (!outputCheck) mismatch = await tool.signature.checkOutput!(own.value);
   if (mismatch === undefined) return;
 
-  report(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
+  reportUnexpected(new Error(`Its result does not fit \`output\`: ${mismatch}`), tool, settings);
   const message = `The result does not fit the tool's output schema, and is withheld. ${didRun(tool)}`;
   const headers = maskHeaders(readResponseHeaders(response, tool), tool);
   throw new Failure({ error: { status: 500, message, code: 'output_mismatch', headers } });

@@ -2,7 +2,7 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
 import { Failure } from '../common/failure.js';
 import type { AppResponse } from '../dispatch/collect-response.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
-import { quoteJson, roomToQuote } from '../json/quote-json.js';
+import { quoteJson, maxQuotedLength } from '../json/quote-json.js';
 import type { JsonPayload, Payload } from './payload.js';
 import type { ResponseHeaders } from './response-headers.js';
 import type { ReadCall } from './selection.interface.js';
@@ -56,7 +56,7 @@ export function readOwnValue({ payload }: ResultSource): unknown {
 /**
  * The text of a block, which is what counts against the budget. Images and other bytes have none.
  */
-export function textOfBlock(block: ContentBlock): string | undefined {
+export function getBlockText(block: ContentBlock): string | undefined {
   if (block.type === 'text') return block.text;
   return block.type === 'resource' && 'text' in block.resource ? block.resource.text : undefined;
 }
@@ -88,7 +88,7 @@ export function toCallToolResult(result: ToolSuccess | Failure): CallToolResult 
   if (protocolResult) return protocolResult;
   const content = [...(json ? [textBlock(json.text)] : []), ...blocksAfterJson(result)];
   const isOneText = blocks.slice(1).every(({ type }) => type === 'resource_link');
-  const text = (isPage || headers) && isOneText && blocks[0] ? textOfBlock(blocks[0]) : undefined;
+  const text = (isPage || headers) && isOneText && blocks[0] ? getBlockText(blocks[0]) : undefined;
   if (!json && text === undefined) return { content };
   const isEmpty = source?.payload.kind === 'empty' && !isPage;
   const value = json ? parseKeepingDigits(json.text) : isEmpty ? null : text;
@@ -114,7 +114,7 @@ export function writeCallToolResult(
   const tail = (beside ? `,${JSON.stringify(beside).slice(1)}` : '}') + after;
 
   const textBytes = (head.length + middle.length + tail.length) * MAX_BYTES_PER_CHARACTER;
-  const target = Buffer.allocUnsafe(textBytes + roomToQuote(json) + json.length);
+  const target = Buffer.allocUnsafe(textBytes + maxQuotedLength(json) + json.length);
   let end = quoteJson(json, target, target.write(head));
   end += target.write(middle, end);
   end += json.copy(target, end);

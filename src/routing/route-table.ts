@@ -29,7 +29,7 @@ export class RouteTable {
     this.prefixes = this.routes.map(({ path }) => getLiteralPrefix(path));
   }
 
-  routesOf(type: Type, methodName: string): readonly Route[] {
+  findRoutes(type: Type, methodName: string): readonly Route[] {
     return this.mounts.get(type)?.get(methodName) ?? [];
   }
 
@@ -45,7 +45,7 @@ export class RouteTable {
   /**
    * Returns a test for this route's URL paths: would another route or an MCP endpoint match first?
    */
-  shadowTest(route: Route, method: string): (path: string) => boolean {
+  createShadowTest(route: Route, method: string): (path: string) => boolean {
     const { ordered, caseSensitive } = this.traits;
     const bySpecificity = !ordered || mountsBySpecificity(this.config);
     const ownIndex = this.routes.indexOf(route);
@@ -98,7 +98,7 @@ export class RouteTable {
       const { type, methodName, path } = route;
       if (mounted.has(methodName)) continue;
       mounted.add(methodName);
-      const earlier = this.routesOf(type, methodName);
+      const earlier = this.findRoutes(type, methodName);
       if (earlier.some((one) => one.path === path)) continue;
       this.mounts.set(
         type,

@@ -47,7 +47,7 @@ export class Target {
 
   /** Whether another route, or an MCP endpoint, would take this path first. */
   shadows(path: string): boolean {
-    return (this.isShadowed ??= this.table.shadowTest(this.route, this.method))(path);
+    return (this.isShadowed ??= this.table.createShadowTest(this.route, this.method))(path);
   }
 
   /** Builds the URL. Throws a `Failure` for a value, such as `..`, that would change its route. */

@@ -54,7 +54,7 @@ const forCodex: Dialect = (node) => {
 };
 
 /** Chooses a dialect by the client's name or its `User-Agent`. Most clients need none. */
-export function dialectOf(client: string | undefined): Dialect | undefined {
+export function chooseDialect(client: string | undefined): Dialect | undefined {
   if (client?.startsWith('gemini-cli')) return forGemini;
   return client?.startsWith('codex-mcp-client') ? forCodex : undefined;
 }

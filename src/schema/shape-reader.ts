@@ -1,14 +1,14 @@
 import type { Type } from '@nestjs/common';
-import { standardSchemaOf, type StandardSchema } from '../interfaces/schema.interface.js';
+import { toStandardSchema, type StandardSchema } from '../interfaces/schema.interface.js';
 import type { ValidationSettings } from '../nest/pipes.js';
-import { shapeOfType } from './dto/design-type.js';
+import { readTypeShape } from './dto/design-type.js';
 import type { DtoContext, ModelReader } from './dto/dto-context.interface.js';
 import { readDto } from './dto/read-dto.js';
 import { SwaggerModels } from './dto/swagger-models.js';
 import type { TransformerStorage } from './dto/transformer.metadata.js';
 import { loadTransformerStorage } from './dto/transformer.storage.js';
 import { ValidatorOrigins } from './dto/validator-origins.js';
-import { shapeOfValueClass } from './dto/value-classes.js';
+import { readValueClassShape } from './dto/value-classes.js';
 import { ObjectShape, type Direction, type Shape } from './shape.js';
 import type { Reading } from './standard/converter.interface.js';
 import { readStandardSchema } from './standard/read-standard-schema.js';
@@ -42,9 +42,9 @@ export class ShapeReader {
     if (Array.isArray(source)) {
       return { type: 'array', items: await this.read(source[0], reading, pipes) };
     }
-    const schema = standardSchemaOf(source);
+    const schema = toStandardSchema(source);
     const direction = reading === 'input' ? 'input' : 'output';
-    if (!schema) return shapeOfType(source, (type) => this.classReader(direction, pipes)(type));
+    if (!schema) return readTypeShape(source, (type) => this.classReader(direction, pipes)(type));
     const shape = this.converted[reading].get(schema) ?? readStandardSchema(schema, reading);
     this.converted[reading].set(schema, shape);
     return shape;
@@ -68,7 +68,7 @@ export class ShapeReader {
     const shapes = new Map<Type, Shape>();
     const readClass = (type: Type): Shape => {
       const shape = shapes.get(type) ??
-        shapeOfValueClass(type, direction) ?? {
+        readValueClassShape(type, direction) ?? {
           type: 'object',
           object: new ObjectShape(() => readDto(type, context)),
         };

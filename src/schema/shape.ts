@@ -108,11 +108,11 @@ export class ObjectShape {
   }
 }
 
-export function objectOf(content: ObjectContent): Shape {
+export function createObjectShape(content: ObjectContent): Shape {
   return { type: 'object', object: new ObjectShape(content) };
 }
 
-export function typeOfValue(value: unknown): JsonType | undefined {
+export function detectJsonType(value: unknown): JsonType | undefined {
   if (Array.isArray(value)) return 'array';
   if (Number.isInteger(value)) return 'integer';
   const type = typeof value;
@@ -136,9 +136,9 @@ export function allows(shape: Shape, type: JsonType | undefined): boolean {
 
 /** A shape that allows exactly these values. */
 export function oneOfValues(values: readonly unknown[]): Shape {
-  const real = [...new Set(values)].filter((value) => typeOfValue(value));
+  const real = [...new Set(values)].filter((value) => detectJsonType(value));
   if (real.length === 0) return {};
-  const types = distinctTypes(real.map(typeOfValue));
+  const types = distinctTypes(real.map(detectJsonType));
   return types.length === 1 ? { type: types[0], values: real } : { types, values: real };
 }
 

@@ -2,7 +2,7 @@ import { BadRequestException, ValidationPipe, type PipeTransform, type Type } fr
 import { findPeer } from '../common/load-peer.js';
 import {
   parseWithZod,
-  standardSchemaOf,
+  toStandardSchema,
   type McpSchema,
   type StandardIssue,
   type StandardResult,
@@ -42,7 +42,7 @@ export async function validate(
   value: unknown,
   pipe?: PipeTransform,
 ): Promise<unknown> {
-  const schema = standardSchemaOf(source);
+  const schema = toStandardSchema(source);
   if (schema) {
     const result = await runSchema(schema, value);
     if (result.issues) throw new BadRequestException(Array.from(result.issues, describeIssue));

@@ -1,11 +1,11 @@
-import { findableTools, withOpenWorldOf } from '../built-in-tools/findable-tools.js';
+import { findableTools, inheritOpenWorldHint } from '../built-in-tools/findable-tools.js';
 import {
-  inputSchemaOf,
+  toInputSchema,
   readArguments,
   type BuiltInParameter,
 } from '../built-in-tools/read-arguments.js';
 import { SCRIPT_TOOL } from '../catalog/built-in-names.js';
-import { defined } from '../common/objects.js';
+import { omitUndefined } from '../common/objects.js';
 import type { McpScriptLimits } from '../interfaces/script-limits.interface.js';
 import type { BuiltInTool } from '../invocation/built-in-tool.interface.js';
 import { Quota } from '../quota/quota.js';
@@ -45,13 +45,13 @@ const LISTING = {
     'Integers over 2^53 are BigInt. Dates are UTC, with no Intl. If you read a key that no row has, the result lists the keys.',
     "Example: const rows = await all('list_invoices', { status: 'open' }); return Object.entries(Object.groupBy(rows, (row) => row.customer)).map(([name, own]) => [name, sum(own.map((row) => row.due))]);",
   ].join('\n'),
-  inputSchema: inputSchemaOf(PARAMETERS),
+  inputSchema: toInputSchema(PARAMETERS),
   annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true },
 };
 
 /** The tool that the `scripts` option adds. The engine is loaded with the first script. */
 export function createRunScriptTool(option: true | McpScriptLimits): BuiltInTool {
-  const limits = { ...DEFAULT_LIMITS, ...defined(option === true ? {} : option) };
+  const limits = { ...DEFAULT_LIMITS, ...omitUndefined(option === true ? {} : option) };
   const running = new Quota({ total: limits.maxRunning, share: 1 });
   let runner: Promise<import('./script-runner.js').ScriptRunner> | undefined;
   const loadRunner = async () =>
@@ -61,7 +61,7 @@ export function createRunScriptTool(option: true | McpScriptLimits): BuiltInTool
     name: SCRIPT_TOOL,
     listingFor({ catalog }, grant) {
       const reading = findableTools(catalog, grant).filter(({ info }) => info.readOnlyHint);
-      return withOpenWorldOf(reading, LISTING);
+      return inheritOpenWorldHint(reading, LISTING);
     },
     resolve(_server, _caller, args) {
       const { script } = readArguments(PARAMETERS, args);

@@ -8,7 +8,7 @@ import { describeIfOnePage } from '../paging/is-one-page.js';
 import type { ToolCaller } from '../paging/page-reader.js';
 import { readAllRows } from '../paging/page-walk.js';
 import { describeHeaders } from '../results/response-headers.js';
-import { textOfBlock, type ToolSuccess } from '../results/tool-success.js';
+import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import type { ScriptReply, ScriptRequest } from './messages.interface.js';
 import type { ScriptNotices } from './script-notices.js';
 
@@ -90,7 +90,7 @@ export class ScriptCalls {
     this.notices.addFromCall(name, others);
     if (result.json) return result.json.bytes ?? Buffer.from(result.json.text);
 
-    const texts = result.blocks.map(textOfBlock);
+    const texts = result.blocks.map(getBlockText);
     if (texts.includes(undefined))
       throw Failure.of(415, 'not_data', 'It gives a file, and a script reads only JSON and text.');
     return Buffer.from(JSON.stringify(result.isEmpty ? null : texts.join('\n')));

@@ -1,7 +1,7 @@
 // A key alone does not always say whether its value is a secret. These rules also look at the other
 // members of its object, and at the key above.
 
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { Masking } from './masking.js';
 import {
@@ -63,7 +63,8 @@ export class MemberClassifier {
     const name = names.find((one) => this.classifyName(one));
     if (name === undefined) return undefined;
     // `{ label: 'Top secret', value: 'top_secret' }` is a choice in a list.
-    if (value.size < 100 && wordsOf(value.text).join() === wordsOf(name).join()) return undefined;
+    if (value.size < 100 && splitName(value.text).join() === splitName(name).join())
+      return undefined;
     // `{ name: 'Your new password', content }` is a document with a title.
     const isDocument = name.includes(' ') && !/val(?:ue)?$/i.test(value.key);
     return isDocument ? 'possible' : this.classifyName(name);

@@ -1,6 +1,6 @@
 import { REDACTED } from '../common/markers.js';
 import { isRecord } from '../common/objects.js';
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 import { redactText } from './redact-text.js';
 import { isPairName, isPairValue, classifySecretKey, isSecretFlag } from './secret-names.js';
 import { isSecretValue, URL_WITH_PASSWORD } from './secret-values.js';
@@ -14,7 +14,7 @@ const SECRET_AT_END =
 
 function isSecret(key: string, value: unknown): boolean {
   // `accessToken1` and `API_KEY_2` are numbered secrets.
-  const words = wordsOf(key.replace(/\d+/g, '_'));
+  const words = splitName(key.replace(/\d+/g, '_'));
   const secrecy = classifySecretKey(key);
   // `maxTokens: 4096` is a count.
   if (words.at(-1)?.endsWith('tokens') && typeof value !== 'number') return true;
@@ -82,11 +82,11 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
 }
 
 /** Every property name in a tool's input schema, at any depth. */
-export function propertyNamesOf(schema: unknown, names = new Set<string>()): Set<string> {
+export function collectPropertyNames(schema: unknown, names = new Set<string>()): Set<string> {
   if (typeof schema !== 'object' || schema === null) return names;
   if (isRecord(schema) && isRecord(schema.properties)) {
     for (const name of Object.keys(schema.properties)) names.add(name);
   }
-  for (const child of Object.values(schema)) propertyNamesOf(child, names);
+  for (const child of Object.values(schema)) collectPropertyNames(child, names);
   return names;
 }

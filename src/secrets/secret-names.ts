@@ -1,7 +1,7 @@
 // Decides which keys name a credential. Only whole words at the end of a key count, so
 // `smtpPassword` matches, and `secretary` and `passwordChangedAt` do not.
 
-import { wordsOf } from '../common/text.js';
+import { splitName } from '../common/text.js';
 
 /**
  * `certain` for a key such as `apiKey`. `possible` for one such as `token`, whose value decides.
@@ -59,14 +59,14 @@ export function classifySecretKey(key: string): Secrecy | undefined {
   const ending = key.slice(-MAX_NAME_LENGTH);
   if (!HAS_SECRET_WORD.test(ending)) return undefined;
   // `accessToken1` and `API_KEY_2` are numbered secrets.
-  const words = wordsOf(ending.replace(/\d+/g, '_')).join(' ');
+  const words = splitName(ending.replace(/\d+/g, '_')).join(' ');
   if (CERTAIN_NAME.test(words)) return ABOUT_A_SECRET.test(words) ? 'possible' : 'certain';
   if (CODE_NAME.test(words)) return 'code';
   const isPossible = POSSIBLE_NAME.test(words) && !PAGING_TOKEN.test(words);
   return isPossible && !HARMLESS.test(words) ? 'possible' : undefined;
 }
 
-export const isPagingToken = (key: string): boolean => PAGING_TOKEN.test(wordsOf(key).join(' '));
+export const isPagingToken = (key: string): boolean => PAGING_TOKEN.test(splitName(key).join(' '));
 
 // A setting is often stored as a pair, as in `{ key: 'smtp_password', value: '…' }`.
 const PAIR_NAME =

@@ -1,6 +1,10 @@
 import { basename, resolve } from 'node:path';
 import type { Resource, Skill } from '../catalog/catalog.interface.js';
-import { attempt, ConfigurationError, type BootProblem } from '../common/configuration.error.js';
+import {
+  collectProblems,
+  ConfigurationError,
+  type BootProblem,
+} from '../common/configuration.error.js';
 import { deepFreeze } from '../common/objects.js';
 import { serverProblem, type Settings } from '../options/settings.js';
 import { findSkillFolders, readSkillFiles, SKILL_FILE } from './folders.js';
@@ -21,7 +25,7 @@ export async function readSkills(
   const folders = new Set<string>();
   for (const listed of settings.skills ?? []) {
     const find = () => findSkillFolders(resolve(listed));
-    const found = await attempt(problems, find, (text) =>
+    const found = await collectProblems(problems, find, (text) =>
       toProblem(`\`skills\` lists "${listed}", but ${text}`),
     );
     for (const folder of found ?? []) folders.add(folder);
@@ -35,7 +39,7 @@ export async function readSkills(
       checkClashes(skill, skills, resources);
       return skill;
     };
-    const skill = await attempt(problems, read, (text) =>
+    const skill = await collectProblems(problems, read, (text) =>
       toProblem(`the skill in ${folder} cannot be served: ${text}`),
     );
     if (!skill) continue;

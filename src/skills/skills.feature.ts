@@ -12,7 +12,9 @@ export class SkillsFeature implements Feature {
   sdkExtensions(bridge: ProtocolBridge): ServerExtension[] {
     const { skills } = this.server.catalog;
     return [
-      createSkillsExtension((context) => new VisibleSkills(skills, bridge.callerOf(context).grant)),
+      createSkillsExtension(
+        (context) => new VisibleSkills(skills, bridge.getCaller(context).grant),
+      ),
     ];
   }
 }

@@ -5,7 +5,7 @@ import {
   type ElicitResult,
 } from '@modelcontextprotocol/server';
 import { INVALID_PARAMS } from '../common/failure.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { createValidatorFactory } from '../schema/json/json-validator.js';
 import type { TaskRunner } from './runner.js';
 import type { TaskRecords } from './task-records.js';
@@ -18,7 +18,7 @@ import {
   type TaskView,
 } from './task.js';
 
-const LOST = createFailedEnding(`The process that ran this task has stopped. ${UNKNOWN}`);
+const LOST = createFailedEnding(`The process that ran this task has stopped. ${OUTCOME_UNKNOWN}`);
 
 /** Serves get, update and cancel for unfinished background tasks, whichever replica runs them. */
 export class BackgroundTasks {

@@ -1,7 +1,7 @@
 import type { Catalog, CheckedCatalog, FeatureCheck, Tool } from '../catalog/catalog.interface.js';
 import { cannotExpose } from '../catalog/discover.js';
 import type { BootProblem } from '../common/configuration.error.js';
-import { jobOf } from '../interfaces/job.interface.js';
+import { getJobOptions } from '../interfaces/job.interface.js';
 import { hasStepBeforeHandlers } from '../nest/before-handler.js';
 
 const NO_HOOK =
@@ -21,7 +21,7 @@ export const checkTasks: FeatureCheck = (catalog, { store, isSecretRandom }) => 
 };
 
 function checkJob(tool: Tool, catalog: CheckedCatalog): BootProblem[] {
-  const job = jobOf(tool.options);
+  const job = getJobOptions(tool.options);
   return (['status', 'cancel'] as const).flatMap((role) => {
     const name = job?.[role];
     const fault = name && findFault(role, name, catalog);
@@ -47,6 +47,6 @@ function findFault(
 /** A background task starts when its handler does, which needs our hook into Nest's router. */
 export function checkHandlerHook({ tools }: Catalog): BootProblem[] {
   return [...tools.values()]
-    .filter(({ options }) => options.task && !jobOf(options) && !hasStepBeforeHandlers())
+    .filter(({ options }) => options.task && !getJobOptions(options) && !hasStepBeforeHandlers())
     .map((tool) => cannotExpose(tool, NO_HOOK));
 }

@@ -2,10 +2,10 @@ import { isListed, READ_TOOL } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { logError } from '../common/log-error.js';
 import { isRecord } from '../common/objects.js';
-import { jobOf } from '../interfaces/job.interface.js';
-import { checkNamed, entryNamed } from '../invocation/access.js';
+import { getJobOptions } from '../interfaces/job.interface.js';
+import { checkVisibility, findNamedEntry } from '../invocation/access.js';
 import type { Arguments, NextStep, Step, ToolCall } from '../invocation/call.js';
-import { report } from '../results/call-failures.js';
+import { reportUnexpected } from '../results/call-failures.js';
 import { maskValue } from '../results/mask-result.js';
 import { readOwnValue, withNotices, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
@@ -21,12 +21,12 @@ export class FollowJob implements Step {
   constructor(private readonly records: TaskRecords) {}
 
   appliesTo({ options }: Tool): boolean {
-    return Boolean(jobOf(options));
+    return Boolean(getJobOptions(options));
   }
 
   async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
     const result = await next(call);
-    const job = jobOf(call.entry.options)!;
+    const job = getJobOptions(call.entry.options)!;
     const statusTool = call.server.catalog.tools.get(job.status)!;
     const args = readJobArguments(call, statusTool, result);
 
@@ -45,9 +45,9 @@ export class FollowJob implements Step {
   /** Returns `undefined` if no task can be created. The caller then gets the tool's own result. */
   private async createTask(call: ToolCall, job: Task['job']): Promise<Task | undefined> {
     const { server, caller, entry } = call;
-    const status = { tool: jobOf(entry.options)!.status };
-    await checkNamed(server, caller.grant, status);
-    if (!entryNamed(server, caller.grant, status)) return undefined;
+    const status = { tool: getJobOptions(entry.options)!.status };
+    await checkVisibility(server, caller.grant, status);
+    if (!findNamedEntry(server, caller.grant, status)) return undefined;
     try {
       const task = await this.records.create(getTaskHolder(call), entry.info.name, { job });
       return typeof task === 'string' ? undefined : task;
@@ -67,7 +67,7 @@ function readJobArguments(
   { source }: ToolSuccess,
 ): Arguments | undefined {
   try {
-    const args: unknown = jobOf(entry.options)!.arguments(readOwnValue(source!), {
+    const args: unknown = getJobOptions(entry.options)!.arguments(readOwnValue(source!), {
       headers: source!.headers,
     });
     if (!isRecord(args) || args instanceof Promise)
@@ -81,7 +81,7 @@ function readJobArguments(
       throw new TypeError(`\`task.arguments\` gave no "${missing}", which ${name} needs.`);
     return JSON.parse(JSON.stringify(args));
   } catch (error) {
-    report(error, entry, server.settings);
+    reportUnexpected(error, entry, server.settings);
     return undefined;
   }
 }

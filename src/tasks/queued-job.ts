@@ -5,7 +5,7 @@ import type { McpJobOptions } from '../interfaces/job.interface.js';
 import { Question } from '../invocation/conversation.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
 import type { CallOutcome, CallRequest } from '../invocation/invoke.js';
-import { report } from '../results/call-failures.js';
+import { reportUnexpected } from '../results/call-failures.js';
 import { isSeeOther } from '../results/response-failure.js';
 import { readOwnValue, toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRecords } from './task-records.js';
@@ -66,7 +66,7 @@ export class QueuedJob {
       if (STATES.includes(state)) return state;
       throw new TypeError(`\`task.state\` must return one of: ${STATES.join(', ')}.`);
     } catch (error) {
-      report(error, this.tool, this.server.settings);
+      reportUnexpected(error, this.tool, this.server.settings);
       throw requestFailed('The state of the job could not be read: Internal server error');
     }
   }

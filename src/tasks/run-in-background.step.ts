@@ -4,11 +4,11 @@ import type { Tool } from '../catalog/catalog.interface.js';
 import { Cancellation } from '../common/cancellation.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { jobOf } from '../interfaces/job.interface.js';
+import { getJobOptions } from '../interfaces/job.interface.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
 import { Question, type ClientStandIn, type Progress } from '../invocation/conversation.js';
 import type { CallOutcome } from '../invocation/invoke.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfBytes } from '../results/payload.js';
 import { toCallToolResult, type ToolSuccess } from '../results/tool-success.js';
 import type { TaskRunner } from './runner.js';
@@ -40,7 +40,7 @@ export class RunInBackground implements Step {
   constructor(private readonly runner: TaskRunner) {}
 
   appliesTo({ options }: Tool): boolean {
-    return Boolean(options.task) && !jobOf(options);
+    return Boolean(options.task) && !getJobOptions(options);
   }
 
   async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
@@ -156,7 +156,7 @@ const endingFromBytes =
 function toEnding(outcome: CallOutcome<'tool'>): TaskEnding {
   if (outcome instanceof Question)
     return createFailedEnding(
-      `A task cannot ask with inputRequired(): its handler must use ask(). ${UNKNOWN}`,
+      `A task cannot ask with inputRequired(): its handler must use ask(). ${OUTCOME_UNKNOWN}`,
     );
   if (outcome instanceof Failure && outcome.refusal)
     return createFailedEnding(outcome.message, outcome.refusal.code, outcome.refusal.data);

@@ -7,7 +7,7 @@ import { logError } from '../common/log-error.js';
 import type { Progress } from '../invocation/conversation.js';
 import type { Holdings } from '../quota/holdings.js';
 import { getProcessMemory } from '../quota/process-memory.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { HEARTBEAT_MS, type TaskRecords } from './task-records.js';
 import {
   CANCELLED,
@@ -28,7 +28,7 @@ const STORING_WAIT_MS = 60_000;
 export type LazyEnding = () => TaskEnding;
 
 const SHUT_DOWN = createFailedEnding(
-  `The server shut down, and limits.shutdownMs had passed. ${UNKNOWN}`,
+  `The server shut down, and limits.shutdownMs had passed. ${OUTCOME_UNKNOWN}`,
 );
 
 /** Unwinds a handler that waits for an answer. As an `HttpException`, it is not logged as a crash. */

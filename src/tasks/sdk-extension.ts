@@ -13,11 +13,11 @@ import {
 } from '@modelcontextprotocol/server/ext/tasks';
 import { INTERNAL_ERROR, INVALID_PARAMS } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import type { TaskView } from './task.js';
 
-const NOT_FOUND = `Task not found: it has expired, was lost in a restart, or was started with other credentials. ${UNKNOWN}`;
+const NOT_FOUND = `Task not found: it has expired, was lost in a restart, or was started with other credentials. ${OUTCOME_UNKNOWN}`;
 
 /** The operations on one task. A task that has ended has only `get`. */
 export interface TaskHandle {

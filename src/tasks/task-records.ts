@@ -3,7 +3,7 @@ import type { ElicitResult } from '@modelcontextprotocol/server';
 import type { McpRecords } from '../interfaces/store.interface.js';
 import type { Settings } from '../options/settings.js';
 import { SharedQuota, type SharedCharge } from '../quota/shared-quota.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { hashText, sign, type Secret } from '../store/keys.js';
 import { SealedRecords } from '../store/sealed-records.js';
 import { TaskBytes } from './task-bytes.js';
@@ -95,7 +95,7 @@ export class TaskRecords {
       return this.write(ended, record);
     // A queued job's result need not be stored: each poll can read it from the app again.
     if (task.job) return ended;
-    const message = `The task has ended, but its result was dropped: your stored results are far over your share of limits.maxTaskBytes (${this.limits.maxTaskBytes}). ${UNKNOWN}`;
+    const message = `The task has ended, but its result was dropped: your stored results are far over your share of limits.maxTaskBytes (${this.limits.maxTaskBytes}). ${OUTCOME_UNKNOWN}`;
     return this.write({ ...ended, ending: createFailedEnding(message) });
   }
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { CallToolResult, ElicitRequestFormParams } from '@modelcontextprotocol/server';
-import { identityOf } from '../authorization/caller.js';
+import { getIdentityKey } from '../authorization/caller.js';
 import { INTERNAL_ERROR } from '../common/failure.js';
 import type { Arguments, Call } from '../invocation/call.js';
-import { UNKNOWN } from '../results/call-failures.js';
+import { OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 
 /** How a task ended: its final status, with the result or the error. */
@@ -72,7 +72,7 @@ export const createFailedEnding = (
 
 export const CANCELLED: TaskEnding = {
   status: 'cancelled',
-  statusMessage: `The task was cancelled. ${UNKNOWN}`,
+  statusMessage: `The task was cancelled. ${OUTCOME_UNKNOWN}`,
 };
 
 /** The interval is a tenth of the task's age, between 0.5 and 5 seconds. */
@@ -107,7 +107,7 @@ export const readToolName = (id: unknown): string | undefined =>
   typeof id === 'string' ? /^([\w-]{1,64})\.[\w-]{32}$/.exec(id)?.[1] : undefined;
 
 export const getTaskHolder = ({ caller, server }: Call): TaskHolder => ({
-  owner: identityOf(caller, server.settings),
+  owner: getIdentityKey(caller, server.settings),
   account: caller.holdings.account.id,
   group: caller.holdings.account.group,
 });

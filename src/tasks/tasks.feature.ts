@@ -1,8 +1,8 @@
 import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
-import { identityOf, type Caller } from '../authorization/caller.js';
+import { getIdentityKey, type Caller } from '../authorization/caller.js';
 import { INTERNAL_ERROR, type Failure } from '../common/failure.js';
-import { jobOf } from '../interfaces/job.interface.js';
-import { checkNamed } from '../invocation/access.js';
+import { getJobOptions } from '../interfaces/job.interface.js';
+import { checkVisibility } from '../invocation/access.js';
 import type { Step } from '../invocation/call.js';
 import type { Feature, FeatureParts, ProtocolBridge } from '../invocation/feature.interface.js';
 import { BackgroundTasks } from './background-tasks.js';
@@ -48,7 +48,7 @@ export class TasksFeature implements Feature {
     const tool =
       METHODS.includes(method) && this.server.catalog.tools.get(readToolName(taskId) ?? '');
     if (!tool || !tool.options.task) return [];
-    const job = jobOf(tool.options);
+    const job = getJobOptions(tool.options);
     const cancel = method === 'tasks/cancel' ? job?.cancel : undefined;
     return [tool.info.name, job?.status, cancel].filter((name) => name !== undefined);
   }
@@ -60,7 +60,7 @@ export class TasksFeature implements Feature {
   sdkExtensions(bridge: ProtocolBridge): ServerExtension[] {
     return [
       createTasksExtension((id, context) =>
-        this.find(id, bridge.callerOf(context), (request) => bridge.invoke(context, request)),
+        this.find(id, bridge.getCaller(context), (request) => bridge.invoke(context, request)),
       ),
     ];
   }
@@ -73,7 +73,7 @@ export class TasksFeature implements Feature {
   ): Promise<TaskHandle | undefined> {
     const { server, records } = this;
     const name = readToolName(id);
-    await checkNamed(server, caller.grant, { tool: name });
+    await checkVisibility(server, caller.grant, { tool: name });
     const tool = caller.grant.find(server.catalog.tools, name);
     if (!tool && caller.grant.couldNotCheck(server.catalog.tools.get(name!))) {
       const message =
@@ -82,11 +82,11 @@ export class TasksFeature implements Feature {
     }
     if (!tool?.options.task || !caller.grant.hasScopesFor(tool)) return undefined;
 
-    const task = await records.read({ owner: identityOf(caller, server.settings), id });
+    const task = await records.read({ owner: getIdentityKey(caller, server.settings), id });
     if (!task) return undefined;
     if (task.ending) return { get: async () => toTaskView(task) };
     // If a deploy removed the tool's job option, the task falls through, has no lease, and fails.
-    if (task.job && jobOf(tool.options)) {
+    if (task.job && getJobOptions(tool.options)) {
       const job = new QueuedJob(server, records, tool, callTool);
       return { get: () => job.get(task), cancel: () => job.cancel(task) };
     }

@@ -4,7 +4,7 @@ import { SHORTENED } from '../budget/write-notice.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import type { Failure } from '../common/failure.js';
 import { CUT_MARKER, REDACTED } from '../common/markers.js';
-import { decodeText, isJson, isTextual, typeOfBytes } from '../common/media-type.js';
+import { decodeText, isJson, isTextual, toBlobMediaType } from '../common/media-type.js';
 import { isRecord } from '../common/objects.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import { maskValue } from '../results/mask-result.js';
@@ -54,7 +54,7 @@ export async function readHttpAnswer(response: Response): Promise<Answer> {
   if (text === undefined || !isTextual(type))
     return {
       status,
-      body: describeBytes(bytes, typeOfBytes(type) || 'application/octet-stream'),
+      body: describeBytes(bytes, toBlobMediaType(type) || 'application/octet-stream'),
       asText: text,
     };
   const asBytes = type === '' ? describeBytes(bytes, 'application/octet-stream') : undefined;

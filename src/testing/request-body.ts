@@ -1,10 +1,11 @@
-import { kindOf } from '../arguments/body/body-format.js';
+import { classifyBody } from '../arguments/body/body-format.js';
 
 const isEncoded = (body: unknown): body is Uint8Array | Blob | FormData | URLSearchParams =>
   ArrayBuffer.isView(body) ||
   [Blob, FormData, URLSearchParams].some((type) => body instanceof type);
 
-const isJsonType = (type: string | null | undefined): boolean => !type || kindOf(type) === 'json';
+const isJsonType = (type: string | null | undefined): boolean =>
+  !type || classifyBody(type) === 'json';
 
 /** Why a case's body cannot be sent under its Content-Type. */
 export function bodyProblems(body: unknown, type: string | null): string[] {

@@ -7,7 +7,7 @@ import { logError } from '../common/log-error.js';
 import { isRecord } from '../common/objects.js';
 import { Outbox } from '../common/outbox.js';
 import { refusalReply, type Reply } from '../common/reply.js';
-import { dispatchOf } from '../dispatch/dispatch.js';
+import { findDispatch } from '../dispatch/dispatch.js';
 import type { McpRequest } from '../interfaces/request.interface.js';
 import { countRefusal } from '../invocation/access.js';
 import { admit } from '../invocation/admit.js';
@@ -19,8 +19,8 @@ import type {
   MountableEndpoint,
 } from '../platforms/endpoint.interface.js';
 import type { HttpProtocol } from '../protocol/http-protocol.js';
-import { isListen, namedBy } from '../protocol/named-by.js';
-import { outlineOf } from '../protocol/outline.js';
+import { isListen, listNamedEntries } from '../protocol/named-by.js';
+import { parseOutline } from '../protocol/outline.js';
 import { Quota } from '../quota/quota.js';
 import {
   chargeHeavyRequest,
@@ -82,7 +82,7 @@ export class Endpoint implements MountableEndpoint {
     let body: unknown;
     try {
       // Middleware that rewrites URLs could bring a tool's own request here.
-      if (dispatchOf(exchange.raw)) return refusalReply(Failure.refusal(404, 'Not found'));
+      if (findDispatch(exchange.raw)) return refusalReply(Failure.refusal(404, 'Not found'));
       const gate = (exchange.raw.socket as { [STDIO_GATE]?: StdioGate })[STDIO_GATE];
       if (gate) return await gate({ request, response }).then(() => ({ status: 204, headers: {} }));
 
@@ -92,13 +92,13 @@ export class Endpoint implements MountableEndpoint {
 
       const json = received instanceof Failure ? undefined : received;
       if (json?.bytes.length === 0) return refusalReply(DROPPED);
-      const read = json ? (isHeavy(json) ? outlineOf(json.bytes) : json.parse()) : received;
+      const read = json ? (isHeavy(json) ? parseOutline(json.bytes) : json.parse()) : received;
       if (!(read instanceof Failure)) body = read;
       if (this.isClosing && !isAnswer(body)) return refusalReply(CLOSING, body);
 
       const peer = exchange.raw.socket;
       const sender = { request, response, transport: 'http' as const, headers, peer, cancellation };
-      const caller = await admit(this.server, sender, namedBy(this.server, body));
+      const caller = await admit(this.server, sender, listNamedEntries(this.server, body));
       exchange.unadmitted?.release();
       if (caller instanceof Failure) return refusalReply(caller, body);
       if (read instanceof Failure) return refusalReply(read);
@@ -143,7 +143,7 @@ export class Endpoint implements MountableEndpoint {
     const protocol = await this.loadProtocol();
     const body = isOutline ? json.parse() : read;
     // The authorizer saw only the outline, so the full body must name the same entries.
-    if (isOutline && !isDeepStrictEqual(namedBy(this.server, body).flat(), caller.named))
+    if (isOutline && !isDeepStrictEqual(listNamedEntries(this.server, body).flat(), caller.named))
       return refusalReply(OUTLINE_MISMATCH, read);
     const reply = await protocol.serve(caller, body);
     chargeUnsent(caller, reply, exchange.rawResponse);

@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import {
   buildResourceMetadata,
-  metadataPathOf,
+  toMetadataPath,
   WELL_KNOWN,
   withoutPort,
 } from '../authorization/oauth.js';
@@ -15,7 +15,7 @@ function allowEveryOrigin(response: ServerResponse): void {
 }
 
 const listMetadataPaths = ({ path, publicUrl }: Settings): string[] =>
-  [path, ...(publicUrl ? [new URL(publicUrl).pathname] : [])].map(metadataPathOf);
+  [path, ...(publicUrl ? [new URL(publicUrl).pathname] : [])].map(toMetadataPath);
 
 function findMetadata(
   request: IncomingMessage & { readonly hostname?: string },
@@ -36,7 +36,7 @@ function findMetadata(
       ({ publicUrl }) =>
         publicUrl && new URL(publicUrl).hostname === withoutPort(request.hostname).toLowerCase(),
     ) ??
-    served.find((one) => metadataPathOf(one.path) === path) ??
+    served.find((one) => toMetadataPath(one.path) === path) ??
     served[0];
   return settings && buildResourceMetadata(settings, request);
 }

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import { Failure, NOT_RUN } from '../common/failure.js';
-import { essenceOf } from '../common/media-type.js';
+import { stripMediaParameters } from '../common/media-type.js';
 import type { Settings } from '../options/settings.js';
 import type { ReceivedBody, Exchange } from '../platforms/endpoint.interface.js';
 import { getProcessMemory } from '../quota/process-memory.js';
@@ -29,7 +29,7 @@ function refuseByHeaders(
   limits: Settings['limits'],
 ): Failure | undefined {
   const type = headers['content-type'] ?? '';
-  const isJson = type === 'application/json' || essenceOf(type) === 'application/json';
+  const isJson = type === 'application/json' || stripMediaParameters(type) === 'application/json';
   if (!isJson || (headers['content-encoding'] ?? 'identity') !== 'identity') return NOT_JSON;
   return Number(headers['content-length']) > limits.maxBodyBytes
     ? refuseTooLarge(limits)

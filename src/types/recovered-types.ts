@@ -1,11 +1,11 @@
 import type { Type } from '@nestjs/common';
 import type { SourceTypes, SourceTypesLookup } from '../arguments/signature.interface.js';
 import { isRecord } from '../common/objects.js';
-import { parametersOf } from '../nest/handler-parameters.js';
+import { readHandlerParameters } from '../nest/handler-parameters.js';
 import { countParameters, readPaths, readVerb } from '../nest/metadata.js';
 import { serverError, type Settings } from '../options/settings.js';
 import { readJsonSchema, type NodeReader } from '../schema/json/read-json-schema.js';
-import { objectOf, type Shape } from '../schema/shape.js';
+import { createObjectShape, type Shape } from '../schema/shape.js';
 import { ShapeFiller } from './fill-shape.js';
 import { agreesWithSource, matchControllers } from './match-controllers.js';
 import {
@@ -44,7 +44,7 @@ function checkFile({ id, types }: Settings): TypesFile {
 function fitsRoute(entry: HandlerTypes, type: Type): boolean {
   const { method, verb, paths, parameterCount, parameters } = entry;
   const handler: object = type.prototype[method];
-  const actual = parametersOf(type, method);
+  const actual = readHandlerParameters(type, method);
   return (
     (!verb || verb === readVerb(handler)) &&
     agreesWithSource(paths, readPaths(handler)) &&
@@ -64,7 +64,10 @@ function asWholePlace({ object, union, description }: Shape, place: string): Sha
   // `Record<string, unknown>` tells no more than the run time does.
   if (fields.length === 0 && !rest?.type && !rest?.types) return {};
   if (place === 'body') return { type: 'object', object, union, description };
-  return objectOf({ fields: fields.map((field) => ({ ...field, required: false })), rest });
+  return createObjectShape({
+    fields: fields.map((field) => ({ ...field, required: false })),
+    rest,
+  });
 }
 
 /** Reads all the file's schemas as one, so that tools which share a type share its shape. */

@@ -3,7 +3,7 @@ import { type } from 'arktype';
 import { createZodDto, ZodValidationPipe } from 'nestjs-zod';
 import * as v from 'valibot';
 import { z } from 'zod';
-import { standardSchemaOf } from '../../src/interfaces/schema.interface.js';
+import { toStandardSchema } from '../../src/interfaces/schema.interface.js';
 import { ajv, bodySignature, inputSignature, problemsOf, signatureOf } from './signatures.js';
 
 const libraries = [
@@ -60,7 +60,7 @@ describe.each(libraries)('$name', ({ issue, optional, required, impossible }) =>
     });
     expect(schema.required.toSorted()).toEqual(['due', 'state', 'title']);
     expect(warnings).toEqual([]);
-    expect(standardSchemaOf(issue)).toBe(issue);
+    expect(toStandardSchema(issue)).toBe(issue);
   });
 
   it('keeps null only where the schema allows it', async () => {
@@ -195,7 +195,7 @@ describe('Standard Schemas', () => {
     class Items {
       run(@Body(new ZodValidationPipe(schema)) _body: unknown) {}
     }
-    expect(standardSchemaOf(NameDto)).toBe(schema);
+    expect(toStandardSchema(NameDto)).toBe(schema);
     expect((await bodySignature(NameDto)).schema.required).toEqual(['name']);
     expect((await signatureOf(Items)).schema.required).toEqual(['name']);
   });

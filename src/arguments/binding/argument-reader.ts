@@ -5,7 +5,7 @@ import { LEVELS_ABOVE_ARGUMENTS } from '../../json/scanner.js';
 import { findVariant } from '../../schema/combine-shapes.js';
 import {
   allows,
-  typeOfValue,
+  detectJsonType,
   type Field,
   type ObjectShape,
   type Shape,
@@ -81,7 +81,7 @@ export class ArgumentReader {
     const value = this.parse(text);
     if (!value) return text;
     const isMeant = !mayBeText || awaitsFixed(paths);
-    if (isMeant && allows(shape, typeOfValue(value))) return value;
+    if (isMeant && allows(shape, detectJsonType(value))) return value;
     // The text is sent as it is, but the app may parse it, so check it for reserved names.
     if (paths.length > 0) this.read(value, UNKNOWN, paths.map(withoutHolders));
     return text;

@@ -1,6 +1,6 @@
 import { isRecord } from '../../common/objects.js';
 import { findVariant } from '../../schema/combine-shapes.js';
-import { allows, typeOfValue, type Shape } from '../../schema/shape.js';
+import { allows, detectJsonType, type Shape } from '../../schema/shape.js';
 import { childPath, shortKey } from './problem-text.js';
 
 interface Options {
@@ -78,7 +78,7 @@ export class PublishedForm {
 
 /** Converts a value to its declared type if a URL would write both alike, such as "5" to 5. */
 function asDeclared(value: unknown, shape: Shape, isLoose = false): unknown {
-  if (typeof value === 'object' || allows(shape, typeOfValue(value))) return value;
+  if (typeof value === 'object' || allows(shape, detectJsonType(value))) return value;
   const text = String(value as string | number | boolean);
   if (shape.type === 'array') return [value];
   if (shape.type === 'string') return text;

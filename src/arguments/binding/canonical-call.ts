@@ -6,7 +6,7 @@ import type { Findings } from './findings.js';
 import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './places.js';
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { asCarried, isTooDeep, MAX_BRACKETS, styleOf } from './query-style.js';
+import { asCarried, isTooDeep, MAX_BRACKETS, chooseQueryStyle } from './query-style.js';
 import { findFalseReadAsTrue } from './false-read-as-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
@@ -101,7 +101,7 @@ export function showCall({ values, placed }: CanonicalCall, binding: Binding): o
   const asJson = new Set<unknown>();
   const object = objectAt('query', binding);
   for (const [name, value] of Object.entries(query)) {
-    const style = styleOf(name, value, binding.query);
+    const style = chooseQueryStyle(name, value, binding.query);
     if (typeof value === 'object' && style.kind === 'json') asJson.add(value);
     // Show `1,2,3` as the list that the app will split it into.
     const field = object?.arguments.get(name) ?? object?.aliased.get(name);

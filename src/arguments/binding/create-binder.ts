@@ -18,7 +18,7 @@ const ANY_DEPTH = 1000;
 export function createBinder(
   binding: Binding,
   validatorFor: ReturnType<typeof createValidatorFactory>,
-): Pick<Signature, 'bind' | 'show' | 'faultsOf' | 'explain'> {
+): Pick<Signature, 'bind' | 'show' | 'findFaults' | 'explain'> {
   const { root, standalone, fixed } = binding;
   const checked = standalone ?? root;
   const explainer = createExplainer(checked, binding.flat ? 1 : 2, validatorFor);
@@ -48,7 +48,7 @@ export function createBinder(
       return { args: { ...showCall(call, binding) }, misread: call.misread };
     },
 
-    async faultsOf(args, look) {
+    async findFaults(args, look) {
       const values = read(args, checked);
       const first = look === 'quick' ? undefined : await explainer.firstFault(values);
       if (first?.length === 0) return [];

@@ -1,7 +1,7 @@
 import { maxHeaderSize } from 'node:http';
 import { asText, type Refuse } from './as-text.js';
 import type { QueryFormat } from './binding.interface.js';
-import { isCompound, styleOf } from './query-style.js';
+import { isCompound, chooseQueryStyle } from './query-style.js';
 
 /** Node's and Express's parsers silently drop any further pairs. */
 const MAX_PAIRS = 1000;
@@ -50,7 +50,7 @@ function toPairs(
     refuse(name, `has an element with "${separator}" in it, which the app would read as two.`);
   };
 
-  const style = styleOf(name, value, format);
+  const style = chooseQueryStyle(name, value, format);
   if (style.kind === 'json') return [[name, JSON.stringify(value)]];
   if (style.kind === 'brackets') {
     // A parser would read `[role]`, from an empty name, as `role`.

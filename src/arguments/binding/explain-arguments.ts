@@ -11,7 +11,7 @@ import { childPath, isRequired, mustBe, quoted } from './problem-text.js';
  */
 const BUDGET = 6000;
 /** Keywords that a list or an object may fail only because the budget cut it short. */
-const OF_THE_WHOLE = new Set(['required', 'minItems', 'minProperties']);
+const COMPLETENESS_KEYWORDS = new Set(['required', 'minItems', 'minProperties']);
 
 export interface Explanation {
   /** Where the arguments do not fit their schema. */
@@ -45,7 +45,7 @@ export function createExplainer(
       const { cut, renamed } = form;
       const isFromCutting = (violation: Violation): boolean =>
         violation.keyword === 'uniqueItems' ||
-        (OF_THE_WHOLE.has(violation.keyword) && cut.has(readPath(violation)));
+        (COMPLETENESS_KEYWORDS.has(violation.keyword) && cut.has(readPath(violation)));
       const found = (await findAll(form.value)).filter(isOwnFault);
       const real = cut.size > 0 ? found.filter((one) => !isFromCutting(one)) : found;
       const faulted = new Set(real.map(readPath));

@@ -3,7 +3,7 @@ import type { Field } from '../../schema/shape.js';
 import type { AlwaysTrue, Binding } from './binding.interface.js';
 import { argumentName, type PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { isCompound, styleOf } from './query-style.js';
+import { isCompound, chooseQueryStyle } from './query-style.js';
 
 const MEANS_FALSE = /^\s*(?:false|no|off|0)\s*$/i;
 
@@ -21,7 +21,7 @@ function isText({ place, path }: AlwaysTrue, placed: PlaceValues, binding: Bindi
   if (place === 'body') return !!binding.isForm?.(placed.body);
   const { name } = path[0]!;
   const value = placed.query[name];
-  return !isCompound(value) || styleOf(name, value, binding.query).kind !== 'json';
+  return !isCompound(value) || chooseQueryStyle(name, value, binding.query).kind !== 'json';
 }
 
 function holdsFalseText(value: unknown, path: readonly Field[], inText: boolean, at = 0): boolean {

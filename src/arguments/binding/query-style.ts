@@ -12,7 +12,7 @@ export const isCompound = (value: unknown): value is object =>
 /**
  * Chooses how to write a value: by the tool's `queryStyle`, then Swagger, then the app's parser.
  */
-export function styleOf(name: string, value: unknown, format: QueryFormat): QueryStyle {
+export function chooseQueryStyle(name: string, value: unknown, format: QueryFormat): QueryStyle {
   const { style, styles, isNested, separators } = format;
   const list: unknown[] | undefined = Array.isArray(value) ? value : undefined;
   const isFlat = !isCompound(value) || !Object.values(value).some(isCompound);
@@ -40,7 +40,7 @@ export function styleOf(name: string, value: unknown, format: QueryFormat): Quer
 /** The value without the parts that its style cannot write, or `undefined` if nothing is left. */
 export function asCarried(name: string, value: unknown, format: QueryFormat): unknown {
   if (!isCompound(value)) return value ?? undefined;
-  const { kind } = styleOf(name, value, format);
+  const { kind } = chooseQueryStyle(name, value, format);
   if (kind === 'brackets') return withoutBlanks(value);
   return kind === 'json' || Object.keys(value).length > 0 ? value : undefined;
 }
@@ -58,7 +58,7 @@ function withoutBlanks(value: unknown): unknown {
 
 /** Whether the app's parser is likely to lose the value's innermost parts. */
 export function isTooDeep(name: string, value: unknown, format: QueryFormat): boolean {
-  if (!format.isNested || styleOf(name, value, format).kind !== 'brackets') return false;
+  if (!format.isNested || chooseQueryStyle(name, value, format).kind !== 'brackets') return false;
   const exceeds = (part: unknown, room: number): boolean =>
     isCompound(part) && (room <= 0 || Object.values(part).some((one) => exceeds(one, room - 1)));
   return exceeds(value, MAX_BRACKETS - (name.split('[').length - 1));
@@ -69,7 +69,7 @@ export function isTooDeep(name: string, value: unknown, format: QueryFormat): bo
  */
 export function hintOnList(name: string, value: unknown, format: QueryFormat): string | undefined {
   if (!Array.isArray(value) || format.separators?.has(name)) return undefined;
-  const { kind } = styleOf(name, value, format);
+  const { kind } = chooseQueryStyle(name, value, format);
   if (kind === 'json' || kind === 'joined') return undefined;
   if (format.isNested && value.length > MAX_NESTED_ITEMS) {
     return `is too long for some query parsers. If the app asks for an array there, send at most ${MAX_NESTED_ITEMS} elements.`;

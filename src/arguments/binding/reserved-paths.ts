@@ -30,7 +30,8 @@ const isWellBracketed = (key: string): boolean => !/^[^[]*\]|\][^[]|\[[^[\]]*(\[
 const MAX_STEPS = 100;
 
 /** A query parser reads `a[b]`, `[a][b]` and perhaps `a.b` as the same two steps. */
-export const stepsOf = (key: string): string[] => parsePath(key).filter((one) => one !== ANY_KEY);
+export const splitSteps = (key: string): string[] =>
+  parsePath(key).filter((one) => one !== ANY_KEY);
 
 /** One form for `customerId`, `customer_id` and `Customer-ID`. */
 function fold(step: string): string {
@@ -39,7 +40,7 @@ function fold(step: string): string {
 }
 
 export function reservedPath(keys: readonly string[], holders?: ReadonlySet<string>): ReservedPath {
-  return { rest: keys.flatMap(stepsOf).map(fold).join('.'), holders };
+  return { rest: keys.flatMap(splitSteps).map(fold).join('.'), holders };
 }
 
 /** Whether a `fixed` value must be set somewhere inside the value at this point. */

@@ -1,7 +1,7 @@
 import { Failure } from '../../common/failure.js';
-import { essenceOf } from '../../common/media-type.js';
+import { stripMediaParameters } from '../../common/media-type.js';
 import type { BoundArguments } from '../../routing/target.js';
-import { objectOf } from '../../schema/shape.js';
+import { createObjectShape } from '../../schema/shape.js';
 import { quoted } from '../binding/problem-text.js';
 import type { PlaceShapes } from '../signature/read-places.js';
 
@@ -15,7 +15,7 @@ export function addAcceptArgument(shapes: PlaceShapes, values: readonly string[]
   } as const;
   const others = shapes.get('headers')?.object?.content.fields ?? [];
   const field = { name: 'accept', required: false, textual: true, shape };
-  shapes.set('headers', objectOf({ fields: [...others, field] }));
+  shapes.set('headers', createObjectShape({ fields: [...others, field] }));
 }
 
 /** Sets `Accept` to the type that the agent picked, or else to the first. */
@@ -27,7 +27,7 @@ export function withAccept(
   const picked = bound.headers.accept || offered[0]!;
   const accept =
     offered.find((one) => one === picked) ??
-    offered.find((one) => essenceOf(one) === essenceOf(picked));
+    offered.find((one) => stripMediaParameters(one) === stripMediaParameters(picked));
   if (accept) return { ...bound, headers: { ...bound.headers, accept } };
   const valid = offered.map((one) => JSON.stringify(one)).join(', ');
   throw Failure.invalidArguments([`${quoted(path)} must be one of: ${valid}.`]);

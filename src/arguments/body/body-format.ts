@@ -1,6 +1,6 @@
-import { essenceOf, isTextual } from '../../common/media-type.js';
+import { stripMediaParameters, isTextual } from '../../common/media-type.js';
 import { documentedMediaTypes, type RequestReaders } from '../../nest/request-readers.js';
-import { ownersOf } from '../signature/handler.metadata.js';
+import { listMetadataOwners } from '../signature/handler.metadata.js';
 import type { SignatureContext } from '../signature/signature-context.js';
 import { findFileFields, type FileField } from './file-fields.js';
 
@@ -28,13 +28,13 @@ export interface BodyWriter {
   /** Whether the tool writes. If so, a value that a form cannot carry is refused. */
   readonly writes: boolean | undefined;
   /** The keys under which the agent sends a field of the body. */
-  keysOf(this: void, field: string): string[];
+  getArgumentKeys(this: void, field: string): string[];
 }
 
 export const MULTIPART = 'multipart/form-data';
 
-export function kindOf(mediaType: string): BodyKind {
-  const essence = essenceOf(mediaType);
+export function classifyBody(mediaType: string): BodyKind {
+  const essence = stripMediaParameters(mediaType);
   if (essence === 'application/json' || essence.endsWith('+json')) return 'json';
   if (essence === 'application/x-www-form-urlencoded') return 'form';
   if (essence === MULTIPART) return 'multipart';
@@ -42,7 +42,7 @@ export function kindOf(mediaType: string): BodyKind {
 }
 
 const admitsJson = (mediaType: string): boolean =>
-  /^(application\/(json|\*)|\*\/\*)$/.test(essenceOf(mediaType));
+  /^(application\/(json|\*)|\*\/\*)$/.test(stripMediaParameters(mediaType));
 
 /** `undefined` for plain JSON, and for no body. `hasBody` says that the route declares one. */
 export function readBodyFormat(
@@ -51,9 +51,9 @@ export function readBodyFormat(
   context: SignatureContext,
 ): BodyFormat | undefined {
   const { options, handler, route, problems } = context;
-  const documented = documentedMediaTypes(ownersOf(handler));
+  const documented = documentedMediaTypes(listMetadataOwners(handler));
   const declared = options.consumes ? [options.consumes] : documented;
-  const kinds = declared.map(kindOf);
+  const kinds = declared.map(classifyBody);
   const { fields, isTakenByParameter, hasInterceptor } = findFileFields(
     kinds.includes('multipart'),
     context,
@@ -89,13 +89,13 @@ export function readBodyFormat(
     return undefined;
   // `@ApiConsumes()` on a class covers its routes that read no body too.
   const mayRead = readers.takesRawBody || readers.requestCode || readers.decoratorCode.length > 0;
-  const isOwn = documentedMediaTypes(ownersOf(handler).slice(1)).length > 0;
+  const isOwn = documentedMediaTypes(listMetadataOwners(handler).slice(1)).length > 0;
   const isRead =
     hasBody ||
     (['POST', 'PUT', 'PATCH'].includes(route!.method) && (isOwn ? mayRead : readers.takesRawBody));
   const kind = (['json', 'bytes', 'text'] as const).find((one) => kinds.includes(one));
   if (!kind || !isRead) return undefined;
   // A body of bytes is a file, which may also have one of the text types.
-  const mediaTypes = documented.filter((one) => kind === 'bytes' || kindOf(one) === kind);
+  const mediaTypes = documented.filter((one) => kind === 'bytes' || classifyBody(one) === kind);
   return { kind, mediaTypes, files: [] };
 }

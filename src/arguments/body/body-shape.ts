@@ -1,4 +1,4 @@
-import { objectOf, type Field, type Shape } from '../../schema/shape.js';
+import { createObjectShape, type Field, type Shape } from '../../schema/shape.js';
 import type { SignatureContext } from '../signature/signature-context.js';
 import type { BodyFormat } from './body-format.js';
 import { isBinary, type FileField } from './file-fields.js';
@@ -9,7 +9,7 @@ const text = (name: string, description: string, required = false): Field => ({
   shape: { type: 'string', description },
 });
 
-const FILE = objectOf({
+const FILE = createObjectShape({
   fields: [
     text('name', 'File name.', true),
     text('mimeType', 'By default, as the name implies.'),
@@ -21,7 +21,7 @@ const FILE = objectOf({
 const HOW_TO_SEND =
   'Give one of text, data and upload; for a large file none, to get an upload URL.';
 
-function shapeOfFiles({ isList, maxCount, description, maxSize, fileType }: FileField): Shape {
+function describeFileField({ isList, maxCount, description, maxSize, fileType }: FileField): Shape {
   const notes = [
     HOW_TO_SEND,
     ...(maxSize === undefined ? [] : [`Under ${maxSize} bytes.`]),
@@ -61,7 +61,7 @@ export function fieldsShape(
     isUnknown: true,
     warning: 'nothing describes the fields of its body, so any argument is accepted. Set `body`.',
   };
-  if (kind === 'json') return declared ?? objectOf(unknown);
+  if (kind === 'json') return declared ?? createObjectShape(unknown);
   if (declared?.type && declared.type !== 'object')
     problems.push(`its body is of type ${declared.type}, and a form has fields. Use a DTO class.`);
 
@@ -76,7 +76,7 @@ export function fieldsShape(
   const fileFields = files.map((file) => ({
     name: file.name,
     required: file.isRequired,
-    shape: shapeOfFiles(file),
+    shape: describeFileField(file),
   }));
-  return objectOf({ ...content, fields: [...others, ...fileFields] });
+  return createObjectShape({ ...content, fields: [...others, ...fileFields] });
 }

@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { Failure } from '../../common/failure.js';
-import { essenceOf } from '../../common/media-type.js';
+import { stripMediaParameters } from '../../common/media-type.js';
 import { isRecord } from '../../common/objects.js';
 import { childPath, quoted } from '../binding/problem-text.js';
 import type { BodyWriter } from './body-format.js';
@@ -23,7 +23,7 @@ export class FileBody {
    * An interceptor's `fileFilter` may drop a file and let the request go on without it. `request` is
    * the adapter's, on which the interceptor leaves the files that it kept.
    */
-  noticesOfDropped(request: object | undefined): string[] {
+  describeDropped(request: object | undefined): string[] {
     if (!this.writer.format.hasInterceptor || !request) return [];
     const { file, files } = request as { file?: unknown; files?: unknown };
     const kept = [file, isRecord(files) ? Object.values(files) : files].flat(2).filter(Boolean);
@@ -35,14 +35,14 @@ export class FileBody {
   }
 
   /** The most bytes that the route's own pipe is known to take for this file. */
-  maxBytesOf({ field }: SentFile): number {
+  getMaxBytes({ field }: SentFile): number {
     const { maxSize = Infinity } =
       this.writer.format.files.find(({ name }) => name === field) ?? {};
     return maxSize - 1;
   }
 
   async write(
-    bytesOf: (upload: string) => Uint8Array,
+    readUpload: (upload: string) => Uint8Array,
   ): Promise<{ type: string; bytes: Uint8Array; files: FormFile[] }> {
     const { lookup } = await import('mime-types');
     const files = this.files.map(({ field, name, mimeType, isText, bytes, upload }) => ({
@@ -51,7 +51,7 @@ export class FileBody {
       mimeType:
         mimeType ??
         (typeOfName(lookup(extname(name)), isText) || (isText ? 'text/plain' : ANY_BYTES)),
-      bytes: bytes ?? bytesOf(upload!),
+      bytes: bytes ?? readUpload(upload!),
     }));
     if (this.writer.format.kind === 'multipart')
       return { ...encodeMultipart(this.pairs, files), files };
@@ -61,24 +61,29 @@ export class FileBody {
 
   /** The arguments with each file replaced by its name, type and size, for a person to read. */
   withoutContent(args: Arguments, files: readonly (FormFile | SentFile)[] = this.files): Arguments {
-    const { format, keysOf } = this.writer;
+    const { format, getArgumentKeys } = this.writer;
     const fields = format.kind === 'bytes' ? [{ name: 'body', isList: false }] : format.files;
     return fields.reduce((shown, { name: field, isList }) => {
       const own = files
         .filter((file) => file.field === field)
         .map(({ name, mimeType, bytes }) => ({ name, mimeType, size: bytes?.length }));
-      return replaced(shown, keysOf(field), isList || own.length > 1 ? own : own[0]);
+      return replaced(shown, getArgumentKeys(field), isList || own.length > 1 ? own : own[0]);
     }, args);
   }
 
   /** Chooses the content type for a file that is sent as the whole body. */
   private acceptedType(own: string): string {
     const { mediaTypes } = this.writer.format;
-    if (mediaTypes.some((accepted) => covers(essenceOf(accepted), essenceOf(own)))) return own;
+    if (
+      mediaTypes.some((accepted) =>
+        covers(stripMediaParameters(accepted), stripMediaParameters(own)),
+      )
+    )
+      return own;
     const { path, mimeType: stated } = this.files[0]!;
     const plain = mediaTypes.filter((one) => !one.includes('*'));
     const isTheOnlyChoice = !stated && mediaTypes.length === 1;
-    const type = plain.find((one) => isTheOnlyChoice || essenceOf(one) === ANY_BYTES);
+    const type = plain.find((one) => isTheOnlyChoice || stripMediaParameters(one) === ANY_BYTES);
     if (type) return type;
     throw Failure.invalidArguments([
       `${quoted(childPath(path, 'mimeType'))} must be ${mediaTypes.join(' or ')}.`,

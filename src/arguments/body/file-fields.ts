@@ -1,14 +1,14 @@
 import type { Type } from '@nestjs/common';
 import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
 import {
-  fileRulesOf,
-  interceptedFilesOf,
+  readFileRules,
+  findInterceptedFiles,
   type FileRules,
   type InterceptedField,
 } from '../../nest/uploads.js';
-import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
+import { readSwaggerShape } from '../../schema/dto/swagger.metadata.js';
 import type { Field, Shape } from '../../schema/shape.js';
-import { ownersOf } from '../signature/handler.metadata.js';
+import { listMetadataOwners } from '../signature/handler.metadata.js';
 import type { SignatureContext } from '../signature/signature-context.js';
 
 /** A form field that takes files. */
@@ -39,7 +39,7 @@ export function findFileFields(
 ): FoundFiles {
   const { options, handler, handlerParameters, problems } = context;
   const parameter = handlerParameters.find(({ kind }) => kind === 'file' || kind === 'files');
-  const intercepted = interceptedFilesOf(ownersOf(handler));
+  const intercepted = findInterceptedFiles(listMetadataOwners(handler));
   const signs = { isTakenByParameter: !!parameter, hasInterceptor: !!intercepted };
   if (!parameter && !intercepted && !isMultipart && !options.files) return { fields: [], ...signs };
 
@@ -67,7 +67,7 @@ export function findFileFields(
     );
   }
 
-  const rules = fileRulesOf(parameter?.pipes ?? []);
+  const rules = readFileRules(parameter?.pipes ?? []);
   const fields = [...new Set(names)].map((name): FileField => {
     const own: InterceptedField | undefined =
       named.find((one) => one.name === name) ??
@@ -94,12 +94,12 @@ export function findFileFields(
 /** The fields that Swagger calls binary, in `@ApiBody()` or in the DTO of `@Body()`. */
 function documentedFiles(context: SignatureContext): Map<string, Field> {
   const { handler, handlerParameters, documentedIn, reader } = context;
-  const owners = ownersOf(handler);
+  const owners = listMetadataOwners(handler);
   const dtos = handlerParameters
     .filter(({ kind, key }) => kind === 'body' && !key)
     .map(({ type }) => ({ type }));
   const fields = [...dtos, ...documentedIn('body')].flatMap((body) => {
-    const { object } = shapeOfSwagger(body, reader.classReader('input'), owners);
+    const { object } = readSwaggerShape(body, reader.classReader('input'), owners);
     const all = object?.content.fields ?? [];
     return all.filter(({ name, shape }) => isBinary(shape) || hasTypeFile(body, name));
   });

@@ -1,5 +1,5 @@
-import { requestReadersOf } from '../../nest/request-readers.js';
-import { objectOf } from '../../schema/shape.js';
+import { findRequestReaders } from '../../nest/request-readers.js';
+import { createObjectShape } from '../../schema/shape.js';
 import type { Binding, Layout, Place } from '../binding/binding.interface.js';
 import { argumentName } from '../binding/places.js';
 import type { Signature } from '../signature.interface.js';
@@ -27,7 +27,7 @@ export async function readRequestFormat(
 ): Promise<RequestFormat | undefined> {
   const { options, route, handler, flatForms } = context;
   if (!route || !handler) return undefined;
-  const readers = requestReadersOf(handler.type, handler.methodName);
+  const readers = findRequestReaders(handler.type, handler.methodName);
   const format = readBodyFormat(shapes.has('body'), readers, context);
   const { accept } = options;
   if (typeof accept === 'object') addAcceptArgument(shapes, accept);
@@ -47,7 +47,8 @@ export async function readRequestFormat(
         isNested: format.kind === 'form' ? !flatForms : !!format.hasInterceptor || !flatForms,
         isWrapped: !needsNesting,
         writes: context.writes,
-        keysOf: (field: string) => (needsNesting ? ['body'] : keysOf(layout, 'body', field)),
+        getArgumentKeys: (field: string) =>
+          needsNesting ? ['body'] : findArgumentKeys(layout, 'body', field),
       };
       const adapted: Signature['bind'] = async (args, caller) => {
         let bound = await bind(args, caller);
@@ -72,14 +73,14 @@ function shapeBody(shapes: PlaceShapes, format: BodyFormat, context: SignatureCo
     return false;
   }
   const shape = wholeBodyShape(format, declared);
-  shapes.set('body', objectOf({ fields: [{ name: 'body', required: true, shape }] }));
+  shapes.set('body', createObjectShape({ fields: [{ name: 'body', required: true, shape }] }));
   if (layOutArguments(shapes, context.options.arguments === 'nested').flat) return false;
   shapes.set('body', shape);
   return true;
 }
 
 /** The keys under which the agent sends a field of the request. */
-function keysOf(layout: Layout, place: Place, name: string): string[] {
+function findArgumentKeys(layout: Layout, place: Place, name: string): string[] {
   const path = argumentName(place, name, layout);
   return layout.flat ? [path] : [place, path.slice(place.length + 1)];
 }

@@ -1,9 +1,9 @@
 import {
-  classHeadersOf,
+  readClassHeaders,
   documentedMediaTypes,
   type RequestReaders,
 } from '../../nest/request-readers.js';
-import { ownersOf } from '../signature/handler.metadata.js';
+import { listMetadataOwners } from '../signature/handler.metadata.js';
 import type { PlaceShapes } from '../signature/read-places.js';
 import { whyNoArgument } from '../signature/refused-options.js';
 import type { SignatureContext } from '../signature/signature-context.js';
@@ -77,7 +77,8 @@ export function warnOfUnsendable(
   const code = [requestCode, ...decoratorCode].join();
   const readsUpload =
     READS_UPLOAD.test(code) ||
-    (!shapes.has('body') && documentedMediaTypes(ownersOf(handler).slice(1)).includes(MULTIPART));
+    (!shapes.has('body') &&
+      documentedMediaTypes(listMetadataOwners(handler).slice(1)).includes(MULTIPART));
   if (readsUpload && !format?.files.length && !options.consumes) {
     warn(
       'unsent-file',
@@ -121,7 +122,7 @@ function warnOfHeaders(
   context: SignatureContext,
 ): void {
   const { options, handler, warn } = context;
-  const documented = [...classHeadersOf(handler!.type), ...context.documentedIn('header')];
+  const documented = [...readClassHeaders(handler!.type), ...context.documentedIn('header')];
   const required = documented.flatMap((one) => (one.required ? String(one.name) : []));
   const needed = [...required, ...headers.filter((name) => PRECONDITIONS.includes(name))];
   const readsAccept =

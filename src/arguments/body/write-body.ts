@@ -51,12 +51,12 @@ function writeWhole(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): 
 }
 
 function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): BoundArguments {
-  const { format, isNested, keysOf } = writer;
-  const pathOf = (field: string): string => keysOf(field).join('.');
+  const { format, isNested, getArgumentKeys } = writer;
+  const toArgumentPath = (field: string): string => getArgumentKeys(field).join('.');
   const values = { ...(bound.body as Record<string, unknown>) };
   const files: SentFile[] = [];
   for (const { name, isList, maxCount } of format.files) {
-    const path = pathOf(name);
+    const path = toArgumentPath(name);
     const listed = listedFiles(values[name]);
     delete values[name];
     if (maxCount === 1 && listed.length > 1) refuse(path, 'takes one file.');
@@ -70,14 +70,14 @@ function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): B
   if (files.length === 0 && format.isJsonWithoutFiles) return { ...bound, body: values };
 
   const { pairs, empty } = toFormFields(values, isNested, (field, clause) =>
-    refuse(pathOf(field), clause),
+    refuse(toArgumentPath(field), clause),
   );
   for (const field of writer.writes ? empty : [])
     refuse(
-      pathOf(field),
+      toArgumentPath(field),
       'holds an empty list or object, which a form cannot carry. Give it a value, or leave it out.',
     );
-  const lost = shortList(empty.map((field) => quoted(pathOf(field)))).join(', ');
+  const lost = shortList(empty.map((field) => quoted(toArgumentPath(field)))).join(', ');
   const notice = `A form cannot carry the empty list or object in ${lost}, so the app did not get it.`;
   const told = lost ? { ...bound, notices: [...(bound.notices ?? []), notice] } : bound;
   if (files.length > 0) return { ...told, body: new FileBody(writer, pairs, files) };

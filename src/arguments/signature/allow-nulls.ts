@@ -1,6 +1,6 @@
 import { ObjectShape, type Field, type Shape } from '../../schema/shape.js';
 import { childPath } from '../binding/problem-text.js';
-import { contentOf, findMatches, noSuchField, withField } from './field-paths.js';
+import { getContent, findMatches, noSuchField, withField } from './field-paths.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -98,6 +98,6 @@ export function warnOfDroppedNulls(shapes: PlaceShapes, context: SignatureContex
  * way.
  */
 function dropsNull({ seemsNullable, required, shape }: Field): boolean {
-  const isOpen = shape.type === 'object' && contentOf(shape)?.rest !== undefined;
+  const isOpen = shape.type === 'object' && getContent(shape)?.rest !== undefined;
   return !!seemsNullable && !required && !shape.nullable && !!shape.type && !isOpen;
 }

@@ -1,6 +1,6 @@
-import { designTypeOf } from '../../nest/metadata.js';
+import { readDesignType } from '../../nest/metadata.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
-import { objectOf, type JsonType, type Shape } from '../../schema/shape.js';
+import { createObjectShape, type JsonType, type Shape } from '../../schema/shape.js';
 import type { Signature } from '../signature.interface.js';
 import { readSerializer, readSerializerSettings } from './handler.metadata.js';
 import { reportWritten } from './report-written.js';
@@ -13,7 +13,7 @@ export async function buildOutput(
 ): Promise<Pick<Signature, 'outputSchema' | 'checkOutput'>> {
   const result = await readResult(context);
   if (!result) return {};
-  const root = objectOf({ fields: [{ name: 'result', shape: result, required: true }] });
+  const root = createObjectShape({ fields: [{ name: 'result', shape: result, required: true }] });
   const outputSchema = reportWritten(writeJsonSchema(root, 'output', 2), 'output', context);
   return {
     outputSchema,
@@ -52,7 +52,7 @@ async function readResult(context: SignatureContext): Promise<Shape | undefined>
   if (options.output) return shape;
 
   // The serializer applies its schema to each element of a list, and passes non-objects through.
-  if (handler && designTypeOf(handler.type, handler.methodName, 'returntype')?.name === 'Array')
+  if (handler && readDesignType(handler.type, handler.methodName, 'returntype')?.name === 'Array')
     return { type: 'array', items: shape, nullable: true };
   if (shape.type !== 'object') return {};
   const scalars: JsonType[] = serializer?.isOwn ? [] : ['string', 'number', 'boolean'];

@@ -1,6 +1,6 @@
 import { ConfigurationError } from '../../common/configuration.error.js';
-import { parametersOf } from '../../nest/handler-parameters.js';
-import { documentedDescription, parameterLookUpOf } from '../../nest/swagger.js';
+import { readHandlerParameters } from '../../nest/handler-parameters.js';
+import { documentedDescription, createParameterLookup } from '../../nest/swagger.js';
 import { writeJsonSchema } from '../../schema/json/write-json-schema.js';
 import { createBinder } from '../binding/create-binder.js';
 import { readRequestFormat } from '../body/request-format.js';
@@ -9,7 +9,7 @@ import { allowNulls, warnOfDroppedNulls } from './allow-nulls.js';
 import { findAlwaysTrue } from './always-true.js';
 import { buildOutput } from './build-output.js';
 import { describeArguments } from './describe-arguments.js';
-import { argumentParameters, ownersOf } from './handler.metadata.js';
+import { argumentParameters, listMetadataOwners } from './handler.metadata.js';
 import { adoptInputJsonSchema, resolveInputJsonSchema } from './input-json-schema.js';
 import { layOutArguments } from './lay-out-arguments.js';
 import { readQueryFormat } from './query-format.js';
@@ -39,8 +39,8 @@ export async function buildSignature(
   const context: SignatureContext = {
     cache,
     reader,
-    handlerParameters: handler ? parametersOf(handler.type, handler.methodName) : [],
-    documentedIn: parameterLookUpOf(ownersOf(handler)),
+    handlerParameters: handler ? readHandlerParameters(handler.type, handler.methodName) : [],
+    documentedIn: createParameterLookup(listMetadataOwners(handler)),
     sourceTypes: handler && source.findSourceTypes?.(handler.type, handler.methodName, warn),
     problems,
     warn,

@@ -1,13 +1,13 @@
 import { portableName } from '../../schema/argument-names.js';
 import {
   allows,
-  objectOf,
+  createObjectShape,
   type Field,
   type ObjectContent,
   type Shape,
 } from '../../schema/shape.js';
 import type { Place } from '../binding/binding.interface.js';
-import { stepsOf } from '../binding/reserved-paths.js';
+import { splitSteps } from '../binding/reserved-paths.js';
 import type { PlaceShapes } from './read-places.js';
 
 /** One key in the path to a field. In an object of unknown shape it has only a name. */
@@ -23,16 +23,16 @@ export interface Match {
 }
 
 /** The fields of a value. Those of a list are the fields of its elements. */
-export function contentOf(shape: Shape): ObjectContent | undefined {
-  if (shape.type === 'array') return contentOf(shape.items ?? {});
+export function getContent(shape: Shape): ObjectContent | undefined {
+  if (shape.type === 'array') return getContent(shape.items ?? {});
   if (shape.object) return shape.object.content;
   if (allows(shape, 'object')) return { fields: [], rest: {} };
-  return allows(shape, 'array') ? contentOf(shape.items ?? {}) : undefined;
+  return allows(shape, 'array') ? getContent(shape.items ?? {}) : undefined;
 }
 
 export function mapContent(shape: Shape, change: (content: ObjectContent) => ObjectContent): Shape {
   if (shape.type === 'array') return { ...shape, items: mapContent(shape.items ?? {}, change) };
-  const content = allows(shape, 'object') && contentOf(shape);
+  const content = allows(shape, 'object') && getContent(shape);
   // A union of several types stays one.
   const items = shape.types?.includes('array')
     ? mapContent(shape.items ?? {}, change)
@@ -40,7 +40,7 @@ export function mapContent(shape: Shape, change: (content: ObjectContent) => Obj
   const variants = shape.union?.variants.map((variant) => mapContent(variant, change));
   const union = shape.union && variants && { ...shape.union, variants };
   if (!content) return { ...shape, items };
-  const { type, object } = objectOf(change(content));
+  const { type, object } = createObjectShape(change(content));
   return Object.assign({}, shape, { type: shape.types ? undefined : type, object, items, union });
 }
 
@@ -78,7 +78,7 @@ export function resolve(
   path: string,
   fold = (text: string): string => text,
 ): FieldStep[] | undefined {
-  const content = contentOf(shape);
+  const content = getContent(shape);
   const declared = content?.fields.map((field): FieldStep => ({ name: field.name, field })) ?? [];
   const whole = declared.find((step) => listSpellings(step).map(fold).includes(fold(path)));
   if (whole) return [whole];
@@ -90,7 +90,7 @@ export function resolve(
     );
     if (head === undefined) continue;
     isBelowDeclared ||= path[head.length] === '.';
-    const inner = resolve(step.field!.shape, stepsOf(path.slice(head.length)).join('.'));
+    const inner = resolve(step.field!.shape, splitSteps(path.slice(head.length)).join('.'));
     if (inner) return [step, ...inner];
   }
   if (!content?.rest || isBelowDeclared) return undefined;
@@ -123,7 +123,7 @@ export function noSuchField(option: string, path: string, shapes: PlaceShapes): 
   const holders = parent === path ? [] : findMatches(parent, shapes);
   const inner = holders.flatMap(({ steps }) => steps.at(-1)?.field?.shape ?? []);
   const names = (inner.length > 0 ? inner : [...shapes.values()])
-    .flatMap((shape) => contentOf(shape)?.fields ?? [])
+    .flatMap((shape) => getContent(shape)?.fields ?? [])
     .filter(({ hidden }) => hidden !== 'dropped')
     .map(({ name }) => (inner.length > 0 ? `${parent}.${name}` : name));
   const fix = names.length > 0 ? `Use one of: ${[...new Set(names)].join(', ')}.` : 'Remove it.';

@@ -1,4 +1,4 @@
-import { standardSchemaOf } from '../../interfaces/schema.interface.js';
+import { toStandardSchema } from '../../interfaces/schema.interface.js';
 import type { Shape } from '../../schema/shape.js';
 import type { Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
@@ -15,6 +15,6 @@ export function fillFromSource(
 ): Shape {
   if (!sourceTypes || options[parameter.place]) return known;
   const hasSchema =
-    parameter.schema ?? readPipes(parameter.pipes).source ?? standardSchemaOf(parameter.type);
+    parameter.schema ?? readPipes(parameter.pipes).source ?? toStandardSchema(parameter.type);
   return hasSchema ? known : sourceTypes.fill(known, parameter, options);
 }

@@ -1,5 +1,5 @@
 import type { HandlerParameter } from '../../nest/handler-parameters.js';
-import { pipesOf, serializerOptionsOf } from '../../nest/metadata.js';
+import { readDeclaredPipes, readSerializerOptions } from '../../nest/metadata.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import type { Place } from '../binding/binding.interface.js';
 import type { SignatureSource } from '../signature.interface.js';
@@ -18,7 +18,7 @@ export interface Parameter extends Omit<HandlerParameter, 'kind'> {
 }
 
 /** The handler's class and method: the two objects on which decorators leave metadata. */
-export function ownersOf(handler: Method): object[] {
+export function listMetadataOwners(handler: Method): object[] {
   if (!handler) return [];
   return [
     handler.type,
@@ -28,7 +28,7 @@ export function ownersOf(handler: Method): object[] {
 
 /** The pipes that every parameter of the handler passes. */
 export function sharedPipes({ handler, globalPipes }: SignatureSource): object[] {
-  return globalPipes.concat(...ownersOf(handler).map(pipesOf));
+  return globalPipes.concat(...listMetadataOwners(handler).map(readDeclaredPipes));
 }
 
 /** The parameters that a call's arguments reach. */
@@ -44,14 +44,16 @@ export function argumentParameters(context: SignatureContext): Parameter[] {
 
 /** Nest 12's `@SerializeOptions({ schema })`, from the method or else its class. */
 export function readSerializer(handler: Method): { schema: unknown; isOwn: boolean } | undefined {
-  const [shared, own] = ownersOf(handler).map((owner) => serializerOptionsOf(owner)?.schema);
+  const [shared, own] = listMetadataOwners(handler).map(
+    (owner) => readSerializerOptions(owner)?.schema,
+  );
   const schema = own ?? shared;
   return schema ? { schema, isOwn: !!own } : undefined;
 }
 
 /** The options of `@SerializeOptions()` that remove a class's fields from a result. */
 export function readSerializerSettings(handler: Method): ValidationSettings[] {
-  const options = ownersOf(handler).map(serializerOptionsOf).findLast(Boolean);
+  const options = listMetadataOwners(handler).map(readSerializerOptions).findLast(Boolean);
   return options
     ? [{ transformOptions: { excludePrefixes: options.excludePrefixes, version: options.version } }]
     : [];

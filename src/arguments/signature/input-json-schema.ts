@@ -1,7 +1,12 @@
 import { isRecord } from '../../common/objects.js';
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 import { readJsonSchema } from '../../schema/json/read-json-schema.js';
-import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
+import {
+  createObjectShape,
+  type Field,
+  type ObjectContent,
+  type Shape,
+} from '../../schema/shape.js';
 import type { Layout, Place } from '../binding/binding.interface.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
@@ -68,7 +73,7 @@ export function adoptInputJsonSchema(
     const rest = isTopOfNested ? undefined : (theirs.rest ?? content.rest);
     return {
       ...own,
-      ...objectOf({
+      ...createObjectShape({
         ...content,
         fields: [...fields.values()],
         rest,
@@ -82,6 +87,6 @@ export function adoptInputJsonSchema(
   if (!layout.flat) return { root };
   const { fields = [], rest } = root.object?.content ?? {};
   const hasMore = rest ?? fields.some(({ name }) => !layout.flat?.places.has(name));
-  if (hasMore && !shapes.has(place)) shapes.set(place, objectOf({ fields: [] }));
+  if (hasMore && !shapes.has(place)) shapes.set(place, createObjectShape({ fields: [] }));
   return { root, flat: { ...layout.flat, otherwise: place } };
 }

@@ -1,4 +1,4 @@
-import { objectOf, type Field, type Shape } from '../../schema/shape.js';
+import { createObjectShape, type Field, type Shape } from '../../schema/shape.js';
 import type { Layout, Place } from '../binding/binding.interface.js';
 import type { PlaceShapes } from './read-places.js';
 
@@ -32,7 +32,7 @@ function layOutFlat(shapes: PlaceShapes): Layout | undefined {
     reserved = content.reserved ?? reserved;
     strict ||= !!content.strict;
   }
-  const root = objectOf({
+  const root = createObjectShape({
     fields,
     rest: open?.rest,
     isUnknown: open?.isUnknown,
@@ -51,5 +51,5 @@ function layOutNested(shapes: PlaceShapes): Layout {
     if (shown?.length === 0 && !content?.rest) continue;
     fields.push({ name: place, shape, required: shown?.some((field) => field.required) ?? true });
   }
-  return { root: objectOf({ fields, reserved: new Set() }) };
+  return { root: createObjectShape({ fields, reserved: new Set() }) };
 }

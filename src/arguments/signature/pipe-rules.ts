@@ -10,11 +10,11 @@ import {
   ValidationPipe,
   type Type,
 } from '@nestjs/common';
-import { standardSchemaOf } from '../../interfaces/schema.interface.js';
+import { toStandardSchema } from '../../interfaces/schema.interface.js';
 import {
   appliesDefaultAlone,
   passesOnConverted,
-  stateOf,
+  readPipeState,
   type PipeState,
   type ValidationSettings,
 } from '../../nest/pipes.js';
@@ -65,7 +65,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
     const parser = is(ValidationPipe) ? undefined : PARSERS.find(([type]) => is(type))?.[1];
 
     if (parser) {
-      const state = stateOf(pipe);
+      const state = readPipeState(pipe);
       const { options = {} } = state;
       facts.shape = overlay(facts.shape, parser(state));
       const hasDefault =
@@ -77,10 +77,12 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       // The app's ValidationPipe skips arrays; this pipe has one of its own for the elements.
       facts.validation = [readSettings(options, options.transformOptions)];
     } else if (is(DefaultValuePipe)) {
-      facts.shape = overlay(facts.shape, { keywords: { default: stateOf(pipe).defaultValue } });
+      facts.shape = overlay(facts.shape, {
+        keywords: { default: readPipeState(pipe).defaultValue },
+      });
       facts.required ??= false;
     } else if (is(ValidationPipe)) {
-      const { validatorOptions = {}, transformOptions, expectedType } = stateOf(pipe);
+      const { validatorOptions = {}, transformOptions, expectedType } = readPipeState(pipe);
       // A pipe that passes on the original value removes no keys from it.
       const transform =
         transformOptions && !passesOnConverted(pipe)
@@ -90,7 +92,7 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       facts.source = expectedType ?? facts.source;
     } else if (typeof pipe === 'object') {
       // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.
-      facts.source = Object.values(pipe).find(standardSchemaOf) ?? facts.source;
+      facts.source = Object.values(pipe).find(toStandardSchema) ?? facts.source;
     }
   }
   return facts;

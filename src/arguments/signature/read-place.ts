@@ -1,14 +1,24 @@
-import { standardSchemaOf } from '../../interfaces/schema.interface.js';
+import { toStandardSchema } from '../../interfaces/schema.interface.js';
 import type { ValidationSettings } from '../../nest/pipes.js';
 import type { SwaggerOptions } from '../../nest/swagger.js';
 import { intersect, overlay } from '../../schema/combine-shapes.js';
-import { shapeOfInitial } from '../../schema/dto/design-type.js';
-import { causeOfGap, RUN_TYPES } from '../../schema/dto/describe-gap.js';
-import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
-import { objectOf, type Field, type ObjectContent, type Shape } from '../../schema/shape.js';
+import { inferInitialShape } from '../../schema/dto/design-type.js';
+import { explainGap, RUN_TYPES } from '../../schema/dto/describe-gap.js';
+import { readSwaggerShape } from '../../schema/dto/swagger.metadata.js';
+import {
+  createObjectShape,
+  type Field,
+  type ObjectContent,
+  type Shape,
+} from '../../schema/shape.js';
 import { acceptsUndefined } from '../../schema/standard/read-standard-schema.js';
 import { fillFromSource } from './fill-from-source.js';
-import { ownersOf, sharedPipes, type Parameter, type ParameterPlace } from './handler.metadata.js';
+import {
+  listMetadataOwners,
+  sharedPipes,
+  type Parameter,
+  type ParameterPlace,
+} from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
 import type { SignatureContext } from './signature-context.js';
 import { spreadFields } from './spread-parameters.js';
@@ -69,7 +79,7 @@ export async function readPlace(
     isUnknown: !whole?.type,
     warning: named.length > 0 || whole?.type ? undefined : unknownShape(place, own, context),
   });
-  const { type, object } = objectOf({
+  const { type, object } = createObjectShape({
     rest,
     ...(whole && (content ?? unknown())),
     fields: [...fields.values()],
@@ -136,7 +146,7 @@ async function readKeyed(
   const facts = readPipes(pipes);
   const label = locate(place, name, context);
   const source = schema ?? facts.source ?? type;
-  const standard = standardSchemaOf(source);
+  const standard = toStandardSchema(source);
   const typed = await read(source, facts.validation, label, context);
   // A class with no metadata is probably a pipe's result, such as an entity loaded by its id.
   const declared = place !== 'body' && !standard && isOpaque(typed) ? {} : typed;
@@ -144,7 +154,8 @@ async function readKeyed(
   const documented = known?.shape ?? {};
   const base = isEnforced ? overlay(documented, declared) : overlay(declared, documented);
   let shape = fillFromSource(overlay(base, facts.shape), parameter, context);
-  if (!shape.type && !shape.types) shape = overlay(shape, shapeOfInitial(shape.keywords?.default));
+  if (!shape.type && !shape.types)
+    shape = overlay(shape, inferInitialShape(shape.keywords?.default));
 
   if (shape.type === 'array' && !shape.items?.type && !shape.items?.types) {
     const fix = `${RUN_TYPES}, or add new ParseArrayPipe({ items: String }), with the right type.`;
@@ -155,7 +166,7 @@ async function readKeyed(
     const warning =
       place === 'params'
         ? undefined
-        : `the shape of ${label} is unknown, ${causeOfGap(type)}. ${fix}`;
+        : `the shape of ${label} is unknown, ${explainGap(type)}. ${fix}`;
     shape = { ...shape, type: place === 'body' ? undefined : 'string', warning };
   }
 
@@ -192,7 +203,7 @@ async function read(
 
 /** Reads a Swagger type as unvalidated: no pipe checks a class that only Swagger names. */
 function fromSwagger(options: SwaggerOptions, { reader, handler }: SignatureContext): Shape {
-  return shapeOfSwagger(options, reader.skippedClassReader(), ownersOf(handler));
+  return readSwaggerShape(options, reader.skippedClassReader(), listMetadataOwners(handler));
 }
 
 /** Whether this is a class with no metadata about its fields. */
@@ -220,7 +231,7 @@ function unknownShape(
   parameters: readonly Parameter[],
   context: SignatureContext,
 ): string {
-  const cause = causeOfGap(parameters.find(({ key }) => !key)?.type);
+  const cause = explainGap(parameters.find(({ key }) => !key)?.type);
   return (
     `the shape of ${locate(place, '', context)} is unknown, ${cause}, so any argument ` +
     `is accepted. ${RUN_TYPES}, use a DTO class, or describe it with \`${context.route ? place : 'input'}\`.`

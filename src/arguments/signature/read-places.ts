@@ -1,6 +1,6 @@
 import { overlay } from '../../schema/combine-shapes.js';
-import { shapeOfSwagger } from '../../schema/dto/swagger.metadata.js';
-import { objectOf, type Field, type Shape } from '../../schema/shape.js';
+import { readSwaggerShape } from '../../schema/dto/swagger.metadata.js';
+import { createObjectShape, type Field, type Shape } from '../../schema/shape.js';
 import type { Place } from '../binding/binding.interface.js';
 import type { Parameter } from './handler.metadata.js';
 import { readPlace } from './read-place.js';
@@ -52,7 +52,7 @@ function pathShape(declared: Shape | undefined, context: SignatureContext): Shap
       shape: overlay(isScalar ? shape : text, { notes }),
     });
   });
-  return fields.length > 0 ? objectOf({ fields }) : undefined;
+  return fields.length > 0 ? createObjectShape({ fields }) : undefined;
 }
 
 function queryShape(declared: Shape | undefined, context: SignatureContext): Shape | undefined {
@@ -61,7 +61,7 @@ function queryShape(declared: Shape | undefined, context: SignatureContext): Sha
     context.problems.push('`query` does not describe an object. Give it one field for each key.');
   }
   const content = declared.object?.content ?? { fields: [], rest: {} };
-  return objectOf({ ...content, fields: content.fields.map(asText) });
+  return createObjectShape({ ...content, fields: content.fields.map(asText) });
 }
 
 function headersShape({ options, documentedIn, reader }: SignatureContext): Shape | undefined {
@@ -69,9 +69,9 @@ function headersShape({ options, documentedIn, reader }: SignatureContext): Shap
   const documented = documentedIn('header');
   const fields = options.headers.map((name) => {
     const swagger = documented.find((one) => String(one.name).toLowerCase() === name.toLowerCase());
-    const described = shapeOfSwagger(swagger ?? {}, reader.classReader('input'), []);
+    const described = readSwaggerShape(swagger ?? {}, reader.classReader('input'), []);
     // Never required, since the caller may send the header itself.
     return asText({ name, required: false, shape: overlay({ type: 'string' }, described) });
   });
-  return objectOf({ fields });
+  return createObjectShape({ fields });
 }

@@ -1,4 +1,4 @@
-import { HEADER_NAME, roleOfHeader, whyReserved } from '../../common/header-names.js';
+import { HEADER_NAME, getHeaderRole, explainReservedHeader } from '../../common/header-names.js';
 import type { SignatureSource } from '../signature.interface.js';
 
 const ROUTE_ONLY = [
@@ -31,7 +31,7 @@ export function refusedOptions({ options, route }: SignatureSource): string[] {
 }
 
 export const whyNoArgument = (header: string): string | undefined =>
-  roleOfHeader(header) === 'credential' ? 'carries credentials' : whyReserved(header);
+  getHeaderRole(header) === 'credential' ? 'carries credentials' : explainReservedHeader(header);
 
 function checkHeaders(names: readonly string[] = []): string[] {
   const lowered = names.map((name) => name.toLowerCase());

@@ -1,8 +1,8 @@
 import type { Field, ObjectContent, Shape } from '../../schema/shape.js';
 import type { Binding, FixedField, Layout } from '../binding/binding.interface.js';
-import { reservedPath, stepsOf, type ReservedPath } from '../binding/reserved-paths.js';
+import { reservedPath, splitSteps, type ReservedPath } from '../binding/reserved-paths.js';
 import {
-  contentOf,
+  getContent,
   findMatches,
   mapContent,
   noSuchField,
@@ -94,7 +94,7 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
 function warnOfDottedKey(matches: readonly Match[], { warn }: SignatureContext): void {
   const [step] = matches.find(({ place }) => place === 'query')?.steps ?? [];
   if (!step || step.field || !/^[^[]+\./.test(step.name)) return;
-  const [first, ...below] = stepsOf(step.name);
+  const [first, ...below] = splitSteps(step.name);
   warn(
     'dotted-query-key',
     `\`fixed\` sends "${step.name}" as one query key, dots and all. If it is a field of an object, ` +
@@ -129,7 +129,7 @@ function without(shape: Shape, [step, ...below]: readonly FieldStep[], isFixed: 
     if (!isFixed) return { ...field, shape: rest };
     // We always send the object that holds a fixed value. The agent must only if it has required
     // fields.
-    const isNeeded = contentOf(rest)?.fields.some(({ required, hidden }) => required && !hidden);
+    const isNeeded = getContent(rest)?.fields.some(({ required, hidden }) => required && !hidden);
     const required = rest.type === 'array' ? field.required : !!isNeeded;
     return { ...field, required, shape: { ...rest, nullable: false } };
   };

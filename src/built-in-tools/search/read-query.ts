@@ -39,7 +39,7 @@ export interface Query {
   readonly mayDelete: boolean;
 }
 
-export function readQuery(query: string, synonyms: Synonyms): Query {
+export function parseSearchQuery(query: string, synonyms: Synonyms): Query {
   const words = splitWords(query);
   const verbs = findVerbs(words);
   const telling = words.filter((word) => !STOP_WORDS.has(word));

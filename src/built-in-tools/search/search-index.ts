@@ -1,5 +1,5 @@
 import { findLookUp, readIdUse } from './look-ups.js';
-import { readQuery, type Query } from './read-query.js';
+import { parseSearchQuery, type Query } from './read-query.js';
 import { readTool } from './read-tool.js';
 import { rankTools, type Corpus, type Scorable } from './score-tools.js';
 import type { Searchable } from './searchable.js';
@@ -45,7 +45,7 @@ export class SearchIndex<Tool extends Searchable> {
       documents: onlyVisible(this.documents),
       findHolders: (term) => onlyVisible(this.documentsByTerm.get(term)),
     };
-    const query = readQuery(text, this.synonyms);
+    const query = parseSearchQuery(text, this.synonyms);
     const ranked = rankTools(query, corpus);
     const first = ranked.find((document) => mayLead(document, query, corpus));
     if (!first) return { hits: [], related: ranked.map(({ tool }) => tool) };

@@ -2,7 +2,7 @@ import { READ_TOOL, SEARCH_TOOL, WRITE_TOOL } from '../../catalog/built-in-names
 import type { BuiltInTool } from '../../invocation/built-in-tool.interface.js';
 import { findableTools } from '../findable-tools.js';
 import {
-  inputSchemaOf,
+  toInputSchema,
   readArguments,
   readCount,
   type BuiltInParameter,
@@ -49,7 +49,7 @@ export const searchTool: BuiltInTool = {
       name: SEARCH_TOOL,
       title: 'Search tools',
       description: `Finds this server's tools for a job: the best with their schemas, more by name. Call one with ${calling}. ${summarise(tools)}`,
-      inputSchema: inputSchemaOf(PARAMETERS),
+      inputSchema: toInputSchema(PARAMETERS),
       annotations: {
         readOnlyHint: true,
         destructiveHint: false,

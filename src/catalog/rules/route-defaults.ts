@@ -1,42 +1,41 @@
-import { nameOf } from '../../common/classes.js';
-import { wordsOf } from '../../common/text.js';
+import { getClassName } from '../../common/classes.js';
+import { splitName } from '../../common/text.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
 import type { Route } from '../../nest/routes.js';
 import { documentedTags } from '../../nest/swagger.js';
 import { BUILT_IN_NAMES } from '../built-in-names.js';
-import { nameOfPath, nameOfWords, withDigest } from '../names.js';
+import { nameFromPath, joinName, withDigest } from '../names.js';
 
-export const methodOf = ({ method }: Route): string => (method === 'ALL' ? 'POST' : method);
+export const getCallMethod = ({ method }: Route): string => (method === 'ALL' ? 'POST' : method);
 
 /** The description of a route that Swagger does not describe. */
-export const verbAndPath = (route: Route): string => `${methodOf(route)} ${route.path}`;
+export const verbAndPath = (route: Route): string => `${getCallMethod(route)} ${route.path}`;
 
-const isPluralOf = (plural: string, word: string): boolean =>
+const isPlural = (plural: string, word: string): boolean =>
   [`${word}s`, `${word}es`, word.replace(/y$/, 'ies')].includes(plural);
-const isSameWord = (a: string, b: string): boolean =>
-  a === b || isPluralOf(a, b) || isPluralOf(b, a);
+const isSameWord = (a: string, b: string): boolean => a === b || isPlural(a, b) || isPlural(b, a);
 
 /**
  * `UsersController.findAll` gives find, all, users. `InvoicesController.getInvoice` gives get,
  * invoice.
  */
-function wordsOfHandler({ type, methodName }: Route): string[] {
+function listHandlerWords({ type, methodName }: Route): string[] {
   const all = [
-    ...wordsOf(methodName),
-    ...wordsOf(nameOf(type)).filter((word) => word !== 'controller'),
+    ...splitName(methodName),
+    ...splitName(getClassName(type)).filter((word) => word !== 'controller'),
   ];
   return all.filter((word, index) => all.findIndex((other) => isSameWord(word, other)) === index);
 }
 
 /** Ways to name a route, from the most readable to one that is always unique. */
 const NAMERS: readonly ((route: Route) => string)[] = [
-  (route) => nameOfWords(wordsOfHandler(route)),
-  (route) => nameOfPath(methodOf(route), route.ownPath),
-  (route) => nameOfPath(methodOf(route), route.path),
+  (route) => joinName(listHandlerWords(route)),
+  (route) => nameFromPath(getCallMethod(route), route.ownPath),
+  (route) => nameFromPath(getCallMethod(route), route.path),
   (route) =>
     withDigest(
-      nameOfPath(methodOf(route), route.ownPath),
-      `${verbAndPath(route)} ${nameOf(route.type)}.${route.methodName}`,
+      nameFromPath(getCallMethod(route), route.ownPath),
+      `${verbAndPath(route)} ${getClassName(route.type)}.${route.methodName}`,
     ),
 ];
 
@@ -64,7 +63,7 @@ export function nameRoutes(routes: readonly Route[], taken: readonly string[]): 
 /** The words of the name that the app gave a tool, or else those of its method and class. */
 export function defaultTitle(route: Route, givenName: string | undefined): string {
   const words =
-    (givenName ? wordsOf(givenName) : wordsOfHandler(route)).join(' ') || verbAndPath(route);
+    (givenName ? splitName(givenName) : listHandlerWords(route)).join(' ') || verbAndPath(route);
   return words[0]!.toUpperCase() + words.slice(1);
 }
 
@@ -72,7 +71,7 @@ export function defaultTitle(route: Route, givenName: string | undefined): strin
 export function ruleDefaults({ type, methodName }: Route): McpToolOptions {
   const tags = [...new Set(documentedTags(type, methodName))].filter(Boolean);
   return {
-    tags: tags.length > 0 ? tags : [nameOf(type).replace(/(?<=.)Controller$/, '')],
+    tags: tags.length > 0 ? tags : [getClassName(type).replace(/(?<=.)Controller$/, '')],
     openWorldHint: false,
   };
 }

@@ -1,11 +1,11 @@
-import { attempt, type BootProblem } from '../../common/configuration.error.js';
-import { defined } from '../../common/objects.js';
+import { collectProblems, type BootProblem } from '../../common/configuration.error.js';
+import { omitUndefined } from '../../common/objects.js';
 import type { McpRouteRule } from '../../interfaces/route-rule.interface.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
 import type { Route } from '../../nest/routes.js';
 import { serverProblem, type Settings } from '../../options/settings.js';
 import type { Entry, SkippedRoute } from '../catalog.interface.js';
-import { cannotExpose, isToolOf, type Candidate, type Discovery } from '../discover.js';
+import { cannotExpose, isToolForMethod, type Candidate, type Discovery } from '../discover.js';
 import type { EntryBuilder } from '../entry-builder.js';
 import { defaultTitle, nameRoutes, ruleDefaults } from './route-defaults.js';
 import { selectRoutes } from './select-routes.js';
@@ -33,7 +33,7 @@ export class RuleTools {
     for (const item of tools) {
       if (typeof item === 'function' || !('rule' in item)) continue;
       const select = () => selectRoutes(item.rule as McpRouteRule, this.builder.app);
-      const routes = await attempt(this.problems, select, (text) =>
+      const routes = await collectProblems(this.problems, select, (text) =>
         serverProblem(id, 'entry', text),
       );
       for (const { route, options } of routes ?? [])
@@ -49,13 +49,13 @@ export class RuleTools {
     const merged = new Set<Candidate>();
     for (const [route, options] of this.selected) {
       const { type, methodName } = route;
-      const index = candidates.findIndex((one) => isToolOf(one, type, methodName));
+      const index = candidates.findIndex((one) => isToolForMethod(one, type, methodName));
       const declared =
-        candidates[index] ?? discovery.decoratorOf(type, methodName, this.settings.id);
+        candidates[index] ?? discovery.findDecorator(type, methodName, this.settings.id);
       if (!declared) continue;
       this.selected.delete(route);
       if (merged.has(declared)) continue;
-      const own = { ...ruleDefaults(route), ...options, ...defined(declared.options) };
+      const own = { ...ruleDefaults(route), ...options, ...omitUndefined(declared.options) };
       const candidate = { ...declared, options: own };
       merged.add(candidate);
       candidates[index < 0 ? candidates.length : index] = candidate;
@@ -75,7 +75,8 @@ export class RuleTools {
       const found: BootProblem[] = [];
       const build = () => this.builder.build(candidate);
       entries.push(
-        ...((await attempt(found, build, (clause) => cannotExpose(candidate, clause))) ?? []),
+        ...((await collectProblems(found, build, (clause) => cannotExpose(candidate, clause))) ??
+          []),
       );
       if (found.length === 0) continue;
       // If the route fails even with no options, skip it. Otherwise the options are wrong: stop the
@@ -90,7 +91,7 @@ export class RuleTools {
   private async findObstacle(route: Route): Promise<string> {
     const found: BootProblem[] = [];
     const build = () => this.builder.build(toCandidate(route, { name: 'trial' }));
-    await attempt(found, build, (message) => ({ code: 'entry', message }));
+    await collectProblems(found, build, (message) => ({ code: 'entry', message }));
     return found.map(({ message }) => message).join(' ');
   }
 }

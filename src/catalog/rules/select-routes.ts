@@ -1,16 +1,16 @@
 import { types } from 'node:util';
 import type { Type } from '@nestjs/common';
 import { ConfigurationError } from '../../common/configuration.error.js';
-import { defined, isRecord } from '../../common/objects.js';
+import { omitUndefined, isRecord } from '../../common/objects.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
 import type { McpRoute, McpRouteRule } from '../../interfaces/route-rule.interface.js';
 import type { McpToolOptions } from '../../interfaces/tool-options.interface.js';
-import { controllersIn, controllersOf } from '../../nest/container.js';
+import { listModuleControllers, listControllers } from '../../nest/container.js';
 import type { Route } from '../../nest/routes.js';
 import { callback, checkOptions, listOf, rule } from '../../options/check-options.js';
 import type { AppView } from '../catalog.interface.js';
 import { metadataReader } from '../describe-entry.js';
-import { methodOf } from './route-defaults.js';
+import { getCallMethod } from './route-defaults.js';
 
 const RULE_KEYS = {
   from: listOf(
@@ -33,12 +33,12 @@ function refuse(...problems: string[]): never {
 }
 
 function controllersFor(from: NonNullable<McpRouteRule['from']>, { modules }: AppView): Set<Type> {
-  const mounted = new Set(controllersOf(modules));
+  const mounted = new Set(listControllers(modules));
   return new Set(
     from.flatMap((item) => {
       const type = typeof item === 'function' ? item : item.module;
       if (mounted.has(type)) return type;
-      const own = controllersIn(modules, type);
+      const own = listModuleControllers(modules, type);
       if (own?.length) return own;
       return refuse(
         own
@@ -81,15 +81,18 @@ export function selectRoutes(routeRule: McpRouteRule, app: AppView): SelectedRou
   return app.routes.routes.flatMap((route) => {
     const { type, methodName, path } = route;
     if (controllers?.has(type) === false || !hasOwnRoute(type.prototype[methodName])) return [];
-    if (!app.routes.routesOf(type, methodName).includes(route)) return [];
+    if (!app.routes.findRoutes(type, methodName).includes(route)) return [];
     const seen = Object.freeze({
-      method: methodOf(route),
+      method: getCallMethod(route),
       path,
       controller: type,
       handler: methodName,
       getMetadata: metadataReader(type, methodName),
     });
     if (routeRule.include && !ask('include', routeRule, seen)) return [];
-    return { route, options: defined((ask('options', routeRule, seen) || {}) as McpToolOptions) };
+    return {
+      route,
+      options: omitUndefined((ask('options', routeRule, seen) || {}) as McpToolOptions),
+    };
   });
 }

@@ -12,7 +12,7 @@ export function headerParamFaults(inputSchema: McpJsonSchema): string[] {
   // Few schemas use it, and searching the text is much faster than walking the schema.
   if (!JSON.stringify(inputSchema).includes(KEY)) return [];
   const names = new Set<string>();
-  const faultOf = (node: Record<string, unknown>, isProperty: boolean): string | undefined => {
+  const findFault = (node: Record<string, unknown>, isProperty: boolean): string | undefined => {
     const name = node[KEY];
     if (!isProperty) return 'is not on a plain property. Move it out of lists and unions';
     if (typeof name !== 'string' || !TOKEN.test(name))
@@ -27,7 +27,7 @@ export function headerParamFaults(inputSchema: McpJsonSchema): string[] {
   const visit = (node: unknown, path: string[], isPlain: boolean): string[] => {
     if (Array.isArray(node)) return node.flatMap((item) => visit(item, path, false));
     if (!isRecord(node)) return [];
-    const fault = KEY in node && faultOf(node, isPlain && path.length > 0);
+    const fault = KEY in node && findFault(node, isPlain && path.length > 0);
     const inner = Object.entries(node).flatMap(([keyword, value]) => {
       if (DATA_KEYWORDS.includes(keyword)) return [];
       if (keyword !== 'properties' || !isRecord(value)) return visit(value, path, false);

@@ -1,4 +1,4 @@
-import { nameOfProvider, type ProviderRecord } from '../../nest/container.js';
+import { describeProvider, type ProviderRecord } from '../../nest/container.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning } from '../catalog.interface.js';
 import { isAppWide, isUnder } from './middleware-paths.js';
@@ -12,7 +12,7 @@ export function findSkippedMiddleware(
   authorizers: readonly ProviderRecord[],
   { config, middlewarePaths = [] }: AppView,
 ): BootWarning[] {
-  const isFromGuards = authorizers.some((one) => nameOfProvider(one).startsWith('fromGuards('));
+  const isFromGuards = authorizers.some((one) => describeProvider(one).startsWith('fromGuards('));
   if (!appMiddleware || !isFromGuards) return [];
   const isSkipped =
     middlewarePaths.some((bound) => isAppWide(bound, config)) &&

@@ -1,6 +1,6 @@
-import { nameOf } from '../../common/classes.js';
+import { getClassName } from '../../common/classes.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
-import { guardsOf } from '../../nest/metadata.js';
+import { readDeclaredGuards } from '../../nest/metadata.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning, CheckedCatalog, Entry } from '../catalog.interface.js';
 import { isAppWide } from './middleware-paths.js';
@@ -23,9 +23,11 @@ export function findUncoveredHandlers(
 
   const hasGuard = ({ target: { route } }: Entry): boolean =>
     config.getGlobalRequestGuards().length > 0 ||
-    [...config.getGlobalGuards(), ...guardsOf(route.type), ...guardsOf(route.handler)].some(
-      (guard) => guard && !(PIN_GUARD in guard) && !ADMITS_ANYONE.test(nameOf(guard)),
-    );
+    [
+      ...config.getGlobalGuards(),
+      ...readDeclaredGuards(route.type),
+      ...readDeclaredGuards(route.handler),
+    ].some((guard) => guard && !(PIN_GUARD in guard) && !ADMITS_ANYONE.test(getClassName(guard)));
   return entries
     .filter((entry) => entry.owner.kind !== 'controller' && !hasGuard(entry))
     .map((entry) => ({

@@ -2,11 +2,11 @@ import type { Type } from '@nestjs/common';
 import { describeUnsentHeader, UNSENT_HEADER } from '../../arguments/body/unsendable.js';
 import { whyNoArgument } from '../../arguments/signature/refused-options.js';
 import { classChain } from '../../common/classes.js';
-import { providerClassesOf } from '../../nest/container.js';
-import { globalGuardsOf } from '../../nest/guards.js';
-import { guardsOf } from '../../nest/metadata.js';
-import { classHeadersOf } from '../../nest/request-readers.js';
-import { parameterLookUpOf } from '../../nest/swagger.js';
+import { listProviderClasses } from '../../nest/container.js';
+import { listGlobalGuards } from '../../nest/guards.js';
+import { readDeclaredGuards } from '../../nest/metadata.js';
+import { readClassHeaders } from '../../nest/request-readers.js';
+import { createParameterLookup } from '../../nest/swagger.js';
 import type { AppView, BootWarning, CheckedCatalog, Tool } from '../catalog.interface.js';
 import { listSome } from './warning-lines.js';
 
@@ -24,8 +24,8 @@ function readGuardCode(guard: unknown): string {
 export function findGuardHeaders({ tools }: CheckedCatalog, app: AppView): BootWarning[] {
   let globalGuards: unknown[] | undefined;
   const findGlobalGuards = (): unknown[] => {
-    const { provided, added } = globalGuardsOf(app.modules, app.config, false);
-    const classes = providerClassesOf(app.modules).filter(([, one]) => provided.includes(one));
+    const { provided, added } = listGlobalGuards(app.modules, app.config, false);
+    const classes = listProviderClasses(app.modules).filter(([, one]) => provided.includes(one));
     return [...classes.map(([type]) => type), ...added];
   };
   return [...tools.values()].flatMap((tool) => {
@@ -33,7 +33,7 @@ export function findGuardHeaders({ tools }: CheckedCatalog, app: AppView): BootW
     if (names.length === 0) return [];
     const { type, handler } = tool.target.route;
     globalGuards ??= findGlobalGuards();
-    const code = [...globalGuards, ...guardsOf(type), ...guardsOf(handler)]
+    const code = [...globalGuards, ...readDeclaredGuards(type), ...readDeclaredGuards(handler)]
       .map(readGuardCode)
       .join();
     const isRead = (name: string): boolean =>
@@ -45,8 +45,8 @@ export function findGuardHeaders({ tools }: CheckedCatalog, app: AppView): BootW
 function findUndecidedHeaders({ info, options, target: { route } }: Tool): string[] {
   if (info.kind !== 'route') return [];
   const documented = [
-    ...classHeadersOf(route.type),
-    ...parameterLookUpOf([route.handler])('header'),
+    ...readClassHeaders(route.type),
+    ...createParameterLookup([route.handler])('header'),
   ];
   const decided = [
     ...(options.headers ?? []),

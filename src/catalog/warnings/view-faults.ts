@@ -1,11 +1,11 @@
-import { viewUrisOf } from '../app-views.js';
+import { listViewUris } from '../app-views.js';
 import type { Catalog, Tool } from '../catalog.interface.js';
 
 const VIEW_TYPE = 'text/html;profile=mcp-app';
 
 /** Lists why a host could not show the MCP Apps view that a tool names. */
 export function viewFaults({ options }: Tool, resources: Catalog['resources']): string[] {
-  return viewUrisOf(options.meta).flatMap((uri) => {
+  return listViewUris(options.meta).flatMap((uri) => {
     const subject = `its \`resourceUri\` ${JSON.stringify(uri)}`;
     if (typeof uri !== 'string' || !uri.startsWith('ui://'))
       return `${subject} is refused by hosts. Give the view a URI that starts with "ui://".`;

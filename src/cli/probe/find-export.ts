@@ -1,5 +1,5 @@
 import { isRecord } from '../../common/objects.js';
-import { importsOf, isModuleClass } from '../../nest/metadata.js';
+import { readModuleImports, isModuleClass } from '../../nest/metadata.js';
 import { suggestRootModule } from '../bundles.js';
 import { CommandError, type Command } from '../command.js';
 
@@ -27,7 +27,7 @@ function listExports(namespace: Record<string, unknown>): Export[] {
 function findCandidates(all: readonly Export[]): Export[] {
   const modules = all.filter(([, value]) => isModule(value));
   if (modules.length === 0) return all.filter(([, value]) => isFactory(value));
-  const imported = modules.flatMap(([, value]) => importsOf(value as object));
+  const imported = modules.flatMap(([, value]) => readModuleImports(value as object));
   return modules.filter(([, value]) => !imported.includes(value));
 }
 

@@ -2,8 +2,8 @@ import { pathToFileURL } from 'node:url';
 import type { INestApplication, INestApplicationContext, Type } from '@nestjs/common';
 import { NestFactory, type AbstractHttpAdapter } from '@nestjs/core';
 import { observeError } from '../../dispatch/observe.js';
-import { internalsOf } from '../../nest/container.js';
-import { platformOf } from '../../platforms/platform-of.js';
+import { readAppInternals } from '../../nest/container.js';
+import { createPlatform } from '../../platforms/create-platform.js';
 import type { Platform } from '../../platforms/platform.interface.js';
 import { suggestRootModule } from '../bundles.js';
 import { CommandError, type Command } from '../command.js';
@@ -60,11 +60,11 @@ export async function loadApp(command: Command): Promise<LoadedApp> {
       `The factory of ${command.file} gave no HTTP application. Return the app from NestFactory.create(), and do not call listen().`,
     );
   }
-  const { isPreview } = internalsOf(app);
+  const { isPreview } = readAppInternals(app);
   if (!isPreview) await app.init();
   return {
     source: isPreview ? 'preview' : 'app',
     app,
-    platform: platformOf(app.getHttpAdapter() as AbstractHttpAdapter, observeError),
+    platform: createPlatform(app.getHttpAdapter() as AbstractHttpAdapter, observeError),
   };
 }

@@ -6,7 +6,7 @@ import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { describeTool } from '../../catalog/describe-tool.js';
 import { locate } from '../../catalog/locate.js';
 import { hasOwnRoute } from '../../dispatch/handler-marks.js';
-import { controllersOf } from '../../nest/container.js';
+import { listControllers } from '../../nest/container.js';
 import type { Route } from '../../nest/routes.js';
 import type { RouteReport } from '../report.interface.js';
 import { isConfigurationError } from './failure.js';
@@ -50,7 +50,7 @@ export async function describeOtherRoutes(
       hasOwnRoute(type.prototype[methodName]) &&
       !exposed.some((one) => one.type === type && one.methodName === methodName),
   );
-  const cache = createSignatureCache(() => controllersOf(view.modules));
+  const cache = createSignatureCache(() => listControllers(view.modules));
   const reports: RouteReport[] = [];
   for (const route of others.sort((a, b) => a.path.localeCompare(b.path, 'en'))) {
     reports.push({

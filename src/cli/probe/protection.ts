@@ -1,14 +1,14 @@
 import type { AppView } from '../../catalog/catalog.interface.js';
 import { ADMITS_ANYONE } from '../../catalog/warnings/uncovered-handlers.js';
-import { nameOf, RANDOM_NAME } from '../../common/classes.js';
+import { getClassName, RANDOM_NAME } from '../../common/classes.js';
 import { PIN_GUARD } from '../../dispatch/pin.guard.js';
-import { moduleOf, nameOfProvider, type ProviderRecord } from '../../nest/container.js';
-import { globalGuardsOf } from '../../nest/guards.js';
-import { appMetadataOf, guardsOf } from '../../nest/metadata.js';
+import { getHostModule, describeProvider, type ProviderRecord } from '../../nest/container.js';
+import { listGlobalGuards } from '../../nest/guards.js';
+import { readAppMetadata, readDeclaredGuards } from '../../nest/metadata.js';
 import type { Route } from '../../nest/routes.js';
 
 const nameGuards = (guards: readonly object[]): string[] =>
-  guards.filter((guard) => guard && !(PIN_GUARD in guard)).map(nameOf);
+  guards.filter((guard) => guard && !(PIN_GUARD in guard)).map(getClassName);
 
 const CLS_MODULE = /^Cls(?:Root)?Module$/;
 
@@ -25,15 +25,19 @@ export function createGuardLookup(
   isRunning: boolean,
   counted: readonly string[],
 ): GuardLookup {
-  const { provided, added } = globalGuardsOf(modules, config, isRunning);
+  const { provided, added } = listGlobalGuards(modules, config, isRunning);
   const lookUpWith = (providers: readonly ProviderRecord[]) => {
-    const global = [...providers.map(nameOfProvider), ...nameGuards(added)];
+    const global = [...providers.map(describeProvider), ...nameGuards(added)];
     return ({ type, methodName }: Route): string[] => [
       ...global,
-      ...[type, type.prototype[methodName]].flatMap((owner) => nameGuards(guardsOf(owner))),
+      ...[type, type.prototype[methodName]].flatMap((owner) =>
+        nameGuards(readDeclaredGuards(owner)),
+      ),
     ];
   };
-  const withoutCls = lookUpWith(provided.filter((one) => !CLS_MODULE.test(moduleOf(one).name)));
+  const withoutCls = lookUpWith(
+    provided.filter((one) => !CLS_MODULE.test(getHostModule(one).name)),
+  );
   const counts = (name: string): boolean =>
     counted.length > 0 ? counted.includes(name) : !ADMITS_ANYONE.test(name);
   return Object.assign(lookUpWith(provided), {
@@ -51,7 +55,7 @@ function isPlainData(value: unknown, depth = 0): boolean {
 /** The app's own metadata, such as that of `@Roles()` and `@Public()`, which steers its guards. */
 export function describeAppMetadata({ type, methodName }: Route): string[] {
   const read = (target: object, prefix: string): string[] =>
-    appMetadataOf(target).flatMap(([name, value]) => {
+    readAppMetadata(target).flatMap(([name, value]) => {
       if (!isPlainData(value)) return [];
       return `${prefix}${RANDOM_NAME.test(name) ? '(decorator)' : name}=${JSON.stringify(value)}`;
     });

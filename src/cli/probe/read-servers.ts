@@ -1,20 +1,20 @@
 import type { AppView, Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot, type PlannedServer } from '../../catalog/plan-boot.js';
-import { nameOf } from '../../common/classes.js';
-import { stopOn, type BootProblem } from '../../common/configuration.error.js';
-import { authorizersOf } from '../../module/authorizer.provider.js';
+import { getClassName } from '../../common/classes.js';
+import { throwIfProblems, type BootProblem } from '../../common/configuration.error.js';
+import { findAuthorizers } from '../../module/authorizer.provider.js';
 import { FEATURE_CHECKS, loadSkills, loadSourceTypes } from '../../module/features.js';
 import { findHost } from '../../module/server-host.js';
 import { SERVER_ID, SERVER_OPTIONS } from '../../module/tokens.js';
-import { visibilityGuardsOf } from '../../module/visibility-guards.provider.js';
+import { readVisibilityGuards } from '../../module/visibility-guards.provider.js';
 import {
   findProviders,
-  instanceOf,
-  internalsOf,
+  getInstance,
+  readAppInternals,
   isPlainValue,
-  moduleOf,
-  nameOfProvider,
-  providerIn,
+  getHostModule,
+  describeProvider,
+  findModuleProvider,
   type ModuleRecord,
 } from '../../nest/container.js';
 import type { McpServerOptions } from '../../options/server-options.interface.js';
@@ -38,10 +38,10 @@ interface Servers {
 }
 
 function readServer(module: ModuleRecord, index: number, { app, source }: LoadedApp): ServerView {
-  const id = instanceOf(providerIn(module, SERVER_ID)!) as string;
-  const options = providerIn(module, SERVER_OPTIONS)!;
-  const authorizers = authorizersOf(id, module, internalsOf(app).modules);
-  const authorizer = authorizers[0] ? nameOfProvider(authorizers[0]) : null;
+  const id = getInstance(findModuleProvider(module, SERVER_ID)!) as string;
+  const options = findModuleProvider(module, SERVER_OPTIONS)!;
+  const authorizers = findAuthorizers(id, module, readAppInternals(app).modules);
+  const authorizer = authorizers[0] ? describeProvider(authorizers[0]) : null;
   const isKnown = source === 'app' || isPlainValue(options);
   // Placeholders that cause no problem or warning that the real settings might not.
   const standIns = {
@@ -51,9 +51,9 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
   };
   const settings = resolveSettings(
     id,
-    isKnown ? (instanceOf(options) as McpServerOptions) : standIns,
+    isKnown ? (getInstance(options) as McpServerOptions) : standIns,
   );
-  const visibilityGuards = visibilityGuardsOf(module).map(nameOf);
+  const visibilityGuards = readVisibilityGuards(module).map(getClassName);
   return { settings, authorizer, authorizers, visibilityGuards, isKnown };
 }
 
@@ -61,7 +61,7 @@ function readServer(module: ModuleRecord, index: number, { app, source }: Loaded
 export async function readServers(loaded: LoadedApp): Promise<Servers> {
   const view = viewApp(loaded);
   const found = findProviders(view.modules, (token) => token === SERVER_ID).map((one, index) =>
-    readServer(moduleOf(one), index, loaded),
+    readServer(getHostModule(one), index, loaded),
   );
   const servers = await loadSourceTypes(found, view);
   if (servers.length === 0) {
@@ -76,7 +76,7 @@ export async function readServers(loaded: LoadedApp): Promise<Servers> {
   // A factory that did not run may list the tools.
   const mayBeFilled = ({ code, server }: BootProblem): boolean =>
     code === 'empty-server' && servers.some((one) => one.settings.id === server && !one.isKnown);
-  stopOn(plan?.problems.filter((problem) => !mayBeFilled(problem)) ?? []);
+  throwIfProblems(plan?.problems.filter((problem) => !mayBeFilled(problem)) ?? []);
   const findCatalog = ({ id }: Settings) =>
     plan ? plan.catalogs.get(id) : host!.find(id)?.server.catalog;
   return { view, servers: servers.map((one) => ({ ...one, catalog: findCatalog(one.settings) })) };

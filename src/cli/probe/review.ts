@@ -1,7 +1,7 @@
 import { mayAct } from '../../catalog/acting-gets.js';
 import type { Tool } from '../../catalog/catalog.interface.js';
-import { nameOf } from '../../common/classes.js';
-import { wordsOf } from '../../common/text.js';
+import { getClassName } from '../../common/classes.js';
+import { splitName } from '../../common/text.js';
 import type { Settings } from '../../options/settings.js';
 import { PathTemplate } from '../../routing/path-template.js';
 import type { Review } from '../report.interface.js';
@@ -22,7 +22,7 @@ const readPathWords = ({ target }: Tool): string[][] =>
     .describe(() => '')
     .split('/')
     .filter(Boolean)
-    .map(wordsOf);
+    .map(splitName);
 
 /** A description that is only the default verb and path does not say what a tool is for. */
 export const isUndescribed = ({ info }: Tool): boolean =>
@@ -30,7 +30,7 @@ export const isUndescribed = ({ info }: Tool): boolean =>
 
 export function isReadLikePost(tool: Tool): boolean {
   if (tool.info.method !== 'POST' || tool.options.readOnlyHint !== undefined) return false;
-  const own = wordsOf(tool.target.route.methodName);
+  const own = splitName(tool.target.route.methodName);
   const last = readPathWords(tool).at(-1) ?? [];
   const looksLikeRead = [own[0], last[0]].some((word) => READING_VERB.test(word ?? ''));
   return looksLikeRead && ![...own, ...last].some((word) => WRITING_VERB.test(word));
@@ -40,11 +40,11 @@ export function handlesCredentials(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
   const { type, methodName } = tool.target.route;
   const path = readPathWords(tool).flat().join(' ');
-  const words = `${path} / ${wordsOf(methodName).join(' ')}`;
+  const words = `${path} / ${splitName(methodName).join(' ')}`;
   if (CREDENTIALS.test(words)) return true;
   // `GET /auth/me` hands out nothing; `POST /auth/refresh` and `GET /auth/google/callback` do.
   const isAction = tool.info.method === 'POST' || /\b(?:callback|refresh)\b/.test(words);
-  const area = `${words} / ${wordsOf(nameOf(type)).join(' ')}`;
+  const area = `${words} / ${splitName(getClassName(type)).join(' ')}`;
   return isAction && (AUTHENTICATION.test(area) || REGISTRATION.test(path));
 }
 
@@ -56,7 +56,9 @@ const isActingGet = ({ options, target }: Tool): boolean =>
  */
 export function looksSensitive(tool: Tool): boolean {
   if (tool.info.kind !== 'route') return false;
-  const words = [...readPathWords(tool).flat(), ...wordsOf(tool.target.route.methodName)].join(' ');
+  const words = [...readPathWords(tool).flat(), ...splitName(tool.target.route.methodName)].join(
+    ' ',
+  );
   const exportsSettings =
     /\b(?:exports?|download)\b/.test(words) && /\b(?:settings?|config\w*|env\w*)\b/.test(words);
   return exportsSettings || /\b(?:back ?ups?|dumps?|invites?|invitations?)\b/.test(words);

@@ -1,9 +1,9 @@
 import type { Type } from '@nestjs/common';
 import type { Tool } from '../../catalog/catalog.interface.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
-import { classChain, nameOf } from '../../common/classes.js';
+import { classChain, getClassName } from '../../common/classes.js';
 import { escapeRegExp } from '../../common/text.js';
-import { declarationsOf } from '../../decorators/declaration.js';
+import { readDeclarations } from '../../decorators/declaration.js';
 import type { ClassSource } from './find-source.js';
 import { handlesCredentials, isReadLikePost, isUndescribed } from './review.js';
 import { comment, literal } from './source-text.js';
@@ -31,7 +31,7 @@ function isWritten(type: Type, methodName: string): boolean {
 export function writeScaffoldLines(mounts: readonly Tool[], group: Group): string[] {
   const tool = mounts[0]!;
   const { type, methodName } = tool.target.route;
-  const isDecorated = declarationsOf(type).some(
+  const isDecorated = readDeclarations(type).some(
     (one) => one.kind === 'tool' && one.methodName === methodName,
   );
   const obstacles = [
@@ -39,7 +39,7 @@ export function writeScaffoldLines(mounts: readonly Tool[], group: Group): strin
       'it may log in or hand out credentials, which an agent must not get.',
     isReadLikePost(tool) &&
       'it looks like a read. If it changes nothing, add `readOnlyHint: true`.',
-    !group.source && `its file does not export ${nameOf(type)}.`,
+    !group.source && `its file does not export ${getClassName(type)}.`,
   ].filter((obstacle) => obstacle !== false);
   const isOut = obstacles.length > 0 || (group.needsDescription && isUndescribed(tool));
 

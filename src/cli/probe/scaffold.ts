@@ -3,9 +3,9 @@ import { VersioningType, type Type } from '@nestjs/common';
 import type { Catalog } from '../../catalog/catalog.interface.js';
 import { planBoot } from '../../catalog/plan-boot.js';
 import { verbAndPath } from '../../catalog/rules/route-defaults.js';
-import { nameOf } from '../../common/classes.js';
+import { getClassName } from '../../common/classes.js';
 import { routeTools } from '../../decorators/definitions.js';
-import { controllersOf, getRootModuleName, internalsOf } from '../../nest/container.js';
+import { listControllers, getRootModuleName, readAppInternals } from '../../nest/container.js';
 import { DEFAULT_SERVER, resolveSettings } from '../../options/settings.js';
 import { RouteTable } from '../../routing/route-table.js';
 import { isBundle } from '../bundles.js';
@@ -45,7 +45,7 @@ function locateControllers(
   { file, project }: Command,
 ): Promise<AppSources> {
   if (project === undefined && !isBundle(file)) return findSources(controllers, file);
-  const rootName = getRootModuleName(internalsOf(app).modules);
+  const rootName = getRootModuleName(readAppInternals(app).modules);
   return findBundledSources(controllers, rootName, project ?? findDefaultProject());
 }
 
@@ -63,7 +63,7 @@ function writeImport(
 /** A TypeScript allowlist of the app's routes, grouped by controller. */
 export async function scaffold(loaded: LoadedApp, command: Command): Promise<string> {
   const { tools, skipped } = await catalogAllRoutes(loaded);
-  const types = [...new Set(controllersOf(internalsOf(loaded.app).modules))];
+  const types = [...new Set(listControllers(readAppInternals(loaded.app).modules))];
   const { rootFolder, classes } = await locateControllers(types, loaded, command);
   const needsDescription = [...tools.values()].filter(isUndescribed).length < tools.size / 2;
   const locals = new Set(['routeTool', 'mcpTools']);
@@ -71,7 +71,7 @@ export async function scaffold(loaded: LoadedApp, command: Command): Promise<str
 
   for (const type of types) {
     const source = classes.get(type);
-    const base = nameOf(type).replace(/[^\p{ID_Continue}$]/gu, '');
+    const base = getClassName(type).replace(/[^\p{ID_Continue}$]/gu, '');
     let local = base;
     for (let count = 2; locals.has(local); count++) local = `${base}${count}`;
     locals.add(local);

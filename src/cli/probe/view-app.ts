@@ -1,8 +1,8 @@
 import type { ApplicationConfig } from '@nestjs/core';
 import type { AppView } from '../../catalog/catalog.interface.js';
-import { stampPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
+import { addPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
 import { findHost } from '../../module/server-host.js';
-import { applyRouterModules, internalsOf } from '../../nest/container.js';
+import { applyRouterModules, readAppInternals } from '../../nest/container.js';
 import { RouteTable } from '../../routing/route-table.js';
 import type { LoadedApp } from './load-app.js';
 
@@ -10,7 +10,7 @@ import type { LoadedApp } from './load-app.js';
  * Reports no hidden routes, because that depends on the adapter and versioning that main.ts sets.
  */
 class UnrankedRouteTable extends RouteTable {
-  override shadowTest(): () => boolean {
+  override createShadowTest(): () => boolean {
     return () => false;
   }
 }
@@ -26,11 +26,11 @@ function withPipeClasses(config: ApplicationConfig): ApplicationConfig {
 
 /** What the catalog reads of an app, whether it is running or in preview mode. */
 export function viewApp({ source, app, platform }: LoadedApp): AppView {
-  const { modules, config: ownConfig } = internalsOf(app);
+  const { modules, config: ownConfig } = readAppInternals(app);
   const isRunning = source === 'app';
   if (!isRunning) {
     applyRouterModules(modules);
-    stampPrivateRoutes(modules);
+    addPrivateRoutes(modules);
   }
   const config = isRunning ? ownConfig : withPipeClasses(ownConfig);
   const Table = source === 'module' ? UnrankedRouteTable : RouteTable;

@@ -21,14 +21,15 @@ function onFile<T>(action: string, step: () => T, fix = ''): T {
 const readText = (path: string): string =>
   onFile(`read ${path}`, () => new TextDecoder().decode(readFileSync(path)));
 
-const isMapOf = (value: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
+const isMapWhere = (value: unknown, test: (item: Record<string, unknown>) => boolean): boolean =>
   isRecord(value) && Object.values(value).every((item) => isRecord(item) && test(item));
 const isEntry = (entry: Record<string, unknown>): boolean =>
   LIST_FIELDS.every((key) => entry[key] === undefined || Array.isArray(entry[key]));
 const isSkill = ({ frontMatter, files }: Record<string, unknown>): boolean =>
   isRecord(frontMatter) && Array.isArray(files);
 const isServer = (server: Record<string, unknown>): boolean =>
-  KINDS.every((kind) => isMapOf(server[kind], isEntry)) && isMapOf(server.skills ?? {}, isSkill);
+  KINDS.every((kind) => isMapWhere(server[kind], isEntry)) &&
+  isMapWhere(server.skills ?? {}, isSkill);
 
 export function readSnapshot(path: string, fix = WRITE_IT): Snapshot {
   if (!existsSync(path)) throw new CommandError(`There is no snapshot ${path}. ${WRITE_IT}`);
@@ -42,7 +43,7 @@ export function readSnapshot(path: string, fix = WRITE_IT): Snapshot {
       `${path} has format version ${JSON.stringify(value.formatVersion)}, and this command reads only 1 and ${SNAPSHOT_FORMAT}. Update nestjs-mcp-controllers to the version that wrote it.`,
     );
   }
-  if (!isMapOf(value.servers, isServer)) {
+  if (!isMapWhere(value.servers, isServer)) {
     throw new CommandError(`${path} is damaged: its servers are not as written. ${fix}`);
   }
   return value as unknown as Snapshot;

@@ -1,10 +1,10 @@
 import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { Observable } from 'rxjs';
-import { declarationsOf } from '../../decorators/declaration.js';
-import { controllersOf } from '../../nest/container.js';
+import { readDeclarations } from '../../decorators/declaration.js';
+import { listControllers } from '../../nest/container.js';
 import { addEnhancers, addUndocumentedPost, hasPath } from '../../nest/metadata.js';
-import { dispatchOf } from '../dispatch.js';
+import { findDispatch } from '../dispatch.js';
 import { markPrivate, PRIVATE_PATH } from '../handler-marks.js';
 import { pinGuard } from '../pin.guard.js';
 
@@ -33,7 +33,7 @@ const map = (
 const standaloneInterceptor: NestInterceptor = {
   async intercept(context: ExecutionContext, next: CallHandler): Promise<Observable<unknown>> {
     const request = context.getArgByIndex<{ body: unknown }>(0);
-    const dispatch = context.getType() === 'http' ? dispatchOf(request) : undefined;
+    const dispatch = context.getType() === 'http' ? findDispatch(request) : undefined;
     if (!dispatch?.handler.beforeInterceptors) return next.handle();
     await dispatch.handler.beforePipes?.(request, dispatch);
     return map(next.handle(), (value) => dispatch.handler.beforeInterceptors!(value, dispatch));
@@ -51,9 +51,9 @@ export function makePrivate(method: object): void {
  * Gives a private route to each decorated controller method that has no route. Nest binds
  * `forRoutes(Controller)` middleware to paths, so that middleware runs only if there is a route.
  */
-export function stampPrivateRoutes(modules: ModulesContainer): void {
-  for (const type of controllersOf(modules)) {
-    for (const { methodName } of declarationsOf(type)) {
+export function addPrivateRoutes(modules: ModulesContainer): void {
+  for (const type of listControllers(modules)) {
+    for (const { methodName } of readDeclarations(type)) {
       const method: object = type.prototype[methodName];
       if (hasPath(method)) continue;
       makePrivate(method);

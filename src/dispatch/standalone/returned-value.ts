@@ -1,12 +1,12 @@
 import type { PromptMessage } from '@modelcontextprotocol/server';
 import { isRecord } from '../../common/objects.js';
 import type { McpResourcePart } from '../../interfaces/entry-options.interface.js';
-import { partsOf } from '../../interfaces/mcp-result.js';
+import { getResultParts } from '../../interfaces/mcp-result.js';
 
 export type ResourcePart = Exclude<McpResourcePart, string>;
 
 /** Normalises a resource handler's return value to a list. `undefined` means not found. */
-export function partsOfResource(value: unknown): ResourcePart[] | undefined {
+export function toResourceParts(value: unknown): ResourcePart[] | undefined {
   if (value === null || value === undefined) return undefined;
   return [value].flat().map((part: unknown) => {
     if (typeof part === 'string') return { text: part };
@@ -24,7 +24,7 @@ export function partsOfResource(value: unknown): ResourcePart[] | undefined {
 }
 
 /** Converts a prompt handler's return value to MCP prompt messages. */
-export function messagesOf(value: unknown): PromptMessage[] {
+export function toPromptMessages(value: unknown): PromptMessage[] {
   return [value].flat().map((message: unknown) => {
     const { role, content } = isRecord(message) ? message : { role: 'user', content: message };
     const block = typeof content === 'string' ? { type: 'text', text: content } : content;
@@ -47,17 +47,17 @@ export function messagesOf(value: unknown): PromptMessage[] {
  */
 export const FOR_INTERCEPTORS = {
   tool(value: unknown): unknown {
-    const parts = partsOf(value);
+    const parts = getResultParts(value);
     // Fall back to `{}`, because an interceptor may read a field of whatever it gets.
     return parts ? (parts.structured ?? { value: {} }).value : value;
   },
   resource: (value: unknown): object => ({
-    contents: (partsOfResource(value) ?? []).map((part) =>
+    contents: (toResourceParts(value) ?? []).map((part) =>
       'text' in part ? part.text : 'json' in part ? part.json : null,
     ),
   }),
   prompt: (value: unknown): object => ({
-    contents: messagesOf(value).map(({ content }) =>
+    contents: toPromptMessages(value).map(({ content }) =>
       content.type === 'text' ? content.text : null,
     ),
   }),

@@ -1,6 +1,6 @@
 import { isRecord } from '../../common/objects.js';
 import type { EntryKind } from '../../interfaces/entry-options.interface.js';
-import { partsOf } from '../../interfaces/mcp-result.js';
+import { getResultParts } from '../../interfaces/mcp-result.js';
 import type { StandardSchema } from '../../interfaces/schema.interface.js';
 import type { BoundArguments, Target } from '../../routing/target.js';
 import { runOutputSchema } from '../../schema/run-output-schema.js';
@@ -64,7 +64,7 @@ export class StandaloneHandler implements Handler {
 
   beforeReply(value: unknown, dispatch: Dispatch): Promise<unknown> | undefined {
     const own = dispatch.returned?.value;
-    const parts = partsOf(own);
+    const parts = getResultParts(own);
     if (!this.output || dispatch.client?.isQuestion(own) || (parts && !parts.structured))
       return undefined;
     return runOutputSchema(this.output, value).then((result) => {

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { Provider } from 'oidc-provider';
-import { dispatchOf } from '../../dispatch/dispatch.js';
+import { findDispatch } from '../../dispatch/dispatch.js';
 import type { LoginSettings } from '../../options/login-options.js';
 import type { Platform } from '../../platforms/platform.interface.js';
 import { DISCOVERY, ROUTES } from '../paths.js';
@@ -30,7 +30,7 @@ export function mountEndpoints(
 
   const serve = provider.callback();
   platform.answerFirst(
-    (request) => toProviderUrl(request) !== undefined && !dispatchOf(request),
+    (request) => toProviderUrl(request) !== undefined && !findDispatch(request),
     (request, response) => {
       const url = toProviderUrl(request)!;
       if (!url.startsWith(publicBase + ROUTES.authorization)) {

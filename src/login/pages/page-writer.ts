@@ -1,6 +1,6 @@
 import { logError } from '../../common/log-error.js';
 import type { Reply } from '../../common/reply.js';
-import { dispatchOf } from '../../dispatch/dispatch.js';
+import { findDispatch } from '../../dispatch/dispatch.js';
 import type { McpLoginOptions, McpLoginPage } from '../../interfaces/login.interface.js';
 import type { PageVisit } from '../../platforms/page-visit.js';
 import { StoreUnavailableError } from '../../store/store-unavailable.error.js';
@@ -109,7 +109,7 @@ export async function answerVisit(
   answer: (visit: PageVisit) => Promise<Reply>,
 ): Promise<Reply> {
   try {
-    return await (dispatchOf(visit.raw) ? pages.error(400, MESSAGES.expired) : answer(visit));
+    return await (findDispatch(visit.raw) ? pages.error(400, MESSAGES.expired) : answer(visit));
   } catch (error) {
     logError('The login failed', error);
     return error instanceof StoreUnavailableError || isThrottled(error)

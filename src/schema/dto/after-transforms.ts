@@ -1,4 +1,4 @@
-import { typeOfValue, type JsonType, type Shape } from '../shape.js';
+import { detectJsonType, type JsonType, type Shape } from '../shape.js';
 import { TRANSFORMATION_TYPES, type Transform } from './transformer.metadata.js';
 
 const SAMPLES: Partial<Record<JsonType, unknown>> = {
@@ -50,5 +50,5 @@ function tryOn(sample: unknown, key: string, transforms: readonly Transform[]): 
 function fits(sent: unknown, shape: Shape): boolean {
   if (shape.values) return shape.values.includes(sent as never);
   if (isDate(shape)) return typeof sent === 'string' && ISO_DATE_TIME.test(sent);
-  return shape.type === 'number' ? typeof sent === 'number' : typeOfValue(sent) === shape.type;
+  return shape.type === 'number' ? typeof sent === 'number' : detectJsonType(sent) === shape.type;
 }

@@ -2,7 +2,7 @@
 export type Condition = (object: object, value: unknown) => unknown;
 
 /** When the rules behind a property's `@ValidateIf()` conditions run. */
-export interface Verdict {
+export interface Applicability {
   readonly applies: 'always' | 'never' | 'sometimes';
   /** The other properties that the conditions read. */
   readonly dependsOn: readonly string[];
@@ -13,14 +13,14 @@ export interface Verdict {
  * Apps build their own `IsOptional` and `IsNullable` on `@ValidateIf()`, and only a call can tell
  * those from a condition on other fields.
  */
-export function verdictOf(
+export function evaluateConditions(
   conditions: readonly Condition[],
   property: string,
   value: null | undefined,
-): Verdict {
+): Applicability {
   if (conditions.length === 0) return { applies: 'always', dependsOn: [] };
   const verdicts = conditions.map((condition) => judge(condition, property, value));
-  const has = (applies: Verdict['applies']): boolean =>
+  const has = (applies: Applicability['applies']): boolean =>
     verdicts.some((one) => one.applies === applies);
   return {
     applies: has('never') ? 'never' : has('sometimes') ? 'sometimes' : 'always',
@@ -28,7 +28,7 @@ export function verdictOf(
   };
 }
 
-function judge(condition: Condition, property: string, value: null | undefined): Verdict {
+function judge(condition: Condition, property: string, value: null | undefined): Applicability {
   const alone = call(condition, property, value, undefined);
   if (alone.reads.size === 0 && alone.result === false) return { applies: 'never', dependsOn: [] };
   // Call it again with the other fields set, because `a && b` reads `b` only when `a` is there.

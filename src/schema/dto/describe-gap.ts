@@ -1,12 +1,12 @@
 import type { Type } from '@nestjs/common';
-import { designTypeOf } from '../../nest/metadata.js';
+import { readDesignType } from '../../nest/metadata.js';
 import type { Direction, Shape } from '../shape.js';
 
 /** The first fix that a warning about an unknown shape offers. */
 export const RUN_TYPES = 'Run `nestjs-mcp types` and set the `types` option';
 
 /** The likely cause of an unknown type, worded to complete "the shape of x is unknown, ...". */
-export function causeOfGap(recorded: unknown): string {
+export function explainGap(recorded: unknown): string {
   // tsc records `Function` for a class that is imported as a type. SWC records `Object`.
   return (recorded as Type | undefined)?.name === 'Function'
     ? 'as when its class is imported with `import type`, which hides it from the pipes too (remove `type` from the import)'
@@ -33,7 +33,7 @@ export function describeGap(
   }
   if (shape.type === 'object' ? shape.object : (shape.type ?? shape.types)) return undefined;
   return (
-    `the shape of ${name} is unknown, ${causeOfGap(designTypeOf(owner, property))}. ${give} it a ` +
+    `the shape of ${name} is unknown, ${explainGap(readDesignType(owner, property))}. ${give} it a ` +
     'class with @Type(), a validator such as @IsString(), or @ApiProperty({ type }).'
   );
 }

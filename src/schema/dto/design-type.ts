@@ -1,6 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { isRecord } from '../../common/objects.js';
-import { oneOfEnum, typeOfValue, type Shape } from '../shape.js';
+import { oneOfEnum, detectJsonType, type Shape } from '../shape.js';
 import type { ClassReader } from './dto-context.interface.js';
 
 /**
@@ -24,8 +24,8 @@ const BUILT_IN = new Map<string, readonly [member: string, shape: Shape]>([
 ]);
 
 /** The shape of a type as the compiler or a decorator recorded it: `String`, a class, `[Dto]`. */
-export function shapeOfType(type: unknown, readClass: ClassReader): Shape {
-  if (Array.isArray(type)) return { type: 'array', items: shapeOfType(type[0], readClass) };
+export function readTypeShape(type: unknown, readClass: ClassReader): Shape {
+  if (Array.isArray(type)) return { type: 'array', items: readTypeShape(type[0], readClass) };
   // Where tsc records String or Number for an enum, SWC may record the enum itself.
   if (isRecord(type)) return { type: widen(oneOfEnum(type).type) };
   if (typeof type !== 'function' || !type.prototype) return {};
@@ -34,8 +34,8 @@ export function shapeOfType(type: unknown, readClass: ClassReader): Shape {
 }
 
 /** The type that TypeScript infers from an initial value, but does not write to the metadata. */
-export function shapeOfInitial(initial: unknown): Shape {
-  const type = typeOfValue(initial);
+export function inferInitialShape(initial: unknown): Shape {
+  const type = detectJsonType(initial);
   return type === 'object' ? {} : { type: widen(type) };
 }
 

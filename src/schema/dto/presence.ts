@@ -1,20 +1,20 @@
 import type { ValidationSettings } from '../../nest/pipes.js';
-import { verdictOf, type Condition, type Verdict } from './conditions.js';
+import { evaluateConditions, type Condition, type Applicability } from './conditions.js';
 import { failsOn, type Validator } from './validator.metadata.js';
 
-const NEVER: Verdict = { applies: 'never', dependsOn: [] };
+const NEVER: Applicability = { applies: 'never', dependsOn: [] };
 
 /** `@IsOptional()` is known by name, which saves calling its condition. */
 const isOptionalRule = ({ type, name }: Validator): boolean =>
   type === 'conditionalValidation' && name === 'isOptional';
 
 /** Whether the pipes always, never or sometimes refuse a property that is missing, or null. */
-export function refusalOf(
+export function whenRefused(
   value: null | undefined,
   byPipe: readonly (readonly Validator[])[],
   pipes: readonly ValidationSettings[],
-): Verdict {
-  let sometimes: Verdict | undefined;
+): Applicability {
+  let sometimes: Applicability | undefined;
   for (const [index, settings] of pipes.entries()) {
     const validators = byPipe[index] ?? [];
     if (validators.some(isOptionalRule)) continue;
@@ -24,7 +24,11 @@ export function refusalOf(
     for (const validator of validators) {
       if (!failsOn(value, validator, settings)) continue;
       const { validateIf, propertyName } = validator;
-      const verdict = verdictOf(validateIf ? [...shared, validateIf] : shared, propertyName, value);
+      const verdict = evaluateConditions(
+        validateIf ? [...shared, validateIf] : shared,
+        propertyName,
+        value,
+      );
       if (verdict.applies === 'always') return verdict;
       if (verdict.applies === 'sometimes') sometimes ??= verdict;
     }

@@ -1,21 +1,21 @@
 import type { Type } from '@nestjs/common';
-import { designTypeOf } from '../../nest/metadata.js';
+import { readDesignType } from '../../nest/metadata.js';
 import { overlay } from '../combine-shapes.js';
 import type { Field, Shape } from '../shape.js';
 import { describeGap } from './describe-gap.js';
 import type { DtoContext } from './dto-context.interface.js';
 import { isHidden } from './hidden-properties.js';
-import { describeCondition, isConditional, refusalOf } from './presence.js';
-import { readNesting, shapeOfProperty, type FieldFacts } from './read-property.js';
-import { exposureOf } from './transformer.metadata.js';
+import { describeCondition, isConditional, whenRefused } from './presence.js';
+import { readNesting, readPropertyShape, type FieldFacts } from './read-property.js';
+import { readExposure } from './transformer.metadata.js';
 
 /** One property of a class, as an argument. */
 export function readInputField(facts: FieldFacts, context: DtoContext): Field {
   const { owner, property, swagger, byPipe } = facts;
   const { pipes } = context;
-  const exposure = exposureOf(owner, property, context);
-  const ifMissing = refusalOf(undefined, byPipe, pipes);
-  const ifNull = refusalOf(null, byPipe, pipes);
+  const exposure = readExposure(owner, property, context);
+  const ifMissing = whenRefused(undefined, byPipe, pipes);
+  const ifNull = whenRefused(null, byPipe, pipes);
   const needsValue = ifMissing.applies === 'always';
   const refusesNull = ifNull.applies === 'always';
 
@@ -40,9 +40,9 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
   const mayBeRequired = !hasDefault && followsValidators && ifMissing.applies === 'sometimes';
   const others = ifMissing.dependsOn
     .filter((other) => facts.siblings.has(other))
-    .map((other) => exposureOf(owner, other, context).name);
+    .map((other) => readExposure(owner, other, context).name);
 
-  const shape = shapeOfProperty(facts, context);
+  const shape = readPropertyShape(facts, context);
   // An app's own `@IsNullable()`: the field must be sent, but may be null.
   const isNullAllowed =
     needsValue && ifNull.applies === 'never' && facts.validators.some(isConditional);
@@ -60,7 +60,7 @@ export function readInputField(facts: FieldFacts, context: DtoContext): Field {
     refusesNull,
     // Skip one with an initial value: without an annotation, that is recorded as `Object` too.
     seemsNullable:
-      facts.initial == null && !refusesNull && designTypeOf(owner, property)?.name === 'Object',
+      facts.initial == null && !refusesNull && readDesignType(owner, property)?.name === 'Object',
     hidden: isDropped ? 'dropped' : isUndocumented ? 'undocumented' : undefined,
   };
 }

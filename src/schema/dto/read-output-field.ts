@@ -1,13 +1,13 @@
 import type { Type } from '@nestjs/common';
 import { overlay } from '../combine-shapes.js';
-import { objectOf, type Field, type Shape } from '../shape.js';
+import { createObjectShape, type Field, type Shape } from '../shape.js';
 import { describeGap } from './describe-gap.js';
 import { afterTransforms } from './after-transforms.js';
 import type { DtoContext, ModelReader } from './dto-context.interface.js';
 import { isHidden } from './hidden-properties.js';
-import { refusalOf } from './presence.js';
-import { shapeOfProperty, type FieldFacts } from './read-property.js';
-import { exposureOf, readTransforms } from './transformer.metadata.js';
+import { whenRefused } from './presence.js';
+import { readPropertyShape, type FieldFacts } from './read-property.js';
+import { readExposure, readTransforms } from './transformer.metadata.js';
 import { asSerialized } from './value-classes.js';
 
 /**
@@ -16,14 +16,14 @@ import { asSerialized } from './value-classes.js';
  */
 export function readOutputField(facts: FieldFacts, context: DtoContext): Field {
   const { owner, property, swagger, byPipe, validators } = facts;
-  const exposure = exposureOf(owner, property, context);
+  const exposure = readExposure(owner, property, context);
   const isRefused = (value: null | undefined): boolean =>
     !validators.some(({ type }) => type === 'conditionalValidation') &&
-    refusalOf(value, byPipe, context.pipes).applies === 'always';
+    whenRefused(value, byPipe, context.pipes).applies === 'always';
 
   const transforms = readTransforms(owner, property, context);
   const hasTransform = transforms.length > 0;
-  const declared = shapeOfProperty(facts, hasTransform ? beforeToJson(context) : context);
+  const declared = readPropertyShape(facts, hasTransform ? beforeToJson(context) : context);
   const shape = hasTransform
     ? afterTransforms(declared, property, transforms)
     : asSerialized(declared, owner, property);
@@ -45,7 +45,7 @@ function beforeToJson(context: DtoContext): DtoContext {
   const wrap = (read: ModelReader): ModelReader => {
     const readClass = (type: Type): Shape =>
       typeof type.prototype.toJSON === 'function' && type.name !== 'BigInt'
-        ? objectOf({ fields: [] })
+        ? createObjectShape({ fields: [] })
         : read(type);
     return Object.assign(readClass, read);
   };

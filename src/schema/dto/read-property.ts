@@ -1,14 +1,14 @@
 import type { Type } from '@nestjs/common';
-import { designTypeOf } from '../../nest/metadata.js';
+import { readDesignType } from '../../nest/metadata.js';
 import type { SwaggerOptions } from '../../nest/swagger.js';
 import { discriminated, overlay } from '../combine-shapes.js';
-import { objectOf, ObjectShape, oneOfValues, type Shape } from '../shape.js';
-import { shapeOfInitial, shapeOfType } from './design-type.js';
+import { createObjectShape, ObjectShape, oneOfValues, type Shape } from '../shape.js';
+import { inferInitialShape, readTypeShape } from './design-type.js';
 import type { ClassReader, DtoContext } from './dto-context.interface.js';
-import { shapeOfSwagger } from './swagger.metadata.js';
+import { readSwaggerShape } from './swagger.metadata.js';
 import { readTransforms, type TypeMetadata } from './transformer.metadata.js';
 import type { RuleShape } from './validator-rules.js';
-import { shapeOfValidators, readValidators, type Validator } from './validator.metadata.js';
+import { combineValidators, readValidators, type Validator } from './validator.metadata.js';
 
 /** Everything that was recorded about one property of a class. */
 export interface PropertyFacts {
@@ -44,7 +44,7 @@ export function readNesting(
     context.transformer?.findTypeMetadata(owner, property) ||
     readTransforms(owner, property, context).length > 0 ||
     (context.pipes.some((pipe) => pipe.transformOptions?.enableImplicitConversion) &&
-      !['Array', 'Object'].includes(designTypeOf(owner, property)?.name ?? 'Object'));
+      !['Array', 'Object'].includes(readDesignType(owner, property)?.name ?? 'Object'));
   if (isInstance) return 'validated';
   return context.pipes.some((pipe) => pipe.whitelist) ? 'emptied' : 'skipped';
 }
@@ -53,34 +53,34 @@ export function readNesting(
  * Merges what is known of a property. From weakest to strongest: its initial value, its declared
  * type, Swagger, `@Type()` and its validators.
  */
-export function shapeOfProperty(facts: PropertyFacts, context: DtoContext): Shape {
+export function readPropertyShape(facts: PropertyFacts, context: DtoContext): Shape {
   const { owner, property, validators, swagger, initial } = facts;
   const isSkipped = readNesting(facts, context) === 'skipped';
   const readClass = isSkipped ? context.readUnvalidated : context.readValidated;
-  const design = designTypeOf(owner, property);
+  const design = readDesignType(owner, property);
 
-  let shape = shapeOfType(design, readClass);
-  if (!shape.type && !shape.types) shape = shapeOfInitial(initial);
+  let shape = readTypeShape(design, readClass);
+  if (!shape.type && !shape.types) shape = inferInitialShape(initial);
   const declaredType = shape.type ?? shape.types?.[0];
   if (swagger)
-    shape = overlay(shape, shapeOfSwagger(withoutCopiedPattern(facts), readClass, [owner]));
+    shape = overlay(shape, readSwaggerShape(withoutCopiedPattern(facts), readClass, [owner]));
 
   const forEach = validators.filter(({ each }) => each);
   const forWhole = validators.filter(({ each }) => !each);
-  const whole = shapeOfValidators(forWhole);
+  const whole = combineValidators(forWhole);
   const transformed = context.transformer?.findTypeMetadata(owner, property);
   // `@Type()` names the innermost elements of a list of lists.
   const typed = (element: Shape): Shape =>
     element.items
       ? { ...element, items: typed(element.items) }
-      : overlay(element, shapeOfTransformed(transformed, element, readClass));
-  const refine = (element: Shape): Shape => withRules(typed(element), shapeOfValidators(forEach));
+      : overlay(element, readTransformedShape(transformed, element, readClass));
+  const refine = (element: Shape): Shape => withRules(typed(element), combineValidators(forEach));
 
   // A validator with `each` also accepts a single value, so it implies a list only with no type.
   const seemsList = declaredType === 'array' || shape.type === 'array';
   const isList = whole.type === 'array' || seemsList || (!declaredType && forEach.length > 0);
   if (design?.name === 'Map') {
-    shape = overlay(shape, objectOf({ fields: [], rest: refine({}) }));
+    shape = overlay(shape, createObjectShape({ fields: [], rest: refine({}) }));
   } else if (isList) {
     const element = shape.type === 'array' ? shape.items : { ...shape, ...OUTER_ONLY };
     shape = overlay(shape, { type: 'array', items: refine(element ?? {}) });
@@ -112,7 +112,7 @@ function withoutDeepUniqueness(shape: Shape): Shape {
   return overlay(shape, { keywords: { uniqueItems: undefined }, notes: ['No duplicates.'] });
 }
 
-function shapeOfTransformed(
+function readTransformedShape(
   metadata: TypeMetadata | undefined,
   known: Shape,
   readClass: ClassReader,
@@ -126,7 +126,7 @@ function shapeOfTransformed(
   }
   let shape: Shape;
   try {
-    shape = shapeOfType(metadata.typeFunction?.({ object: {}, newObject: {} }), readClass);
+    shape = readTypeShape(metadata.typeFunction?.({ object: {}, newObject: {} }), readClass);
   } catch {
     // The function picks the class from the data, and there is none at boot.
     return {};

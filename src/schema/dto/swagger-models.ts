@@ -1,11 +1,11 @@
 import type { Type } from '@nestjs/common';
 import { classChain } from '../../common/classes.js';
-import { parametersOf } from '../../nest/handler-parameters.js';
+import { readHandlerParameters } from '../../nest/handler-parameters.js';
 import {
   documentedProperties,
   documentedTypes,
-  extraModelsOf,
-  modelNameOf,
+  readExtraModels,
+  readModelName,
 } from '../../nest/swagger.js';
 import { unwrap } from './swagger.metadata.js';
 import { validatedClasses } from './validator.metadata.js';
@@ -25,8 +25,8 @@ export class SwaggerModels {
   find(ref: string, owners: readonly object[]): Type | undefined {
     const name = ref.slice(ref.lastIndexOf('/') + 1);
     const near = owners
-      .flatMap(extraModelsOf)
-      .find((model) => model.name === name || modelNameOf(model) === name);
+      .flatMap(readExtraModels)
+      .find((model) => model.name === name || readModelName(model) === name);
     if (near) return near;
     const named =
       (this.reachable ??= byName(modelsReachedFrom(this.controllers()))).get(name) ??
@@ -40,7 +40,7 @@ export class SwaggerModels {
 function byName(models: Iterable<Type>): ModelsByName {
   const named = new Map<string, Type[]>();
   for (const model of models) {
-    const name = modelNameOf(model);
+    const name = readModelName(model);
     named.set(name, [...(named.get(name) ?? []), model]);
   }
   return named;
@@ -58,12 +58,13 @@ function modelsReachedFrom(controllers: readonly Type[]): Set<Type> {
     documentedTypes(controller).forEach(add);
     for (const [name, method] of listMethods(controller)) {
       documentedTypes(method).forEach(add);
-      for (const { kind, type } of parametersOf(controller, name)) if (kind !== 'other') add(type);
+      for (const { kind, type } of readHandlerParameters(controller, name))
+        if (kind !== 'other') add(type);
     }
   }
   // A set's iterator also visits what is added on the way.
   for (const model of models) {
-    extraModelsOf(model).forEach(add);
+    readExtraModels(model).forEach(add);
     try {
       for (const { type } of documentedProperties(model).values()) add(type);
     } catch {

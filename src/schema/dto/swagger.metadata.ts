@@ -4,11 +4,11 @@ import type { SwaggerOptions } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
 import { readJsonSchema, type NodeReader } from '../json/read-json-schema.js';
 import { oneOfEnum, type Shape } from '../shape.js';
-import { shapeOfType } from './design-type.js';
+import { readTypeShape } from './design-type.js';
 import type { ModelReader } from './dto-context.interface.js';
 
 /** The shape that Swagger would document. `owners` may hold `@ApiExtraModels()` for a `$ref`. */
-export function shapeOfSwagger(
+export function readSwaggerShape(
   options: SwaggerOptions,
   readClass: ModelReader,
   owners: readonly object[],
@@ -22,7 +22,7 @@ export function shapeOfSwagger(
     const { minItems, maxItems, uniqueItems, title, deprecated, ...items } = element;
     const outer = { minItems, maxItems, uniqueItems, title, deprecated, description, nullable };
     const list = { ...outer, default: fallback, example, type: 'array', items };
-    return shapeOfSwagger(list, readClass, owners);
+    return readSwaggerShape(list, readClass, owners);
   }
 
   const dialect: NodeReader = (node, read) => {
@@ -30,11 +30,11 @@ export function shapeOfSwagger(
     const values = unwrap(node.enum);
     let shape: Shape;
     if (typeof node.$ref === 'string')
-      shape = shapeOfType(readClass.findModel(node.$ref, owners), readClass);
+      shape = readTypeShape(readClass.findModel(node.$ref, owners), readClass);
     // The plugin writes an inline object type as a map of its properties.
     else if (isRecord(type) && Object.values(type).every(isRecord))
       shape = read({ properties: type });
-    else shape = shapeOfType(type, readClass);
+    else shape = readTypeShape(type, readClass);
 
     if (typeof values === 'object' && values !== null && !Array.isArray(node.enum)) {
       const members = oneOfEnum(values);

@@ -89,7 +89,7 @@ export interface PropertyExposure {
 }
 
 /** What `@Expose()` and `@Exclude()` do to a property in the context's direction. */
-export function exposureOf(
+export function readExposure(
   type: Type,
   property: string,
   context: TransformContext,

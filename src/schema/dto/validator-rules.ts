@@ -19,7 +19,7 @@ type Options = Readonly<Record<string, unknown>> | undefined;
 const json = (value: unknown): string =>
   typeof value === 'bigint' ? String(value) : JSON.stringify(value);
 const listed = (values: readonly unknown[]): string => values.map(json).join(', ');
-const said = (note: string, shape: RuleShape = {}): RuleShape =>
+const withNote = (note: string, shape: RuleShape = {}): RuleShape =>
   Object.assign({}, shape, { notes: [note] });
 const text = (keywords?: Options): RuleShape => ({ type: 'string', keywords });
 const list = (keywords?: Options): RuleShape => ({ type: 'array', keywords });
@@ -40,12 +40,12 @@ function refusing(values: readonly unknown[], opening: string): RuleShape {
     passesNull: !values.includes(null),
   };
   const named = values.filter((value) => value !== null && value !== undefined);
-  return named.length > 0 ? said(`${opening} ${listed(named)}.`, passes) : passes;
+  return named.length > 0 ? withNote(`${opening} ${listed(named)}.`, passes) : passes;
 }
 
 // This also removes the format or pattern that Swagger's plugin guesses, which is too strict.
 const inWords = (note: string): RuleShape =>
-  said(note, text({ format: undefined, pattern: undefined }));
+  withNote(note, text({ format: undefined, pattern: undefined }));
 
 // Described in words, because a date with no time is valid here but not in `date-time`.
 const isoDate: Rule = () => inWords('An ISO 8601 date or date-time.');
@@ -54,7 +54,7 @@ const isoDate: Rule = () => inWords('An ISO 8601 date or date-time.');
 const dateLimit =
   (side: string): Rule =>
   (limit: unknown) =>
-    said(
+    withNote(
       `Not ${side} ${limit instanceof Date ? limit.toISOString() : 'a date that the server sets'}.`,
       dateTime(),
     );
@@ -70,7 +70,7 @@ function strongPassword(options: Options): RuleShape {
     ...defaults,
     ...options,
   };
-  return said(
+  return withNote(
     `At least ${minLength} characters, with ${minLowercase} lower-case, ${minUppercase} ` +
       `upper-case, ${minNumbers} numeric and ${minSymbols} special.`,
     text(),
@@ -92,7 +92,7 @@ const RULES: Readonly<Record<string, Rule>> = {
     const places = options?.maxDecimalPlaces;
     if (typeof places !== 'number') return { type: 'number' };
     if (places === 0) return { type: 'integer' };
-    return said(`At most ${places} decimal places.`, { type: 'number' });
+    return withNote(`At most ${places} decimal places.`, { type: 'number' });
   },
   isArray: () => list(),
   isObject: () => ({ type: 'object' }),
@@ -102,7 +102,7 @@ const RULES: Readonly<Record<string, Rule>> = {
 
   isDefined: () => ({}),
   isNotEmpty: () => ({ keywords: { minLength: 1 } }),
-  isEmpty: () => said('Must be left empty.', { passesUndefined: true }),
+  isEmpty: () => withNote('Must be left empty.', { passesUndefined: true }),
   equals: (value: unknown) => allowing([value]),
   notEquals: (value: unknown) => refusing([value], 'Not'),
   isIn: allowing,
@@ -117,8 +117,8 @@ const RULES: Readonly<Record<string, Rule>> = {
   isDivisibleBy: (divisor: number) =>
     bounded({ multipleOf: Math.abs(Math.trunc(divisor)) || undefined }),
   // These two take a number or its text, so the declared type decides.
-  isLatitude: () => said('A latitude.', { keywords: { minimum: -90, maximum: 90 } }),
-  isLongitude: () => said('A longitude.', { keywords: { minimum: -180, maximum: 180 } }),
+  isLatitude: () => withNote('A latitude.', { keywords: { minimum: -90, maximum: 90 } }),
+  isLongitude: () => withNote('A longitude.', { keywords: { minimum: -180, maximum: 180 } }),
   minDate: dateLimit('before'),
   maxDate: dateLimit('after'),
 
@@ -127,15 +127,15 @@ const RULES: Readonly<Record<string, Rule>> = {
   isLength: (minLength: number, maxLength?: number) =>
     text(maxLength === undefined ? { minLength } : { minLength, maxLength }),
   isByteLength: (min: number, max?: number) =>
-    said(max === undefined ? `At least ${min} bytes.` : `${min} to ${max} bytes.`, text()),
+    withNote(max === undefined ? `At least ${min} bytes.` : `${min} to ${max} bytes.`, text()),
   matches: (pattern: RegExp | string, flags?: string) => ({
     type: 'string',
     ...(typeof pattern === 'string'
       ? matching(pattern, flags)
       : matching(pattern.source, pattern.flags)),
   }),
-  contains: (seed: string) => said(`Must contain ${json(seed)}.`, text()),
-  notContains: (seed: string) => said(`Must not contain ${json(seed)}.`, text()),
+  contains: (seed: string) => withNote(`Must contain ${json(seed)}.`, text()),
+  notContains: (seed: string) => withNote(`Must not contain ${json(seed)}.`, text()),
   isBooleanString: () => oneOfValues(['true', 'false', '1', '0']),
   isDateString: isoDate,
   isIso8601: isoDate,
@@ -153,7 +153,7 @@ const RULES: Readonly<Record<string, Rule>> = {
     const versions = [version].flat().map(String);
     const uuid = text({ format: 'uuid' });
     return versions.every((one) => /^\d$/.test(one))
-      ? said(`Version ${versions.join(' or ')}.`, uuid)
+      ? withNote(`Version ${versions.join(' or ')}.`, uuid)
       : uuid;
   },
   isStrongPassword: strongPassword,
@@ -162,9 +162,9 @@ const RULES: Readonly<Record<string, Rule>> = {
   arrayMinSize: (minItems: number) => list({ minItems }),
   arrayMaxSize: (maxItems: number) => list({ maxItems }),
   arrayUnique: () => list({ uniqueItems: true }),
-  arrayContains: (values: unknown[]) => said(`Must contain ${listed(values)}.`, list()),
-  arrayNotContains: (values: unknown[]) => said(`Must not contain ${listed(values)}.`, list()),
-  isNotEmptyObject: () => said('Must not be empty.', { type: 'object' }),
+  arrayContains: (values: unknown[]) => withNote(`Must contain ${listed(values)}.`, list()),
+  arrayNotContains: (values: unknown[]) => withNote(`Must not contain ${listed(values)}.`, list()),
+  isNotEmptyObject: () => withNote('Must not be empty.', { type: 'object' }),
 };
 
 /** Every built-in validator of class-validator, by the name in its metadata. */

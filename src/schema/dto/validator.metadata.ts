@@ -59,7 +59,7 @@ const checksValue = ({ type }: Validator): boolean =>
   type === 'customValidation' || type === 'isDefined';
 
 /** What these validators together require of one value. */
-export function shapeOfValidators(validators: readonly Validator[]): RuleShape {
+export function combineValidators(validators: readonly Validator[]): RuleShape {
   if (validators.length === 0) return {};
   // Decorators are recorded from the bottom up.
   const rules = validators.filter(checksValue).map(findRule).reverse();

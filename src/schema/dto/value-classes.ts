@@ -1,6 +1,6 @@
 import type { Type } from '@nestjs/common';
 import { classChain } from '../../common/classes.js';
-import { designTypeOf } from '../../nest/metadata.js';
+import { readDesignType } from '../../nest/metadata.js';
 import { documentedProperties } from '../../nest/swagger.js';
 import { overlay } from '../combine-shapes.js';
 import type { Direction, Shape } from '../shape.js';
@@ -20,7 +20,7 @@ const BSON_VALUES = new Map<unknown, Record<Direction, Shape>>([
  * The shape of a class that is serialised as one value, such as `Decimal`, `ObjectId` or `bigint`.
  * It is `undefined` for any other class.
  */
-export function shapeOfValueClass(type: Type, direction: Direction): Shape | undefined {
+export function readValueClassShape(type: Type, direction: Direction): Shape | undefined {
   const isInput = direction === 'input';
   // JSON has no bigint, so each app chooses between its digits as text and a number.
   if (type.name === 'BigInt')
@@ -69,8 +69,8 @@ export function asSerialized(shape: Shape, owner: Type, property: string): Shape
     return overlay(shape, { keywords: { format: undefined } });
   }
   if (shape.type !== 'number' && shape.type !== 'integer') return shape;
-  const design = designTypeOf(owner, property);
-  const wire = design?.prototype ? shapeOfValueClass(design, 'output') : undefined;
+  const design = readDesignType(owner, property);
+  const wire = design?.prototype ? readValueClassShape(design, 'output') : undefined;
   const mayBeText = TEXT_COLUMNS.has(column) || (wire && wire.type !== 'number');
   return mayBeText ? overlay(shape, { types: ['string', shape.type] }) : shape;
 }

@@ -1,4 +1,4 @@
-import { allows, typeOfValue, type Shape } from '../shape.js';
+import { allows, detectJsonType, type Shape } from '../shape.js';
 import { ANNOTATIONS, KEYWORDS, STANDARD_FORMATS } from './keywords.js';
 
 /** Who reads a schema: a host, for arguments or for results, or our own check of arguments. */
@@ -70,7 +70,7 @@ function writeSamples(shape: Shape): Node {
   if (fallback === undefined && examples === undefined) return {};
   const fitting = (samples: unknown[]): unknown[] =>
     samples.map(toJson).filter((sample) => {
-      const type = typeOfValue(sample);
+      const type = detectJsonType(sample);
       return type && allows(shape, type) && (shape.values?.includes(sample) ?? true);
     });
   const node: Node = {};

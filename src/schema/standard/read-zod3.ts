@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { discriminated, intersect, overlay, unite } from '../combine-shapes.js';
 import { describeTuple } from '../json/read-json-schema.js';
 import {
-  objectOf,
+  createObjectShape,
   ObjectShape,
   oneOfEnum,
   oneOfValues,
@@ -10,7 +10,7 @@ import {
   type ObjectContent,
   type Shape,
 } from '../shape.js';
-import { shapeOfNumber, shapeOfString } from './zod3-checks.js';
+import { readNumberChecks, readStringChecks } from './zod3-checks.js';
 import { unwrapZod3, isOptionalInZod3 } from './zod3-optional.js';
 import type { Zod3Definition, Zod3Schema } from './zod3.interface.js';
 
@@ -74,13 +74,13 @@ class Zod3Reader {
     const read = (schema: Zod3Schema): Shape => this.read(schema, isPreprocessed);
     switch (def.typeName) {
       case 'ZodString':
-        return shapeOfString(def.checks);
+        return readStringChecks(def.checks);
       // These two are nestjs-zod's own.
       case 'ZodDateString':
       case 'ZodPassword':
         return { type: 'string' };
       case 'ZodNumber':
-        return shapeOfNumber(def.checks);
+        return readNumberChecks(def.checks);
       case 'ZodBoolean':
         return { type: 'boolean' };
       case 'ZodDate':
@@ -172,5 +172,5 @@ function canOnlyBeLeftOut(schema: Zod3Schema): boolean {
 /** In Zod 3, a record whose keys are an enum need not have all of them. */
 function readRecord(keys: Shape, shape: Shape): Shape {
   const fields = keys.values?.map((key) => ({ name: String(key), shape, required: false }));
-  return objectOf(fields ? { fields, strict: true } : { fields: [], rest: shape });
+  return createObjectShape(fields ? { fields, strict: true } : { fields: [], rest: shape });
 }

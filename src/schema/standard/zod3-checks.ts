@@ -42,12 +42,12 @@ const NUMBER_RULES: Rules = {
 };
 
 /** A check with no rule here, such as `email` or `cuid`, becomes a `format` of the same name. */
-export const shapeOfString = (checks: readonly Zod3Check[]): Shape =>
+export const readStringChecks = (checks: readonly Zod3Check[]): Shape =>
   checks
     .map((check) => STRING_RULES[check.kind]?.(check) ?? format(check.kind))
     .reduce(intersect, { type: 'string' });
 
-export const shapeOfNumber = (checks: readonly Zod3Check[]): Shape =>
+export const readNumberChecks = (checks: readonly Zod3Check[]): Shape =>
   checks
     .map((check) => NUMBER_RULES[check.kind]?.(check) ?? {})
     .reduce(intersect, { type: 'number' });

@@ -15,10 +15,10 @@ import { Outbox } from '../../common/outbox.js';
 import { within } from '../../common/within.js';
 import type { Server } from '../../invocation/server.interface.js';
 import type { ReceivedBody } from '../../platforms/endpoint.interface.js';
-import { cancelledIdOf, REPEATED_ID } from '../../protocol/request-ids.js';
+import { readCancelledId, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
-import { tidyMessage } from '../../protocol/tidy-message.js';
+import { normaliseMessage } from '../../protocol/normalise-message.js';
 import { Quota, type Charge } from '../../quota/quota.js';
 import { CLOSING } from '../endpoint.js';
 import { FLUSH_MS, InFlightRequests } from '../in-flight-requests.js';
@@ -72,7 +72,7 @@ export class StdioConnection implements Transport {
     const findCaller = ({ mcpReq }: { mcpReq: { id: unknown } }): Caller =>
       this.byId.get(mcpReq.id)!.caller!;
     this.sdk = serveStdio(
-      ({ era }) => createSdkServer(server, { era, lasting: true, callerOf: findCaller }),
+      ({ era }) => createSdkServer(server, { era, lasting: true, getCaller: findCaller }),
       {
         transport: this,
       },
@@ -197,7 +197,7 @@ export class StdioConnection implements Transport {
       const { request, cancellation } = pending;
       if (this.byId.get(request.id) !== pending) continue;
       const refusal =
-        caller instanceof Failure ? caller : tidyMessage(request, this.server, caller.grant);
+        caller instanceof Failure ? caller : normaliseMessage(request, this.server, caller.grant);
       if (refusal) this.settle(request.id, refusal.toRpcResponse(request));
       else {
         pending.caller = { ...(caller as Caller), cancellation, outbox: this.outbox };
@@ -208,7 +208,7 @@ export class StdioConnection implements Transport {
 
   /** Passes on a notification, or the client's answer to our question. Neither is ever refused. */
   private pass(message: JSONRPCMessage): void {
-    const cancelled = this.byId.get(cancelledIdOf(message));
+    const cancelled = this.byId.get(readCancelledId(message));
     if (cancelled) {
       cancelled.cancellation.cancel(abortError('The call was cancelled.'));
       // The protocol forbids a response to a cancelled request.

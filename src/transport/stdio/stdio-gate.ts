@@ -5,7 +5,7 @@ import { Failure } from '../../common/failure.js';
 import type { Peer } from '../../dispatch/synthetic-socket.js';
 import { admit } from '../../invocation/admit.js';
 import type { Server } from '../../invocation/server.interface.js';
-import { namedBy } from '../../protocol/named-by.js';
+import { listNamedEntries } from '../../protocol/named-by.js';
 import { STDIO_GATE, type StdioGate } from '../endpoint.js';
 
 const LOCAL_PEER: Peer = { remoteAddress: '127.0.0.1', remoteFamily: 'IPv4' };
@@ -23,7 +23,7 @@ export function admitOverStdio(
   return new Promise((resolve) => {
     const gate: StdioGate = async (adapters) => {
       const from = { transport: 'stdio' as const, headers, peer: LOCAL_PEER, cancellation };
-      resolve(await admit(server, { ...adapters, ...from }, namedBy(server, line.value)));
+      resolve(await admit(server, { ...adapters, ...from }, listNamedEntries(server, line.value)));
     };
     server.dispatcher.send(
       LOCAL_PEER,

@@ -6,7 +6,7 @@ import { NodePlatform } from './node.platform.js';
 import type { Platform } from './platform.interface.js';
 
 /** Creates the `Platform` for an HTTP adapter, or returns `undefined` for an unknown adapter. */
-export function platformOf(
+export function createPlatform(
   adapter: AbstractHttpAdapter,
   observeError: RouterObserver['error'],
 ): Platform | undefined {

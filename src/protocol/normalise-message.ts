@@ -9,7 +9,7 @@ import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
 /**
  * Normalises an authorized message for the SDK, in place. Returns a refusal if it nests too deep.
  */
-export function tidyMessage(
+export function normaliseMessage(
   message: unknown,
   { catalog, settings, features }: Server,
   grant: Grant,
