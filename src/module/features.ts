@@ -1,15 +1,10 @@
-// The one place that names every feature. A new one gets a folder of its own, and a line or two here.
+// Names every feature that joins a call. A new one gets a folder of its own, and a line or two here.
 
 import { checkApproval } from '../approval/check-approval.js';
 import { findBudget, FitToBudget } from '../budget/fit-to-budget.step.js';
-import { createCallReadTool } from '../built-in-tools/call-read.tool.js';
-import { createCallWriteTool } from '../built-in-tools/call-write.tool.js';
-import { searchTool } from '../built-in-tools/search/search.tool.js';
 import type { AppView, FeatureCheck, SkillReader } from '../catalog/catalog.interface.js';
 import type { PlannedServer } from '../catalog/plan-boot.js';
 import type { BootProblem } from '../common/configuration.error.js';
-import { eachArgument } from '../each/each.argument.js';
-import { editArgument } from '../edit/edit.argument.js';
 import { checkFiles } from '../files/check-files.js';
 import { bindArguments } from '../invocation/bind-arguments.step.js';
 import type { FeatureParts } from '../invocation/feature.interface.js';
@@ -17,7 +12,6 @@ import { reportCall } from '../invocation/report-call.step.js';
 import type { Server } from '../invocation/server.interface.js';
 import { listControllers } from '../nest/container.js';
 import type { LoginServer } from '../login/login-server.js';
-import { allArgument } from '../paging/all.argument.js';
 import { checkPaging } from '../paging/check-paging.js';
 import { checkHandlerHook, checkTasks } from '../tasks/check-tasks.js';
 
@@ -99,25 +93,9 @@ export async function loadFeatures(
       (feature) => feature !== undefined,
     ),
     steps: new Map(tools.map((tool) => [tool, steps.filter((step) => step.appliesTo(tool))])),
-    builtInTools: await loadBuiltInTools(parts),
+    builtInTools:
+      parts.catalog.builtIns.size > 0
+        ? await (await import('./built-in-tools.js')).loadBuiltInTools(parts)
+        : new Map(),
   };
-}
-
-/** The catalog says which of them a server has. */
-async function loadBuiltInTools({
-  catalog,
-  settings,
-}: FeatureParts): Promise<Server['builtInTools']> {
-  const tools = [
-    searchTool,
-    createCallReadTool({ all: allArgument }),
-    createCallWriteTool({ each: eachArgument, edit: editArgument }),
-  ];
-  if (settings.scripts)
-    tools.push(
-      (await import('../scripts/run-script.tool.js')).createRunScriptTool(settings.scripts),
-    );
-  return new Map(
-    tools.filter(({ name }) => catalog.builtIns.has(name)).map((tool) => [tool.name, tool]),
-  );
 }

@@ -23,6 +23,7 @@ it.each([
   ['approval', /^approval\/(?!check-)/],
   ['built-in tools and search', /\.tool\.ts$|\/search\/|^porter2/],
   ['shortening', /^budget\/(?!fit-to-budget)/],
+  ['whole jobs', /^(scripts|each|edit|downloads)\/|^paging\/(?!check-|paging-arguments)/],
   ['skills', /^skills\//],
   ['tasks', /^tasks\/(?!check-)/],
   ['the authorization server', /login-server|^login\/(oauth|pages)\/|^oidc-provider/],
