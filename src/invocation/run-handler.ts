@@ -41,7 +41,9 @@ export async function runResourceOrPrompt(
 /** Sends the request through the app, and gives its response if that is a success. */
 async function runHandler(call: Call): Promise<AppResponse> {
   const { server, entry, conversation } = call;
-  const outcome = await server.dispatcher.dispatch(toDispatchOptions(call), server.settings);
+  let outcome = await server.dispatcher.dispatch(toDispatchOptions(call), server.settings);
+  if (outcome.kind === 'response' && outcome.header('content-encoding'))
+    outcome = await (await import('../results/decompress.js')).decompress(outcome, server.settings);
   if (outcome.kind !== 'response') throw toInterruptionFailure(outcome, entry, server.settings);
   if (conversation) await conversation.stopIfHandlerAsked(outcome.dispatch);
   const failure = findResponseFailure(outcome, entry, server.settings);

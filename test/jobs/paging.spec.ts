@@ -756,6 +756,8 @@ describe('all, with the real packages', () => {
 
   let site: Awaited<ReturnType<typeof startJobs>>;
   beforeAll(async () => {
+    // sql.js warns at each row of a query by cursor.
+    jest.spyOn(console, 'warn').mockImplementation();
     await database.initialize();
     await database.getRepository(Row).insert(rowsUpTo(143));
     const cruds = [crud('crud', numbers('page', 'offset', 'limit')), crud('crud-by-page', PAGE)];

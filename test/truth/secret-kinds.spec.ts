@@ -1,4 +1,5 @@
-import { BadGatewayException, Controller, Get } from '@nestjs/common';
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import { BadGatewayException, Controller, Get, Res } from '@nestjs/common';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
 import { errorOf, resultOf, startApp } from '../support/app.js';
@@ -26,6 +27,11 @@ class AnswersController {
 
   @Get('tree') @McpTool({ name: 'tree', output: folder, hide: ['note'] }) tree() {
     return answer;
+  }
+
+  @Get('packed') @McpTool({ name: 'packed', hide: ['note'] }) packed(@Res() response: any) {
+    const [encoding, body] = answer as [string, Buffer];
+    response.set({ 'content-type': 'application/json', 'content-encoding': encoding }).end(body);
   }
 
   @Get('fail') @McpTool({ name: 'fail' }) fail() {
@@ -112,6 +118,22 @@ it.each([
 ])('leaves the error %j as it is', async (text) => {
   expect(errorOf(await run('fail', text)).details.upstream).toBe(text);
 });
+
+it.each([
+  ['gzip', gzipSync],
+  ['deflate', deflateSync],
+  ['br', brotliCompressSync],
+])(
+  'masks a body that the route sends as %s, and holds it to the size limit',
+  async (encoding, pack) => {
+    const send = (value: object) => run('packed', [encoding, pack(JSON.stringify(value))]);
+    expect(resultOf(await send({ apiKey: SECRET, note: 'n' }))).toEqual({ apiKey: '[REDACTED]' });
+    expect(errorOf(await send(['x'.repeat(2 ** 20)])).code).toBe('result_too_large');
+    expect(errorOf(await run('packed', [encoding, Buffer.from('{}')])).code).toBe(
+      'incomplete_response',
+    );
+  },
+);
 
 it('fits a recursive output schema, and one with a URL, after masking', async () => {
   const leaf = {
