@@ -22,8 +22,8 @@ async function build() {
   await promisify(execFile)(process.execPath, [tsc, '-p', 'sample', ...flags]);
   const manifest = { name: 'nestjs-mcp-controllers', type: 'module', exports: './src/index.js' };
   writeFileSync(`${SAMPLE_BUILD}/package.json`, JSON.stringify(manifest));
-  for (const folder of ['sample/skills', 'sample/views'])
-    cpSync(folder, `${SAMPLE_BUILD}/${folder}`, { recursive: true });
+  for (const path of ['sample/skills', 'sample/views', 'src/scripts/bundled.js'])
+    cpSync(path, `${SAMPLE_BUILD}/${path}`, { recursive: true });
 }
 let built: Promise<void> | undefined;
 

@@ -53,14 +53,14 @@ export const JOB_KINDS = {
 
   async 'downloads that are never read'(newCaller) {
     const caller = newCaller();
-    const { result } = await caller.post('/mcp', call('pdf'));
+    const { result } = await caller.modern('tools/call', { name: 'pdf' });
     const { pathname } = new URL(result.content[0].uri);
     const sockets = await atOnce(30, async () => {
       const socket = await connectTo(caller.origin);
       socket.on('error', () => {}).write(`GET ${pathname} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
       return socket;
     });
-    const other = await newCaller().post('/mcp', call('pdf'));
+    const other = await newCaller().modern('tools/call', { name: 'pdf' });
     const response = await fetch(caller.origin + new URL(other.result.content[0].uri).pathname);
     assert.equal((await response.arrayBuffer()).byteLength, other.result.content[0].size);
     for (const socket of sockets) socket.destroy();
