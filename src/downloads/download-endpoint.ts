@@ -95,6 +95,8 @@ export class DownloadEndpoint {
       return Failure.refusal(statusForShortage(charge), `${full} Try again when those have ended.`);
     }
     try {
+      // The client may have left while this request waited for memory.
+      if (request.socket.destroyed) return undefined;
       const bytes =
         request.method === 'HEAD' ? Buffer.alloc(0) : await this.downloads.readBytes(token);
       if (!bytes) return REFUSALS.unknown;

@@ -173,7 +173,8 @@ class ShopController {
   @Get('report')
   @McpTool({ name: 'pdf' })
   pdf() {
-    return new StreamableFile(IMAGE.subarray(5 * MIB), { type: 'application/pdf' });
+    // Small, since the memory store still holds it when the buffers are read.
+    return new StreamableFile(IMAGE.subarray(8 * MIB), { type: 'application/pdf' });
   }
   /** The event loop's longest delay since this was last asked. */
   @Post('delay')
