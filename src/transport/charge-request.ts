@@ -18,6 +18,11 @@ import type { Charge, Quota, Shortage } from '../quota/quota.js';
  * "heavy": it is parsed only after its sender is authorized and there is memory for it.
  */
 const LIGHT_WEIGHT = 128 * 1024;
+/**
+ * One request may weigh this many times the total for heavy requests, which makes 3/8 of the heap.
+ * A heavier one could crash the process even if it were served alone.
+ */
+const MAX_WEIGHT_IN_TOTALS = 1.5;
 /** The heap that any call in flight takes in addition to its body. */
 const CALL_WEIGHT = 16 * 1024;
 /** How long a heavy request waits for the same caller's earlier ones before it is refused. */
@@ -61,6 +66,11 @@ export async function chargeHeavyRequest(
   { timeoutMs }: Settings['limits'],
 ): Promise<Failure | undefined> {
   const { buffers, heavyRequests } = getProcessMemory();
+  const maxWeight = MAX_WEIGHT_IN_TOTALS * heavyRequests.rules.total;
+  if (weight > maxWeight) {
+    const message = `The request has so many objects and lists that it would take over ${Math.round(maxWeight / 2 ** 20)} MiB of the server's memory. ${NOT_RUN} Send less in one request.`;
+    return Failure.refusal(413, message);
+  }
   const { account } = holdings;
   const waiting = buffers.charge(account, bytes.length + CALL_WEIGHT);
   if (typeof waiting === 'string') return refuseForMemory(buffers, waiting, 'requests that wait');

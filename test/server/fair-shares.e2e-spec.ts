@@ -79,6 +79,16 @@ describe.each(adapters)('on $name', (adapter) => {
     expect(await (await first).text()).toContain('done');
   });
 
+  it('refuses a request that would not fit the heap even alone', async () => {
+    const { url } = await startApp({ adapter, mcp: { authorizer, tools: [ping] } });
+    const refused = await post(url, 'eve', message('ping', '{},'.repeat(600_000)));
+    expect([refused.status, await refused.text()]).toEqual([
+      413,
+      expect.stringContaining('over 96 MiB'),
+    ]);
+    expect((await post(url, 'eve', message('ping', 'x'.repeat(4_000_000)))).status).toBe(200);
+  });
+
   it('drops the stalled body that is oldest when the pool is full, and the rest at the deadline', async () => {
     const { origin, url } = await startApp({
       adapter,

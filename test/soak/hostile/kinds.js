@@ -23,6 +23,9 @@ import {
   upload,
 } from './requests.js';
 
+/** About the most bytes of empty objects that the soak's heap admits in one request. */
+const HEAVIEST = 1.8 * MIB;
+const TOO_HEAVY = /^413 .*so many objects/;
 const TOO_LARGE = /^413 .*limits\.maxBodyBytes/;
 
 /** Other kinds run at the same time, and may together fill the memory that all callers share. */
@@ -46,7 +49,7 @@ const hangUpAll = (streams) => streams.forEach(({ hangUp }) => hangUp?.());
  */
 export const KINDS = {
   async 'a huge nested DTO with a typo, which the guard refuses'(newCaller, scale) {
-    const body = call('order', { lines: emptyObjects(FULL * scale), typo: 1 });
+    const body = call('order', { lines: emptyObjects(HEAVIEST * scale), typo: 1 });
     expect(
       await newCaller().post('/mcp', body),
       scale > 1 ? TOO_LARGE : orNoMemory(/^200 .*"isError":true/),
@@ -54,7 +57,9 @@ export const KINDS = {
   },
 
   async 'a huge nested DTO, which the guard refuses'(newCaller, scale) {
-    const body = call('order', { lines: emptyObjects(FULL * scale) });
+    const full = call('order', { lines: emptyObjects(FULL) });
+    expect(await newCaller().post('/mcp', full), orNoMemory(TOO_HEAVY));
+    const body = call('order', { lines: emptyObjects(HEAVIEST * scale) });
     expect(await newCaller().post('/mcp', body), scale > 1 ? TOO_LARGE : orNoMemory(/^200 .*403/));
   },
 
@@ -73,7 +78,9 @@ export const KINDS = {
   },
 
   async 'full bodies at once, with credentials'(newCaller, scale) {
-    const body = bytesOf(rpc('ping', { _meta: { padding: emptyObjects(FULL / scale) } }));
+    const body = bytesOf(
+      rpc('ping', { _meta: { padding: emptyObjects(Math.min(HEAVIEST, FULL / scale)) } }),
+    );
     expect(await atOnce(3 * scale, () => newCaller().post('/mcp', body)), orNoMemory(/^200/));
   },
 
