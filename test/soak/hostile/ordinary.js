@@ -50,8 +50,15 @@ export const ORDINARY = {
   },
 };
 
-/** A flood may rightly fill the limit that all streams share, so this runs only before and after. */
+/**
+ * A flood may rightly fill the limit that all streams, or all scripts, share. So these run only
+ * before and after. The first script also loads the engine, whose code is no growth of the heap.
+ */
 export const ORDINARY_WHEN_CALM = {
+  script: async (caller) => {
+    const script = 'return (await all("pages")).length';
+    expect(await caller.post('/mcp', call('run_script', { script })), /"result":10000/);
+  },
   stream: async (caller) => (await listen(caller)).hangUp(),
 };
 
