@@ -158,7 +158,11 @@ export const KINDS = {
 
   async 'a batch of the largest results'(newCaller, scale) {
     const batch = Array.from({ length: 20 * scale }, (_, id) => call('image', {}, id));
-    const answer = await newCaller().post('/mcp', batch);
+    // When other kinds fill the memory for unread answers, the server hangs up on the largest.
+    const answer = await newCaller()
+      .post('/mcp', batch)
+      .catch((error) => assert.equal(error.message, 'aborted'));
+    if (!answer && scale === 1) return;
     expect(answer, scale > 1 ? /^400 .*limits\.maxBatch/ : orNoMemory(/^200 .*together over/));
   },
 
