@@ -5,6 +5,8 @@ import { Caller } from '../caller.js';
 import { ORDINARY, ORDINARY_WHEN_CALM, signIn } from './ordinary.js';
 
 const PAUSE_MS = 200;
+/** V8 compiles code as it gets hot, and what ordinary calls add in that way is not left by hostile ones. */
+const WARM_UP_ROUNDS = 60;
 const callers = [0, 1].map((number) => new Caller(process.argv[2], number));
 const tally = { made: 0, slowestMs: 0, failures: [] };
 
@@ -21,6 +23,7 @@ async function callEach(caller, calls) {
 for (const caller of callers) {
   await signIn(caller);
   await callEach(caller, { ...ORDINARY, ...ORDINARY_WHEN_CALM });
+  for (let round = 0; round < WARM_UP_ROUNDS; round++) await callEach(caller, ORDINARY);
 }
 tally.slowestMs = 0;
 process.send('warm');
