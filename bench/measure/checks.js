@@ -9,7 +9,7 @@ const ROUND_MS = 500;
 /** The functions at which each check begins, by their modules. */
 const CHECKS = {
   arguments: { 'arguments/binding/canonical-call': ['canonicalCall'] },
-  failures: { 'results/response-failure': ['failureOfResponse'] },
+  failures: { 'results/response-failure': ['findResponseFailure'] },
   headers: { 'results/response-headers': ['readResponseHeaders', 'maskHeaders'] },
   secrets: { 'results/mask-result': ['maskPayload'] },
 };
