@@ -1,11 +1,11 @@
 // Decides where a list ends, and whether the rows that were read are surely all of it.
 
 import { counted } from '../budget/describe-part.js';
+import { readCount } from '../built-in-tools/read-arguments.js';
 import type { CollectedRows } from './collected-rows.js';
 import type { FirstPage } from './first-page.js';
 import { incomplete } from './incomplete.js';
 import type { Visit } from './page-reader.js';
-import { toCount } from './page-signs.js';
 import { saysMore } from './page.js';
 
 /** Why no further page is read. */
@@ -101,7 +101,7 @@ function describeUnproven({
   rows,
   last,
 }: PagingProgress): string {
-  const size = toCount(last.page.signs.echoes.size?.value ?? requests.valueIn(last.args, 'size'));
+  const size = readCount(last.page.signs.echoes.size?.value ?? requests.valueIn(last.args, 'size'));
   if (isBlindGuess || (size === undefined && !requests.takes.cursor))
     return 'The route shows no sign of paging, so this is its one answer, and rows that it holds back would not show.';
   const looksCapped = rows.count % 50 === 0;

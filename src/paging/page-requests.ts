@@ -1,3 +1,4 @@
+import { readCount } from '../built-in-tools/read-arguments.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { getValueAt, withValueAt } from '../common/value-at.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
@@ -5,7 +6,6 @@ import type { Arguments } from '../invocation/call.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import { findRowId } from './find-rows.js';
 import type { Visit } from './page-reader.js';
-import { toCount } from './page-signs.js';
 import { findTotal, saysLast, type Page } from './page.js';
 import {
   findArgument,
@@ -83,9 +83,9 @@ export class PageRequests {
       ...(!takes.cursor?.mayBeFilter && { cursor: undefined }),
     });
     if (!this.choosesSize) return [start];
-    const own = toCount(this.valueIn(given, 'size'));
+    const own = readCount(this.valueIn(given, 'size'));
     const { maximum, enum: allowed } = takes.size!.schema;
-    const limit = toCount(Array.isArray(allowed) ? Math.max(...allowed.map(Number)) : maximum);
+    const limit = readCount(Array.isArray(allowed) ? Math.max(...allowed.map(Number)) : maximum);
     // With no way to a second page, the first must hold everything.
     const preferred = counter || takes.cursor ? Math.max(USUAL_SIZE, own ?? 0) : LARGEST_SIZE;
     const largest = this.paging.maxSize ?? Math.min(limit ?? preferred, LARGEST_SIZE);
@@ -121,7 +121,7 @@ export class PageRequests {
     if (this.findings.usesRowIds) return this.afterRow(visit, page.rows.count - 1);
     const named = this.fromAnswer(visit);
     if (named) return named;
-    const at = this.counter && toCount(this.valueIn(args, this.counter));
+    const at = this.counter && readCount(this.valueIn(args, this.counter));
     if (at === undefined) return undefined;
     return this.counter === 'page'
       ? this.with(args, { page: at + 1 })
@@ -162,7 +162,7 @@ export class PageRequests {
     return taken.reduce(
       (changed, { argument: { path, schema }, role, text }) => {
         const isText = schema.type === 'string' || (role === 'cursor' && !schema.type);
-        return withValueAt(changed, path, isText ? text : (toCount(text) ?? text));
+        return withValueAt(changed, path, isText ? text : (readCount(text) ?? text));
       },
       hasPosition ? this.with(args, { page: undefined, offset: undefined }) : args,
     );

@@ -1,6 +1,7 @@
 // Reads what a route's answer says about its paging. It sees the app's own body and headers, so
 // that `hide` and redaction do not change where the pages end.
 
+import { readCount } from '../built-in-tools/read-arguments.js';
 import { parsePath, type Path } from '../common/dotted-path.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
@@ -56,7 +57,7 @@ export function readSigns(
 
   const readAt = (path: string): unknown => toValue(answer.at(parsePath(path)));
   if (paging.total === false) signs.total = signs.count = signs.pageCount = undefined;
-  else if (paging.total) signs.total = toCount(readAt(paging.total)) ?? signs.total;
+  else if (paging.total) signs.total = readCount(readAt(paging.total)) ?? signs.total;
   const next = paging.next ? readAt(paging.next) : undefined;
   if (next !== undefined) {
     signs.hasMore = signs.link = signs.cursor = undefined;
@@ -70,16 +71,17 @@ function addFact(signs: PageSigns, [key, value]: Fact): void {
   const name = toPlainName(key);
   const role = findRole(key);
   const isEmpty = value === null || value === '' || value === false;
-  if (name === 'total' || EXACT_TOTAL.test(name)) signs.total ??= toCount(value);
-  else if (COUNT.test(name)) signs.count ??= toCount(value);
+  if (name === 'total' || EXACT_TOTAL.test(name)) signs.total ??= readCount(value);
+  else if (COUNT.test(name)) signs.count ??= readCount(value);
   else if (typeof value === 'boolean' && MORE_FLAG.test(name)) {
     // `truncated: false` says nothing of further pages.
     if (value || !/truncated|incomplete/.test(name))
       signs.hasMore = value || (signs.hasMore ?? false);
   } else if (typeof value === 'boolean' && LAST_FLAG.test(name)) signs.hasMore ??= !value;
-  else if (PAGE_COUNT.test(name)) signs.pageCount ??= toCount(value);
-  else if (name === 'nextoffset') signs.nextOffset ??= toCount(value);
-  else if (name === 'nextpage' && toCount(value) !== undefined) signs.nextPage ??= toCount(value);
+  else if (PAGE_COUNT.test(name)) signs.pageCount ??= readCount(value);
+  else if (name === 'nextoffset') signs.nextOffset ??= readCount(value);
+  else if (name === 'nextpage' && readCount(value) !== undefined)
+    signs.nextPage ??= readCount(value);
   else if (NEXT.test(name) && (isEmpty || value === true)) signs.hasMore ??= !isEmpty;
   else if (NEXT.test(name) && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
     signs.link ??= new URLSearchParams(/\?([^#]*)/.exec(value)?.[1]);
@@ -138,8 +140,3 @@ function* listHeaderFacts({
 }
 
 const toValue = (part: JsonPart | undefined): unknown => part && parseKeepingDigits(part.text);
-
-export function toCount(value: unknown): number | undefined {
-  const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value;
-  return Number.isSafeInteger(count) && (count as number) >= 0 ? (count as number) : undefined;
-}
