@@ -41,6 +41,9 @@ async function runStatement(
 
 export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
   const pool = given as Pool;
+  // The pool emits `error` when an idle connection breaks, and with no listener that ends the
+  // process. Connections outlive the app, and even `pool.end()`, so the listener is never removed.
+  if (!pool.listeners('error').includes(ignore)) pool.on('error', ignore);
   return {
     // Not `pool.query()`, which would still send a statement after we have timed out waiting.
     async query<Row>(text: string, values?: unknown[]) {
@@ -68,15 +71,8 @@ export function poolDriver(given: PoolLike, timeoutMs: number): Driver {
         receive,
         timeoutMs,
       });
-      // The pool emits `error` when an idle connection breaks. With no listener, that ends the
-      // process.
-      const onIdleError = (): void => {};
-      pool.on('error', onIdleError);
       await listener.open();
-      return () => {
-        pool.off('error', onIdleError);
-        return listener.close();
-      };
+      return () => listener.close();
     },
   };
 }

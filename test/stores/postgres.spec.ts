@@ -201,6 +201,18 @@ describeWithPostgres('the PostgreSQL store', () => {
     );
   });
 
+  it('survives the loss of an idle connection after the app has closed', async () => {
+    const pool = newPool({ application_name: table });
+    const unsubscribe = await create({}, pool).subscribe(() => {});
+    await unsubscribe();
+    expect(pool.idleCount).toBeGreaterThan(0);
+
+    await sql(
+      `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = '${table}'`,
+    );
+    await eventually(() => expect(pool.totalCount).toBe(0));
+  });
+
   it('gives up on a pool that is busy, and does not write later', async () => {
     const pool = newPool({ max: 1 });
     const { records } = create({ timeoutMs: 300 }, pool);
