@@ -3,7 +3,7 @@ import { isForModel } from '../catalog/built-in-names.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { Failure } from '../common/failure.js';
 import type { NextStep, Step, ToolCall } from '../invocation/call.js';
-import { DEFAULT_BUDGET, type Settings } from '../options/settings.js';
+import { resolveBudget, type Settings } from '../options/settings.js';
 import { getBlockText, withNotices, type ToolSuccess } from '../results/tool-success.js';
 
 /** At about this length, hosts cut a result or replace it with an error. */
@@ -17,8 +17,7 @@ const loadFitting = () => import('./fit-result.js');
  * A tool's budget: `undefined` if the app set none. By default, a tool for app views only has none.
  */
 export function findBudget(tool: Tool, settings: Settings): number | false | undefined {
-  const option = tool.options.resultBudget ?? (isForModel(tool) && settings.resultBudget);
-  return option === true ? DEFAULT_BUDGET : option;
+  return resolveBudget(tool.options.resultBudget) ?? (isForModel(tool) && settings.resultBudget);
 }
 
 /** Selects the part of a result that the agent asked for, and shortens it to `resultBudget`. */

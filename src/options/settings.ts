@@ -30,6 +30,10 @@ export const DEFAULT_NAME = 'nest-api';
 /** What `resultBudget: true` stands for. */
 export const DEFAULT_BUDGET = 10_000;
 
+/** The `resultBudget` of a module or a tool, in characters. */
+export const resolveBudget = (option: McpServerOptions['resultBudget']): Settings['resultBudget'] =>
+  option === true ? DEFAULT_BUDGET : option;
+
 const DEFAULTS = {
   name: DEFAULT_NAME,
   version: '1.0.0',
@@ -57,11 +61,13 @@ const DEFAULT_LIMITS: Required<McpLimits> = {
 };
 
 /** A server's options, checked and with every default filled in. */
-export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation' | 'login'> &
+export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation' | 'login' | 'resultBudget'> &
   typeof DEFAULTS & {
     readonly id: string;
     readonly limits: Required<McpLimits>;
     readonly sessions: { ttlMs: number; maxSessions: number; maxPerSubject: number } | undefined;
+    /** In characters. `false` keeps results whole, and `undefined` also warns of a long one. */
+    readonly resultBudget: number | false | undefined;
     readonly login?: LoginSettings;
     readonly confirmation: { secret: string | Uint8Array; ttlMs: number };
     /** Whether `confirmation.secret` was generated here, so that no other process shares it. */
@@ -191,6 +197,7 @@ export function resolveSettings(id: string, options: McpServerOptions): Settings
     id,
     path: `/${(rest.path ?? DEFAULTS.path).replace(/^\/|\/$/g, '')}`,
     dropHeaders: rest.dropHeaders?.map((name) => name.toLowerCase()),
+    resultBudget: resolveBudget(rest.resultBudget),
     limits: { ...DEFAULT_LIMITS, ...omitUndefined(limits) },
     sessions: sessions ? resolveSessions(sessions === true ? {} : sessions) : undefined,
     confirmation: { secret: randomBytes(32), ttlMs: 10 * 60_000, ...omitUndefined(confirmation) },

@@ -2,7 +2,6 @@ import { fitJson } from '../budget/fit-json.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import type { McpScriptLimits } from '../interfaces/script-limits.interface.js';
 import type { WholeJob } from '../invocation/whole-job.js';
-import { DEFAULT_BUDGET } from '../options/settings.js';
 import { statusForShortage } from '../quota/process-memory.js';
 import type { Quota } from '../quota/quota.js';
 import { fitFailure } from '../budget/fit-result.js';
@@ -31,8 +30,7 @@ export class ScriptRunner {
 
   async run(job: WholeJob, script: string): Promise<ToolSuccess> {
     const { limits } = this;
-    const { resultBudget } = job.server.settings;
-    const budget = resultBudget === true ? DEFAULT_BUDGET : resultBudget || Infinity;
+    const budget = job.server.settings.resultBudget || Infinity;
     job.timeLimitMs = Math.min(job.timeLimitMs, limits.timeoutMs);
 
     const waitMs = Math.min(MAX_WAIT_MS, job.remainingMs / 2);

@@ -1,7 +1,6 @@
 import type { Grant } from '../../authorization/grant.js';
 import type { Catalog, Tool } from '../../catalog/catalog.interface.js';
 import type { Server } from '../../invocation/server.interface.js';
-import { DEFAULT_BUDGET } from '../../options/settings.js';
 import type { ToolSuccess } from '../../results/tool-success.js';
 import { findableTools } from '../findable-tools.js';
 import { SearchIndex } from './search-index.js';
@@ -27,8 +26,7 @@ export async function runSearch(
   await grant.check(catalog.tools.values());
   const tools = findableTools(catalog, grant);
   const visible = new Set(tools);
-  const budget =
-    settings.resultBudget === true ? DEFAULT_BUDGET : settings.resultBudget || Infinity;
+  const budget = settings.resultBudget || Infinity;
 
   const named = readNames(query).map((name) => catalog.tools.get(name)!);
   if (named.length > 0 && named.every((tool) => visible.has(tool))) {
