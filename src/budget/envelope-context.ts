@@ -3,24 +3,19 @@
 // list.
 
 import type { Path } from '../common/dotted-path.js';
-import { clip, splitName } from '../common/text.js';
+import { clip, toPlainName } from '../common/text.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { ResponseHeaders } from '../results/response-headers.js';
 import { findCountedRows, type LocatedPart } from './main-list.js';
+import { classifyPagingKey, isAboutNextPage, META_KEY } from './paging-keys.js';
 
-/** These lead to another page, so they count even in a record, and as an object. */
-const CURSOR_KEY =
-  /^(?:(?:next |end |prev |after )?cursor|next (?:page(?: token| url| link| cursor)?|token|link|marker|offset|key)|(?:next )?continuation(?: token)?|(?:page|paging|pagination) token|(?:has|is) (?:more|next|last)(?: \w+)?|last evaluated key|scroll id|odata next link)$/;
-const PAGING_KEY =
-  /^(?:(?:current |prev |previous |last )?page(?: size| count| number| num| no| index)?|pages|per page|items per page|limit|offset|skip|take|start at|max results|(?:total|nb|num) pages?|next(?: url)?|after|more|(?:is )?truncated)$/;
-const TOTAL_KEY =
-  /^(?:odata )?(?:(?:records )?total(?: (?:items?|rows?|records?|results?|elements|docs|hits|entries))?(?: count| size| num| number)?|(?:item |row |record |result )?count|num found|nb hits)$/;
 const STATUS_KEY =
-  /^(?:status|state|code|success|ok|message|msg|error|warning|partial|incomplete(?: results)?)$/;
+  /^(?:status|state|code|success|ok|message|msg|error|warning|partial|incomplete)$/;
+const STATUS_LIST_KEY = /^(?:error|warning)s$/;
+/** An object with one of these keys is an envelope, even if it has an id. */
+const ENVELOPE_KEY = /^(?:cursor|pagination|paging|pageinfo|pagesize|perpage|totalpages)$/;
+/** The paging keys whose value an agent might send back to get the route's next page. */
 const LEADS_ON = /cursor|next|token|more|page|offset|skip|after|key|continuation|scroll/i;
-/** The keys of objects next to the list that hold such facts. */
-const META_KEY =
-  /^(?:(?:response )?meta(?:data)?|pag\w*(?: info)?|links?|cursors?|info|summary|extra)$/;
 /** The keys under which an envelope holds the data itself. */
 const DATA_KEY = /^(?:data|result|payload|response)$/;
 
@@ -33,21 +28,21 @@ interface Fact extends LocatedPart {
   readonly kind: 'paging' | 'total' | 'status';
 }
 
-const spaced = (key: string): string => splitName(key.slice(0, 40)).join(' ');
-
 function classifyFact({ key, kind, text }: JsonPart, listKey: string): Fact['kind'] | undefined {
-  const words = spaced(key);
-  // `totalUsers` counts the list `users`. A total with a fraction is a sum of money.
-  if (TOTAL_KEY.test(words) || words === `total ${listKey}` || words === `${listKey} count`)
+  const paging = classifyPagingKey(key, text === 'true' || text === 'false', listKey);
+  // A total with a fraction is a sum of money.
+  if (paging === 'rowTotal' || paging === 'total' || paging === 'count')
     return /^"?\d+\.\d+"?$/.test(text) ? undefined : 'total';
-  if (CURSOR_KEY.test(words) || PAGING_KEY.test(words)) return 'paging';
-  return STATUS_KEY.test(words) || (kind === 'list' && /^(?:error|warning)s$/.test(words))
+  if (paging) return paging === 'truncatedFlag' && text !== 'true' ? 'status' : 'paging';
+  const name = toPlainName(key);
+  return STATUS_KEY.test(name) || (kind === 'list' && STATUS_LIST_KEY.test(name))
     ? 'status'
     : undefined;
 }
 
 /** Such as HAL's `next: { href }` and DynamoDB's `LastEvaluatedKey`. */
-const isCursorObject = (words: string): boolean => words === 'next' || CURSOR_KEY.test(words);
+const isCursorObject = (name: string): boolean =>
+  name === 'next' || name === 'cursor' || isAboutNextPage(name);
 
 /**
  * A record's own `total` or `status` says nothing of a list inside it. An envelope may have an id
@@ -55,31 +50,31 @@ const isCursorObject = (words: string): boolean => words === 'next' || CURSOR_KE
  */
 function isOneRecord(holder: JsonPart): boolean {
   const keys = [...holder.children()].map(({ key }) => key);
-  const tellsOfPages = (words: string): boolean =>
-    CURSOR_KEY.test(words) ||
-    /^(?:pagination|paging|page info|page size|per page|total pages)$/.test(words);
-  return keys.some((key) => ID_KEYS.includes(key)) && !keys.map(spaced).some(tellsOfPages);
+  const tellsOfPages = (key: string): boolean =>
+    isAboutNextPage(key) || ENVELOPE_KEY.test(toPlainName(key));
+  return keys.some((key) => ID_KEYS.includes(key)) && !keys.some(tellsOfPages);
 }
 
 /** Collects facts from each object on the path to the list, and from its `meta` or `pagination`. */
 function findFacts(answer: JsonPart, listPath: Path): Fact[] {
   const facts: Fact[] = [];
-  const listKey = spaced(String(listPath.at(-1) ?? ''));
+  const listKey = String(listPath.at(-1) ?? '');
   const collect = (holder: JsonPart, path: Path, depth: number): void => {
     if (holder.kind !== 'object' || isOneRecord(holder)) return;
     for (const part of holder.children()) {
       const kind = classifyFact(part, listKey);
-      const words = spaced(part.key);
+      const name = toPlainName(part.key);
       const own = [...path, part.key];
       // Elasticsearch gives `total: { value }`.
       const amount = kind === 'total' && part.kind === 'object' && part.child('value');
       const isValue =
         !part.isContainer ||
-        (part.kind === 'list' ? kind === 'status' && part.count > 0 : isCursorObject(words));
+        (part.kind === 'list' ? kind === 'status' && part.count > 0 : isCursorObject(name));
       if (amount) facts.push({ kind, part: amount, path: own });
       else if (kind && isValue && listPath[path.length] !== part.key)
         facts.push({ kind, part, path: own });
-      else if (depth < 2 && META_KEY.test(words)) collect(part, own, depth + 1);
+      else if (depth < 2 && (META_KEY.test(name) || name === 'summary'))
+        collect(part, own, depth + 1);
     }
   };
 

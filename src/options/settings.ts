@@ -31,8 +31,9 @@ export const DEFAULT_NAME = 'nest-api';
 export const DEFAULT_BUDGET = 10_000;
 
 /** The `resultBudget` of a module or a tool, in characters. */
-export const resolveBudget = (option: McpServerOptions['resultBudget']): Settings['resultBudget'] =>
-  option === true ? DEFAULT_BUDGET : option;
+export const resolveBudget = (
+  option: McpServerOptions['resultBudget'],
+): Settings['resultBudget'] => (option === true ? DEFAULT_BUDGET : option);
 
 const DEFAULTS = {
   name: DEFAULT_NAME,
@@ -61,7 +62,10 @@ const DEFAULT_LIMITS: Required<McpLimits> = {
 };
 
 /** A server's options, checked and with every default filled in. */
-export type Settings = Omit<McpServerOptions, 'limits' | 'sessions' | 'confirmation' | 'login' | 'resultBudget'> &
+export type Settings = Omit<
+  McpServerOptions,
+  'limits' | 'sessions' | 'confirmation' | 'login' | 'resultBudget'
+> &
   typeof DEFAULTS & {
     readonly id: string;
     readonly limits: Required<McpLimits>;

@@ -1,13 +1,11 @@
 import { findCountedRows, type LocatedPart } from '../budget/main-list.js';
+import { META_KEY } from '../budget/paging-keys.js';
 import type { Path } from '../common/dotted-path.js';
+import { toPlainName } from '../common/text.js';
 import type { JsonPart } from '../json/json-part.js';
-import { toPlainName } from './paging-arguments.js';
 
 const ROWS_KEY =
   /^(?:items|rows|data|results?|records|docs|edges|nodes|content|list|entries|hits|value|elements)$/;
-/** Objects beside the rows that tell of the paging. */
-export const META_KEY =
-  /^(?:meta(?:data)?|pag(?:e|er|ing|ination|eable|einfo)|links?|info|cursors?|extra)$/;
 const NOT_ROWS_KEY = /^(?:errors?|warnings?|messages?|included|sort|facets|filters|columns)$/;
 /** The part of a `$facet` that counts the rows. */
 export const FACET_COUNT_KEY = /^(?:meta(?:data)?|total(?:count)?|count|pagination|pageinfo)$/;

@@ -1,14 +1,21 @@
 // Reads what a route's answer says about its paging. It sees the app's own body and headers, so
 // that `hide` and redaction do not change where the pages end.
 
+import {
+  classifyPagingKey,
+  isAboutNextPage,
+  META_KEY,
+  type PagingKind,
+} from '../budget/paging-keys.js';
 import { readCount } from '../built-in-tools/read-arguments.js';
 import { parsePath, type Path } from '../common/dotted-path.js';
+import { toPlainName } from '../common/text.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { JsonPart } from '../json/json-part.js';
 import type { ResponseHeaders } from '../results/response-headers.js';
-import { FACET_COUNT_KEY, findId, isRowsAndMeta, META_KEY } from './find-rows.js';
-import { findRole, toPlainName, type Role } from './paging-arguments.js';
+import { FACET_COUNT_KEY, findId, isRowsAndMeta } from './find-rows.js';
+import { findRole, type Role } from './paging-arguments.js';
 
 export interface PageSigns {
   /** The number of all rows. */
@@ -31,16 +38,6 @@ export interface PageSigns {
 /** A value from the envelope or a header. */
 type Fact = readonly [key: string, value: unknown];
 
-const EXACT_TOTAL =
-  /^(?:odatacount|total(?:count|items|size|rows|records|results|elements|docs|hits|entries)|(?:recordsfiltered))$/;
-const COUNT = /^(?:item|row|record)?count$/;
-const PAGE_COUNT = /^(?:totalpages?|pagecount|pages|lastpage|numberofpages)$/;
-const MORE_FLAG =
-  /^(?:has(?:more|next)(?:pages?|items|results)?|more|(?:is)?truncated|incompleteresults)$/;
-const LAST_FLAG = /^(?:is)?last(?:page)?$/;
-const NEXT = /^(?:odata)?next(?:page)?(?:url|link|uri|href)?$/;
-const NEXT_CURSOR =
-  /^(?:(?:next|end|after)(?:page)?(?:cursor|token)|(?:ms)?continuation(?:token)?|after)$/;
 const LOOKS_LIKE_LINK = /^(?:https?:\/\/|\/|\?)|\?[^\s=]+=/;
 
 export function readSigns(
@@ -51,9 +48,11 @@ export function readSigns(
 ): PageSigns {
   const signs: PageSigns = { echoes: {} };
   const facts = [...listEnvelopeFacts(answer, rowsPath), ...listHeaderFacts(headers)];
+  const classify = ([key, value]: Fact) =>
+    classifyPagingKey(key, typeof value === 'boolean', String(rowsPath.at(-1) ?? ''));
   // `totalItems` says more than `total`, which may also be a sum of money.
-  const exact = facts.filter(([key]) => EXACT_TOTAL.test(toPlainName(key)));
-  for (const fact of [...exact, ...facts]) addFact(signs, fact);
+  const exact = facts.filter((fact) => classify(fact) === 'rowTotal');
+  for (const fact of [...exact, ...facts]) addFact(signs, classify(fact), fact);
 
   const readAt = (path: string): unknown => toValue(answer.at(parsePath(path)));
   if (paging.total === false) signs.total = signs.count = signs.pageCount = undefined;
@@ -61,33 +60,35 @@ export function readSigns(
   const next = paging.next ? readAt(paging.next) : undefined;
   if (next !== undefined) {
     signs.hasMore = signs.link = signs.cursor = undefined;
-    addFact(signs, [typeof next === 'boolean' ? 'hasMore' : 'next', next]);
+    addFact(signs, 'next', ['next', next]);
   }
   return signs;
 }
 
 /** Of two facts of one kind, the first counts. */
-function addFact(signs: PageSigns, [key, value]: Fact): void {
-  const name = toPlainName(key);
+function addFact(signs: PageSigns, kind: PagingKind | undefined, [key, value]: Fact): void {
   const role = findRole(key);
+  const flag = readFlag(value);
   const isEmpty = value === null || value === '' || value === false;
-  if (name === 'total' || EXACT_TOTAL.test(name)) signs.total ??= readCount(value);
-  else if (COUNT.test(name)) signs.count ??= readCount(value);
-  else if (typeof value === 'boolean' && MORE_FLAG.test(name)) {
-    // `truncated: false` says nothing of further pages.
-    if (value || !/truncated|incomplete/.test(name))
-      signs.hasMore = value || (signs.hasMore ?? false);
-  } else if (typeof value === 'boolean' && LAST_FLAG.test(name)) signs.hasMore ??= !value;
-  else if (PAGE_COUNT.test(name)) signs.pageCount ??= readCount(value);
-  else if (name === 'nextoffset') signs.nextOffset ??= readCount(value);
-  else if (name === 'nextpage' && readCount(value) !== undefined)
-    signs.nextPage ??= readCount(value);
-  else if (NEXT.test(name) && (isEmpty || value === true)) signs.hasMore ??= !isEmpty;
-  else if (NEXT.test(name) && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
+  const isPageNumber = toPlainName(key) === 'nextpage' && readCount(value) !== undefined;
+  if (kind === 'rowTotal' || kind === 'total') signs.total ??= readCount(value);
+  else if (kind === 'count') signs.count ??= readCount(value);
+  else if (kind === 'pageCount') signs.pageCount ??= readCount(value);
+  else if (kind === 'nextOffset') signs.nextOffset ??= readCount(value);
+  else if (kind === 'lastFlag') signs.hasMore ??= !value;
+  else if ((kind === 'moreFlag' || kind === 'truncatedFlag') && flag) signs.hasMore = true;
+  else if (kind === 'moreFlag') signs.hasMore ??= flag;
+  else if (isPageNumber) signs.nextPage ??= readCount(value);
+  else if (kind === 'next' && (isEmpty || value === true)) signs.hasMore ??= !isEmpty;
+  else if (kind === 'next' && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
     signs.link ??= new URLSearchParams(/\?([^#]*)/.exec(value)?.[1]);
-  else if (NEXT.test(name) || NEXT_CURSOR.test(name)) signs.cursor ??= isEmpty ? null : value;
+  else if (kind === 'next' || kind === 'nextCursor') signs.cursor ??= isEmpty ? null : value;
   else if (role) signs.echoes[role] ??= { key, value };
 }
+
+/** Some routes write a flag as 1 or 0. */
+const readFlag = (value: unknown): boolean | undefined =>
+  typeof value === 'boolean' || value === 0 || value === 1 ? Boolean(value) : undefined;
 
 /** The values in each object on the way to the rows, the nearest first, and in their `meta` and the like. */
 function* listEnvelopeFacts(answer: JsonPart, rowsPath: Path): Generator<Fact> {
@@ -109,8 +110,12 @@ function* listFacts(holder: JsonPart, depth: number, isRecord = false): Generato
     else if (depth > 0 && part.kind === 'object' && META_KEY.test(name))
       yield* listFacts(part, depth - 1);
     else if (part.kind === 'list') continue;
-    // A record's own `total` says nothing of a list inside it, but `hasMore` or `nextCursor` does.
-    else if (isRecord && !MORE_FLAG.test(name) && !NEXT_CURSOR.test(name)) continue;
+    else if (
+      isRecord &&
+      !isAboutNextPage(name) &&
+      classifyPagingKey(name, true) !== 'truncatedFlag'
+    )
+      continue;
     // HAL has `next: { href }`, and Elasticsearch `total: { value }`.
     else
       yield [

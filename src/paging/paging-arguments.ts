@@ -3,6 +3,7 @@
 import type { Tool } from '../catalog/catalog.interface.js';
 import { parsePath } from '../common/dotted-path.js';
 import { isRecord } from '../common/objects.js';
+import { toPlainName } from '../common/text.js';
 import { getValueAt } from '../common/value-at.js';
 import type { McpPaging } from '../interfaces/paging.interface.js';
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
@@ -32,9 +33,6 @@ const NAMES: Record<Role, RegExp> = {
 const ALSO_FILTERS = /^(?:size|first|top|(?:starting|start)?after|(?:after|last)id)$/;
 /** Objects among the arguments that may hold those for paging. */
 const GROUPS = /^(?:params|query|body|input|options|pag(?:e|er|ing|ination|eable|einfo))$/;
-
-/** The same for every case style: `page_size`, `pageSize` and `X-Page-Size` differ only in the `x`. */
-export const toPlainName = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
 
 export function findRole(name: string): Role | undefined {
   const plain = toPlainName(name);

@@ -108,11 +108,19 @@ describe('a part of a result', () => {
     [{ paging: { next: { after: 'c2' } } }, 'next {"after":"c2"}'],
     [{ _links: { next: { href: '/users?page=2' } } }, 'next {"href":"/users?page=2"}'],
     [{ response_metadata: { next_cursor: 'c2' } }, 'next_cursor "c2"'],
-  ])('knows a page by %j', async (envelope, facts) => {
+    [{ recordsFiltered: 91 }, 'recordsFiltered 91'],
+    [{ numFound: 91 }, 'numFound 91'],
+    [{ numberOfPages: 4 }, 'numberOfPages 4'],
+    [{ last: false }, 'last false'],
+    [{ has_more: 1 }, 'has_more 1'],
+    [{ nextUri: '/users?page=2' }, 'nextUri "/users?page=2"'],
+  ])('knows a page by %j, in a selection and in `all`', async (envelope, facts) => {
     answer = { users: rowsOf(3), ...envelope };
     expect(noticeOf(await select({ fields: ['users.due'] }))).toContain(
       `This is one page of the route's answer: ${facts}.`,
     );
+    // The tool takes no argument that leads to another page.
+    expect(errorOf(await select({ all: true })).code).toBe('incomplete');
   });
 
   it.each([{ at: 'orders.items' }, { fields: ['orders.items.due'] }])(
