@@ -121,8 +121,9 @@ export class ServerHost {
       if (endpoint.isAheadOfApp) serveAheadOfApp(platform, endpoint);
       server.login?.mount(platform, server.settings.path, routes);
 
+      const builtIns = [...server.builtInTools.keys()].join(', ');
       this.logger.log(
-        `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools`,
+        `Mapped {${server.settings.path}, MCP} with ${server.catalog.tools.size} tools${builtIns && `, and the built-in ${builtIns}`}`,
       );
     }
   }
