@@ -39,7 +39,7 @@ export function createGuardViewFactory(
 }
 
 /** A response whose methods do nothing, since a guard that refuses may also answer or redirect. */
-function makeInert(response: object): object {
+export function makeInert(response: object): object {
   const view: object = new Proxy(
     {},
     {

@@ -55,6 +55,8 @@ export interface Located<Options = McpEntryOptions> {
   readonly owner: Owner;
   readonly target: Target;
   readonly standalone: boolean;
+  /** For a resource or prompt: whether middleware is bound to its path, and not to the whole app. */
+  readonly hasOwnMiddleware: boolean;
 }
 
 /** A tool, resource or prompt of a catalog. */

@@ -8,6 +8,7 @@ import { OPTION_RULES } from '../options/entry-rules.js';
 import { Target } from '../routing/target.js';
 import type { AppView, Located } from './catalog.interface.js';
 import type { Candidate } from './discover.js';
+import { isSelectiveFor } from './middleware-paths.js';
 
 function refuse(clause: string): never {
   throw new ConfigurationError([clause]);
@@ -33,7 +34,7 @@ function findObstacle({ type, methodName }: Route, isRouteTool: boolean): string
  */
 export function locate(
   candidate: Candidate,
-  { routes: table, config }: AppView,
+  { routes: table, config, middlewarePaths = [] }: AppView,
   privateId: number,
 ): Located[] {
   const { kind, label, options, owner, type, methodName } = candidate;
@@ -83,7 +84,9 @@ export function locate(
     const obstacle =
       findObstacle(route, kind === 'tool' && !standalone) ?? explainUnreachable(target, standalone);
     if (obstacle) refuse(obstacle);
-    return { kind, label, options, owner, target, standalone };
+    const hasOwnMiddleware =
+      kind !== 'tool' && middlewarePaths.some((bound) => isSelectiveFor(bound, route.path, config));
+    return { kind, label, options, owner, target, standalone, hasOwnMiddleware };
   });
 }
 

@@ -4,7 +4,7 @@ import { Failure } from '../common/failure.js';
 import type { DispatchOutcome } from '../dispatch/collect-response.js';
 import type { GuardTrial } from '../dispatch/dispatch.js';
 import { toInterruptionFailure } from '../results/call-failures.js';
-import { findResponseFailure } from '../results/response-failure.js';
+import { findResponseFailure, intendedStatus } from '../results/response-failure.js';
 import { bindCall } from './bind-arguments.step.js';
 import { createCall, type Arguments } from './call.js';
 import { toDispatchOptions } from './run-handler.js';
@@ -19,7 +19,8 @@ const PLACEHOLDER = '-';
 
 /**
  * Keeps the items that the caller could use: those for which a request passes the entry's middleware
- * and guards. No interceptor, pipe or handler runs. This is how `list` and `complete` are guarded.
+ * and guards. No interceptor, pipe or handler runs. This is how `list`, `complete` and
+ * subscriptions are guarded.
  */
 export async function keepAdmitted<Item>(
   server: Server,
@@ -37,9 +38,10 @@ export async function keepAdmitted<Item>(
       batch.map((item) => tryGuards(server, caller, entry, argumentsFor(item))),
     );
     kept.push(...batch.filter((_, at) => trials[at]!.isAdmitted));
-    // If the guards did not read the item, their verdict holds for all. This also spares a rate
-    // limit.
-    if (next === 1 && !trials[0]!.dependsOnItem) return trials[0]!.isAdmitted ? [...items] : [];
+    // If nothing has read the item, the verdict holds for all, which spares the app's rate limit.
+    // We cannot see what middleware reads, so assume that the route's own middleware does.
+    if (next === 1 && !trials[0]!.dependsOnItem && !entry.hasOwnMiddleware)
+      return trials[0]!.isAdmitted ? [...items] : [];
   }
   return kept;
 }
@@ -68,8 +70,8 @@ async function tryGuards(
   if (trial.isAdmitted) return trial;
   // A guard that could not decide must not make the list look shorter than it is.
   if (outcome.kind !== 'response') throw toInterruptionFailure(outcome, entry, settings);
-  if (outcome.status === 429 || outcome.status >= 500)
-    throw findResponseFailure(outcome, entry, settings)!;
+  const status = intendedStatus({ status: outcome.status, cause: outcome.dispatch.thrown?.error });
+  if (status === 429 || status >= 500) throw findResponseFailure(outcome, entry, settings)!;
   // If middleware refused, we cannot know whether it read the item, so assume that it did.
   return {
     isAdmitted: false,

@@ -13,6 +13,8 @@ import { chooseDialect } from '../schema/host-dialects.js';
 import { inCallersTrace, isTelemetryOn } from '../telemetry/tracing.js';
 import { toAuthInfo, readCaller, readContextCaller } from './auth-info.js';
 import { DirectPath } from './direct-path.js';
+import { dropRefusedUris } from './guard-subscriptions.js';
+import { isListen } from './named-by.js';
 import { withoutCancellations } from './request-ids.js';
 import { MODERN_REVISION, refuseBatch } from './revisions.js';
 import { createSdkServer } from './sdk-server.js';
@@ -43,7 +45,7 @@ export class HttpProtocol {
 
   serve(caller: Caller, body: unknown): Promise<Reply> | Reply {
     for (const message of Array.isArray(body) ? body : [body]) {
-      const refusal = normaliseMessage(message, this.server, caller.grant);
+      const refusal = normaliseMessage(message, this.server);
       if (refusal) return refusalReply(refusal, body);
     }
     // The SDK records the spans, so a traced request goes through it.
@@ -72,8 +74,10 @@ export class HttpProtocol {
       const headers = { allow: hasSessions ? 'GET, POST, DELETE' : 'POST' };
       return refusalReply(Failure.refusal(405, 'Method not allowed.', { headers }));
     }
-    const refusal = refuseBatch(body, revision);
-    if (refusal) return refusalReply(refusal);
+    const refusal = isListen(body)
+      ? await dropRefusedUris(this.server, caller, body)
+      : refuseBatch(body, revision);
+    if (refusal) return refusalReply(refusal, body);
 
     const request = toWebRequest(caller, this.server.settings.path);
     const authInfo = toAuthInfo(caller, body);

@@ -1,5 +1,3 @@
-import { findResource } from '../authorization/find-resource.js';
-import type { Grant } from '../authorization/grant.js';
 import { fromText } from '../built-in-tools/read-arguments.js';
 import { Failure, INVALID_REQUEST } from '../common/failure.js';
 import { isRecord } from '../common/objects.js';
@@ -11,8 +9,7 @@ import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
  */
 export function normaliseMessage(
   message: unknown,
-  { catalog, settings, features }: Server,
-  grant: Grant,
+  { settings, features }: Server,
 ): Failure | undefined {
   if (!isRecord(message) || !isRecord(message.params)) return undefined;
   const { method, params } = message;
@@ -32,13 +29,6 @@ export function normaliseMessage(
       const value = fromText(params.arguments);
       if (isRecord(value)) params.arguments = value;
     }
-  }
-  // Drop hidden and unknown URIs alike, or the SDK would send notifications for them.
-  const filter = method === 'subscriptions/listen' && params.notifications;
-  if (isRecord(filter) && Array.isArray(filter.resourceSubscriptions)) {
-    filter.resourceSubscriptions = filter.resourceSubscriptions.filter(
-      (uri) => typeof uri !== 'string' || findResource(catalog, grant, uri),
-    );
   }
   return undefined;
 }

@@ -7,25 +7,29 @@ import {
   type ServerEvent,
 } from '@modelcontextprotocol/server';
 import type { Caller } from '../authorization/caller.js';
-import { findResource } from '../authorization/find-resource.js';
+import { Failure } from '../common/failure.js';
 import type { Server } from '../invocation/server.interface.js';
 import { hashText } from '../store/keys.js';
+import { maySubscribe } from './guard-subscriptions.js';
+import { toProtocolError } from './protocol-error.js';
 
 const MAX_SUBSCRIPTIONS = 1000;
 
 /** Sends change notifications over an MCP session or stdio, until it closes. */
 export function relayChanges(
-  { catalog, changes }: Server,
+  server: Server,
   { server: sdk }: McpServer,
   era: 'modern' | 'legacy',
   getCaller: (context: ServerContext) => Caller,
 ): void {
+  const { catalog, changes } = server;
   // Stores hashes, because a URI may have thousands of characters and lives as long as the session.
   const subscribed = new Set<string>();
   if (era === 'legacy' && catalog.resources.size > 0) {
-    sdk.setRequestHandler('resources/subscribe', ({ params: { uri } }, context) => {
-      if (!findResource(catalog, getCaller(context).grant, uri))
-        throw new ResourceNotFoundError(uri);
+    sdk.setRequestHandler('resources/subscribe', async ({ params: { uri } }, context) => {
+      const verdict = await maySubscribe(server, getCaller(context), uri);
+      if (verdict instanceof Failure) throw toProtocolError(verdict);
+      if (!verdict) throw new ResourceNotFoundError(uri);
       if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(hashText(uri))) {
         throw new ProtocolError(
           ProtocolErrorCode.InvalidParams,

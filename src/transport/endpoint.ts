@@ -33,6 +33,7 @@ import {
 import { Exchanges, disableIdleTimeout } from './exchanges.js';
 import { checkOrigin } from './origin-check.js';
 import { DROPPED, NOT_JSON, readHttpBody } from './read-http-body.js';
+import { endWhenUnauthorized } from './reauthorize-stream.js';
 
 /** Marks the in-process request that takes a stdio message through the app's middleware. */
 export const STDIO_GATE = Symbol.for('nestjs-mcp-controllers:stdio');
@@ -147,7 +148,10 @@ export class Endpoint implements MountableEndpoint {
       return refusalReply(OUTLINE_MISMATCH, read);
     const reply = await protocol.serve(caller, body);
     chargeUnsent(caller, reply, exchange.rawResponse);
-    if (reply.body instanceof Outbox) disableIdleTimeout(exchange);
+    if (reply.body instanceof Outbox) {
+      disableIdleTimeout(exchange);
+      if (exchange.isEndless) endWhenUnauthorized(this.server, caller, reply.body);
+    }
     return reply;
   }
 

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
-import { Controller, Get } from '@nestjs/common';
+import { Controller, Get, HttpException } from '@nestjs/common';
 import {
   defineResource,
+  McpAuthorizer,
   McpCtx,
   McpRegistry,
   McpTool,
@@ -15,6 +16,11 @@ import { gate, initialize, modern, rpc, send } from '../support/raw.js';
 
 // Far more than a connection's own buffers take.
 const [STEPS, FILLER] = [1000, 'x'.repeat(50_000)];
+// prettier-ignore
+const ALL_BUT_INTERVALS: any = [
+  'Date', 'hrtime', 'performance', 'nextTick', 'queueMicrotask',
+  'setImmediate', 'clearImmediate', 'setTimeout', 'clearTimeout',
+];
 let ended = gate<number>();
 beforeEach(() => void (ended = gate()));
 
@@ -67,9 +73,12 @@ const listen = (authorization = 'ada', notifications: object = { toolsListChange
   modern(rpc('subscriptions/listen', { notifications }), { authorization });
 
 /** Sends a request, and reads nothing of its answer but the head. */
-async function open(url: string, { body, headers = {} }: any): Promise<IncomingMessage> {
+async function open(
+  url: string,
+  { method = 'POST', body, headers = {} }: any,
+): Promise<IncomingMessage> {
   const all = JSON.parse(JSON.stringify({ 'content-type': 'application/json', ...headers }));
-  const sending = request(url, { method: 'POST', headers: all, agent: false });
+  const sending = request(url, { method, headers: all, agent: false });
   const [response] = await once(sending.end(JSON.stringify(body)), 'response');
   return response.on('error', () => {});
 }
@@ -163,6 +172,45 @@ describe('open streams', () => {
       listen('ada', { toolsListChanged: true, a: FILLER + FILLER }),
     );
     expect(status).toBe(413);
+  });
+});
+
+describe.each(adapters)('a stream whose token has expired, on $name', (adapter) => {
+  afterEach(() => void jest.useRealTimers());
+
+  it.each(eras)('ends, though not while the authorizer is throttled (%s)', async (era) => {
+    let status = 200;
+    const guard = {
+      canActivate(context) {
+        const response = context.switchToHttp().getResponse();
+        (response.raw ?? response).setHeader('x-checked', 'yes');
+        if (status !== 200) throw new HttpException('Refused', status);
+        return true;
+      },
+    };
+    const mcp = { authorizer: McpAuthorizer.fromGuards(guard), sessions: true };
+    const { url, app } = await startApp({ adapter, controllers, mcp });
+    const session = (await send(url, { body: initialize() })).headers['mcp-session-id'];
+    const get = {
+      method: 'GET',
+      headers: { accept: 'text/event-stream', 'mcp-session-id': session },
+    };
+    jest.useFakeTimers({ doNotFake: ALL_BUT_INTERVALS });
+    const response = await open(url, era === 'modern' ? listen() : get);
+    const chunks = response[Symbol.asyncIterator]();
+    const hearsOfChange = async (): Promise<boolean> => {
+      await jest.advanceTimersByTimeAsync(60_000);
+      app.get(McpRegistry).notifyToolsChanged();
+      for (let next = await chunks.next(); !next.done; next = await chunks.next())
+        if (String(next.value).includes('list_changed')) return true;
+      return false;
+    };
+
+    expect(await hearsOfChange()).toBe(true);
+    status = 429;
+    expect(await hearsOfChange()).toBe(true);
+    status = 401;
+    expect(await hearsOfChange()).toBe(false);
   });
 });
 

@@ -2,6 +2,7 @@ import {
   BadGatewayException,
   Controller,
   Get,
+  HttpException,
   Injectable,
   Module,
   Param,
@@ -238,6 +239,79 @@ describe.each(adapters)('the names of guarded resources, on $name', (adapter) =>
       [],
     ]);
     expect([reads, server.logs.error]).toEqual([0, []]);
+  });
+
+  it('can be subscribed to only by callers whom the guard admits', async () => {
+    const mcp = { sessions: true };
+    const server = await startApp({ adapter, controllers: [NotesController], mcp });
+    const headers = { 'x-user': 'max' };
+    const refused = ['notes://ada-1', 'files://max-1', 'unknown://1'];
+
+    const { honoredFilter } = await (
+      await server.connect({ headers })
+    ).listen({
+      resourceSubscriptions: ['notes://max-1', ...refused],
+    });
+    expect(honoredFilter).toEqual({ resourceSubscriptions: ['notes://max-1'] });
+
+    const legacy = await server.connect({ headers, era: 'legacy' });
+    await legacy.subscribeResource({ uri: 'notes://max-1' });
+    const errors = new Set<string>();
+    for (const uri of refused) {
+      const { code, message, data } = await legacy
+        .subscribeResource({ uri })
+        .catch((error) => error);
+      errors.add(JSON.stringify([code, message, data]).replaceAll(uri, ''));
+    }
+    expect([...errors]).toEqual([expect.stringContaining('not found')]);
+    expect([reads, server.logs.error]).toEqual([0, []]);
+  });
+
+  it("are each checked by the route's middleware, also when it admits the first", async () => {
+    @Controller()
+    class DraftsController {
+      @Get('drafts/:id') @McpResource(about('drafts')) draft(@Param('id') _id: string) {}
+    }
+    const checkOwner = (request: any, response: any, next: any) =>
+      request.originalUrl.includes(request.headers['x-user'])
+        ? next()
+        : response.writeHead(403).end();
+    @Module({ controllers: [DraftsController] })
+    class AppModule {
+      configure(consumer: any) {
+        consumer.apply(checkOwner).forRoutes(DraftsController);
+      }
+    }
+    const server = await startApp({ adapter, imports: [AppModule] });
+    const ada = await server.connect({ headers: { 'x-user': 'ada' } });
+    const { resources } = await ada.listResources();
+    expect(resources.map(({ name }) => name)).toEqual(['ada-1', 'ada-2']);
+  });
+
+  it('give an error while the guard cannot decide, also if a filter answers with 200', async () => {
+    const throttled = {
+      canActivate() {
+        throw new HttpException('Slow down', 429);
+      },
+    };
+    @Controller()
+    class BusyController {
+      @UseGuards(throttled) @McpResource(about('busy')) busy() {}
+    }
+    const filter = {
+      catch(_error: unknown, host: any) {
+        const response = host.switchToHttp().getResponse();
+        (response.raw ?? response).writeHead(200).end('{"message":"Slow down"}');
+      },
+    };
+    const setup = (app: any) => app.useGlobalFilters(filter);
+    const client = await (
+      await startApp({ adapter, controllers: [BusyController], setup })
+    ).connect();
+    await expect(client.listResources()).rejects.toThrow();
+    await expect(client.listen({ resourceSubscriptions: ['busy://1'] })).rejects.toThrow(
+      'could not be checked',
+    );
   });
 });
 

@@ -1,7 +1,7 @@
 import { describeProvider, type ProviderRecord } from '../../nest/container.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning } from '../catalog.interface.js';
-import { isAppWide, isUnder } from './middleware-paths.js';
+import { isAppWide, isUnder } from '../middleware-paths.js';
 
 /**
  * Nest binds a module's app-wide middleware under the global prefix, where `/mcp` is not. A guard

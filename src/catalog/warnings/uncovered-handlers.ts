@@ -3,7 +3,7 @@ import { PIN_GUARD } from '../../dispatch/pin.guard.js';
 import { readDeclaredGuards } from '../../nest/metadata.js';
 import type { Settings } from '../../options/settings.js';
 import type { AppView, BootWarning, CheckedCatalog, Entry } from '../catalog.interface.js';
-import { isAppWide } from './middleware-paths.js';
+import { isAppWide } from '../middleware-paths.js';
 
 /** Guards that do not authenticate: rate limiters, and the one that sets up nestjs-cls. */
 export const ADMITS_ANYONE = /^(?:ClsGuard|\w*Throttler\w*Guard)$/;

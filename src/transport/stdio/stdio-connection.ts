@@ -15,6 +15,8 @@ import { Outbox } from '../../common/outbox.js';
 import { within } from '../../common/within.js';
 import type { Server } from '../../invocation/server.interface.js';
 import type { ReceivedBody } from '../../platforms/endpoint.interface.js';
+import { dropRefusedUris } from '../../protocol/guard-subscriptions.js';
+import { isListen } from '../../protocol/named-by.js';
 import { readCancelledId, REPEATED_ID } from '../../protocol/request-ids.js';
 import { refuseBatch } from '../../protocol/revisions.js';
 import { createSdkServer } from '../../protocol/sdk-server.js';
@@ -150,7 +152,7 @@ export class StdioConnection implements Transport {
   }
 
   private accept(request: JSONRPCRequest, answer: Pending['answer']): Pending | undefined {
-    const isEndless = request.method === 'subscriptions/listen';
+    const isEndless = isListen(request);
     const charge = this.chargeRequest(request, isEndless);
     if (charge instanceof Failure) {
       answer(charge.toRpcResponse(request));
@@ -195,9 +197,10 @@ export class StdioConnection implements Transport {
     }
     for (const pending of accepted) {
       const { request, cancellation } = pending;
+      let refusal = caller instanceof Failure ? caller : normaliseMessage(request, this.server);
+      if (isListen(request))
+        refusal ??= await dropRefusedUris(this.server, caller as Caller, request);
       if (this.byId.get(request.id) !== pending) continue;
-      const refusal =
-        caller instanceof Failure ? caller : normaliseMessage(request, this.server, caller.grant);
       if (refusal) this.settle(request.id, refusal.toRpcResponse(request));
       else {
         pending.caller = { ...(caller as Caller), cancellation, outbox: this.outbox };
