@@ -29,10 +29,13 @@ export function receiveBody(
     };
     const onData = (chunk: Buffer): void => {
       if (performance.now() > deadline) return stop('stalled');
+      clearImmediate(lastChance);
       idle.refresh();
       take(chunk);
     };
-    const idle = setTimeout(stop, idleMs, 'stalled');
+    // After a busy period, timers fire before I/O is read. Let a chunk that has already arrived win.
+    let lastChance: NodeJS.Immediate | undefined;
+    const idle = setTimeout(() => (lastChance = setImmediate(stop, 'stalled')), idleMs);
     stream.on('data', onData);
     stream.once('end', () => stop('ended')).on('error', () => stop('broken'));
   });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { defineTool } from 'nestjs-mcp-controllers';
 import { getProcessMemory } from '../../src/quota/process-memory.js';
 import { eventually } from '../production/support.js';
@@ -62,7 +63,7 @@ describe.each(adapters)('on $name', (adapter) => {
     ];
     const [one, other] = [
       await startApp({ adapter, mcp: { authorizer, tools } }),
-      await startApp({ adapter, mcp: { authorizer, tools, limits: { timeoutMs: 300 } } }),
+      await startApp({ adapter, mcp: { authorizer, tools } }),
     ];
     const padding = '['.repeat(198_000);
     const first = post(one.url, 'eve', message('hold', padding));
@@ -89,11 +90,8 @@ describe.each(adapters)('on $name', (adapter) => {
     expect((await post(url, 'eve', message('ping', 'x'.repeat(4_000_000)))).status).toBe(200);
   });
 
-  it('drops the stalled body that is oldest when the pool is full, and the rest at the deadline', async () => {
-    const { origin, url } = await startApp({
-      adapter,
-      mcp: { authorizer, tools: [ping], limits: { timeoutMs: 3000 } },
-    });
+  it('drops the stalled body that is oldest when the pool is full', async () => {
+    const { origin, url } = await startApp({ adapter, mcp: { authorizer, tools: [ping] } });
     const stall = async (expected: number) => {
       const head = `X-User: eve\r\nContent-Length: ${2 * MIB}`;
       const socket = await sendRaw(origin, head, '"'.padEnd(1.5 * MIB, 'x'));
@@ -104,9 +102,28 @@ describe.each(adapters)('on $name', (adapter) => {
     const [oldest, next] = [await stall(1.5), await stall(3)];
     expect((await post(url, 'ada', message('ping', 'x'.repeat(1.5 * MIB)))).status).toBe(200);
     expect(await oldest.answer).toMatch(/^HTTP\/1.1 503/);
-    expect(await next.answer).toMatch(/^HTTP\/1.1 408/);
-    await eventually(() => expect(next.socket.destroyed).toBe(true));
-    oldest.socket.destroy();
+    await eventually(() => expect(memory.unadmitted.used).toBe(1.5 * MIB));
+    for (const { socket } of [oldest, next]) socket.destroy();
+  });
+
+  it('drops a stalled body at the deadline, but not one that waited for a busy server', async () => {
+    const { origin } = await startApp({
+      adapter,
+      mcp: { authorizer, tools: [ping], limits: { timeoutMs: 1000 } },
+    });
+    const body = message('ping');
+    const begin = () => sendRaw(origin, `X-User: eve\r\nContent-Length: ${body.length}`, '{');
+    const stalled = await begin();
+    expect(String(await once(stalled, 'data'))).toMatch(/^HTTP\/1.1 408/);
+    await eventually(() => expect(stalled.destroyed).toBe(true));
+
+    const prompt = await begin();
+    // Not `eventually`: while that sleeps, a real stall could pass the deadline.
+    for (let turn = 0; turn < 1e6 && memory.unadmitted.used === 0; turn++) await setImmediate();
+    prompt.write(body.slice(1));
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
+    expect(String(await once(prompt, 'data'))).toMatch(/^HTTP\/1.1 200/);
+    prompt.destroy();
   });
 
   it('refuses a caller who leaves answers unread, until they hang up', async () => {
