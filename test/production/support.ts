@@ -1,7 +1,9 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
 import { createServer, request, type IncomingHttpHeaders, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { modern, rpc } from '../support/raw.js';
+import { keepIdleConnections, modern, rpc } from '../support/raw.js';
 
 export const WELL_KNOWN = '/.well-known/oauth-protected-resource';
 
@@ -70,14 +72,28 @@ export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
 
 export async function listen(listener?: RequestListener, port = 0) {
   const server = createServer(listener);
-  await new Promise<void>((resolve) => server.listen(port, '127.0.0.1', resolve));
+  keepIdleConnections(server);
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   const bound = (server.address() as AddressInfo).port;
   const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
   return { port: bound, origin: `http://127.0.0.1:${bound}`, close };
 }
 
+/**
+ * A port for a server that starts later, or restarts. The system could meanwhile give a port of its
+ * own choice to another test, so each Jest worker has a block below those, which begin at 32768.
+ */
 export async function freePort() {
-  const { port, close } = await listen();
-  await close();
-  return port;
+  const block = 20_000 + 1000 * (Number(process.env.JEST_WORKER_ID ?? 0) % 12);
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const { port, close } = await listen(undefined, block + (nextPort++ % 1000));
+      await close();
+      return port;
+    } catch (error) {
+      if (attempt === 100) throw error;
+    }
+  }
 }
+// Random, so that two runs on one machine keep apart.
+let nextPort = randomInt(1000);

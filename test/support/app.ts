@@ -5,6 +5,7 @@ import { McpModule, type McpModuleOptions } from 'nestjs-mcp-controllers';
 import { findHost } from '../../src/module/server-host.js';
 import { checkHostRules } from '../../src/schema/host-rules.js';
 import { express, nestMajor } from './adapters.js';
+import { keepIdleConnections } from './raw.js';
 
 export type Era = 'modern' | 'legacy';
 export const eras: Era[] = ['modern', 'legacy'];
@@ -83,6 +84,7 @@ export async function startApp({
   });
   // As NestFactory does. Until then, Nest 10's Fastify adapter has no `use()`.
   if (nestMajor === 10) await app.getHttpAdapter().init?.();
+  keepIdleConnections(app.getHttpServer());
   await setup?.(app);
   await app.listen(0, '127.0.0.1');
   let closed: Promise<void> | undefined;

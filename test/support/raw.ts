@@ -1,4 +1,4 @@
-import { request } from 'node:http';
+import { request, type Server } from 'node:http';
 
 export interface RawResponse {
   status: number;
@@ -72,6 +72,14 @@ export function modern(message: any, headers = {}, capabilities = {}) {
       ...headers,
     },
   };
+}
+
+/**
+ * Node closes a connection that has been idle for five seconds. On a busy machine that can be just
+ * as a client uses it again, whose request then fails.
+ */
+export function keepIdleConnections(server: Server) {
+  server.keepAliveTimeout = 0;
 }
 
 /** A promise to resolve from outside. */
