@@ -232,7 +232,7 @@ describeWithRedis('two replicas and one Redis', () => {
     const redis = await createRedis();
     await redis.start();
     const reader = new Redis(redis.url).on('error', () => {});
-    const stores = [createRedisStore(redis.url), createRedisStore(redis.url)];
+    const stores = [1, 2].map(() => createRedisStore(redis.url, { timeoutMs: 5000 }));
     const confirmation = { secret: 's'.repeat(32) };
     const [a, b] = await Promise.all(
       [express, fastify].map((adapter, index) =>

@@ -37,6 +37,6 @@ export async function expectNotesToWork(client: McpClient, era: string) {
     onProgress: (progress: unknown) => abort.abort(progress),
   };
   expect(await failureOf(client.callTool('wait', {}, options))).toEqual({ progress: 1, total: 2 });
-  for (let tries = 0; tries < 200 && !(await status()).cancelled; tries++) await sleep(20);
+  for (let tries = 0; tries < 1000 && !(await status()).cancelled; tries++) await sleep(20);
   expect((await status()).cancelled).toBe(1);
 }

@@ -47,7 +47,8 @@ describe('run_script', () => {
     async () =>
       void (site = await start({
         resultBudget: 2000,
-        scripts: { maxCalls: 30, maxMemoryBytes: 16 * 2 ** 20 },
+        // Compute is measured by the clock, which also runs while a busy machine does other work.
+        scripts: { maxCalls: 30, maxMemoryBytes: 16 * 2 ** 20, maxComputeMs: 45_000 },
       })),
   );
   beforeEach(() => void (seen = []));

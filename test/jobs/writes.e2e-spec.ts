@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Body,
   ConflictException,
@@ -15,23 +14,33 @@ import {
   Patch,
   Post,
   Put,
+  Req,
   RequestTimeoutException,
   Res,
   UseGuards,
   type ExecutionContext,
 } from '@nestjs/common';
 import { IsBoolean, IsOptional, IsString } from 'class-validator';
-import { defineTool, McpAuthorizer, McpTool } from 'nestjs-mcp-controllers';
+import { defineTool, getMcpCall, McpAuthorizer, McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
 import { eventually } from '../production/support.js';
 import { express, fastify } from '../support/adapters.js';
 import { eras, errorOf, resultOf } from '../support/app.js';
+import { aborted } from '../support/raw.js';
 import { jobsOf, noticeOf, rowsUpTo, startJobs } from './support.js';
 
 let ran: unknown[] = [];
 let content = '';
 let documentJson = '';
 let refusals = 0;
+
+/** The clock that a job reads, once `stopClock()` has left it to the test. */
+let now = 0;
+function stopClock() {
+  now = Math.ceil(performance.now());
+  jest.spyOn(performance, 'now').mockImplementation(() => now);
+}
+afterEach(() => jest.restoreAllMocks());
 
 class UserChange {
   @IsBoolean() active!: boolean;
@@ -64,11 +73,14 @@ class WritesController {
   async update(
     @Param('id', ParseIntPipe) id: number,
     @Body() { active }: UserChange,
+    @Req() request: any,
     @Res({ passthrough: true }) response: any,
   ) {
     if (id === 409) throw new ConflictException('The last admin stays active.');
     ran.push(id);
-    if (id >= 1000) await sleep(id - 1000);
+    if (id >= 1000) now += id;
+    if (id === 499) await aborted(getMcpCall(request)!.signal).then(() => ran.push('aborted'));
+    if (id === 504) await new Promise(() => {});
     if (id === 408) throw new RequestTimeoutException();
     if (id === 413) return { log: 'x'.repeat(2 ** 21) };
     if (id === 429)
@@ -270,12 +282,26 @@ describe.each([express, fastify])('on $name', (adapter) => {
       expect([ran, user.questions]).toEqual([[429, 1, 2], []]);
     });
 
+    /** A job has 54 seconds, of which the authorizer takes `ms` for the second element. */
+    function startWithDelay(ms: number) {
+      let asked = 0;
+      @Injectable()
+      class SlowAuthorizer extends McpAuthorizer {
+        async authorize({ tool }: any) {
+          if (tool === 'update_user' && ++asked === 2) now += ms;
+          return { subject: 'ada' };
+        }
+      }
+      stopClock();
+      return start({ authorizer: SlowAuthorizer });
+    }
+
     it('says that a call which timed out may have run, and stops when time runs short', async () => {
-      const hurried = await start({ limits: { timeoutMs: 2000 } });
-      expect(errorOf(await disable([1, 4000, 3], {}, hurried)).message).toMatch(
+      const hurried = await startWithDelay(53_700);
+      expect(errorOf(await disable([1, 504, 3], {}, hurried)).message).toMatch(
         /Not run: element 2\. Element 1 may have run/,
       );
-      const { message, details } = errorOf(await disable([1700, 2], {}, hurried));
+      const { message, details } = errorOf(await disable([20_000, 2]));
       expect([message, details.notRun, details.failed]).toEqual([
         expect.stringMatching(/ran short/),
         [1],
@@ -291,22 +317,14 @@ describe.each([express, fastify])('on $name', (adapter) => {
     });
 
     it('counts an element as not run if time ran out while it was authorized', async () => {
-      let asked = 0;
-      @Injectable()
-      class SlowAuthorizer extends McpAuthorizer {
-        async authorize({ tool }: any) {
-          if (tool === 'update_user' && ++asked === 2) await sleep(1850);
-          return { subject: 'ada' };
-        }
-      }
-      const slow = await start({ authorizer: SlowAuthorizer, limits: { timeoutMs: 2000 } });
+      const slow = await startWithDelay(55_000);
       const { details } = errorOf(await disable([1, 2, 3], {}, slow));
       expect([details.notRun, details.failed, ran]).toEqual([[1, 2], undefined, [1]]);
     });
 
     it('stops when the client cancels', async () => {
       const cancel = new AbortController();
-      const each = [{ id: 1300 }, { id: 2 }];
+      const each = [{ id: 499 }, { id: 2 }];
       const pending = site.client.callTool(
         {
           name: 'call_write_tool',
@@ -314,11 +332,13 @@ describe.each([express, fastify])('on $name', (adapter) => {
         },
         { signal: cancel.signal },
       );
-      await eventually(() => expect(ran).toEqual([1300]));
+      await eventually(() => expect(ran).toEqual([499]));
       cancel.abort();
       await expect(pending).rejects.toThrow();
-      await sleep(600);
-      expect(ran).toEqual([1300]);
+      await eventually(() => expect(ran).toContain('aborted'));
+      // The second element would run before those of a later request.
+      await disable([5, 6]);
+      expect(ran).toEqual([499, 'aborted', 5, 6]);
     });
 
     it('keeps the count under a budget, and links to all results', async () => {

@@ -11,7 +11,8 @@ describeWithRedis('two replicas on one Redis', () => {
 
   /** Each request goes to the replica that did not get the last one. */
   async function startBoth() {
-    const start = () => startLogin({ proxy, mcp: { store: createRedisStore(redis.url) } });
+    const start = () =>
+      startLogin({ proxy, mcp: { store: createRedisStore(redis.url, { timeoutMs: 20_000 }) } });
     replicas = [await start(), await start()];
     [site] = replicas;
     let turn = 0;

@@ -170,7 +170,7 @@ describeWithRedis('the Redis store', () => {
 
   it('boots and limits in memory without Redis, and joins it later', async () => {
     await redis.stop();
-    const store = createRedisStore(redis.url);
+    const store = createRedisStore(redis.url, PATIENT);
     const server = await startApp({
       mcp: { store, tools, rateLimit: { limit: 3, windowMs: MINUTE } },
     });

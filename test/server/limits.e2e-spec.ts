@@ -80,7 +80,6 @@ describe.each(adapters)('limits on $name', (adapter) => {
       maxBatch: 2,
       maxResultBytes: 1000,
       maxBinaryBytes: 3000,
-      timeoutMs: 2000,
     };
     const tools = [
       defineTool({

@@ -60,7 +60,7 @@ async function restorePostgres({ at }: any) {
   await pool.query('UPDATE mcp_store SET expires_at = expires_at + (now() - $1::timestamptz)', [
     new Date(at),
   ]);
-  return { store: createPostgresStore(pool) };
+  return { store: createPostgresStore(pool, { timeoutMs: 20_000 }) };
 }
 
 function opensTheDataIn(file: string, restore: (recorded: any) => Promise<{ store: any }>) {

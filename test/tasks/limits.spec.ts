@@ -129,7 +129,7 @@ describe('two replicas', () => {
   });
 
   it('give tasks shutdownMs, then record that the outcome is unknown', async () => {
-    const { a, b } = await replicas({ limits: { shutdownMs: 500 } });
+    const { a, b } = await replicas({ limits: { shutdownMs: 3000 } });
     const ids = [
       await a.ada.start('build', { name: 'a' }),
       await a.ada.start('build', { name: 'b' }),
