@@ -9,7 +9,7 @@ import type {
   McpRefine,
 } from '../interfaces/authorization.interface.js';
 import { findGuard } from '../nest/find-guard.js';
-import { runGuard, getRefusalStatus } from '../nest/guards.js';
+import { getRefusalStatus, isTemporaryError, runGuard } from '../nest/guards.js';
 import type { Providers, Resolver } from '../nest/providers.js';
 import { ANONYMOUS } from './grant.js';
 import { AuthorizationUnavailableError, PREPARE, readScopes } from './ready-made.js';
@@ -80,8 +80,8 @@ export function createGuardsAuthorizer(items: readonly (Guard | McpRefine)[]): T
  * The app's exception filters do not run for the endpoint, so map a guard's error to a status here.
  */
 function rethrowAsDenial(error: unknown): never {
-  if (error instanceof HttpException && error.getStatus() === 429)
-    throw new AuthorizationUnavailableError('A guard refused with 429.', { cause: error });
+  if (isTemporaryError(error))
+    throw new AuthorizationUnavailableError('A guard refused with 429 or 503.', { cause: error });
   const status = getRefusalStatus(error);
   throw status ? new HttpException('Refused by a guard.', status) : error;
 }

@@ -35,25 +35,29 @@ export function listGlobalGuards(
   };
 }
 
+/** The statuses that an error names. Apps that always answer 200 put the real one in `code`. */
+function listStatuses(error: unknown): number[] {
+  const isHttp = error instanceof HttpException;
+  const codes = [error, isHttp && error.getResponse()]
+    .filter(isRecord)
+    .flatMap(({ code, errorCode, statusCode }) => [code, errorCode, statusCode]);
+  return [isHttp && error.getStatus(), ...codes].map(Number);
+}
+
+/** Whether a guard threw this error to say "try again later", which is no verdict on the caller. */
+export const isTemporaryError = (error: unknown): boolean =>
+  listStatuses(error).some((status) => status === 429 || status === 503);
+
 /**
  * Returns 401 or 403 if a guard threw this error to refuse the caller, and `undefined` if the guard
- * crashed. It also reads `code`, where apps that always answer 200 put the real status.
+ * could not decide.
  */
 export function getRefusalStatus(error: unknown): 401 | 403 | undefined {
-  if (!isRecord(error)) return undefined;
+  if (!isRecord(error) || isTemporaryError(error)) return undefined;
   const isHttp = error instanceof HttpException;
   if (isHttp && error.getStatus() >= 500) return undefined;
-  const body = isHttp ? error.getResponse() : undefined;
-  const codes = [error, body]
-    .filter(isRecord)
-    .flatMap(({ code, errorCode, statusCode }) => [
-      isHttp && error.getStatus(),
-      code,
-      errorCode,
-      statusCode,
-    ])
-    .map(Number);
-  // `ForbiddenError` is what CASL's `throwUnlessCan()` throws.
-  if (codes.includes(403) || error.name === 'ForbiddenError') return 403;
-  return isHttp || codes.includes(401) ? 401 : undefined;
+  const statuses = listStatuses(error);
+  // CASL throws `ForbiddenError`, and jsonwebtoken `TokenExpiredError`.
+  if (statuses.includes(403) || error.name === 'ForbiddenError') return 403;
+  return isHttp || statuses.includes(401) || error.name === 'TokenExpiredError' ? 401 : undefined;
 }

@@ -75,7 +75,7 @@ function readJobArguments(
     // Check now: otherwise the caller would get a task whose every poll fails, and no job id.
     const { name, inputSchema } = statusTool.info;
     const missing = ((inputSchema.required ?? []) as string[]).find(
-      (key) => args[key] === undefined,
+      (key) => args[key] === undefined || args[key] === null,
     );
     if (missing)
       throw new TypeError(`\`task.arguments\` gave no "${missing}", which ${name} needs.`);

@@ -54,6 +54,12 @@ class ExportsController {
     return { data: this.start() };
   }
 
+  @Post('unqueued')
+  @McpTool({ name: 'export_without_id', task })
+  startWithoutId() {
+    return { id: null };
+  }
+
   @Get(':id')
   @McpTool({ name: 'get_export' })
   get(@Param('id') id: string, @Headers() headers: Record<string, string>) {
@@ -156,6 +162,7 @@ describe("a job on the app's own queue", () => {
   it('gives the first result, and logs why, when `arguments` misses the id', async () => {
     expect(resultOf(await ada.answer('export_in_envelope'))).toEqual({ data: { id: 'job-0' } });
     expect(server.logs.error.join()).toContain('gave no "id", which get_export needs');
+    expect(resultOf(await ada.answer('export_without_id'))).toEqual({ id: null });
   });
 
   it('gives the first result wherever a job that has started cannot be a task', async () => {

@@ -134,6 +134,9 @@ it.each([
   [new HttpException({ code: 401 }, 200), 401],
   [new HttpException({ code: 403 }, 200), 403],
   [Object.assign(new Error('Expired'), { code: 401 }), 401],
+  [Object.assign(new Error('jwt expired'), { name: 'TokenExpiredError' }), 401],
+  [new HttpException({ code: 429 }, 200), 503],
+  [new HttpException('Down for a minute', 503), 503],
   [new Error('The database is down'), 500],
 ])('fromGuards answers %s with its meaning', async (error, status) => {
   const authorizer = McpAuthorizer.fromGuards(refuse(error));
@@ -267,8 +270,8 @@ it.each(['graphql:resolver_type', 'websockets:message_mapping', 'microservices:p
 
 it('never lets a poll that failed read as a task that did not run', async () => {
   const guard = {
-    isDown: false,
-    canActivate: () => !guard.isDown || Promise.reject(new Error('db')),
+    error: undefined as Error | undefined,
+    canActivate: () => !guard.error || Promise.reject(guard.error),
   };
   @Controller()
   class Reports {
@@ -278,6 +281,6 @@ it('never lets a poll that failed read as a task that did not run', async () => 
   const tasks = await connectWithTasks(url);
   const id = await tasks.start('report');
   await expect(tasks.get(`report.${'x'.repeat(32)}`)).rejects.toThrow('The outcome is unknown');
-  guard.isDown = true;
-  await expect(tasks.get(id)).rejects.toThrow('Try again later');
+  for (guard.error of [new Error('db'), new HttpException('Slow down', 429)])
+    await expect(tasks.get(id)).rejects.toThrow('Try again later');
 });
