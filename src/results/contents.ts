@@ -10,6 +10,12 @@ import type { Settings } from '../options/settings.js';
 import { checkResultSize } from './call-failures.js';
 import { maskPayload, maskValue } from './mask-result.js';
 import { readPayload } from './payload.js';
+import {
+  describeHeaders,
+  isPagingHeader,
+  maskHeaders,
+  readResponseHeaders,
+} from './response-headers.js';
 
 export type ResourceContents = ReadResourceResult['contents'];
 
@@ -96,5 +102,16 @@ function readRouteContents(
     payload.kind === 'json'
       ? 'application/json'
       : stripMediaParameters(response.contentType) || 'text/plain';
-  return [{ uri, mimeType: declared ?? sent, text: payload.kind === 'empty' ? '' : payload.text }];
+  const text = payload.kind === 'empty' ? '' : payload.text;
+  const contents = [{ uri, mimeType: declared ?? sent, text }];
+  const notice = payload.kind === 'json' && describePaging(response, resource);
+  return notice ? [...contents, { uri, mimeType: 'text/plain', text: notice }] : contents;
+}
+
+/** A list that is paged by headers would otherwise look whole, since a resource has no headers. */
+function describePaging(response: AppResponse, resource: Resource): string | undefined {
+  const headers = maskHeaders(readResponseHeaders(response, resource), resource);
+  const paging = Object.entries(headers ?? {}).filter(isPagingHeader);
+  if (paging.length === 0) return undefined;
+  return `This may be one page of a longer list. ${describeHeaders(Object.fromEntries(paging))}`;
 }

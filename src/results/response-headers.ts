@@ -38,6 +38,12 @@ export function readResponseHeaders(
   return found;
 }
 
+/** Whether a header tells how much of a list the response holds, or where the rest is. */
+export const isPagingHeader = ([name, value]: [string, string]): boolean =>
+  name === 'link'
+    ? /\brel="?next/.test(value)
+    : name === 'content-range' || COUNTS_OR_PAGES.test(name);
+
 /** Prepares headers for the agent: redacts credentials in their values, and shortens long ones. */
 export function maskHeaders(
   headers: ResponseHeaders | undefined,

@@ -1,7 +1,7 @@
 import { Controller, Get, Header, HttpException, Put, Query, Res } from '@nestjs/common';
 import { ApiResponse } from '@nestjs/swagger';
 import fc from 'fast-check';
-import { McpTool } from 'nestjs-mcp-controllers';
+import { McpResource, McpTool } from 'nestjs-mcp-controllers';
 import { checkHttpParity } from 'nestjs-mcp-controllers/testing';
 import { adapters } from '../support/adapters.js';
 import { errorOf, resultOf, startApp, textOf } from '../support/app.js';
@@ -29,6 +29,7 @@ class PagesController {
   @Header('ETag', '"v1"')
   @ApiResponse({ status: 200, headers: { 'X-Region': {} } })
   @McpTool({ name: 'rows', responseHeaders: ['X-Plan', 'Set-Cookie'] })
+  @McpResource({ name: 'rows', uri: 'app://rows' })
   rows(@Query('page') _page?: string) {
     return rowsOf(2);
   }
@@ -57,6 +58,10 @@ describe.each(adapters)('an app that pages by headers, on $name', (adapter) => {
       etag: '"v1"',
     });
     expect(content[1].text).toContain('x-total-count: 91');
+    expect((await client.readResource({ uri: 'app://rows' })).contents).toMatchObject([
+      { text: JSON.stringify(rowsOf(2)) },
+      { text: expect.stringMatching(/one page.*x-total-count: 91.*access_token=\[REDACTED]/) },
+    ]);
     expect(errorOf(await client.callTool({ name: 'busy' })).headers).toMatchObject({
       'retry-after': '30',
     });
