@@ -31,6 +31,7 @@ export const requireApproval: Step = {
 
 type QuestionWriter = () => Promise<string>;
 
+/** The user's answer. `nonce` identifies the question, so that it can be answered only once. */
 interface Answer extends Pick<EarlierRound, 'nonce' | 'issuedAt'> {
   readonly isYes: boolean;
 }
@@ -43,12 +44,17 @@ export async function getApproval(call: ToolCall, question: QuestionWriter): Pro
     ? askByLink(call, agent, question)
     : askThroughClient(call, question));
   // A "no" also uses up the question, so that the client cannot send it again with a "yes".
-  const isFirstUse = await useUp(answer, server);
+  const isFirstUse = await markUsed(answer, server);
   if (!answer.isYes) throw Failure.of(403, 'declined', `The user did not approve. ${NOT_RUN}`);
   if (!isFirstUse) throw Failure.of(409, 'approval_used', USED);
+  // If the handler asks a question of its own, the client repeats the call. Do not ask again then.
   conversation!.remember({ approved: true });
 }
 
+/**
+ * Asking takes two requests. The first ends with the question and a signed state. The client then
+ * repeats the call with that state (the "earlier round") and the user's answer.
+ */
 async function askThroughClient(call: ToolCall, question: QuestionWriter): Promise<Answer> {
   const conversation = call.conversation!;
   const round = await conversation.readEarlierRound();
@@ -60,6 +66,7 @@ async function askThroughClient(call: ToolCall, question: QuestionWriter): Promi
   return conversation.stopAndAsk(QUESTION_KEY, text);
 }
 
+/** For a client that cannot ask: the user answers on a web page, and the agent repeats the call. */
 async function askByLink(call: ToolCall, agent: Agent, question: QuestionWriter): Promise<Answer> {
   await prepareClaims(call.server.store);
   const approval = await agent
@@ -78,7 +85,8 @@ function reportOutage(error: unknown): Failure {
   return Failure.of(503, 'approval_unavailable', UNAVAILABLE);
 }
 
-async function useUp({ nonce, issuedAt }: Answer, server: Server): Promise<boolean> {
+/** Records in the store that an answer has been used. Returns `false` if it already was. */
+async function markUsed({ nonce, issuedAt }: Answer, server: Server): Promise<boolean> {
   const { id, confirmation } = server.settings;
   try {
     return await claimOnce(server.store, `${id}:approval:${nonce}`, confirmation.ttlMs, issuedAt);
@@ -89,20 +97,20 @@ async function useUp({ nonce, issuedAt }: Answer, server: Server): Promise<boole
 
 /** Writes the question that the user is asked about one call. */
 export const writeQuestion = (call: ToolCall): Promise<string> =>
-  waitForOption(call, 'confirm', askConfirmOption(call));
+  waitForOption(call, 'confirm', buildQuestion(call));
 
-async function askConfirmOption(call: ToolCall): Promise<string> {
+async function buildQuestion(call: ToolCall): Promise<string> {
   const { options, info, signature } = call.entry;
   const { args: sent, misread } = signature.show(call.args, toBindingCaller(call));
   const args = call.showArguments?.(sent) ?? sent;
   // Mention ignored arguments: an ignored filter makes the action wider than the question says.
-  const complete = (question: string): string => [question, ...misread].join(' ');
+  const withWarnings = (question: string): string => [question, ...misread].join(' ');
   if (typeof options.confirm !== 'function')
-    return complete(`Run ${options.title ?? info.name} with ${JSON.stringify(args)}?`);
+    return withWarnings(`Run ${options.title ?? info.name} with ${JSON.stringify(args)}?`);
 
   try {
     const question: unknown = await options.confirm(args);
-    if (typeof question === 'string' && question !== '') return complete(question);
+    if (typeof question === 'string' && question !== '') return withWarnings(question);
     throw new TypeError('`confirm` must give the question as a string.');
   } catch (error) {
     // The function runs ahead of the app's pipes, so bad arguments may be what made it throw.

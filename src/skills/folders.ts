@@ -11,7 +11,7 @@ export const SKILL_FILE = 'SKILL.md';
 /** How many levels of folders, such as `billing/refunds`, are searched for skills. */
 const MAX_SEARCH_DEPTH = 3;
 
-interface Child {
+interface FolderItem {
   readonly name: string;
   readonly path: string;
   /** Its path with every link resolved. */
@@ -23,6 +23,7 @@ function refuse(reason: string): never {
   throw new ConfigurationError([reason]);
 }
 
+/** Runs a file system call, and turns its failure into a boot error that names the fix. */
 async function onDisk<T>(path: string, read: (path: string) => Promise<T>): Promise<T> {
   try {
     return await read(path);
@@ -39,8 +40,8 @@ async function onDisk<T>(path: string, read: (path: string) => Promise<T>): Prom
 const resolveLinks = (path: string): Promise<string> => onDisk(path, (one) => realpath(one));
 
 function isInside(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== '..' && !isAbsolute(route);
+  const fromFolder = relative(folder, path);
+  return fromFolder.split(sep)[0] !== '..' && !isAbsolute(fromFolder);
 }
 
 /** Leaves out hidden files, such as `.env`, `.git` and `.DS_Store`. */
@@ -49,7 +50,7 @@ async function listNames(folder: string): Promise<string[]> {
   return names.filter((name) => !name.startsWith('.')).sort();
 }
 
-async function inspectChild(folder: string, name: string): Promise<Child> {
+async function inspectItem(folder: string, name: string): Promise<FolderItem> {
   const path = join(folder, name);
   const realPath = await resolveLinks(path);
   return { name, path, realPath, stats: await onDisk(realPath, (one) => stat(one)) };
@@ -74,12 +75,14 @@ export async function findSkillFolders(listed: string): Promise<string[]> {
     const misspelt = names.find((name) => /^skills?\.md(\.txt)?$/i.test(name));
     const found: string[] = [];
     for (const name of depth < MAX_SEARCH_DEPTH ? names : []) {
-      const child = await inspectChild(folder, name);
+      const child = await inspectItem(folder, name);
       if (!child.stats.isDirectory()) continue;
       if (!isInside(root, child.realPath))
         refuse(`${child.path} is a link out of that folder. Remove it, and list its target.`);
       // An empty folder is what git leaves of a skill that was removed.
       if ((await listNames(child.path)).length === 0) continue;
+      // Beside a misspelt SKILL.md, this is probably that skill's own folder, such as `scripts`.
+      // Skip it, so that the error below names the misspelling.
       if (misspelt && !(await listNames(child.path)).includes(SKILL_FILE)) continue;
       found.push(...(await search(child.path, depth + 1)));
     }
@@ -97,11 +100,12 @@ export async function findSkillFolders(listed: string): Promise<string[]> {
 export async function readSkillFiles(skillFolder: string): Promise<Map<string, Buffer>> {
   const root = await resolveLinks(skillFolder);
   const files = new Map<string, Buffer>();
-  const seen = { files: 0, folders: 0, bytes: 0 };
+  const totals = { files: 0, folders: 0, bytes: 0 };
 
+  /** `ancestors` holds the real paths of the folders above, to detect a link that makes a loop. */
   async function visit(folder: string, prefix: string, ancestors: string[]): Promise<void> {
     for (const name of await listNames(folder)) {
-      const { path, realPath, stats } = await inspectChild(folder, name);
+      const { path, realPath, stats } = await inspectItem(folder, name);
       if (!isInside(root, realPath))
         refuse(`${path} is a link out of the skill's folder. Put a copy in its place.`);
       if (ancestors.includes(realPath))
@@ -110,13 +114,13 @@ export async function readSkillFiles(skillFolder: string): Promise<Map<string, B
         refuse(`${path} is neither a file nor a folder. Remove it.`);
 
       const kind = stats.isFile() ? 'files' : 'folders';
-      if (++seen[kind] > SKILL_LIMITS.files)
+      if (++totals[kind] > SKILL_LIMITS.files)
         refuse(`it has more than ${SKILL_LIMITS.files} ${kind}. Remove some, or split the skill.`);
       if (kind === 'folders') {
         await visit(path, `${prefix}${name}/`, [...ancestors, realPath]);
         continue;
       }
-      if ((seen.bytes += stats.size) > SKILL_LIMITS.bytes)
+      if ((totals.bytes += stats.size) > SKILL_LIMITS.bytes)
         refuse(`it is over ${formatMib(SKILL_LIMITS.bytes)}. Remove files, or split the skill.`);
       files.set(prefix + name, await onDisk(realPath, (one) => readFile(one)));
     }

@@ -9,7 +9,7 @@ const FRONT_MATTER = /(?<=^---\r?\n)(?:.*\r?\n)*?(?=---[\t ]*(?:\r?\n|$))/;
 /** Aliases of aliases multiply, and a few lines of them could fill the memory. */
 const MAX_ALIASES = 20;
 
-const BEGINNING =
+const EXAMPLE_FRONT_MATTER =
   '"---", "name: <the folder\'s name>", "description: <when to use the skill>" and "---"';
 
 /** The fix for each kind of fault that the SDK finds in a SKILL.md. */
@@ -17,7 +17,7 @@ const FIXES: readonly (readonly [fault: RegExp, fix: string])[] = [
   [/not valid UTF-8/, 'Save it as UTF-8.'],
   [
     /must begin with|no closing|must contain string|must be a mapping/,
-    `Begin it with the lines ${BEGINNING}.`,
+    `Begin it with the lines ${EXAMPLE_FRONT_MATTER}.`,
   ],
   [/^frontmatter name/, 'Give the folder and `name` the same name, such as "triage-issues".'],
   [

@@ -10,7 +10,7 @@ import { serverProblem, type Settings } from '../options/settings.js';
 import { findSkillFolders, readSkillFiles, SKILL_FILE } from './folders.js';
 import { simplifyFrontMatter, tidyOpening } from './front-matter.js';
 import { checkFileSize, formatMib, SERVER_LIMITS } from './limits.js';
-import { buildListing, isYamlRefused } from './sdk-extension.js';
+import { buildListing, isYamlTooComplex } from './sdk-extension.js';
 
 const TOO_MANY = `\`skills\` may hold at most ${SERVER_LIMITS.skills} skills, with ${SERVER_LIMITS.files} files and ${formatMib(SERVER_LIMITS.bytes)} in all. List fewer, or share them out among several servers.`;
 
@@ -60,7 +60,7 @@ async function readSkill(folder: string, settings: Settings): Promise<Omit<Skill
   const files = await readSkillFiles(folder);
   if (files.has(SKILL_FILE)) {
     const tidied = tidyOpening(files.get(SKILL_FILE)!);
-    files.set(SKILL_FILE, (await isYamlRefused(tidied)) ? simplifyFrontMatter(tidied) : tidied);
+    files.set(SKILL_FILE, (await isYamlTooComplex(tidied)) ? simplifyFrontMatter(tidied) : tidied);
   }
   for (const [path, bytes] of files) checkFileSize(path, bytes, settings);
 
@@ -81,15 +81,17 @@ function checkClashes(
   earlier: readonly Pick<Skill, 'info' | 'folder'>[],
   resources: readonly Resource[],
 ): void {
-  const namesake = earlier.find((other) => other.info.name === info.name);
-  if (namesake) {
+  const sameName = earlier.find((other) => other.info.name === info.name);
+  if (sameName) {
     throw new ConfigurationError([
-      `the skill in ${namesake.folder} has the name "${info.name}" too. Rename one of them.`,
+      `the skill in ${sameName.folder} has the name "${info.name}" too. Rename one of them.`,
     ]);
   }
   for (const { uri } of listing.resources) {
-    const rival = resources.find((one) => one.info.uri === uri || one.template?.match(uri));
-    if (rival)
-      throw new ConfigurationError([`${rival.label} serves ${uri} too. Give it another \`uri\`.`]);
+    const sameUri = resources.find((one) => one.info.uri === uri || one.template?.match(uri));
+    if (sameUri)
+      throw new ConfigurationError([
+        `${sameUri.label} serves ${uri} too. Give it another \`uri\`.`,
+      ]);
   }
 }

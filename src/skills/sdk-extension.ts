@@ -19,8 +19,8 @@ import { SKILL_FILE } from './folders.js';
 import { explainFault } from './front-matter.js';
 import type { VisibleSkills } from './visible-skills.js';
 
-/** Whether the front matter of a SKILL.md is beyond the SDK's parser, which its client uses too. */
-export function isYamlRefused(skillFile: Buffer): Promise<boolean> {
+/** Whether the SDK cannot parse the front matter of a SKILL.md. It reads only a simple kind of YAML. */
+export function isYamlTooComplex(skillFile: Buffer): Promise<boolean> {
   return skillEntry('any', { [SKILL_FILE]: skillFile }).then(
     () => false,
     (error: unknown) =>
@@ -78,7 +78,7 @@ export function createSkillsExtension(
         const file = visibleTo(context).readFile(readUri(request));
         return file ? { contents: [file] } : next(request, context);
       });
-      // A file does not change while the server runs, so there is nothing to remember.
+      // Accept a subscription without recording it: a skill's files never change while the server runs.
       server.use('resources/subscribe', (request, context, next) =>
         visibleTo(context).hasFile(readUri(request)) ? {} : next(request, context),
       );
@@ -86,7 +86,7 @@ export function createSkillsExtension(
   };
 }
 
-/** Middleware runs before the SDK has checked a request. */
+/** Our middleware runs before the SDK has validated the request, so `uri` may be anything. */
 function readUri({ params }: { params?: Record<string, unknown> | undefined }): string {
   return typeof params?.uri === 'string' ? params.uri : '';
 }

@@ -57,8 +57,8 @@ export class VisibleSkills {
     const place = this.locate(uri);
     if (!place) return undefined;
     const { listing, files } = place.skill;
-    const prefix = place.path.replace(/[^/]$/, '$&/');
-    // The scheme and the skill's name take three parts of a URI.
+    const prefix = place.path === '' || place.path.endsWith('/') ? place.path : `${place.path}/`;
+    // A child's URI is the start of a file's URI. Split at "/", `skill://name` is three parts of it.
     const childParts = 3 + prefix.split('/').length;
     const children = new Map<string, Resource>();
     for (const file of listing.resources) {
@@ -96,6 +96,6 @@ function parseSkillUri(uri: string): { name: string; path: string } | undefined 
 function guessType(path: string, bytes: Buffer): string {
   const type = lookup(path);
   if (!isUtf8(bytes)) return type || 'application/octet-stream';
-  // By their endings, scripts such as `.ts` would be videos.
+  // The file is text, so ignore a media type: `.ts` is also the extension of a video format.
   return type && !/^(audio|video)\//.test(type) ? type : 'text/plain';
 }

@@ -30,7 +30,7 @@ export class BackgroundTasks {
   async get(task: Task): Promise<TaskView> {
     const activity = await this.readActivity(task);
     if (activity) return toTaskView(task, activity);
-    // The lease is also removed when the task ends normally, so read the task again.
+    // No process seems to run it. It may have ended since we read it, so read it again.
     const current = (await this.records.read(task)) ?? task;
     if (current.ending || !(await this.records.isLost(task))) return toTaskView(current);
     return toTaskView(await this.records.end(task, LOST));

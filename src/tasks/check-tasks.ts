@@ -24,12 +24,13 @@ function checkJob(tool: Tool, catalog: CheckedCatalog): BootProblem[] {
   const job = getJobOptions(tool.options);
   return (['status', 'cancel'] as const).flatMap((role) => {
     const name = job?.[role];
-    const fault = name && findFault(role, name, catalog);
+    const fault = name && findJobToolFault(role, name, catalog);
     return fault ? cannotExpose(tool, `\`task.${role}\` names "${name}", ${fault}`) : [];
   });
 }
 
-function findFault(
+/** Says why a tool cannot be a job's status or cancel tool, as the end of a boot error. */
+function findJobToolFault(
   role: 'status' | 'cancel',
   name: string,
   catalog: CheckedCatalog,

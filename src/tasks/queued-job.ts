@@ -13,7 +13,7 @@ import { CANCELLED, toTaskView, type Task, type TaskView } from './task.js';
 
 const STATES: readonly unknown[] = ['working', 'completed', 'failed'];
 
-// Never "invalid params", which tells a client that the task is gone.
+/** Fails one request about a task. The code "invalid params" would say that the task is gone. */
 const requestFailed = (message: string): ProtocolError => new ProtocolError(SERVER_ERROR, message);
 
 /** Calls a tool with the credentials of the current request. */
@@ -47,6 +47,7 @@ export class QueuedJob {
     await this.records.end(task, CANCELLED);
   }
 
+  /** Asks the status tool, and returns the task with its ending if the job is over. */
   private async poll(task: Task): Promise<Task> {
     const answer = await this.call(this.job.status, task, 'The state of the job could not be read');
     const source = answer.source!;

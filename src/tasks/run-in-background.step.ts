@@ -63,8 +63,10 @@ class BackgroundCall implements ClientStandIn {
   private readonly cancellation = new Cancellation();
   private readonly timeoutMs: number;
   private running: RunningTask | undefined;
-  private refusal: Failure | undefined;
-  private hasEnded = false;
+  /** Why the task could not start. The caller gets it in place of the route's answer. */
+  private startFailure: Failure | undefined;
+  /** A call can time out or be cancelled while its task is being stored. Its handler must not run then. */
+  private hasCallEnded = false;
 
   constructor(
     private readonly runner: TaskRunner,
@@ -76,7 +78,10 @@ class BackgroundCall implements ClientStandIn {
   /** Resolves with the task once it has started. If none starts, it settles as the call does. */
   run(next: NextStep): Promise<ToolSuccess> {
     const { call, cancellation, timeoutMs } = this;
-    call.caller.cancellation.onCancel((reason) => this.running ?? cancellation.cancel(reason));
+    call.caller.cancellation.onCancel((reason) => {
+      if (!this.running) cancellation.cancel(reason);
+    });
+    // The handler's progress and questions now go to the task, and not to the open request.
     call.conversation!.handOverTo(this);
 
     return new Promise((resolve, reject) => {
@@ -87,10 +92,10 @@ class BackgroundCall implements ClientStandIn {
       const caller = { ...call.caller, cancellation };
       const outcome: Promise<ToolSuccess> = next({ ...call, caller, timeoutMs, beforeHandler });
       outcome
-        .finally(() => (this.hasEnded = true))
+        .finally(() => (this.hasCallEnded = true))
         .then(
-          (result) => (this.refusal ? reject(this.refusal) : resolve(result)),
-          (stop: unknown) => reject(this.refusal ?? stop),
+          (result) => (this.startFailure ? reject(this.startFailure) : resolve(result)),
+          (stop: unknown) => reject(this.startFailure ?? stop),
         );
     });
   }
@@ -119,14 +124,14 @@ class BackgroundCall implements ClientStandIn {
         });
       // Start in the boot context. Otherwise the task's timers would keep the request's
       // AsyncLocalStorage stores, and with them the whole response, in memory.
-      const running = !this.hasEnded && (await call.server.dispatcher.inBootContext(start));
-      if (running && !this.hasEnded) return (this.running = running).task;
+      const running = !this.hasCallEnded && (await call.server.dispatcher.inBootContext(start));
+      if (running && !this.hasCallEnded) return (this.running = running).task;
     } catch (error) {
       if (!(error instanceof Failure)) logError('A task could not be stored', error);
-      this.refusal = error instanceof Failure ? error : UNAVAILABLE;
+      this.startFailure = error instanceof Failure ? error : UNAVAILABLE;
     }
     // As an `HttpException`, it unwinds the app's interceptors and is not logged as a crash.
-    throw new HttpException('The task did not start.', this.refusal?.status ?? 503);
+    throw new HttpException('The task did not start.', this.startFailure?.status ?? 503);
   }
 }
 
@@ -135,7 +140,7 @@ class BackgroundCall implements ClientStandIn {
  */
 function toLazyEnding(outcome: CallOutcome<'tool'>): LazyEnding {
   const bytes = outcome instanceof Error ? undefined : outcome.json?.bytes;
-  if (!bytes) return constantly(toEnding(outcome));
+  if (!bytes) return endingFromValue(toEnding(outcome));
   return endingFromBytes(bytes, {
     ...(outcome as ToolSuccess),
     json: undefined,
@@ -144,7 +149,7 @@ function toLazyEnding(outcome: CallOutcome<'tool'>): LazyEnding {
 }
 
 // Separate functions, because a closure inside `toLazyEnding` would keep `outcome` in memory.
-const constantly =
+const endingFromValue =
   (ending: TaskEnding): LazyEnding =>
   () =>
     ending;

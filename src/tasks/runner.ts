@@ -11,12 +11,13 @@ import type { TaskRecords } from './task-records.js';
 import type { Task, TaskHolder } from './task.js';
 
 /** How long a shutdown waits for the store to record the tasks that it cancelled. */
-const RECORD_MS = 2000;
+const STORE_ENDINGS_MS = 2000;
 const CLOSING = Failure.of(503, 'shutdown', `The server is shutting down. ${NOT_RUN} Try again.`);
 
 export interface TaskStart {
   readonly holder: TaskHolder;
   readonly tool: string;
+  /** The longest that the handler may run. */
   readonly runsForMs: number;
   /**
    * The caller's memory charges for the request and its result, kept until the result is stored.
@@ -25,6 +26,7 @@ export interface TaskStart {
   readonly cancellation: Cancellation;
   /** The task is cancelled when the user disconnects this agent. */
   readonly agent: Agent | undefined;
+  /** Resolves when the call has ended, whether it succeeded or not. */
   readonly ending: Promise<LazyEnding>;
 }
 
@@ -33,6 +35,7 @@ const hashTaskId = hashText;
 
 /** The background tasks that this process runs for one server. */
 export class TaskRunner {
+  /** By the hash of the task's id. */
   private readonly running = new Map<string, RunningTask>();
   /** One promise for each task, pending from before the task is stored until it has ended. */
   private readonly lifetimes = new Set<Promise<unknown>>();
@@ -48,10 +51,14 @@ export class TaskRunner {
     this.quota = new Quota({ total: maxTasks, share: maxTasksPerSubject });
   }
 
+  /**
+   * Listens to the other replicas. They announce a task that was answered or cancelled (see `wake`),
+   * and an agent that was disconnected. Either way, the affected tasks read the store again.
+   */
   async listen(): Promise<void> {
     this.unsubscribe = await this.server.store.subscribe((message) => {
-      const tag = /^\{"version":1,"task":"([\w-]+)"\}$/.exec(message)?.[1];
-      if (tag) return void this.running.get(tag)?.sync();
+      const idHash = /^\{"version":1,"task":"([\w-]+)"\}$/.exec(message)?.[1];
+      if (idHash) return void this.running.get(idHash)?.sync();
       if (!message.startsWith('{"version":1,"agent":')) return;
       for (const running of this.running.values())
         if (running.agent && message === disconnectionMessage(running.agent.id))
@@ -77,9 +84,9 @@ export class TaskRunner {
       throw this.refuseOverLimit(charge === 'share' ? 'maxTasksPerSubject' : 'maxTasks');
 
     const releaseHoldings = start.holdings.retain();
-    const started = this.store(start);
+    const started = this.createRunningTask(start);
     const lifetime = started
-      .then((running) => this.track(running))
+      .then((running) => this.trackUntilDone(running))
       .catch(() => {})
       .finally(() => {
         charge.release();
@@ -90,15 +97,16 @@ export class TaskRunner {
     return started;
   }
 
+  /** Lets tasks finish for `graceMs`, and then cancels the rest. */
   async close(graceMs: number): Promise<void> {
     this.isClosing = true;
     await this.waitForTasks(graceMs);
     for (const running of this.running.values()) running.shutDown();
-    await this.waitForTasks(RECORD_MS);
+    await this.waitForTasks(STORE_ENDINGS_MS);
     await this.unsubscribe?.();
   }
 
-  private async store({ holder, tool, ...start }: TaskStart): Promise<RunningTask> {
+  private async createRunningTask({ holder, tool, ...start }: TaskStart): Promise<RunningTask> {
     const { records } = this;
     const task = await records.create(holder, tool, start);
     if (typeof task === 'string') throw this.refuseOverLimit(task);
@@ -113,10 +121,10 @@ export class TaskRunner {
     );
   }
 
-  private async track(running: RunningTask): Promise<void> {
-    const tag = hashTaskId(running.task.id);
-    this.running.set(tag, running);
-    await running.done.finally(() => this.running.delete(tag));
+  private async trackUntilDone(running: RunningTask): Promise<void> {
+    const idHash = hashTaskId(running.task.id);
+    this.running.set(idHash, running);
+    await running.done.finally(() => this.running.delete(idHash));
   }
 
   private refuseOverLimit(limit: 'maxTasks' | 'maxTasksPerSubject' | 'maxTaskBytes'): Failure {

@@ -19,7 +19,7 @@ import {
 
 const PROGRESS_EVERY_MS = 250;
 const MAX_MESSAGE_LENGTH = 1000;
-const RETRY = { times: 300, everyMs: 1000 };
+const STORE_RETRY = { times: 300, everyMs: 1000 };
 /** The heap that each byte of a result takes while it is parsed, serialised and sealed. */
 const HEAP_PER_RESULT_BYTE = 16;
 const STORING_WAIT_MS = 60_000;
@@ -47,15 +47,16 @@ interface OpenQuestion {
 export class RunningTask {
   /** Resolves once the ending is stored, or we have given up storing it. */
   readonly done: Promise<void>;
+  /** The answer to every question asked so far, by key. It is pending while the question is open. */
   private readonly answers = new Map<string, Promise<ElicitResult>>();
-  private readonly open = new Map<string, OpenQuestion>();
+  private readonly openQuestions = new Map<string, OpenQuestion>();
   private readonly heartbeat = setInterval(() => void this.sync(), HEARTBEAT_MS).unref();
   private updatedAt = Date.now();
   private statusMessage: string | undefined;
   private progressTimer: NodeJS.Timeout | undefined;
   private lastSync: Promise<void> = Promise.resolve();
   private nextSync: Promise<void> | undefined;
-  private isOver = false;
+  private hasEnded = false;
   private isShuttingDown = false;
 
   constructor(
@@ -66,11 +67,13 @@ export class RunningTask {
     readonly agent: Agent | undefined,
     ending: Promise<LazyEnding>,
   ) {
-    this.done = ending.then((own) => this.finish(own));
+    this.done = ending.then((handlerEnding) => this.finish(handlerEnding));
   }
 
   get activity(): TaskActivity {
-    const questions = Object.fromEntries([...this.open].map(([key, one]) => [key, one.question]));
+    const questions = Object.fromEntries(
+      [...this.openQuestions].map(([key, one]) => [key, one.question]),
+    );
     return { updatedAt: this.updatedAt, statusMessage: this.statusMessage, questions };
   }
 
@@ -85,25 +88,30 @@ export class RunningTask {
    * Asks the user. Asking again with the same key returns the same answer, as in an ordinary call.
    */
   ask(key: string, question: ElicitRequestFormParams): Promise<ElicitResult> {
-    if (this.isOver) return Promise.reject(createEndedError());
+    if (this.hasEnded) return Promise.reject(createEndedError());
     const answer =
       this.answers.get(key) ??
-      new Promise((resolve, reject) => this.open.set(key, { question, resolve, reject }));
+      new Promise((resolve, reject) => this.openQuestions.set(key, { question, resolve, reject }));
     this.answers.set(key, answer);
     this.updatedAt = Date.now();
     void this.sync();
     return answer;
   }
 
-  /** Reads answers and cancellations from the store, and renews the lease. It never rejects. */
+  /**
+   * Reads answers and cancellations from the store, and renews the lease. It never rejects. Syncs run
+   * one at a time, and all the calls that come during one sync share the next.
+   */
   sync(): Promise<void> {
-    return (this.nextSync ??= this.lastSync =
-      this.lastSync.then(() => {
-        clearTimeout(this.progressTimer);
-        this.nextSync = this.progressTimer = undefined;
-        // The next heartbeat tries again.
-        return this.isOver ? undefined : this.syncWithStore().catch(() => {});
-      }));
+    if (this.nextSync) return this.nextSync;
+    this.nextSync = this.lastSync.then(async () => {
+      clearTimeout(this.progressTimer);
+      this.nextSync = this.progressTimer = undefined;
+      // Ignore a failure of the store: the next heartbeat tries again.
+      if (!this.hasEnded) await this.syncWithStore().catch(() => {});
+    });
+    this.lastSync = this.nextSync;
+    return this.nextSync;
   }
 
   shutDown(): void {
@@ -116,14 +124,14 @@ export class RunningTask {
     if (this.agent && !(await this.agent.isConnected())) await records.end(task, CANCELLED);
     if ((await records.read(task))?.ending)
       return this.cancellation.cancel(abortError('The task was cancelled.'));
-    for (const [key, waiting] of this.open) {
+    for (const [key, waiting] of this.openQuestions) {
       const answer = await records.readAnswer(task, key);
       if (!answer) continue;
-      this.open.delete(key);
+      this.openQuestions.delete(key);
       this.updatedAt = Date.now();
       waiting.resolve(answer);
     }
-    await Promise.all([records.renewLease(task, this.activity), records.forgetMiss(task)]);
+    await Promise.all([records.renewLease(task, this.activity), records.clearMissingLease(task)]);
   }
 
   /** Waits for memory first, so that many tasks that end together do not fill the heap. */
@@ -139,21 +147,22 @@ export class RunningTask {
     }
   }
 
-  private async finish(own: LazyEnding): Promise<void> {
-    const ending = this.isShuttingDown ? () => SHUT_DOWN : own;
-    this.isOver = true;
+  /** Stops the heartbeat and stores the ending, with retries while the store is down. */
+  private async finish(handlerEnding: LazyEnding): Promise<void> {
+    const ending = this.isShuttingDown ? () => SHUT_DOWN : handlerEnding;
+    this.hasEnded = true;
     clearInterval(this.heartbeat);
-    for (const waiting of this.open.values()) waiting.reject(createEndedError());
-    this.open.clear();
+    for (const waiting of this.openQuestions.values()) waiting.reject(createEndedError());
+    this.openQuestions.clear();
     await this.lastSync;
     for (let attempt = 1; ; attempt++) {
       try {
         await this.storeEnding(ending);
         return await this.records.release(this.task);
       } catch (error) {
-        if (attempt === RETRY.times || this.isShuttingDown)
+        if (attempt === STORE_RETRY.times || this.isShuttingDown)
           return logError('The end of a task could not be stored', error);
-        await sleep(RETRY.everyMs, undefined, { ref: false });
+        await sleep(STORE_RETRY.everyMs, undefined, { ref: false });
       }
     }
   }

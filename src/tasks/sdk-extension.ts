@@ -39,7 +39,7 @@ export function createTasksExtension(
     return key;
   }
 
-  async function use<T>(
+  async function withTask<T>(
     id: string,
     access: TaskAccess | undefined,
     act: (task: TaskHandle) => T | Promise<T>,
@@ -57,10 +57,10 @@ export function createTasksExtension(
 
   const store: TaskStore = {
     create: () => Promise.reject(new Error('Only a call of a tool that has `task` makes one.')),
-    get: (id, access) => use(id, access, (task) => task.get()),
+    get: (id, access) => withTask(id, access, (task) => task.get()),
     update: (id, responses, access) =>
-      use(id, access, (task) => task.update?.(responses)).then(() => true),
-    cancel: (id, access) => use(id, access, (task) => task.cancel?.()).then(() => true),
+      withTask(id, access, (task) => task.update?.(responses)).then(() => true),
+    cancel: (id, access) => withTask(id, access, (task) => task.cancel?.()).then(() => true),
   };
   return new TasksExtension(store, { principal });
 }

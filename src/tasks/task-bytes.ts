@@ -39,17 +39,19 @@ export class TaskBytes {
         await this.add(counter, -amount);
         return false;
       }
+      // Only the part that fits under this limit goes on to the next counter.
       amount = Math.min(amount, Math.max(Math.floor(limit) - before, 0));
     }
     return true;
   }
 
-  /** Returns `true` only once for each task, so that a retried write is not counted twice. */
-  async isFirstCount({ id }: Task): Promise<boolean> {
+  /** Marks a task's result as counted. Returns `false` if it already was, as for a retried write. */
+  async markCounted({ id }: Task): Promise<boolean> {
     return (await this.sealed.add(`counted:${id}`, 1, this.limits.taskTtlMs)) === 1;
   }
 
-  private limitsFor({ account, group }: TaskHolder): [whose: string, limit: number][] {
+  /** The counters to charge: the caller's, their address's if they have no subject, and the total. */
+  private limitsFor({ account, group }: TaskHolder): [counter: string, limit: number][] {
     const total = this.limits.maxTaskBytes;
     const ofGroup: [string, number][] = group === undefined ? [] : [[group, total / 2]];
     return [[account, total * CALLERS_SHARE], ...ofGroup, ['all', total]];

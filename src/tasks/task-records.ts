@@ -19,7 +19,10 @@ import {
 // During a rolling deploy, replicas of two releases read each other's tasks.
 const FORMAT_VERSION = 1;
 
-/** How often a process renews the lease that shows that it still runs a task. */
+/**
+ * A lease is a short-lived record that shows that some process still runs a task. That process
+ * renews it this often. When the process dies, the lease expires and the task counts as lost.
+ */
 export const HEARTBEAT_MS = 5000;
 const LEASE_MS = 3 * HEARTBEAT_MS;
 /** The bytes charged for a task before it has a result. */
@@ -66,11 +69,11 @@ export class TaskRecords {
       expiresAt,
       job,
     };
-    if (!job && (await this.running.charge(this.chargeFor(task), LEASE_MS)))
+    if (!job && (await this.running.charge(this.toRunningCharge(task), LEASE_MS)))
       return 'maxTasksPerSubject';
     if (await this.bytes.charge(holder, TASK_BYTES + JSON.stringify(job ?? '').length))
       return this.write(task);
-    await this.running.release(this.chargeFor(task));
+    await this.running.release(this.toRunningCharge(task));
     return 'maxTaskBytes';
   }
 
@@ -102,7 +105,7 @@ export class TaskRecords {
   async renewLease(task: Task, activity: TaskActivity): Promise<void> {
     await Promise.all([
       this.sealed.set(`leases:${task.account}`, task.id, activity, LEASE_MS),
-      this.running.renew(this.chargeFor(task), LEASE_MS),
+      this.running.renew(this.toRunningCharge(task), LEASE_MS),
     ]);
   }
 
@@ -112,19 +115,19 @@ export class TaskRecords {
 
   /**
    * Decides whether a task with no lease has lost its process. A store outage also expires leases,
-   * so the first miss is only recorded, and the process gets one heartbeat to renew its lease.
+   * so the first call only records the time, and the process gets one heartbeat to renew its lease.
    */
   async isLost(task: Task): Promise<boolean> {
-    const missedAt = await this.sealed.get<number>('missed', task.id);
-    if (missedAt !== undefined) return Date.now() - missedAt > HEARTBEAT_MS * 1.2;
+    const missingSince = await this.sealed.get<number>('missed', task.id);
+    if (missingSince !== undefined) return Date.now() - missingSince > HEARTBEAT_MS * 1.2;
     await this.sealed.set('missed', task.id, Date.now(), task.expiresAt - Date.now());
     return false;
   }
 
   /**
-   * Clears the miss that `isLost` recorded. The task's process calls it to show that it is alive.
+   * Clears the time that `isLost` recorded. The task's process calls it to show that it is alive.
    */
-  async forgetMiss({ id }: Task): Promise<void> {
+  async clearMissingLease({ id }: Task): Promise<void> {
     await this.sealed.take('missed', id);
   }
 
@@ -140,7 +143,7 @@ export class TaskRecords {
   async release(task: Task): Promise<void> {
     const { account, id } = task;
     await Promise.all([
-      this.running.release(this.chargeFor(task)),
+      this.running.release(this.toRunningCharge(task)),
       this.sealed.take(`leases:${account}`, id),
       this.sealed.clear(`answers:${id}`),
     ]);
@@ -152,15 +155,16 @@ export class TaskRecords {
   }
 
   /**
-   * Charges the ending's bytes, and returns whether it may be stored. A repeated attempt is not
-   * charged: it is allowed for a background task, which retries its write, and refused for a job.
+   * Charges the ending's bytes, and returns whether it may be stored. Only the first attempt is
+   * charged. A background task tries again because its write failed, so it may store. A job tries
+   * again on each poll, probably because there was no room, so it may not.
    */
   private async chargeEnding(task: Task, bytes: number): Promise<boolean> {
-    if (!(await this.bytes.isFirstCount(task))) return !task.job;
+    if (!(await this.bytes.markCounted(task))) return !task.job;
     return task.job ? this.bytes.charge(task, bytes) : this.bytes.chargeFinished(task, bytes);
   }
 
-  private chargeFor({ createdAt, account, id }: Task): SharedCharge {
+  private toRunningCharge({ createdAt, account, id }: Task): SharedCharge {
     return { since: createdAt, account: sign(this.secret, account), id: hashText(id), amount: 1 };
   }
 }

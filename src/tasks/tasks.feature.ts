@@ -1,3 +1,9 @@
+// A task lets a client poll for a call's result. There are two kinds:
+// - A background task (`task: true`) runs its handler in this process. `RunInBackground` starts it,
+//   `RunningTask` keeps the store up to date, and `BackgroundTasks` answers polls on any replica.
+// - A job (`task: { status, … }`) runs on the app's own queue. `FollowJob` creates its task, and
+//   `QueuedJob` answers each poll by calling the app's status tool.
+
 import { ProtocolError, type ServerExtension } from '@modelcontextprotocol/server';
 import { getIdentityKey, type Caller } from '../authorization/caller.js';
 import { INTERNAL_ERROR, type Failure } from '../common/failure.js';
@@ -15,7 +21,7 @@ import { createTasksExtension, type TaskHandle } from './sdk-extension.js';
 import { TaskRecords } from './task-records.js';
 import { readToolName, toTaskView } from './task.js';
 
-const METHODS: readonly unknown[] = ['tasks/get', 'tasks/update', 'tasks/cancel'];
+const TASK_METHODS: readonly unknown[] = ['tasks/get', 'tasks/update', 'tasks/cancel'];
 
 /** One server's tasks: the steps that start them, and the answers to requests about them. */
 export class TasksFeature implements Feature {
@@ -46,7 +52,7 @@ export class TasksFeature implements Feature {
    */
   toolsNamedBy(method: unknown, { taskId }: Readonly<Record<string, unknown>>): string[] {
     const tool =
-      METHODS.includes(method) && this.server.catalog.tools.get(readToolName(taskId) ?? '');
+      TASK_METHODS.includes(method) && this.server.catalog.tools.get(readToolName(taskId) ?? '');
     if (!tool || !tool.options.task) return [];
     const job = getJobOptions(tool.options);
     const cancel = method === 'tasks/cancel' ? job?.cancel : undefined;
@@ -85,7 +91,8 @@ export class TasksFeature implements Feature {
     const task = await records.read({ owner: getIdentityKey(caller, server.settings), id });
     if (!task) return undefined;
     if (task.ending) return { get: async () => toTaskView(task) };
-    // If a deploy removed the tool's job option, the task falls through, has no lease, and fails.
+    // If a deploy has removed the tool's job options, nothing can follow the job any more. It is
+    // then treated as a background task that no process runs, and is reported as lost.
     if (task.job && getJobOptions(tool.options)) {
       const job = new QueuedJob(server, records, tool, callTool);
       return { get: () => job.get(task), cancel: () => job.cancel(task) };
