@@ -65,8 +65,10 @@ export function unite(shapes: readonly Shape[]): Shape {
     nullable: shapes.some((shape) => shape.nullable),
     description: shapes.find((shape) => shape.description)?.description,
   };
+  const values = shapes.flatMap((shape) => shape.values ?? []);
   if (shapes.every((shape) => shape.values)) {
-    return { ...common, ...oneOfValues(shapes.flatMap((shape) => shape.values ?? [])) };
+    const labels = new Map(shapes.flatMap((shape) => [...(shape.labels ?? [])]));
+    return { ...common, ...oneOfValues(values), labels };
   }
   if (shapes.some((shape) => !shape.type && !shape.types)) return common;
 
@@ -82,10 +84,15 @@ export function unite(shapes: readonly Shape[]): Shape {
     ...common,
     ...(types.length === 1 ? { type: types[0] } : { types }),
     keywords: Object.fromEntries(shared),
+    // As in `'auto' | number`, where the types alone would not tell an agent of 'auto'.
+    ...(values.length > 0 && { notes: [`Values include ${listValues(values)}.`] }),
     ...(lists.length > 0 && { items: unite(lists) }),
     ...(objects.length > 0 && { object: uniteObjects(objects) }),
   };
 }
+
+const listValues = (values: readonly unknown[]): string =>
+  [...new Set(values)].map((value) => JSON.stringify(value)).join(', ');
 
 /** A discriminated union: objects that are told apart by the value of `key`. */
 export function discriminated(key: string, variants: readonly Shape[]): Shape {
@@ -118,6 +125,7 @@ function commonMultiple(a: number, b: number): number {
 function uniteObjects(objects: readonly ObjectShape[]): ObjectShape {
   const members = new Set(objects.flatMap((object) => [...(object.members ?? [object])]));
   const all = [...members];
+  if (all.length === 1) return all[0]!;
   const known = all[0]!.unions?.find(
     (union) => union.members!.size === all.length && all.every((one) => union.members!.has(one)),
   );

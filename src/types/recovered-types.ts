@@ -5,7 +5,7 @@ import { readHandlerParameters } from '../nest/handler-parameters.js';
 import { countParameters, readPaths, readVerb } from '../nest/metadata.js';
 import { serverError, type Settings } from '../options/settings.js';
 import { readJsonSchema, type NodeReader } from '../schema/json/read-json-schema.js';
-import { createObjectShape, type Shape } from '../schema/shape.js';
+import { allows, createObjectShape, type Shape } from '../schema/shape.js';
 import { ShapeFiller } from './fill-shape.js';
 import { agreesWithSource, matchControllers } from './match-controllers.js';
 import {
@@ -41,6 +41,7 @@ function checkFile({ id, types }: Settings): TypesFile {
   return file as TypesFile;
 }
 
+/** False if the route's verb, path or parameters have changed since the file was written. */
 function fitsRoute(entry: HandlerTypes, type: Type): boolean {
   const { method, verb, paths, parameterCount, parameters } = entry;
   const handler: object = type.prototype[method];
@@ -58,12 +59,16 @@ function fitsRoute(entry: HandlerTypes, type: Type): boolean {
   );
 }
 
-/** `@Query() query: Query` is used for its fields, and a URL may leave out any of them. */
-function asWholePlace({ object, union, description }: Shape, place: string): Shape {
-  const { fields, rest } = object!.content;
-  // `Record<string, unknown>` tells no more than the run time does.
+/** The shape of a parameter that has no key, and so takes the whole body, query or path. */
+function asWholePlace(declared: Shape, place: string): Shape {
+  const { object, union, description } = declared;
+  if (!object || (place === 'body' && allows(declared, 'array')))
+    return { ...declared, nullable: false };
+  const { fields, rest } = object.content;
+  // `Record<string, unknown>` adds nothing to what is known at run time.
   if (fields.length === 0 && !rest?.type && !rest?.types) return {};
   if (place === 'body') return { type: 'object', object, union, description };
+  // Apps seldom mark the fields of a query as optional, though a URL may leave out any of them.
   return createObjectShape({
     fields: fields.map((field) => ({ ...field, required: false })),
     rest,
@@ -92,10 +97,13 @@ function createSourceTypesReader(file: TypesFile): (entry: HandlerTypes) => Sour
       place === 'body' && parameters.some((one) => one.index === index && !one.optional),
     fill(known, { index, key, place }, { nullable }) {
       const parameter = parameters.find((one) => one.index === index);
-      const written = parameter && shapes.get(parameter);
-      if (!written) return known;
+      const declared = parameter && shapes.get(parameter);
+      if (!declared) return known;
       const filler = nullable === undefined ? addingNulls : keepingNulls;
-      return filler.fill(known, !key && written.object ? asWholePlace(written, place) : written);
+      if (!key) return filler.fill(known, asWholePlace(declared, place));
+      const shape = filler.fill(known, declared);
+      // Without `strict`, the run-time type of `string | null` is just `String`.
+      return declared.nullable && nullable === undefined ? { ...shape, nullable: true } : shape;
     },
   });
 }

@@ -5,7 +5,7 @@ export const TYPES_FORMAT_VERSION = 1;
 
 /** JSON Schema, with OpenAPI's `nullable`. `{}` is any value. */
 export interface TypeSchema {
-  /** `#/definitions/<name>`. Every object type is a definition, so that types can hold themselves. */
+  /** `#/definitions/<name>`. Every object type is a definition, so that it can be recursive. */
   readonly $ref?: string;
   readonly type?: 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object';
   readonly description?: string;
@@ -27,13 +27,13 @@ export interface ParameterTypes {
   /** Its position among all the method's parameters. */
   readonly index: number;
   readonly in: 'params' | 'query' | 'body';
-  /** `'tags'` for `@Body('tags')`, and `''` for `@Body()`. Absent where the source does not show it. */
+  /** `'tags'` for `@Body('tags')`, and `''` for `@Body()`. Absent for a key that is computed. */
   readonly key?: string;
   readonly optional?: true;
   readonly schema: TypeSchema;
 }
 
-/** Like `key`, the verb, paths and versions are absent where they are computed at run time. */
+/** `verb` and `paths` are absent if they are computed at run time. */
 export interface HandlerTypes {
   readonly method: string;
   readonly verb?: string;
@@ -43,6 +43,7 @@ export interface HandlerTypes {
   readonly parameters: readonly ParameterTypes[];
 }
 
+/** What tells controllers apart. `paths` and `versions` are absent if they are computed at run time. */
 export interface ControllerIdentity {
   readonly name: string;
   readonly paths?: readonly string[];

@@ -22,11 +22,12 @@ const ROOT_MODULE = `import { Module } from '@nestjs/common';
   import { DecoratedController } from './decorated.controller.js';
   import * as inherited from './inherited.controllers.js';
   import { IssuesController } from './issues.controller.js';
+  import { OddController } from './odd.controller.js';
   import { mcpTypes } from './mcp.types.js';
   const tools = [routeTools({ include: () => true })];
   @Module({
     imports: [McpModule.forRoot({ allowUnauthenticated: true, tools, types: mcpTypes })],
-    controllers: [IssuesController, DecoratedController, ...Object.values(inherited)],
+    controllers: [IssuesController, DecoratedController, OddController, ...Object.values(inherited)],
   })
   export class AppModule {}`;
 
@@ -90,7 +91,7 @@ it('compares with --check, whatever the line endings, and writes nothing', () =>
   write('crlf.ts', `\uFEFF${text.replaceAll('\n', '\r\n')}`);
   expect(run('types --check --out crlf.ts')).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('crlf.ts is up to date: 21 handlers.'),
+    stdout: expect.stringContaining('crlf.ts is up to date: 28 handlers.'),
   });
   const stale = text.replace('"lives"', '"legs"');
   write('stale.ts', stale);

@@ -32,6 +32,8 @@ const validated = {
   stops: listOf(address),
 };
 
+const cat = closed({ lives: number }, 'lives');
+
 export const EXPECTED_SCHEMAS = {
   list_issues: closed({ status, limit, sort: sort('due', 'title') }),
   // What the pipe takes, and not what it gives the handler.
@@ -120,7 +122,49 @@ export const EXPECTED_SCHEMAS = {
 
   create_cats: closed({ lives: number }, 'lives'),
   create_dogs: closed({ breed: string }, 'breed'),
+  create_fish: closed({ fins: number }, 'fins'),
   replace_birds: closed({ wings: boolean }, 'wings'),
+
+  add_odd: objectOf(
+    {
+      body: {
+        description:
+          'Either array or object. The object is { name: string /* As printed. */, owner?: string }. Each element is such an object.',
+      },
+    },
+    'body',
+  ),
+  search_odd: closed({
+    where: closed({
+      AND: {
+        description:
+          'Either array or object. Has the same fields as the object that holds it. Each element is such an object.',
+      },
+      name: { description: 'Either string or object. The object is { in: Array<string> }.' },
+    }),
+    rule: { description: expect.stringMatching(/^Either array or string\./) },
+    size: { description: 'Values include "auto". Either string or number.' },
+    level: { description: 'One of: "", 0 (Low), 1 (High).' },
+  }),
+  adopt_odd: closed({ pet: closed({ lives: number, breed: string }), cat }),
+  draft_odd: closed({
+    note: clearable,
+    due: { ...string, format: 'date-time' },
+    cat: closed({ lives: number }),
+  }),
+  store_odd: closed({
+    at: { ...string, format: 'date-time' },
+    cat,
+    id: { ...string, description: 'Format: `usr_${string}`.' },
+    link: string,
+    row: listOf({ description: 'Either number or string.' }),
+    json: { description: 'Send null to clear it.' },
+    text: { ...string, description: 'Stands for "#text".' },
+  }),
+  configure_odd: {
+    ...objectOf({}),
+    additionalProperties: { description: 'Either number or string.' },
+  },
 
   validated_decorated: objectOf({ ...validated, undecorated: boolean }, 'count', 'letter'),
   whitelisted_decorated: objectOf(validated, 'count', 'letter'),

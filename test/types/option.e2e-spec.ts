@@ -5,8 +5,14 @@ import { openProject } from '../../src/cli/types/compiler.js';
 import { readTypes } from '../../src/cli/types/read-types.js';
 import { connect, errorOf, resultOf, startApp } from '../support/app.js';
 import { DecoratedController } from './app/decorated.controller.js';
-import { BirdsController, CatsController, DogsController } from './app/inherited.controllers.js';
+import {
+  BirdsController,
+  CatsController,
+  DogsController,
+  FishController,
+} from './app/inherited.controllers.js';
 import { IssuesController } from './app/issues.controller.js';
+import { OddController } from './app/odd.controller.js';
 import { EXPECTED_SCHEMAS, schemasByName } from './expected-schemas.js';
 
 const everyRoute = [routeTools({ include: () => true })];
@@ -35,6 +41,8 @@ describe('an app with the types option', () => {
       BirdsController,
       CatsController,
       DogsController,
+      FishController,
+      OddController,
     ]);
   });
   const refusalOf = async (name: string, args: Record<string, unknown>) =>
@@ -78,6 +86,18 @@ describe('an app with the types option', () => {
   });
 
   it.each([
+    ['add_odd', { body: { name: 'a' } }],
+    ['add_odd', { body: [{ name: 'a' }, { name: 'b' }] }],
+    ['search_odd', { where: { AND: [{ name: { in: ['a'] } }] }, rule: ['not', ['or', 'a', 'b']] }],
+    ['adopt_odd', { pet: { lives: 9 } }],
+    ['store_odd', { json: null, '#text': 'a' }],
+  ])('passes on each form of a union to %s: %j', async (name, args) => {
+    expect(resultOf(await app.call(name, args))).toEqual(args);
+  });
+
+  it.each([
+    ['add_odd', { body: [{ title: 'a' }] }, /Valid arguments: body\[0\]\.name, /],
+    ['adopt_odd', { cat: { legs: 4 } }, /Valid arguments: cat\.lives\./],
     [
       'create_issues',
       { name: 'a', priority: 1 },
@@ -141,6 +161,19 @@ it("lets a tool's options win, and name the recovered fields", async () => {
     { place: { town: 'a' } },
   ]) {
     expect((await call('create', { title: 'a', ...extra })).isError).toBe(true);
+  }
+});
+
+it('fixes a field in a body that is one object or a list of them', async () => {
+  const { call } = await start([OddController], {
+    tools: [routeTool(OddController, 'add', { name: 'add', fixed: { owner: 'ada' } })],
+  });
+  const [sent, received] = [{ name: 'a' }, { name: 'a', owner: 'ada' }];
+  expect(resultOf(await call('add', { body: sent }))).toEqual({ body: received });
+  expect(resultOf(await call('add', { body: [sent] }))).toEqual({ body: [received] });
+  const foreign = { name: 'a', owner: 'max' };
+  for (const body of [foreign, [foreign], [[sent]], ['a'], 'a', undefined]) {
+    expect((await call('add', { body })).isError).toBe(true);
   }
 });
 

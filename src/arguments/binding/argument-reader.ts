@@ -199,5 +199,6 @@ function canHoldFields(shape: Shape): boolean {
  */
 function isHolder(value: unknown, shape: Shape): boolean {
   if (!Array.isArray(value)) return isRecord(value) && allows(shape, 'object');
-  return shape.type === 'array' || (!shape.object && allows(shape, 'array') && value.length > 0);
+  const isDeclaredList = shape.type === 'array' || !!shape.items?.object;
+  return isDeclaredList || (!shape.object && allows(shape, 'array') && value.length > 0);
 }

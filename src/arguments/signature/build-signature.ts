@@ -70,12 +70,13 @@ export async function buildSignature(
   const output = await buildOutput(context);
   if (problems.length > 0) throw new ConfigurationError(problems);
 
+  const body = shapes.get('body');
   const binder = createBinder(
     {
       standalone: route ? undefined : declared.root,
       fixed: reservation.fixed,
       reserved: reservation.reserved,
-      body: shapes.get('body')?.type,
+      body: body?.types?.includes('array') ? 'array' : body?.type,
       pathParameters: route?.pathParameters ?? [],
       query: readQueryFormat(parameters, shapes, context),
       alwaysTrue: await findAlwaysTrue(parameters, shapes, context),

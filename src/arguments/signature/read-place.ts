@@ -48,6 +48,9 @@ export async function readPlace(
   const fill = (shape: Shape): Shape => (sole ? fillFromSource(shape, sole, context) : shape);
   const filled = whole && fill(whole);
   if (filled?.type && filled.type !== 'object') return withWarning(filled, place, context);
+  // A body such as `Item | Item[]` is one argument, since its fields alone could not make a list.
+  const mayBeList = place === 'body' && context.route && filled?.types?.includes('array');
+  if (mayBeList && !context.options.inputJsonSchema) return filled;
 
   const content = whole?.object?.content;
   const fields = new Map(content?.fields.map((field) => [field.name, field]));

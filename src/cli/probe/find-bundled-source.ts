@@ -4,7 +4,7 @@ import type ts from 'typescript';
 import { matchControllers } from '../../types/match-controllers.js';
 import { CommandError } from '../command.js';
 import { openProject, type Compiler } from '../types/compiler.js';
-import { findNodes, getModifiers } from '../types/decorators.js';
+import { findNodes, getModifiers } from '../types/syntax.js';
 import { findControllers } from '../types/find-controllers.js';
 import { isNonPublic } from '../types/object-members.js';
 import type { AppSources, ClassSource } from './find-source.js';

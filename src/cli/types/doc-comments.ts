@@ -1,4 +1,4 @@
-// The compilers' own readers of doc comments differ between versions, so these read the text.
+// The compilers' own readers of doc comments differ between versions, so we read the source text.
 
 import type ts from 'typescript';
 

@@ -1,5 +1,6 @@
 import type ts from 'typescript';
 import type { ParameterTypes } from '../../types/types-file.interface.js';
+import { splitUnion } from './classify-type.js';
 import type { Compiler } from './compiler.js';
 import {
   findNodes,
@@ -8,7 +9,7 @@ import {
   readDecorators,
   readStrings,
   type DecoratorUse,
-} from './decorators.js';
+} from './syntax.js';
 
 /** One `@Body()`, `@Query()` or `@Param()`. */
 export interface ArgumentParameter extends Omit<ParameterTypes, 'schema'> {
@@ -17,6 +18,7 @@ export interface ArgumentParameter extends Omit<ParameterTypes, 'schema'> {
   readonly declaration: ts.ParameterDeclaration;
   /** What the request holds: the declared type, or the input of a pipe that converts it. */
   readonly type: ts.Type;
+  /** The name of that pipe. */
   readonly convertedBy?: string | undefined;
 }
 
@@ -38,6 +40,7 @@ function unwrap(decorator: DecoratorUse, compiler: Compiler): DecoratorUse | und
     .find(isArgumentDecorator);
 }
 
+/** `'id'` for `@Body('id')`, `''` for `@Body()`, and `undefined` for a key that is computed. */
 function readKey([first]: readonly ts.Expression[], compiler: Compiler): string | undefined {
   if (!first) return '';
   const { flags } = compiler.checker.getTypeAtLocation(first);
@@ -46,8 +49,8 @@ function readKey([first]: readonly ts.Expression[], compiler: Compiler): string 
 }
 
 /**
- * The type that a pipe of the app's takes, if it gives another: the handler's parameter is then not
- * what the request holds. A pipe that returns `any` or its input is taken to validate only.
+ * If one of the app's pipes turns one type into another, the request holds the pipe's input, and not
+ * the handler's parameter. We assume that a pipe which returns `any` or its input only validates.
  */
 function findConversion(
   pipe: ts.Expression,
@@ -72,7 +75,10 @@ function findConversion(
   return { type: input, convertedBy: instance.getSymbol()?.name ?? 'a pipe' };
 }
 
-/** `method` is the member of the controller's own type, which an inherited `declaration` is not. */
+/**
+ * Decorators come from `declaration`, which may be in a generic base class. Types come from `method`,
+ * the controller's own member, in which the type arguments are filled in.
+ */
 export function findArgumentParameters(
   method: ts.Symbol,
   declaration: ts.MethodDeclaration,
@@ -88,7 +94,7 @@ export function findArgumentParameters(
     const calls = checker.getSignaturesOfType(checker.getTypeOfSymbol(method), SignatureKind.Call);
     const symbol = calls.length === 1 ? calls[0]!.getParameters()[index] : undefined;
     const type = symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(parameter);
-    const members = type.flags & TypeFlags.Union ? compiler.getMembers(type) : [type];
+    const members = splitUnion(type, compiler);
     const isOptional =
       parameter.questionToken ??
       parameter.initializer ??

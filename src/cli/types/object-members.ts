@@ -1,6 +1,7 @@
 import type ts from 'typescript';
+import { isFunction, splitUnion } from './classify-type.js';
 import type { Compiler } from './compiler.js';
-import { getModifiers, readDecorators } from './decorators.js';
+import { getBases, getModifiers, readDecorators } from './syntax.js';
 
 /** A property that a request can hold. */
 export interface DataProperty {
@@ -12,25 +13,22 @@ export interface DataProperty {
   readonly declaration: ts.Declaration | undefined;
 }
 
-/** The compilers' names for `[Symbol.iterator]` and `#private`. JSON cannot hold `__proto__` safely. */
-const NOT_A_KEY = /^(?:__[@#]|#|__proto__$)/;
-
-export function isFunction(
-  type: ts.Type,
-  { checker, SignatureKind, TypeFlags }: Compiler,
-): boolean {
-  return (
-    !!(type.flags & TypeFlags.Object) &&
-    checker.getSignaturesOfType(type, SignatureKind.Call).length > 0
-  );
-}
+/** `__@` starts the compiler's name for a symbol key, and `__brand` exists only in types. */
+const NOT_A_KEY = /^__(?:@|brand|proto__$)/;
 
 export function isNonPublic(declaration: ts.Declaration, { SyntaxKind }: Compiler): boolean {
-  const { PrivateKeyword, ProtectedKeyword } = SyntaxKind;
-  return getModifiers(declaration).some(
-    ({ kind }) => kind === PrivateKeyword || kind === ProtectedKeyword,
+  const { PrivateIdentifier, PrivateKeyword, ProtectedKeyword } = SyntaxKind;
+  return (
+    (declaration as ts.NamedDeclaration).name?.kind === PrivateIdentifier ||
+    getModifiers(declaration).some(
+      ({ kind }) => kind === PrivateKeyword || kind === ProtectedKeyword,
+    )
   );
 }
+
+/** It goes by the declaration, because a mapped type turns a method into a property. */
+const isMethod = ({ kind }: ts.Declaration, { SyntaxKind }: Compiler): boolean =>
+  kind === SyntaxKind.MethodDeclaration || kind === SyntaxKind.MethodSignature;
 
 /** The compilers order the keys of a mapped type differently, so this goes by the source text. */
 function compareByPosition(a: DataProperty, b: DataProperty): number {
@@ -45,18 +43,19 @@ export function findDataProperties(owner: ts.Type, compiler: Compiler): DataProp
   const properties = checker.getPropertiesOfType(owner).flatMap((symbol): DataProperty[] => {
     const { name, flags } = symbol;
     const isGetterOnly = flags & SymbolFlags.GetAccessor && !(flags & SymbolFlags.SetAccessor);
-    if (flags & SymbolFlags.Method || isGetterOnly || NOT_A_KEY.test(name)) return [];
+    if (isGetterOnly || NOT_A_KEY.test(name)) return [];
     const [declaration] = compiler.getDeclarations(symbol);
-    if (declaration && isNonPublic(declaration, compiler)) return [];
+    if (declaration && (isMethod(declaration, compiler) || isNonPublic(declaration, compiler)))
+      return [];
     const decorators = declaration
       ? readDecorators(declaration, compiler).map((one) => one.name)
       : [];
     if (decorators.includes('ApiHideProperty')) return [];
 
     const type = checker.getTypeOfSymbol(symbol);
-    const members = type.flags & TypeFlags.Union ? compiler.getMembers(type) : [type];
+    const members = splitUnion(type, compiler);
     const present = members.filter((one) => !(one.flags & (TypeFlags.Undefined | TypeFlags.Never)));
-    // Also true of `key?: never`, which is how a type such as Prisma's XOR forbids a key.
+    // This also leaves out `key?: never`, with which a type such as Prisma's XOR forbids a key.
     if (present.every((one) => isFunction(one, compiler))) return [];
     const hasDefault =
       declaration?.kind === compiler.SyntaxKind.PropertyDeclaration &&
@@ -68,22 +67,23 @@ export function findDataProperties(owner: ts.Type, compiler: Compiler): DataProp
   return properties.sort(compareByPosition);
 }
 
-/** The name of a type that `declaration` extends and the compiler cannot find. Its fields are missing. */
+/** The name of a base of `type` that the compiler cannot find, and whose fields are thus missing. */
 export function findUnresolvedBase(
-  declaration: ts.Node,
+  type: ts.Type,
+  properties: readonly DataProperty[],
   compiler: Compiler,
-  seen = new Set<ts.Node>(),
 ): string | undefined {
-  if (seen.has(declaration)) return undefined;
-  seen.add(declaration);
-  const clauses = (declaration as ts.InterfaceDeclaration).heritageClauses ?? [];
-  const bases = [...clauses].filter(({ token }) => token === compiler.SyntaxKind.ExtendsKeyword);
-  for (const base of bases.flatMap(({ types }) => [...types])) {
-    const type = compiler.checker.getTypeAtLocation(base);
-    if (type.flags & compiler.TypeFlags.Any) return base.getText();
-    for (const inner of compiler.getDeclarations(type.getSymbol())) {
-      const found = findUnresolvedBase(inner, compiler, seen);
-      if (found) return found;
+  const declarations = new Set<ts.Node>([
+    ...compiler.getDeclarations(type.getSymbol()),
+    // `Partial<Child>` has no bases, but the `Child` that declares its properties may.
+    ...properties.flatMap(({ declaration }) => declaration?.parent ?? []),
+  ]);
+  // The loop also visits the bases that it adds.
+  for (const declaration of declarations) {
+    for (const base of getBases(declaration, compiler)) {
+      const baseType = compiler.checker.getTypeAtLocation(base);
+      if (baseType.flags & compiler.TypeFlags.Any) return base.getText();
+      for (const one of compiler.getDeclarations(baseType.getSymbol())) declarations.add(one);
     }
   }
   return undefined;

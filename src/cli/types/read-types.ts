@@ -10,7 +10,8 @@ import type { Compiler } from './compiler.js';
 import { readDocComment, readParamTag } from './doc-comments.js';
 import { findControllers, type FoundHandler } from './find-controllers.js';
 import type { ArgumentParameter } from './find-parameters.js';
-import { SchemaBuilder, type Gap } from './schema-builder.js';
+import type { Gaps } from './gaps.js';
+import { SchemaBuilder } from './schema-builder.js';
 
 /** A parameter whose type could not be read, or only in part. */
 export interface UnreadParameter {
@@ -26,7 +27,7 @@ interface ReadParameter {
   readonly handler: string;
   readonly found: ArgumentParameter;
   readonly schema: TypeSchema;
-  readonly findGaps: () => Gap[];
+  readonly gaps: Gaps;
 }
 
 function locate(node: ts.Node): string {
@@ -35,29 +36,19 @@ function locate(node: ts.Node): string {
   return `${relative('.', fileName).replaceAll(sep, '/')}:${line}`;
 }
 
-/** One sentence for each reason, with the first field that it applies to. */
-function explainGaps(gaps: readonly Gap[]): string[] {
-  return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
-    const [first, ...others] = new Set(
-      gaps.filter((gap) => gap.reason === reason).map(({ path }) => path),
-    );
-    const more = others.length > 0 ? ` and ${others.length} more` : '';
-    return first ? `"${first}"${more}: ${reason}` : reason;
-  });
-}
+const isAnyValue = ({ type, $ref, anyOf, enum: values }: TypeSchema): boolean =>
+  !(type ?? $ref ?? anyOf ?? values);
 
 /** The reason, if a parameter's type resolves but allows anything, as `any` does. */
 function explainUntyped(
   { found, schema }: ReadParameter,
   definitions: TypesFile['definitions'],
 ): string[] {
-  const { type, $ref, anyOf, enum: values } = schema;
   const { properties = {}, additionalProperties: rest } =
-    definitions[$ref?.split('/')[2] ?? ''] ?? schema;
-  const isAny = !type && !$ref && !anyOf && !values;
-  const isAnyObject = rest && !rest.type && !rest.$ref && Object.keys(properties).length === 0;
-  // The route's own path tells its parameters.
-  if (found.in === 'params' || !(isAny || (isAnyObject && !found.key))) return [];
+    definitions[schema.$ref?.split('/')[2] ?? ''] ?? schema;
+  const isAnyObject = rest && isAnyValue(rest) && Object.keys(properties).length === 0;
+  // The names of path parameters are known from the route's path.
+  if (found.in === 'params' || !(isAnyValue(schema) || (isAnyObject && !found.key))) return [];
   if (found.convertedBy) {
     return [`${found.convertedBy} converts it, and its transform() does not declare what it takes`];
   }
@@ -76,8 +67,8 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
     const label = `${controller}.${method}`;
     const parameters = handler.parameters.map((found) => {
       const { index, key, optional } = found;
-      const { schema, findGaps } = builder.addParameter(found.type, `${label}.${key || found.in}`);
-      read.push({ handler: label, found, schema, findGaps });
+      const { schema, gaps } = builder.addParameter(found.type, `${label}.${key || found.in}`);
+      read.push({ handler: label, found, schema, gaps });
       const description =
         readDocComment(found.declaration) ??
         readParamTag(declaration, found.declaration.name.getText());
@@ -93,8 +84,7 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
       parameters,
     };
   };
-  const withHandlers = findControllers(compiler).filter(({ handlers }) => handlers.length > 0);
-  const controllers = withHandlers.map(({ name, paths, versions, handlers }) => ({
+  const controllers = findControllers(compiler).map(({ name, paths, versions, handlers }) => ({
     name,
     paths,
     versions,
@@ -103,9 +93,9 @@ export function readTypes(compiler: Compiler): { file: TypesFile; unread: Unread
   const definitions = builder.finish();
 
   const unread = read.flatMap((one) => {
-    const { handler, found, findGaps } = one;
-    const gaps = findGaps();
-    const reasons = gaps.length > 0 ? explainGaps(gaps) : explainUntyped(one, definitions);
+    const { handler, found } = one;
+    const gaps = one.gaps.explain();
+    const reasons = gaps.length > 0 ? gaps : explainUntyped(one, definitions);
     return reasons.map((reason) => ({
       handler,
       parameter: found.label,

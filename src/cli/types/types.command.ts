@@ -28,7 +28,7 @@ function readExisting(file: string): string | undefined {
 }
 
 function save(file: string, text: string, existing: string | undefined): void {
-  // An untouched file does not restart a watcher.
+  // Writing the same text again would restart `nest start --watch`.
   if (text === existing) return;
   if (existing?.trim() && !isTypesFile(existing)) {
     throw new CommandError(`${file} holds other code, which would be lost. Pass another --out.`);

@@ -2,7 +2,7 @@ import type { TypesFile } from '../../types/types-file.interface.js';
 
 const LINE_WIDTH = 120;
 
-// The annotation spares the compiler from inferring, and declaring, a type as large as the data.
+// Without the type annotation, the compiler would infer a type as large as the data.
 const HEAD = `// Written by \`nestjs-mcp types\`. Do not edit it: run the command again.
 // Pass \`mcpTypes\` to McpModule.forRoot() as \`types\`.
 /* eslint-disable */
@@ -25,5 +25,5 @@ function format(value: unknown, indent: string): string {
 
 export const writeTypes = (file: TypesFile): string => `${HEAD}${format(file, '')};\n`;
 
-/** Whether a file's text is that of this command, of any version. */
+/** Whether some version of this command wrote the text. */
 export const isTypesFile = (text: string): boolean => /\bexport const mcpTypes\b/.test(text);

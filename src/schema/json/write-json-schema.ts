@@ -1,6 +1,7 @@
 import type { McpJsonSchema } from '../../interfaces/schema.interface.js';
 import { readTags } from '../combine-shapes.js';
 import type { Field, ObjectShape, Shape } from '../shape.js';
+import { describeForms } from './describe-forms.js';
 import { admitsArrays } from './keywords.js';
 import { writeKeywords, type Audience } from './write-keywords.js';
 
@@ -66,7 +67,13 @@ class SchemaWriter {
     if (shape.warning) this.warnings.add(shape.warning);
     const { object, union } = shape;
     const reason = object && this.reasonToStop(object);
-    const node = writeKeywords(shape, this.audience, reason ? [...notes, reason] : notes);
+    const levelsLeft = reason ? 0 : this.maxDepth - this.ancestors.length;
+    const forms = shape.types && this.audience === 'input' ? describeForms(shape, levelsLeft) : [];
+    const node = writeKeywords(shape, this.audience, [
+      ...notes,
+      ...(reason ? [reason] : []),
+      ...forms,
+    ]);
 
     // Hosts refuse an array without `items`, and `items` on anything else.
     if (admitsArrays(node)) node.items = this.write(shape.items ?? {}, `${path}[]`);
@@ -112,7 +119,8 @@ class SchemaWriter {
       .map(([name]) => name);
     const node: Node = { properties: Object.fromEntries(properties) };
     if (required.length > 0) node.required = required;
-    if (rest?.type) node.additionalProperties = this.write(rest, inside('*'));
+    if (rest?.type ?? (!isOutput && rest?.types))
+      node.additionalProperties = this.write(rest, inside('*'));
     else if (rest) node.additionalProperties = true;
     else if (strict && !isOutput) node.additionalProperties = false;
     return node;

@@ -1,4 +1,4 @@
-import { Body, Controller, Post, Put } from '@nestjs/common';
+import { Body, Controller, Post, Put, type Type } from '@nestjs/common';
 
 abstract class CrudController<Input> {
   @Post()
@@ -16,6 +16,20 @@ function withReplace<Input>() {
   }
   return Replacing;
 }
+
+function createCrud<Input>(): Type<{ create(body: Input): Input }> {
+  class Crud {
+    @Post()
+    create(@Body() body: Input) {
+      return body;
+    }
+  }
+  return Crud;
+}
+const FishCrud = createCrud<{ fins: number }>();
+
+@Controller('fish')
+export class FishController extends FishCrud {}
 
 @Controller('cats')
 export class CatsController extends CrudController<{ lives: number }> {}

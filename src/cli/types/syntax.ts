@@ -1,3 +1,5 @@
+// Reads decorators and other parts of the syntax tree, in ways that work with every compiler.
+
 import type ts from 'typescript';
 import type { Compiler } from './compiler.js';
 
@@ -16,6 +18,14 @@ export const isDeclaredByNest = (declaration: ts.Node | undefined): boolean =>
 export const getModifiers = (node: ts.Node): readonly ts.ModifierLike[] =>
   (node as ts.MethodDeclaration).modifiers ?? [];
 
+/** What a class or an interface extends. */
+export function getBases(node: ts.Node, compiler: Compiler): ts.ExpressionWithTypeArguments[] {
+  return [...((node as ts.InterfaceDeclaration).heritageClauses ?? [])]
+    .filter(({ token }) => token === compiler.SyntaxKind.ExtendsKeyword)
+    .flatMap(({ types }) => [...types]);
+}
+
+/** Finds what `Body('id')` calls, or what a bare name such as `Body` refers to. */
 export function readCall(expression: ts.Expression, compiler: Compiler): DecoratorUse {
   const { checker, SyntaxKind, SymbolFlags } = compiler;
   const call =
@@ -50,7 +60,7 @@ export function findNodes<Found extends ts.Node>(root: ts.Node, kind: Found['kin
   return found;
 }
 
-/** The value of a string or a list of strings, where the compiler knows it: a literal, a constant, an enum. */
+/** The value of a string or a list of strings, if each is a literal, a constant or an enum's member. */
 export function readStrings(expression: ts.Expression, compiler: Compiler): string[] | undefined {
   if (expression.kind === compiler.SyntaxKind.ArrayLiteralExpression) {
     const all = [...(expression as ts.ArrayLiteralExpression).elements].map((element) =>
