@@ -23,6 +23,20 @@ const tools = [
   }),
 ];
 
+/** A click that the test has sent, and that the browser may not have taken yet. */
+let secondClick: Promise<unknown> = Promise.resolve();
+
+/** Keeps a page from overtaking that click, which a busy browser can take long to deliver. */
+function awaitSecondClick(_: unknown, response: any, next: () => void) {
+  const end = response.end.bind(response);
+  response.end = (...args: unknown[]) => {
+    if (response.statusCode !== 200 || !response.req.headers['sec-fetch-user']) return end(...args);
+    void Promise.allSettled([secondClick]).then(() => end(...args));
+    return response;
+  };
+  next();
+}
+
 describeWithChromium('with the official client and Chromium', () => {
   let site: Site;
   let callback: string;
@@ -31,7 +45,7 @@ describeWithChromium('with the official client and Chromium', () => {
     site = await startLogin({
       login: { defaultScopes: ['notes:read'] },
       mcp: { tools },
-      setup: (app) => app.use(helmet()),
+      setup: (app) => app.use(helmet(), awaitSecondClick),
     });
     const host = await serve((request, response) => {
       const framed = new URL(request.url!, site.origin).searchParams.get('frame');
@@ -132,7 +146,7 @@ describeWithChromium('with the official client and Chromium', () => {
     await target.hover();
     const { x, y, width, height } = (await target.boundingBox())!;
     const click = () => page.mouse.click(x + width / 2, y + height / 2);
-    await Promise.all([click(), sleep(gapMs).then(click)]);
+    await Promise.all([click(), sleep(gapMs).then(() => (secondClick = click()))]);
   }
   const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
   /** Unlike `waitForURL`, this outlasts a navigation that a second click has cancelled. */

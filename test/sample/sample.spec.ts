@@ -230,7 +230,14 @@ describeWithChromium('the issue board, in Chromium', () => {
     const { page, button } = await openBoard('ada@acme.example', projectId);
     await button(`Start #${ids[0]}`).hover();
     const { x, y } = (await button(`Start #${ids[0]}`).boundingBox())!;
-    await Promise.all([0, gapMs].map((ms) => sleep(ms).then(() => page.mouse.click(x + 5, y + 5))));
+    // The page's clock stands still, so that a busy machine cannot widen the gap.
+    await page.clock.pauseAt(Date.now() + 60_000);
+    await page.mouse.click(x + 5, y + 5);
+    await eventually(async () => expect(await statusOf(ids[0])).toBe('in_progress'));
+    await sleep(gapMs);
+    await page.clock.runFor(gapMs);
+    await page.mouse.click(x + 5, y + 5);
+    await page.clock.resume();
     // A second move would hold the board, so that it could not be hovered over until that ends.
     await button(`Finish #${ids[0]}`).hover();
     expect(await Promise.all(ids.map(statusOf))).toEqual(['in_progress', 'open']);

@@ -11,9 +11,12 @@ const executablePath = (process.env.PATH ?? '')
 export const describeWithChromium = executablePath ? describe : describe.skip;
 
 let browser: Promise<Browser> | undefined;
+afterEach(async () => {
+  for (const context of (await browser)?.contexts() ?? []) await context.close();
+});
 afterAll(async () => (await browser)?.close());
 
-/** A headless page with cookies of its own. The browser is closed when the test file ends. */
+/** A headless page with cookies of its own. It is closed when the test ends. */
 export async function openPage(options?: Parameters<Browser['newPage']>[0]) {
   browser ??= chromium.launch({
     executablePath,
