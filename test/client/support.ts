@@ -6,6 +6,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../production/support.js';
+import { keepIdleConnections } from '../support/raw.js';
 
 const cleanups: (() => unknown)[] = [];
 /** Runs `cleanup` when the test ends. */
@@ -134,7 +136,8 @@ export async function scriptedServer(script: (exchange: Exchange) => unknown = (
   const listen = (port: number) =>
     new Promise<void>((resolve) => server.listen(port, '127.0.0.1', resolve));
   const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
-  await listen(0);
+  keepIdleConnections(server);
+  await listen(await freePort());
   afterTest(stop);
   const { port } = server.address() as { port: number };
   const origin = `http://127.0.0.1:${port}`;

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { keepIdleConnections } from '../support/raw.js';
 import type { Host, Shown, ToolCall } from './host.interface.js';
 
 /** One turn: a call, calls made at once, or how to make either of the text of the last result. */
@@ -45,6 +46,7 @@ export async function startModel(host: Host, steps: Step[]) {
     }
   });
   server.on('connect', (_request, socket) => socket.destroy());
+  keepIdleConnections(server);
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {

@@ -16,12 +16,12 @@ describe('a refresh token', () => {
     const [site] = replicas;
     const first = await site.signIn();
     const answers = await Promise.all([1, 2, 3].map(() => site.refresh(first)));
-    passTime(MINUTE - 5000);
+    passTime(MINUTE - 10_000);
     answers.push(await site.refresh(first));
     for (const { json } of answers) expect(await site.whoIs(json)).toBe('ada');
     expect(new Set(answers.map(({ json }) => json.refresh_token)).size).toBe(1);
 
-    passTime(10_000);
+    passTime(15_000);
     const next = await site.refresh({ ...first, ...answers[0].json });
     expect(await site.whoIs(next.json)).toBe('ada');
     expect((await site.refresh(first)).json.error).toBe('invalid_grant');

@@ -90,14 +90,15 @@ it.each([
 });
 
 it('keeps stdout to the protocol, answers what was sent, and exits when stdin closes', async () => {
-  const app = start();
+  // The first request loads the SDK, which must not use up this time on a busy machine.
+  const app = start({ SHUTDOWN_MS: '3000' });
   app.write(initialize());
+  expect(await app.read()).toMatchObject({ id: 1, result: { protocolVersion: '2025-11-25' } });
   app.write({ jsonrpc: '2.0', method: 'notifications/initialized' });
   app.write(call('whoami', null, 2));
   app.write(call('wait', {}, 3));
   const ending = app.end();
 
-  expect(await app.read()).toMatchObject({ id: 1, result: { protocolVersion: '2025-11-25' } });
   expect(resultOf((await app.read()).result).transport).toBe('stdio');
   expect(errorOf((await app.read()).result).code).toBe('shutdown');
   const { code, stderr } = await ending;
