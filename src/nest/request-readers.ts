@@ -1,6 +1,7 @@
 import type { Type } from '@nestjs/common';
-import { ROUTE_ARGS_METADATA } from '@nestjs/common/constants.js';
+import { INTERCEPTORS_METADATA, ROUTE_ARGS_METADATA } from '@nestjs/common/constants.js';
 import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
+import { classChain } from '../common/classes.js';
 import { codeWithParameter } from './parameter-code.js';
 
 type Recorded = Record<string, { index: number; data?: unknown; factory?: () => unknown }>;
@@ -66,6 +67,13 @@ function readDecoratorCode(factory: () => unknown, data: unknown): string {
   const given = typeof data === 'string' ? code.replaceAll('[data]', () => `['${data}']`) : code;
   return given.replace(/(?<=[\w)])\[(['"])(\w+)\1\]/g, '.$2');
 }
+
+/** Whether `@dataui/crud` parses the query, on a route that it made or on one of the app's own. */
+export const parsesCrudQuery = (owners: readonly object[]): boolean =>
+  owners
+    .flatMap((owner): object[] => Reflect.getMetadata(INTERCEPTORS_METADATA, owner) ?? [])
+    .flatMap((one) => classChain((typeof one === 'function' ? one : one.constructor) as Type))
+    .some(({ name }) => name === 'CrudRequestInterceptor');
 
 /** The media types in `@ApiConsumes()`: the method's, or else its class's. */
 export const documentedMediaTypes = (owners: readonly object[]): string[] =>

@@ -4,6 +4,7 @@ import {
   Delete,
   Get,
   Param,
+  Patch,
   Post,
   Query,
   UseInterceptors,
@@ -88,6 +89,24 @@ class OrdersController {
   @Post('stamped')
   @Tool({ fixed: { 'meta.cover': ({ subject }) => subject } })
   stamped(@Body() body: OrderDto) {
+    return body;
+  }
+
+  @Patch('restamp')
+  @Tool({ fixed: { 'meta.cover': 'mine' } })
+  restamp(@Body() body: OrderDto) {
+    return body;
+  }
+
+  @Patch('restamp-all')
+  @Tool({ fixed: { 'meta.cover': 'mine', 'meta.note': 'ours' } })
+  restampAll(@Body() body: OrderDto) {
+    return body;
+  }
+
+  @Patch('restamp-open')
+  @Tool({ fixed: { 'meta.cover': 'mine' } })
+  restampOpen(@Body() body: object) {
     return body;
   }
 
@@ -262,6 +281,24 @@ describe('omit and fixed', () => {
       expect(await tools.result('stamped', args)).toEqual({ meta: { cover: 'anonymous' } });
     },
   );
+
+  it.each(['restamp', 'restampOpen'])(
+    'make up no holder in an update, where it might replace the stored one: %s',
+    async (tool) => {
+      expect(await tools.refusal(tool, {})).toContain('"meta" is required. It may replace');
+      expect(await tools.result(tool, { meta: { note: 'kept' } })).toEqual({
+        meta: { note: 'kept', cover: 'mine' },
+      });
+    },
+  );
+
+  it("ask for an update's holder only if it has other fields", async () => {
+    expect(tools.schemaOf('restamp')).toMatchObject({
+      required: ['meta'],
+      properties: { meta: { description: expect.stringContaining('fields to keep') } },
+    });
+    expect(await tools.result('restampAll', {})).toEqual({ meta: { cover: 'mine', note: 'ours' } });
+  });
 
   it.each(['', ' ', '\ufeff', '\u00a0'])('search JSON text that starts with %j', async (space) => {
     expect(await tools.refusal('open', { meta: `${space}{"\\u0063over":1}` })).toContain(

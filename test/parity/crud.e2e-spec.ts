@@ -5,7 +5,7 @@ import { routeTools } from 'nestjs-mcp-controllers';
 import { checkHttpParity } from 'nestjs-mcp-controllers/testing';
 import { z } from 'zod';
 import { nestMajor } from '../support/adapters.js';
-import { resultOf } from '../support/app.js';
+import { errorOf, resultOf } from '../support/app.js';
 import { platforms, start } from './companions.js';
 
 describe.each(platforms)('@dataui/crud on $name', ({ adapter, setup }) => {
@@ -162,6 +162,29 @@ describe.each(platforms)('@dataui/crud on $name', ({ adapter, setup }) => {
         status: 200,
       },
     ]);
+  });
+
+  it.each([
+    ['filter', ['tenant||$eq||7'], ['s', 'or'], query],
+    ['filter', ['tenant||$eq||7'], ['s', 'or'], z.looseObject({})],
+    ['s', '{"tenant":7}', ['filter', 'or'], query],
+  ])('takes no other condition beside a fixed `%s`', async (name, value, rivals, described) => {
+    const tools = [
+      routeTools({
+        from: [CompaniesController],
+        options: ({ handler }) => ({ name: handler, query: described, fixed: { [name]: value } }),
+      }),
+    ];
+    const own = await start({ adapter, setup, controllers: [CompaniesController], mcp: { tools } });
+    for (const rival of rivals) {
+      expect(own.argumentsOf('getManyBase')).not.toContain(rival);
+      const args = { [rival]: rival === 's' ? '{"tenant":8}' : ['tenant||$eq||8'] };
+      expect(errorOf(await own.call('getManyBase', args)).message).toContain('cannot be set');
+      const removal = await own.call('deleteOneBase', { id: 1, ...args });
+      expect(errorOf(removal).message).toContain('cannot be set');
+    }
+    const { parsed } = resultOf(await own.call('getManyBase', { limit: 5 }));
+    expect(JSON.stringify(parsed.search)).toMatch(/"tenant":(\{"\$eq":)?7/);
   });
 
   it('loses no element of a joined list beside a repeated one', async () => {

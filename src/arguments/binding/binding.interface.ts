@@ -30,7 +30,11 @@ export interface FixedField {
 /** One key in the path to a field, as the app spells it. */
 export interface PathStep {
   readonly name: string;
-  readonly isList: boolean;
+  /**
+   * What to do if the agent did not send this holder of a fixed value. A list has no element to
+   * fill, so it is skipped. In an update, a new object might replace the stored one.
+   */
+  readonly ifAbsent: 'create' | 'skip' | 'refuse';
 }
 
 /** How a list or an object is written into a query. A `separator` joins its parts into one value. */

@@ -3,6 +3,10 @@ import { isRecord } from '../../common/objects.js';
 import type { BindingCaller } from '../signature.interface.js';
 import type { FixedField, PathStep } from './binding.interface.js';
 import type { PlaceValues } from './places.js';
+import { isRequired } from './problem-text.js';
+
+/** Said of an object that holds a fixed value in an update. */
+export const MAY_REPLACE = 'It may replace the stored object, so include the fields to keep.';
 
 /**
  * Sets the `fixed` fields. A value that could not be sent fails the call, as it may be a tenant
@@ -27,7 +31,7 @@ export async function fillFixed(
     const fill = (holder: unknown, path: readonly PathStep[], at = 0): unknown => {
       if (Array.isArray(holder)) return holder.map((item) => fill(item, path, at));
       if (!isRecord(holder)) return holder;
-      const { name, isList } = path[at]!;
+      const { name, ifAbsent } = path[at]!;
       if (at === path.length - 1) {
         if ((room -= size) >= 0) return { ...holder, [name]: value };
         throw Failure.invalidArguments([
@@ -35,7 +39,11 @@ export async function fillFixed(
         ]);
       }
       const inner = Object.hasOwn(holder, name) ? holder[name] : undefined;
-      if (inner === undefined && isList) return holder;
+      if (inner === undefined && ifAbsent === 'skip') return holder;
+      if (inner === undefined && ifAbsent === 'refuse') {
+        const names = path.slice(0, at + 1).map((step) => step.name);
+        throw Failure.invalidArguments([`${isRequired(names.join('.'))} ${MAY_REPLACE}`]);
+      }
       return { ...holder, [name]: fill(inner ?? {}, path, at + 1) };
     };
 

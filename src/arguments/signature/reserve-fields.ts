@@ -1,6 +1,8 @@
 import type { Field, ObjectContent, Shape } from '../../schema/shape.js';
-import type { Binding, FixedField, Layout } from '../binding/binding.interface.js';
+import type { Binding, Layout, PathStep, Place } from '../binding/binding.interface.js';
+import { MAY_REPLACE } from '../binding/fill-fixed.js';
 import { reservedPath, splitSteps, type ReservedPath } from '../binding/reserved-paths.js';
+import { findRivalConditions } from './crud-conditions.js';
 import {
   getContent,
   findMatches,
@@ -29,7 +31,8 @@ export interface Reservation extends Required<Pick<Binding, 'fixed' | 'reserved'
 export function reserveFields(shapes: PlaceShapes, context: SignatureContext): Reservation {
   const { options, problems } = context;
   const taken: Taken[] = [];
-  const fixed: FixedField[] = [];
+  const isUpdate = (place: Place): boolean =>
+    place === 'body' && /^(PATCH|PUT)$/.test(context.route?.method ?? '');
 
   for (const name of options.omit ?? []) {
     const matches = findMatches(name, shapes);
@@ -43,14 +46,15 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
       problems.push(`\`omit\` names "${name}", which the path needs. Set it with \`fixed\`.`);
     }
   }
-  for (const [name, value] of Object.entries(options.fixed ?? {})) {
-    const matches = findMatches(name, shapes);
+  const named = Object.entries(options.fixed ?? {}).map(([name, value]) => ({
+    name,
+    value,
+    matches: findMatches(name, shapes),
+  }));
+  const rivals = findRivalConditions(named.flatMap(({ matches }) => matches), shapes, context);
+  taken.push(...rivals.map((match) => ({ ...match, isFixed: false })));
+  for (const { name, matches } of named) {
     taken.push(...matches.map((match) => ({ ...match, isFixed: true })));
-    const targets = matches.map(({ place, steps }) => ({
-      place,
-      path: steps.map((step) => ({ name: step.name, isList: step.field?.shape.type === 'array' })),
-    }));
-    fixed.push({ option: name, value, targets });
     warnOfDottedKey(matches, context);
     if (matches.length === 0) problems.push(noSuchField('fixed', name, shapes));
     else if (matches.every(({ steps }) => steps.some(({ field }) => field?.hidden === 'dropped'))) {
@@ -67,7 +71,11 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
   );
   for (const [place, given] of shapes) {
     const here = taken.filter((match) => match.place === place);
-    const shape = here.reduce((own, { steps, isFixed }) => without(own, steps, isFixed), given);
+    const shape = here.reduce(
+      (own, { steps, isFixed }) =>
+        without(own, steps, (holder) => (isFixed ? asHolder(holder, isUpdate(place)) : holder)),
+      given,
+    );
     const reserve = (content: ObjectContent): ObjectContent => {
       for (const { name, hidden, required } of content.fields) {
         if (hidden !== 'undocumented' || !required) continue;
@@ -85,6 +93,14 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
     const isFreeList = shape.type === 'array' && !shape.items?.object && here.length === 0;
     if (!isFreeList) shapes.set(place, mapContent(shape, reserve));
   }
+  const fixed = named.map(({ name, value, matches }) => ({
+    option: name,
+    value,
+    targets: matches.map(({ place, steps }) => ({
+      place,
+      path: toPath(steps, shapes.get(place)!, isUpdate(place)),
+    })),
+  }));
   return { fixed, taken, reserved: taken.flatMap(listReservedPaths) };
 }
 
@@ -121,18 +137,43 @@ export function refusePromised(
   }
 }
 
-function without(shape: Shape, [step, ...below]: readonly FieldStep[], isFixed: boolean): Shape {
+/**
+ * The field that holds a fixed value. We can create the object, so the agent must send it only if
+ * it has required fields, or if an update might erase its other fields.
+ */
+function asHolder(field: Field, isUpdate: boolean): Field {
+  const shape = { ...field.shape, nullable: false };
+  if (shape.type === 'array') return { ...field, shape };
+  const content = getContent(shape);
+  const others = content?.fields.filter(({ hidden }) => !hidden) ?? [];
+  const mayErase = isUpdate && (others.length > 0 || !!content?.rest);
+  const notes = (shape.notes ?? []).filter((note) => note !== MAY_REPLACE);
+  return {
+    ...field,
+    required: mayErase || others.some(({ required }) => required),
+    shape: { ...shape, notes: mayErase ? [...notes, MAY_REPLACE] : notes },
+  };
+}
+
+/** The path to a fixed field. `shape` is that of its place, with the reserved fields removed. */
+function toPath([step, ...below]: readonly FieldStep[], shape: Shape, isUpdate: boolean): PathStep[] {
+  if (!step) return [];
+  const field = getContent(shape)?.fields.find(({ name }) => name === step.name);
+  const mustBeSent = isUpdate && (!field || (field.required && !field.hidden));
+  const ifAbsent = field?.shape.type === 'array' ? 'skip' : mustBeSent ? 'refuse' : 'create';
+  return [{ name: step.name, ifAbsent }, ...toPath(below, field?.shape ?? {}, isUpdate)];
+}
+
+/** The shape without the field at the end of `steps`. Each field on the way passes `adjust`. */
+function without(
+  shape: Shape,
+  [step, ...below]: readonly FieldStep[],
+  adjust: (holder: Field) => Field,
+): Shape {
   // An object of unknown shape publishes no fields, so there is nothing to remove.
   if (!step?.field) return shape;
-  const inner = (field: Field): Field => {
-    const rest = without(field.shape, below, isFixed);
-    if (!isFixed) return { ...field, shape: rest };
-    // We always send the object that holds a fixed value. The agent must only if it has required
-    // fields.
-    const isNeeded = getContent(rest)?.fields.some(({ required, hidden }) => required && !hidden);
-    const required = rest.type === 'array' ? field.required : !!isNeeded;
-    return { ...field, required, shape: { ...rest, nullable: false } };
-  };
+  const inner = (field: Field): Field =>
+    adjust({ ...field, shape: without(field.shape, below, adjust) });
   const gone = [step.name, step.field.property];
   return mapContent(shape, (content) => ({
     ...content,
