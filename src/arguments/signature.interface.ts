@@ -100,8 +100,8 @@ export interface Signature {
     look?: 'quick',
   ): Promise<string[]>;
   /**
-   * Explains a 400 or 422 from the app with every schema error and, for a route, some hints. Pipes
-   * stop at the first bad parameter, and use the app's own names.
+   * Explains a 400 or 422 from the app with every schema error and, for a route, the app's names
+   * for the arguments. Pipes stop at the first bad parameter, and use those names.
    */
   explain(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
   /** Why a result does not fit `outputSchema`, or `undefined`. Present with `outputSchema`. */

@@ -53,6 +53,8 @@ export interface QueryFormat {
   readonly isNested?: boolean;
   /** For each key with a `ParseArrayPipe`, the separator at which it splits a single value. */
   readonly separators?: ReadonlyMap<string, string>;
+  /** The keys that the route reads as lists, and not as text that it takes apart itself. */
+  readonly lists?: ReadonlySet<string>;
 }
 
 /** A boolean for which the app's validation turns the text `false` into `true`. */

@@ -1,3 +1,4 @@
+import type { Field } from '../../schema/shape.js';
 import type { BindingCaller } from '../signature.interface.js';
 import { ArgumentReader } from './argument-reader.js';
 import { PublishedForm } from './as-published.js';
@@ -6,7 +7,8 @@ import type { Findings } from './findings.js';
 import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './places.js';
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { asCarried, isTooDeep, MAX_BRACKETS, chooseQueryStyle } from './query-style.js';
+import { isReadAsPlain } from './query-lists.js';
+import { asCarried, isCompound, isTooDeep, MAX_BRACKETS, chooseQueryStyle } from './query-style.js';
 import { findFalseReadAsTrue } from './false-read-as-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
@@ -59,6 +61,8 @@ export function canonicalCall(
       );
   }
   for (const name of Object.keys(placed.query)) {
+    if (binding.query.lists?.has(name) && isOneElement(placed.query[name]))
+      placed.query[name] = [placed.query[name]];
     const value = placed.query[name];
     const carried = asCarried(name, value, binding.query);
     if (carried === undefined) {
@@ -77,6 +81,13 @@ export function canonicalCall(
         'was sent without its null and empty parts, which a URL cannot carry.',
         'has null or empty parts, which a URL cannot carry. Give them values, or leave them out.',
       );
+    } else if (isReadAsPlain(name, value, binding.query) && !hasKnownType(name, binding)) {
+      note(
+        'query',
+        name,
+        'is a list of one, which reached the app as a plain value.',
+        'is a list of one, which would reach the app as a plain value. If the app takes a list there, send the element twice. Otherwise send a plain value.',
+      );
     }
   }
   const changed = [...findFalseReadAsTrue(placed, binding), ...tooDeep(placed, binding)];
@@ -84,6 +95,20 @@ export function canonicalCall(
     findings.problems.push(...changed.map((one) => `${one} So the call is refused.`));
   const misread = [...findings.stripped, ...changed];
   return { values, placed, findings, notices: [...notices, ...changed], misread };
+}
+
+/** Whether a plain value, sent in place of a list, can only mean a list of one. `1,2` may not. */
+const isOneElement = (value: unknown): boolean =>
+  value !== null && !isCompound(value) && /^[^,]+$/.test(String(value as string | number));
+
+function findQueryField(name: string, binding: Binding): Field | undefined {
+  const object = objectAt('query', binding);
+  return object?.arguments.get(name) ?? object?.aliased.get(name);
+}
+
+function hasKnownType(name: string, binding: Binding): boolean {
+  const { type, types } = findQueryField(name, binding)?.shape ?? {};
+  return !!(type ?? types);
 }
 
 function tooDeep({ query }: PlaceValues, binding: Binding): string[] {
@@ -99,12 +124,11 @@ function tooDeep({ query }: PlaceValues, binding: Binding): string[] {
 export function showCall({ values, placed }: CanonicalCall, binding: Binding): object {
   const query = { ...placed.query };
   const asJson = new Set<unknown>();
-  const object = objectAt('query', binding);
   for (const [name, value] of Object.entries(query)) {
     const style = chooseQueryStyle(name, value, binding.query);
     if (typeof value === 'object' && style.kind === 'json') asJson.add(value);
     // Show `1,2,3` as the list that the app will split it into.
-    const field = object?.arguments.get(name) ?? object?.aliased.get(name);
+    const field = findQueryField(name, binding);
     const separator =
       style.kind === 'joined' ? style.separator : binding.query.separators?.get(name);
     if (typeof value === 'string' && separator && field?.shape.type === 'array') {

@@ -8,9 +8,7 @@ import { canonicalCall, showCall } from './canonical-call.js';
 import { encodePlaces } from './encode-places.js';
 import { createExplainer } from './explain-arguments.js';
 import { fillFixed } from './fill-fixed.js';
-import { argumentName, sortIntoPlaces } from './places.js';
-import { isRequired, quoted, shortList } from './problem-text.js';
-import { hintOnList } from './query-style.js';
+import { isRequired, shortList } from './problem-text.js';
 
 /** No real limit, for arguments whose depth `bind` has already checked. */
 const ANY_DEPTH = 1000;
@@ -56,17 +54,8 @@ export function createBinder(
     },
 
     async explain(args) {
-      const values = read(args, checked);
-      const { problems, glossary } = await explainer.explain(values);
-      if (standalone) return shortList(problems);
-      return shortList([...problems, ...glossary, ...hintsOnLists(values, binding)]);
+      const { problems, glossary } = await explainer.explain(read(args, checked));
+      return shortList(standalone ? problems : [...problems, ...glossary]);
     },
   };
-}
-
-function hintsOnLists(values: Record<string, unknown>, binding: Binding): string[] {
-  return Object.entries(sortIntoPlaces(values, binding).query).flatMap(([name, value]) => {
-    const hint = hintOnList(name, value, binding.query);
-    return hint ? `${quoted(argumentName('query', name, binding))} ${hint}` : [];
-  });
 }

@@ -1,7 +1,7 @@
 import type { QueryFormat, QueryStyle } from './binding.interface.js';
 
 /** Express's extended parser turns a longer list into an object, however it is written. */
-const MAX_NESTED_ITEMS = 20;
+export const MAX_NESTED_ITEMS = 20;
 
 /** Express's extended parser, and `qs` by default, read any deeper brackets as one literal key. */
 export const MAX_BRACKETS = 5;
@@ -62,18 +62,4 @@ export function isTooDeep(name: string, value: unknown, format: QueryFormat): bo
   const exceeds = (part: unknown, room: number): boolean =>
     isCompound(part) && (room <= 0 || Object.values(part).some((one) => exceeds(one, room - 1)));
   return exceeds(value, MAX_BRACKETS - (name.split('[').length - 1));
-}
-
-/**
- * A hint on why the app may not see a list as one. Without it, "must be an array" makes no sense.
- */
-export function hintOnList(name: string, value: unknown, format: QueryFormat): string | undefined {
-  if (!Array.isArray(value) || format.separators?.has(name)) return undefined;
-  const { kind } = chooseQueryStyle(name, value, format);
-  if (kind === 'json' || kind === 'joined') return undefined;
-  if (format.isNested && value.length > MAX_NESTED_ITEMS) {
-    return `is too long for some query parsers. If the app asks for an array there, send at most ${MAX_NESTED_ITEMS} elements.`;
-  }
-  if (kind !== 'repeated' || value.length !== 1) return undefined;
-  return 'reaches the app as a plain value. If the app asks for an array there, send the element twice.';
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { asText, type Refuse } from '../binding/as-text.js';
+import { isCompound } from '../binding/query-style.js';
 import { MULTIPART } from './body-format.js';
 
 /** Express's parser refuses a longer form. */
@@ -17,9 +18,6 @@ export interface FormFile {
   readonly mimeType: string;
   readonly bytes: Uint8Array;
 }
-
-const isCompound = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !(value instanceof Date);
 
 /** A form's text fields. `isNested` says that the app's parser reads `a[b]` as an object. */
 export function toFormFields(

@@ -78,7 +78,7 @@ export async function buildSignature(
       reserved: reservation.reserved,
       body: body?.types?.includes('array') ? 'array' : body?.type,
       pathParameters: route?.pathParameters ?? [],
-      query: readQueryFormat(parameters, shapes, context),
+      query: await readQueryFormat(parameters, shapes, reservation.fixed, context),
       alwaysTrue: await findAlwaysTrue(parameters, shapes, context),
       isForm: format?.isForm,
       writes: source.writes,

@@ -31,6 +31,8 @@ export interface PipeFacts {
   validation: ValidationSettings[];
   /** The separator at which `ParseArrayPipe` splits a single string. */
   separator?: string;
+  /** One of the pipes is the app's own, and may do anything to the value. */
+  hasCustomPipe?: boolean;
 }
 
 const uuidVersion = (version = ''): string[] =>
@@ -90,9 +92,11 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
           : transformOptions;
       facts.validation.push(readSettings(validatorOptions, transform));
       facts.source = expectedType ?? facts.source;
-    } else if (typeof pipe === 'object') {
+    } else {
       // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.
-      facts.source = Object.values(pipe).find(toStandardSchema) ?? facts.source;
+      const schema: unknown = typeof pipe === 'object' && Object.values(pipe).find(toStandardSchema);
+      if (schema) facts.source = schema;
+      else facts.hasCustomPipe = true;
     }
   }
   return facts;

@@ -1,8 +1,9 @@
 import type { Type } from '@nestjs/common';
 import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
 import { unwrap } from '../../schema/dto/swagger.metadata.js';
-import type { QueryFormat, QueryStyle } from '../binding/binding.interface.js';
+import type { FixedField, QueryFormat, QueryStyle } from '../binding/binding.interface.js';
 import type { Parameter } from './handler.metadata.js';
+import { findListReader } from './list-readers.js';
 import { readPipes } from './pipe-rules.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
@@ -14,15 +15,16 @@ const SEPARATORS = new Map([
 ]);
 
 /** How each of a route's query parameters is written. */
-export function readQueryFormat(
+export async function readQueryFormat(
   parameters: readonly Parameter[],
   shapes: PlaceShapes,
+  fixed: readonly FixedField[],
   context: SignatureContext,
-): QueryFormat {
+): Promise<QueryFormat> {
   const own = parameters.filter(({ place }) => place === 'query');
   const documented = context.documentedIn('query');
   const { nestedQueries: isNested, options } = context;
-  if (own.length === 0 && documented.length === 0) return { style: options.queryStyle, isNested };
+  if (!shapes.has('query')) return { style: options.queryStyle, isNested };
 
   const separators = new Map<string, string>();
   for (const { key, pipes } of own) {
@@ -49,8 +51,25 @@ export function readQueryFormat(
     );
   }
 
+  const lists = new Set<string>();
+  for (const field of findListFields(shapes, fixed)) {
+    const reader = await findListReader(field, own, context);
+    if (reader.takes === 'list') lists.add(field.name);
+    else if (reader.separator) styles.set(field.name, { kind: 'joined', separator: reader.separator });
+  }
+
   warnOfUnreadObjects(own, shapes, context);
-  return { style: options.queryStyle, isNested, separators, styles };
+  return { style: options.queryStyle, isNested, separators, styles, lists };
+}
+
+/** The query's fields that are declared as lists, and the fixed ones, whose value may be one. */
+function findListFields(shapes: PlaceShapes, fixed: readonly FixedField[]): { name: string }[] {
+  const fields = shapes.get('query')?.object?.content.fields ?? [];
+  const targets = fixed.flatMap(({ targets }) => targets.filter(({ place }) => place === 'query'));
+  return [
+    ...fields.filter(({ shape }) => shape.type === 'array'),
+    ...targets.flatMap(({ path }) => (path.length === 1 ? path : [])),
+  ];
 }
 
 /** The style of an `@ApiQuery()` that has no name holds for each field of the query. */

@@ -9,7 +9,8 @@ const isOpen = (part) => part?.kind === 'open';
 /**
  * Gives the HTTP `request`, the tool's `args`, and what the manual says is `expected` of the tool
  * beyond the same answer: a `refusal`, or a `notice`. `mayNotice` leaves the notice open, and
- * `mayRefuseFalse` the refusal of a write whose `false` the pipe might read as `true`.
+ * `mayRefuseFalse` the refusal of a write whose `false` the pipe might read as `true`. With
+ * `restoresList`, the route gets a list that no URL could give it, so there is nothing to compare.
  */
 export function planCall(dice, route, app) {
   const expected = {};
@@ -89,7 +90,11 @@ class Filler {
         [rest[field.name], sent[name]] = this.value(field);
         continue;
       }
-      if (field.holdsFixed && !field.isList) added[field.name] = { [part.reserved.name]: TENANT };
+      if (field.holdsFixed && !field.isList) {
+        added[field.name] = { [part.reserved.name]: TENANT };
+        if (this.place === 'body' && /PATCH|PUT/.test(this.route.method))
+          expected.refusal = 'an update without the object that holds a fixed value';
+      }
       if (field.holdsFixed || !dice.chance(0.15)) continue;
       sent[name] = null;
       const clearsAll = this.place === 'body' && this.route.options.nullable && !field.isRequired;

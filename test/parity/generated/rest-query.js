@@ -37,9 +37,16 @@ export function restQuery(values, { query, options }, isNested, expected) {
   };
   const bracket = (key, value) => {
     if (!isCompound(value)) return add(key, value);
+    if (isNested && value.length > 20) expected.restoresList = true;
     const isPlainList = Array.isArray(value) && !Object.values(value).some(isCompound);
     for (const [step, inner] of Object.entries(value))
       bracket(`${key}[${isPlainList ? '' : step}]`, inner);
+  };
+  const repeat = (key, list, separator) => {
+    if (list.length === 1 && query.kind === 'open') expected.losesValue = true;
+    else if (isNested ? list.length > 20 : list.length === 1 && !separator)
+      expected.restoresList = true;
+    for (const item of list) add(key, item);
   };
   // What is left without the blanks is written as if it had been sent so.
   const inBrackets = (name, given) => {
@@ -50,7 +57,10 @@ export function restQuery(values, { query, options }, isNested, expected) {
   };
 
   function write(name, value) {
-    const { style, separator } = query.fields.find((field) => field.name === name) ?? {};
+    const field = query.fields.find((one) => one.name === name);
+    const { style, separator } = field ?? {};
+    if (field?.isList && !separator && !isCompound(value) && /^[^,]+$/.test(value))
+      return write(name, [value]);
     const own = options.queryStyle;
     const documented = own ? undefined : style;
     const isList = Array.isArray(value);
@@ -65,11 +75,11 @@ export function restQuery(values, { query, options }, isNested, expected) {
       join(name, value, SEPARATORS[documented.style ?? 'form']);
     } else if (isNested && separator && value.length > 20) join(name, value, separator);
     else if (documented && isPlainList && (!isNested || value.length > 1)) {
-      for (const item of value) add(name, item);
+      repeat(name, value, separator);
     } else if (own === 'brackets' || isNested) inBrackets(name, value);
     else if (isPlainList) {
       if (separator && value.length === 1) checkSplit(value, separator);
-      for (const item of value) add(name, item);
+      repeat(name, value, separator);
     } else add(name, JSON.stringify(value));
   }
 
