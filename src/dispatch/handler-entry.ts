@@ -1,9 +1,12 @@
+import { BadRequestException } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
+import { NOT_RUN } from '../common/failure.js';
 import { readDeclarations } from '../decorators/declaration.js';
 import type { RuleDefinition } from '../decorators/definitions.js';
 import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import { addStepBeforeHandlers } from '../nest/before-handler.js';
 import { listControllers, listProviderClasses } from '../nest/container.js';
+import { listKeptFiles, takesUploadedFiles } from '../nest/uploads.js';
 import type { Settings } from '../options/settings.js';
 import { findDispatch, type Dispatch } from './dispatch.js';
 
@@ -21,17 +24,29 @@ export function watchHandlerEntry(modules: ModulesContainer, servers: readonly S
   ];
   const isNeeded =
     servers.some(({ tools }) => tools?.some(mayNeedEntry)) ||
-    classes.some((type) => readDeclarations(type).some(mayNeedEntry));
+    classes.some((type) => readDeclarations(type).some(mayNeedEntry)) ||
+    listControllers(modules).some(takesUploadedFiles);
   if (!isNeeded) return;
   addStepBeforeHandlers((request) => {
     const dispatch = findDispatch(request);
-    return dispatch && (() => enterHandler(dispatch));
+    return dispatch && (() => enterHandler(dispatch, request));
   });
 }
 
-async function enterHandler(dispatch: Dispatch): Promise<void> {
+async function enterHandler(dispatch: Dispatch, request: unknown): Promise<void> {
+  if (dispatch.bound.fileCount) refuseDroppedFiles(request, dispatch.bound.fileCount);
   await dispatch.beforeHandler?.();
   dispatch.hasEnteredHandler = true;
+}
+
+/** An interceptor's `fileFilter` may drop a file and let the request go on without it. */
+function refuseDroppedFiles(request: unknown, sent: number): void {
+  const kept = listKeptFiles(request).map(({ originalname }) => JSON.stringify(originalname));
+  if (kept.length >= sent) return;
+  const accepted = kept.length > 0 ? ` It accepts only ${kept.join(', ')}.` : '';
+  throw new BadRequestException(
+    `The app refused ${sent - kept.length} of ${sent} files, perhaps for their type.${accepted} ${NOT_RUN}`,
+  );
 }
 
 /**

@@ -50,7 +50,7 @@ export class SendFiles implements Step {
       const written = await body.write((upload) => taken.get(upload)!.bytes);
       result = await next({
         ...call,
-        bound: withBytes(bound, written),
+        bound: withBytes({ fileCount: body.expectedCount, ...bound }, written),
         showArguments: (args) => body.withoutContent(args, written.files),
       });
       return withNotices(result, body.describeDropped(result.source?.response.dispatch.request));

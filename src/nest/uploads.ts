@@ -7,6 +7,8 @@ import {
 } from '@nestjs/common';
 import { INTERCEPTORS_METADATA, SELF_DECLARED_DEPS_METADATA } from '@nestjs/common/constants.js';
 import { classChain, RANDOM_NAME } from '../common/classes.js';
+import { isRecord } from '../common/objects.js';
+import { readHandlerParameters } from './handler-parameters.js';
 
 /** A form field in which an upload interceptor takes files. */
 export interface InterceptedField {
@@ -71,6 +73,19 @@ function probeMulterFields(intercept: Intercept): InterceptedFiles {
   run().catch(() => {});
   return files;
 }
+
+/** The files that an upload interceptor left on the adapter's request. */
+export function listKeptFiles(request: unknown): { originalname?: string }[] {
+  const { file, files } = request as { file?: unknown; files?: unknown };
+  return [file, isRecord(files) ? Object.values(files) : files].flat(2).filter(Boolean) as object[];
+}
+
+/** Whether some method of the controller has `@UploadedFile()` or `@UploadedFiles()`. */
+export const takesUploadedFiles = (controller: Type): boolean =>
+  classChain(controller)
+    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+    .flatMap((name) => readHandlerParameters(controller, name))
+    .some(({ kind }) => kind === 'file' || kind === 'files');
 
 /** The rules of a `ParseFilePipe`. */
 export interface FileRules {

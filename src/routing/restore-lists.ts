@@ -21,10 +21,11 @@ export function restoreLists(
   }
 }
 
-function restoreList(holder: unknown, [key = '', ...below]: readonly string[]): void {
-  if (typeof holder !== 'object' || !holder || !Object.hasOwn(holder, key)) return;
-  const value: unknown = Reflect.get(holder, key);
+function restoreList(parsed: unknown, [key = '', ...below]: readonly string[]): void {
+  if (typeof parsed !== 'object' || !parsed || !Object.hasOwn(parsed, key)) return;
+  const holder = parsed as Record<string, unknown>;
+  const value = holder[key];
   if (below.length > 0) restoreList(value, below);
-  else if (typeof value === 'string') Reflect.set(holder, key, [value]);
-  else if (isRecord(value) && '0' in value) Reflect.set(holder, key, Object.values(value));
+  else if (typeof value === 'string') holder[key] = [value];
+  else if (isRecord(value) && '0' in value) holder[key] = Object.values(value);
 }

@@ -17,6 +17,8 @@ export interface BoundArguments {
   readonly headers: Readonly<Record<string, string>>;
   /** The lists that the app's parser will not give as lists. See `restoreLists`. */
   readonly lists?: readonly ListPath[] | undefined;
+  /** How many files the handler must get. With fewer, it is not run. */
+  readonly fileCount?: number | undefined;
   /** Notes for the agent if the call succeeds, such as that an argument had no effect. */
   readonly notices?: readonly string[] | undefined;
 }

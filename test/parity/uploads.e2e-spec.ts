@@ -29,7 +29,7 @@ import {
   registerMultipart,
   seen,
 } from '../bodies/support.js';
-import { adapters, fastify } from '../support/adapters.js';
+import { adapters, fastify, nestMajor } from '../support/adapters.js';
 import { errorOf, resultOf, startApp } from '../support/app.js';
 
 const LARGE = bytesOf(5_000_000);
@@ -72,6 +72,8 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     ...(adapter === fastify && { files }),
   });
 
+  const saved: number[] = [];
+
   @Controller()
   class FilesController {
     @Post('folders/:id')
@@ -112,8 +114,17 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
       }),
     )
     quiet(@UploadedFiles() files: unknown[]) {
-      return { saved: files.length };
+      return { calls: saved.push(files.length) };
     }
+
+    @Post('unseen')
+    @McpTool(on('unseen', ['file']))
+    @UseInterceptors(
+      FileInterceptor('file', { fileFilter: (_request, _file, done) => done(null, false) }),
+    )
+    unseen() {
+ return {};
+}
 
     @Post('any')
     @McpTool(on('any', ['files']))
@@ -285,14 +296,41 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
     ]);
   });
 
-  it("tells of a file that the app's filter drops in silence, and of no other", async () => {
+  it("does not run a handler without a file that the app's filter drops in silence", async () => {
+    const client = await started.connect();
+    const result = await client.callTool({ name: 'quiet', arguments: { files: [note, image] } });
+    expect(errorOf(result).message).toMatch(/refused 1 of 2 files.*only "note\.txt"/);
+    expect(saved).toEqual([]);
+  });
+
+  it('tells of a dropped file for which the handler has no parameter, and of no other', async () => {
     const client = await started.connect();
     const noticeOf = async (name: string, args: any) =>
       ((await client.callTool({ name, arguments: args })).structuredContent as any).notice;
-    expect(await noticeOf('quiet', { files: [note, image] })).toContain('dropped 1 of 2 files');
+    expect(await noticeOf('unseen', { file: note })).toContain('dropped 1 of 1 files');
     expect(await noticeOf('quiet', { files: [note, note] })).toBeUndefined();
     expect(await noticeOf('fields', { cover: image, pages: [note, note] })).toBeUndefined();
     expect(await noticeOf('checked', { avatar: image })).toBeUndefined();
+  });
+
+  it('gives a name that is not ASCII whole to an app that reads names as UTF-8', async () => {
+    if (adapter !== fastify && nestMajor === 10) return;
+    @Controller()
+    class NamesController {
+      @Post()
+      @McpTool(on('named', ['file']))
+      @UseInterceptors(FileInterceptor('file', { defParamCharset: 'utf8' } as object))
+      named(@UploadedFile() file: { originalname: string }) {
+        return { name: file.originalname };
+      }
+    }
+    const client = await (await startApp({ adapter, controllers: [NamesController] })).connect();
+    const name = 'résumé 简历.txt';
+    const result = await client.callTool({
+      name: 'named',
+      arguments: { file: { name, text: 'a' } },
+    });
+    expect(resultOf(result)).toEqual({ name });
   });
 
   it('takes 5 MB through an upload URL, and gives the handler what HTTP gives it', async () => {

@@ -137,13 +137,10 @@ describe.each(adapters)('arguments on $name', (adapter) => {
   });
 
   const itOnFlatParser = isExpress4(adapter) ? it.skip : it;
-  itOnFlatParser(
-    'gets a list of one past a flat parser, which REST cannot',
-    async () => {
-      expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
-      expect(resultOf(await call('search', { tags: ['a'] }))).toMatchObject({ tags: ['a'] });
-    },
-  );
+  itOnFlatParser('gets a list of one past a flat parser, which REST cannot', async () => {
+    expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
+    expect(resultOf(await call('search', { tags: ['a'] }))).toMatchObject({ tags: ['a'] });
+  });
 
   it('reads JSON text back before guards run', async () => {
     await call('categorize', { name: 'a', children: '[{"name":"b","children":null}]' });
@@ -245,7 +242,13 @@ describe("Express's extended query parser", () => {
 
   it('gets long lists at any depth, of which the parser makes objects', async () => {
     const ids = hundred.slice(0, 22).map(String);
-    const args = { ids, where: { or: ids.map((id) => (id === ids[21] ? { in: ids } : { id })), map: { 0: 'a', 30: 'b' } } };
+    const args = {
+      ids,
+      where: {
+        or: ids.map((id) => (id === ids[21] ? { in: ids } : { id })),
+        map: { 0: 'a', 30: 'b' },
+      },
+    };
     expect(resultOf(await call('echo', args))).toEqual(args);
     expect((await call('search', { tags: ids })).isError).toBeFalsy();
   });

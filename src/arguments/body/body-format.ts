@@ -14,6 +14,8 @@ export interface BodyFormat {
   readonly files: readonly FileField[];
   /** Whether one of Nest's upload interceptors parses it. They read `a[b]` as an object. */
   readonly hasInterceptor?: boolean;
+  /** The handler has `@UploadedFile()` or `@UploadedFiles()`. */
+  readonly isTakenByParameter?: boolean;
   /** A call with no file is sent as JSON, which keeps the types of its values. */
   readonly isJsonWithoutFiles?: boolean;
 }
@@ -79,6 +81,7 @@ export function readBodyFormat(
       mediaTypes: [MULTIPART],
       files: fields,
       hasInterceptor,
+      isTakenByParameter,
       isJsonWithoutFiles,
     };
   }

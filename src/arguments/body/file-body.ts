@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { Failure } from '../../common/failure.js';
 import { stripMediaParameters } from '../../common/media-type.js';
-import { isRecord } from '../../common/objects.js';
+import { listKeptFiles } from '../../nest/uploads.js';
 import { childPath, quoted } from '../binding/problem-text.js';
 import type { BodyWriter } from './body-format.js';
 import { encodeMultipart, type FormFields, type FormFile } from './encode-form.js';
@@ -19,14 +19,19 @@ export class FileBody {
     readonly files: readonly SentFile[],
   ) {}
 
+  /** How many files the interceptor must give to the handler's parameter, if there are both. */
+  get expectedCount(): number | undefined {
+    const { hasInterceptor, isTakenByParameter } = this.writer.format;
+    return hasInterceptor && isTakenByParameter ? this.files.length : undefined;
+  }
+
   /**
-   * An interceptor's `fileFilter` may drop a file and let the request go on without it. `request` is
-   * the adapter's, on which the interceptor leaves the files that it kept.
+   * Tells of files that are gone from the adapter's `request`. For a handler with no parameter for
+   * them, that is no reason to refuse: another interceptor may have stored and removed them.
    */
   describeDropped(request: object | undefined): string[] {
     if (!this.writer.format.hasInterceptor || !request) return [];
-    const { file, files } = request as { file?: unknown; files?: unknown };
-    const kept = [file, isRecord(files) ? Object.values(files) : files].flat(2).filter(Boolean);
+    const kept = listKeptFiles(request);
     const sent = this.files.length;
     if (kept.length >= sent) return [];
     return [

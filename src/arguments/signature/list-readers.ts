@@ -35,7 +35,9 @@ export async function findListReader(
     const givesSample = (value: unknown): boolean => {
       try {
         const options = validation[0]!.transformOptions as object | undefined;
-        const list: unknown = transformer.plainToInstance(dto, { [name]: value }, options)[property];
+        const list: unknown = transformer.plainToInstance(dto, { [name]: value }, options)[
+          property
+        ];
         return Array.isArray(list) && list.length === SAMPLE.length;
       } catch {
         return false;

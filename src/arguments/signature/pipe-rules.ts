@@ -94,7 +94,8 @@ export function readPipes(pipes: readonly object[]): PipeFacts {
       facts.source = expectedType ?? facts.source;
     } else {
       // Such as `new ZodValidationPipe(schema)`, from nestjs-zod or from Nest's manual.
-      const schema: unknown = typeof pipe === 'object' && Object.values(pipe).find(toStandardSchema);
+      const schema: unknown =
+        typeof pipe === 'object' && Object.values(pipe).find(toStandardSchema);
       if (schema) facts.source = schema;
       else facts.hasCustomPipe = true;
     }

@@ -55,7 +55,8 @@ export async function readQueryFormat(
   for (const field of findListFields(shapes, fixed)) {
     const reader = await findListReader(field, own, context);
     if (reader.takes === 'list') lists.add(field.name);
-    else if (reader.separator) styles.set(field.name, { kind: 'joined', separator: reader.separator });
+    else if (reader.separator)
+      styles.set(field.name, { kind: 'joined', separator: reader.separator });
   }
 
   warnOfUnreadObjects(own, shapes, context);

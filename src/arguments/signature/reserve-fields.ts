@@ -51,7 +51,11 @@ export function reserveFields(shapes: PlaceShapes, context: SignatureContext): R
     value,
     matches: findMatches(name, shapes),
   }));
-  const rivals = findRivalConditions(named.flatMap(({ matches }) => matches), shapes, context);
+  const rivals = findRivalConditions(
+    named.flatMap(({ matches }) => matches),
+    shapes,
+    context,
+  );
   taken.push(...rivals.map((match) => ({ ...match, isFixed: false })));
   for (const { name, matches } of named) {
     taken.push(...matches.map((match) => ({ ...match, isFixed: true })));
@@ -156,7 +160,11 @@ function asHolder(field: Field, isUpdate: boolean): Field {
 }
 
 /** The path to a fixed field. `shape` is that of its place, with the reserved fields removed. */
-function toPath([step, ...below]: readonly FieldStep[], shape: Shape, isUpdate: boolean): PathStep[] {
+function toPath(
+  [step, ...below]: readonly FieldStep[],
+  shape: Shape,
+  isUpdate: boolean,
+): PathStep[] {
   if (!step) return [];
   const field = getContent(shape)?.fields.find(({ name }) => name === step.name);
   const mustBeSent = isUpdate && (!field || (field.required && !field.hidden));
