@@ -123,8 +123,8 @@ describe.each(adapters.filter(interceptorsOf))("Nest's upload interceptors on $n
       FileInterceptor('file', { fileFilter: (_request, _file, done) => done(null, false) }),
     )
     unseen() {
- return {};
-}
+      return {};
+    }
 
     @Post('any')
     @McpTool(on('any', ['files']))
