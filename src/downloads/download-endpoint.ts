@@ -2,22 +2,18 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Failure } from '../common/failure.js';
-import { logError } from '../common/log-error.js';
-import { findDispatch } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
-import type { Platform } from '../platforms/platform.interface.js';
 import {
   describeMemoryShortage,
   getProcessMemory,
   statusForShortage,
 } from '../quota/process-memory.js';
 import { idleLimitMs } from '../quota/receive-body.js';
+import type { TokenEndpoint } from '../transport/token-urls.js';
 import { downloadsUnder, type DownloadInfo, type DownloadStore } from './download-store.js';
 
-// Wide enough for a token that was miscopied, and too narrow for the app's own paths, such as a UUID.
-const TOKEN = /^(?![\da-f-]+(?:\?|$))[\w-]{28,36}(?=\?|$)/;
 const CHUNK_BYTES = 64 * 1024;
-/** The file is the app's content on the app's origin, so no browser may run it as a page. */
+/** Files are served from the app's origin, so a browser must never render one as a page. */
 const SAFE_HEADERS = {
   'cache-control': 'no-store',
   'content-security-policy': "sandbox; default-src 'none'",
@@ -30,12 +26,14 @@ const REFUSALS = {
     404,
     'This download URL is not valid, has expired, or gave way to newer files.',
   ),
-  store: Failure.refusal(503, 'Downloads cannot be read right now. Try again later.'),
 };
 
-/** Serves the files behind download URLs. The URL is all the proof that a client needs. */
-export class DownloadEndpoint {
-  private readonly prefix: string;
+/** Serves the files behind download URLs. */
+export class DownloadEndpoint implements TokenEndpoint {
+  readonly prefix: string;
+  /** About 32 characters. A UUID or a hex id is left to the app's own routes. */
+  readonly tokenPattern = /^(?![\da-f-]+$)[\w-]{28,36}$/;
+  readonly refusalHeaders = SAFE_HEADERS;
   private readonly idleMs: number;
 
   constructor(
@@ -47,43 +45,17 @@ export class DownloadEndpoint {
     this.idleMs = idleLimitMs(limits);
   }
 
-  mount(platform: Platform): void {
-    platform.answerFirst(
-      (request) => this.readToken(request) !== undefined && !findDispatch(request),
-      (request, response) => void this.answer(request, response),
-    );
-  }
-
-  private readToken({ url = '' }: IncomingMessage): string | undefined {
-    return url.startsWith(this.prefix) ? TOKEN.exec(url.slice(this.prefix.length))?.[0] : undefined;
-  }
-
-  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    request.resume();
-    const refusal = await this.serve(request, response).catch((error: unknown) => {
-      logError('The store could not give a download', error);
-      return REFUSALS.store;
-    });
-    if (!refusal) return;
-    response.writeHead(refusal.status, {
-      'content-type': 'application/json',
-      ...SAFE_HEADERS,
-      ...refusal.refusal?.headers,
-    });
-    response.end(JSON.stringify({ error: refusal.message }));
-  }
-
-  private async serve(
+  async serve(
+    token: string,
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Failure | undefined> {
     if (request.method !== 'GET' && request.method !== 'HEAD') return REFUSALS.method;
-    const token = this.readToken(request)!;
     const info = await this.downloads.readInfo(token);
     if (!info || (info.agent && !(await this.isAgentConnected(info.agent))))
       return REFUSALS.unknown;
 
-    // Opening the record holds it twice: sealed and in the clear.
+    // While it is decrypted, the file is in memory twice.
     const { buffers } = getProcessMemory();
     const charge = await buffers.waitFor(
       { id: `download:${info.account}` },
@@ -123,7 +95,7 @@ export class DownloadEndpoint {
         yield bytes.subarray(at, at + CHUNK_BYTES);
       }
     }
-    // The client may leave, which is no fault of ours.
+    // This fails if the client disconnects, which is not worth logging.
     await pipeline(Readable.from(split(), { highWaterMark: 1 }), response).catch(() => {});
     clearTimeout(idle);
   }

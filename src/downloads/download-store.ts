@@ -9,21 +9,21 @@ export interface DownloadInfo {
   readonly name: string;
   readonly contentType: string;
   readonly size: number;
-  /** Whose share the file takes, in the store and while it is sent. */
+  /** The quota account that the file counts against, in the store and while it is sent. */
   readonly account: string;
-  /** The URL ends when this agent is disconnected. */
+  /** The URL stops working when this agent of the login is disconnected. */
   readonly agent: string | undefined;
 }
 
 const FORMAT = 1;
 
-/** Where a server's download URLs are, under the URL or the path of its endpoint. */
+/** The start of every download URL. `endpoint` is the MCP endpoint's URL or path. */
 export const downloadsUnder = (endpoint: string): string =>
   `${endpoint.replace(/\/$/, '')}/downloads/`;
 
 /**
- * The files behind download URLs. Each is sealed with the random token in its own URL, so only that
- * URL opens it, on any replica and with no shared secret. A method rejects with `StoreUnavailableError`.
+ * The files behind download URLs. Each is encrypted with the random token in its URL, so any
+ * replica can serve it without a shared secret. Methods may reject with `StoreUnavailableError`.
  */
 export class DownloadStore {
   private readonly purpose: string;
@@ -39,7 +39,7 @@ export class DownloadStore {
     this.ttlMs = confirmation.ttlMs;
   }
 
-  /** Gives the file's token, or `undefined` if there is no room. The caller's oldest files give way to it. */
+  /** Returns the file's token, or `undefined` if there is no room. It may evict the caller's oldest files. */
   async add(info: DownloadInfo, bytes: Uint8Array): Promise<string | undefined> {
     const token = randomBytes(24).toString('base64url');
     const id = hashText(token);
@@ -57,7 +57,7 @@ export class DownloadStore {
       await sealed.set(id, 'info', { format: FORMAT, expires, info }, this.ttlMs);
       return token;
     } catch (error) {
-      // Not awaited, since the store has just failed. What this leaves behind expires.
+      // Not awaited, since the store has just failed. Whatever is left behind expires by itself.
       sealed
         .clear(id)
         .then(() => this.quota.release(charge))

@@ -1,11 +1,12 @@
 import type { Step } from '../invocation/call.js';
 import type { Feature, FeatureParts } from '../invocation/feature.interface.js';
 import type { Platform } from '../platforms/platform.interface.js';
+import { mountTokenEndpoint } from '../transport/token-urls.js';
 import { DownloadEndpoint } from './download-endpoint.js';
 import { DownloadStore } from './download-store.js';
 import { OfferDownload } from './offer-download.step.js';
 
-/** Gives a result that is over `resultBudget` as a URL: the step that stores it, and the endpoint that serves it. */
+/** Download URLs: the step that stores a result over `resultBudget`, and the endpoint that serves it. */
 export class DownloadsFeature implements Feature {
   readonly offerDownload: Step;
   private readonly endpoint: DownloadEndpoint;
@@ -20,6 +21,6 @@ export class DownloadsFeature implements Feature {
   }
 
   start(platform: Platform | undefined): void {
-    if (platform) this.endpoint.mount(platform);
+    if (platform) mountTokenEndpoint(platform, this.endpoint);
   }
 }

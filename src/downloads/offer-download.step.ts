@@ -20,12 +20,14 @@ interface OfferedFile {
 
 type Link = Extract<ContentBlock, { type: 'resource_link' }>;
 
-/** Nobody reads a text file of over `maxResultBytes` in parts, so its first part is only a glimpse. */
-const GLIMPSE_BUDGET = 450;
-/** The revision of the protocol that brought `resource_link`. Older clients refuse a result that has one. */
+/** A text over `maxResultBytes` is too long to read part by part, so the agent gets only a short preview. */
+const PREVIEW_BUDGET = 450;
+/** The characters that are left for the result, however long the notice with the URL is. */
+const MIN_BUDGET = 200;
+/** The protocol revision that added `resource_link`. Older clients reject a result that has one. */
 const FIRST_REVISION_WITH_LINKS = '2025-06-18';
 
-/** Stores a file that is over the budget, or a write's result that is, and gives its URL. */
+/** When a file or a writing tool's result is over the budget, stores it and adds its URL to the result. */
 export class OfferDownload implements Step {
   readonly role = 'presentation';
 
@@ -39,7 +41,7 @@ export class OfferDownload implements Step {
   }
 
   async run(call: ToolCall, next: NextStep): Promise<ToolSuccess> {
-    // A task's result is kept for much longer than a URL lasts.
+    // stdio has no URLs. `beforeHandler` marks a task, whose result is kept longer than a URL lasts.
     if (call.caller.transport === 'stdio' || call.beforeHandler) return next(call);
     const budget = findBudget(call.entry, this.settings) as number;
     const result = await next({ ...call, takesLargeText: true }).catch(async (error: unknown) => {
@@ -52,7 +54,7 @@ export class OfferDownload implements Step {
       : withLinks;
   }
 
-  /** The error of an `each` that stopped holds the results of the writes before, which the budget would cut. */
+  /** When `each` stops, its error holds the results so far. If the budget will cut them, add a URL for the whole error. */
   private async linkToEarlierResults(
     call: ToolCall,
     error: unknown,
@@ -91,7 +93,7 @@ export class OfferDownload implements Step {
       });
       if (!link) continue;
       const blocks = changed.blocks.flatMap((one) =>
-        one === block ? toBlocks(link, call) : [one],
+        one === block ? linkBlocksFor(link, call) : [one],
       );
       changed = {
         ...changed,
@@ -102,7 +104,7 @@ export class OfferDownload implements Step {
     return changed;
   }
 
-  /** A read's JSON needs no link, since the agent can ask for any part of it again. */
+  /** Adds a URL for a text file, or for a write's result. Other reads need none: the agent can repeat them. */
   private async linkToWholeText(
     call: ToolCall,
     result: ToolSuccess,
@@ -127,15 +129,15 @@ export class OfferDownload implements Step {
     }
     const notice = this.describe(isFile ? 'The whole file' : 'The whole result', link);
     const isHuge = file.bytes.length > this.settings.limits.maxResultBytes;
-    const room = Math.min(budget - notice.length - 1, isHuge ? GLIMPSE_BUDGET : Infinity);
-    const blocks = [...result.blocks, ...toBlocks(link, call)];
-    // Under a very small budget, only the link's own block has the URL.
-    return room < budget / 3 && !isHuge && takesLinks(call)
+    const room = Math.min(budget - notice.length - 1, isHuge ? PREVIEW_BUDGET : Infinity);
+    const blocks = [...result.blocks, ...linkBlocksFor(link, call)];
+    // If the notice would take most of the budget, leave it out: the link has the URL too.
+    return room < budget / 3 && !isHuge && supportsLinks(call)
       ? { ...result, blocks }
-      : { ...result, blocks, download: { notice, budget: Math.max(room, 200) } };
+      : { ...result, blocks, download: { notice, budget: Math.max(room, MIN_BUDGET) } };
   }
 
-  /** `undefined` if the file cannot be stored. The result then stays as it is. */
+  /** Returns `undefined` if the file cannot be stored. */
   private async store({ caller, entry }: ToolCall, file: OfferedFile): Promise<Link | undefined> {
     const size = file.bytes.length;
     if (size > this.settings.limits.maxBinaryBytes) return undefined;
@@ -174,7 +176,7 @@ export class OfferDownload implements Step {
 const joinTexts = ({ blocks }: ToolSuccess): string =>
   blocks.flatMap((block) => getBlockText(block) ?? []).join('\n');
 
-/** The app's own bytes where nothing in them is hidden, and otherwise what the agent may see. */
+/** Uses the route's original bytes, unless something was hidden or redacted. Then it uses the masked text. */
 function toTextFile(result: ToolSuccess): OfferedFile {
   const { json, source } = result;
   const text = json?.text ?? joinTexts(result);
@@ -194,8 +196,8 @@ function toTextFile(result: ToolSuccess): OfferedFile {
   return { name, contentType: `${type}; charset=utf-8`, bytes: Buffer.from(whole) };
 }
 
-/** That revision also brought this header, so a client that sends none is older. */
-const takesLinks = ({ caller }: ToolCall): boolean =>
+/** The same revision made this header mandatory, so a client that omits it is treated as older. */
+const supportsLinks = ({ caller }: ToolCall): boolean =>
   String(caller.headers['mcp-protocol-version'] ?? '') >= FIRST_REVISION_WITH_LINKS;
 
-const toBlocks = (link: Link, call: ToolCall): ContentBlock[] => (takesLinks(call) ? [link] : []);
+const linkBlocksFor = (link: Link, call: ToolCall): ContentBlock[] => (supportsLinks(call) ? [link] : []);

@@ -1,6 +1,7 @@
 import type { Step } from '../invocation/call.js';
 import type { Feature, FeatureParts } from '../invocation/feature.interface.js';
 import type { Platform } from '../platforms/platform.interface.js';
+import { mountTokenEndpoint } from '../transport/token-urls.js';
 import { SendFiles } from './send-files.step.js';
 import { UploadEndpoint } from './upload-endpoint.js';
 import { UploadStore } from './upload-store.js';
@@ -17,6 +18,6 @@ export class FilesFeature implements Feature {
   }
 
   start(platform: Platform | undefined): void {
-    if (platform) this.endpoint.mount(platform);
+    if (platform) mountTokenEndpoint(platform, this.endpoint);
   }
 }

@@ -1,11 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Failure } from '../common/failure.js';
 import { GrowingBuffer } from '../common/growing-buffer.js';
-import { logError } from '../common/log-error.js';
 import { stripMediaParameters } from '../common/media-type.js';
-import { findDispatch } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
-import type { Platform } from '../platforms/platform.interface.js';
 import {
   describeMemoryShortage,
   getProcessMemory,
@@ -13,17 +10,16 @@ import {
 } from '../quota/process-memory.js';
 import type { Charge, Shortage } from '../quota/quota.js';
 import { idleLimitMs, receiveBody } from '../quota/receive-body.js';
+import { sendJson, type TokenEndpoint } from '../transport/token-urls.js';
 import type { UploadStore } from './upload-store.js';
 import { uploadsUnder } from './upload-tickets.js';
 
-// Loose enough to match a miscopied token, and strict enough not to match the app's own paths.
-const TOKEN = /^[\w-]{70,120}(?=\?|$)/;
-const ANEW = 'Call the tool without content to get a new URL.';
+const GET_NEW_URL = 'Call the tool without content to get a new URL.';
 const REFUSALS = {
   method: Failure.refusal(405, 'Send the file with PUT.', { headers: { allow: 'PUT' } }),
-  forged: Failure.refusal(403, `This upload URL is not valid. ${ANEW}`),
-  expired: Failure.refusal(410, `This upload URL has expired. ${ANEW}`),
-  used: Failure.refusal(409, `This upload URL has been used. ${ANEW}`),
+  forged: Failure.refusal(403, `This upload URL is not valid. ${GET_NEW_URL}`),
+  expired: Failure.refusal(410, `This upload URL has expired. ${GET_NEW_URL}`),
+  used: Failure.refusal(409, `This upload URL has been used. ${GET_NEW_URL}`),
   wrapped: Failure.refusal(415, "Send the file's own bytes, with no form or Content-Encoding."),
   broken: Failure.refusal(400, 'The upload broke off. Send it again.'),
   stalled: Failure.refusal(408, 'The upload came too slowly. Send it again.'),
@@ -32,12 +28,12 @@ const REFUSALS = {
     'Too many of your files wait for their call. Use them, or try later.',
   ),
   total: Failure.refusal(503, 'Too many files wait on this server. Try again later.'),
-  store: Failure.refusal(503, 'Uploads cannot be stored right now. Try again later.'),
 };
 
-/** Receives the files that agents PUT to upload URLs. The URL itself is the only credential. */
-export class UploadEndpoint {
-  private readonly prefix: string;
+/** Receives the files that agents PUT to upload URLs. */
+export class UploadEndpoint implements TokenEndpoint {
+  readonly prefix: string;
+  readonly tokenPattern = /^[\w-]{70,120}$/;
   private readonly maxBytes: number;
   private readonly idleMs: number;
   /** The slots whose file this process is receiving now. */
@@ -52,37 +48,23 @@ export class UploadEndpoint {
     this.idleMs = idleLimitMs(limits);
   }
 
-  mount(platform: Platform): void {
-    platform.answerFirst(
-      (request) => this.readToken(request) !== undefined && !findDispatch(request),
-      (request, response) => void this.answer(request, response),
-    );
+  async serve(
+    token: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<Failure | undefined> {
+    const outcome = await this.receive(token, request);
+    if (outcome === REFUSALS.stalled) response.shouldKeepAlive = false;
+    if (outcome instanceof Failure) return outcome;
+    sendJson(response, 200, { size: outcome });
+    return undefined;
   }
 
-  private readToken({ url = '' }: IncomingMessage): string | undefined {
-    return url.startsWith(this.prefix) ? TOKEN.exec(url.slice(this.prefix.length))?.[0] : undefined;
-  }
-
-  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const size = await this.receive(request).catch((error: unknown) => {
-      logError('The store could not keep an upload', error);
-      return REFUSALS.store;
-    });
-    // Discard the rest of the body, so that a client that is still sending gets the response.
-    request.resume();
-    if (size === REFUSALS.stalled) response.shouldKeepAlive = false;
-    const refusal = size instanceof Failure ? size : undefined;
-    const headers = { 'content-type': 'application/json', ...refusal?.refusal?.headers };
-    response.statusCode = refusal?.status ?? 200;
-    for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
-    response.end(JSON.stringify(refusal ? { error: refusal.message } : { size }));
-  }
-
-  /** Gives the size of the file that it stored. */
-  private async receive(request: IncomingMessage): Promise<number | Failure> {
+  /** Stores the file and returns its size. */
+  private async receive(token: string, request: IncomingMessage): Promise<number | Failure> {
     const { method, headers } = request;
     if (method !== 'PUT') return REFUSALS.method;
-    const ticket = this.uploads.tickets.read(this.readToken(request)!);
+    const ticket = this.uploads.tickets.read(token);
     if (!ticket) return REFUSALS.forged;
     if (ticket.expires <= Date.now()) return REFUSALS.expired;
     const isForm = stripMediaParameters(headers['content-type'] ?? '') === 'multipart/form-data';

@@ -2,15 +2,16 @@ import { randomBytes } from 'node:crypto';
 import type { Settings } from '../options/settings.js';
 import { deriveKey, openToken, sealToken, sign } from '../store/keys.js';
 
-/** What an upload URL allows: one file, in one slot, until a time. */
+/** What an upload URL allows: storing one file, until `expires`. */
 export interface Ticket {
+  /** The key under which the file is stored. */
   readonly slot: string;
   /** The quota account that the file counts against. */
   readonly account: string;
   readonly expires: number;
 }
 
-/** Where a server's upload URLs are, under the URL or the path of its endpoint. */
+/** The start of every upload URL. `endpoint` is the MCP endpoint's URL or path. */
 export const uploadsUnder = (endpoint: string): string => `${endpoint.replace(/\/$/, '')}/uploads/`;
 
 /** Encrypts each ticket into its URL, so that nothing is stored until a file arrives. */
@@ -21,7 +22,10 @@ export class UploadTickets {
     this.key = deriveKey(settings.confirmation.secret, `uploads:${settings.id}`);
   }
 
-  /** `holder` names the caller and the tool that the file may serve. */
+  /**
+   * Returns the token for the URL, and the `upload` id that the agent later sends in its call.
+   * `holder` identifies the only caller and tool that may use the file.
+   */
   issue(holder: string, account: string): { token: string; upload: string } {
     const upload = randomBytes(12).toString('hex');
     const expires = Date.now() + this.settings.confirmation.ttlMs;
@@ -34,7 +38,7 @@ export class UploadTickets {
     return { token: sealToken(this.key, 'upload', fields.join()), upload };
   }
 
-  /** Another caller or tool gets another slot, which is empty. */
+  /** The slot depends on `holder`, so another caller or tool finds no file under the same id. */
   deriveSlot(holder: string, upload: string): string {
     return sign(this.key, JSON.stringify([holder, upload])).slice(0, 20);
   }
