@@ -200,4 +200,5 @@ function toTextFile(result: ToolSuccess): OfferedFile {
 const supportsLinks = ({ caller }: ToolCall): boolean =>
   String(caller.headers['mcp-protocol-version'] ?? '') >= FIRST_REVISION_WITH_LINKS;
 
-const linkBlocksFor = (link: Link, call: ToolCall): ContentBlock[] => (supportsLinks(call) ? [link] : []);
+const linkBlocksFor = (link: Link, call: ToolCall): ContentBlock[] =>
+  supportsLinks(call) ? [link] : [];

@@ -9,12 +9,8 @@ export const allArgument: JobArgument<boolean> = {
   },
   expected: 'true or false',
   read(sent) {
-    const word =
-      typeof sent === 'object'
-        ? ''
-        : String(sent as string)
-            .trim()
-            .toLowerCase();
+    if (typeof sent === 'boolean') return sent;
+    const word = typeof sent === 'string' ? sent.trim().toLowerCase() : '';
     return word === 'true' || word === 'false' ? word === 'true' : undefined;
   },
   run: async (job, call) => (await import('./read-all.js')).answerWithAllRows(job, call),

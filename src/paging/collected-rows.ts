@@ -15,37 +15,44 @@ const [OPEN, COMMA, CLOSE] = ['[', ',', ']'].map((text) => Buffer.from(text)) as
   Buffer,
 ];
 
-/** The rows of the pages read so far, as JSON outside the heap, and what those pages said. */
+/** The rows read so far, with their pages' total and notices. Rows are kept in buffers, off the heap. */
 export class CollectedRows {
   count = 0;
-  /** The number of all rows, if the route gives it. */
+  /** The number of all rows, if a page surely gave it. */
   total: number | undefined;
-  /** False if the first rows have no id, or share one, as in a list of changes. Whole rows are then compared. */
+  /**
+   * Whether rows are told apart by id. If the first page's rows have no ids or share one, as in a
+   * change log, they are compared by content.
+   */
   usesIds: boolean | undefined;
+  /** How many empty pages have come since the last one with rows. */
+  emptyPagesAtEnd = 0;
   readonly notices = new Set<string>();
   private bytes = 0;
   private readonly pages: Buffer[] = [];
+  private readonly pageLengths: number[] = [];
   private readonly seen = new Set<string>();
 
   constructor(private readonly maxBytes: number) {}
 
-  /** Gives false for a page whose rows were all read already. It throws if only some were, or if the total has changed. */
+  /** Returns false if all of the page's rows were read before. Throws if only some were, or if the total changed. */
   addPage(page: Page, place: Place = 'last'): boolean {
     const identities = this.identify(page);
     const repeats = identities.filter((identity) => this.seen.has(identity)).length;
     if (repeats > 0 && repeats < page.rows.count) throw this.repeated(repeats);
     if (repeats > 0) return false;
     for (const identity of identities) this.seen.add(identity);
-    // Past the end, a total that the database counts beside each row is 0.
-    if (page.rows.count > 0 || this.count === 0) this.noteTotal(page);
-    this.add(page, place);
+    this.noteTotal(page);
+    this.addUnchecked(page, place);
     return true;
   }
 
-  /** Keeps the rows, and checks only the limits. */
-  add(page: Page, place: Place = 'last'): void {
+  /** Adds the rows without looking for repeats. Throws if a limit is passed. */
+  addUnchecked(page: Page, place: Place = 'last'): void {
     for (const notice of page.notices) this.notices.add(notice);
+    this.emptyPagesAtEnd = page.rows.count === 0 ? this.emptyPagesAtEnd + 1 : 0;
     if (page.rows.count === 0) return;
+    this.pageLengths.push(page.rows.count);
     const json = Buffer.from(page.rows.text.slice(1, -1));
     this.count += page.rows.count;
     this.bytes += json.length;
@@ -53,6 +60,12 @@ export class CollectedRows {
     if (this.bytes > this.maxBytes)
       throw overLimit(`limits.maxBinaryBytes (${this.maxBytes} bytes)`);
     this.pages.splice(place === 'first' ? 0 : this.pages.length, 0, json);
+  }
+
+  /** Whether a page before the last was short, as when a route filters rows after paging. */
+  get hasUnevenPages(): boolean {
+    const longest = Math.max(...this.pageLengths);
+    return this.pageLengths.slice(0, -1).some((length) => length < longest);
   }
 
   get pageCount(): number {
@@ -81,10 +94,6 @@ export class CollectedRows {
     const total = findTotal(page);
     if (total === undefined) return;
     if (total > MAX_ROWS) throw overLimit(`${MAX_ROWS} rows (it has ${total})`);
-    if (this.total === this.count && this.count > 0 && total === page.rows.count)
-      throw incomplete(
-        `The route's total is ${this.total}, but more rows follow: it seems to be the length of each page. Read the pages one by one.`,
-      );
     if (this.total && this.total !== total)
       throw incomplete(
         `The route's total changed from ${this.total} to ${total} between pages. Try again.`,
@@ -92,8 +101,8 @@ export class CollectedRows {
     this.total = total;
   }
 
-  private identify({ own }: Page): string[] {
-    const rows = [...own.part.children()];
+  private identify({ original }: Page): string[] {
+    const rows = [...original.part.children()];
     if (rows.length > 0)
       this.usesIds ??= rows.some(findRowId) && new Set(rows.map(identifyRow)).size === rows.length;
     // A slice of the page's text would keep the whole page in memory, and a hash does not.

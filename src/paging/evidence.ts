@@ -17,13 +17,14 @@ export type Ending =
   | 'page not found'
   /** The next page had only rows that were read already. */
   | 'same page'
-  /** The tool has no argument that leads further. */
-  | 'no way on';
+  /** The tool has no argument with which to ask for another page. */
+  | 'no next request';
 
 /** How far the reading of one list has come. */
 export interface PagingProgress {
   readonly first: FirstPage;
   readonly rows: CollectedRows;
+  /** The latest page that was read, and the one before it. */
   readonly last: Visit;
   readonly previous?: Visit;
 }
@@ -41,37 +42,60 @@ const PROOFS: Partial<Record<Ending, string>> = {
   'page not found': 'up to a page that the route answers with 404',
 };
 const CALL_WITHOUT_ALL = 'Call the tool without "all" to see how it pages.';
+/** Some routes link to a next page for ever, so a hint of more rows is followed only this far. */
+const MAX_EMPTY_PAGES = 5;
 
-/** `undefined` if another page must be read. A short page is no ending, since routes cap sizes in silence. */
-export function findEnding({ first, rows, last, previous }: PagingProgress): Ending | undefined {
-  const { requests } = first;
+/** `undefined` if another page must be read. A short page is no ending, since routes silently cap sizes. */
+export function findEnding(progress: PagingProgress): Ending | undefined {
+  const { first, rows, last, previous } = progress;
   const { page, args } = last;
   const { hasMore, cursor, pageCount } = page.signs;
-  const next = requests.after(last);
   if (hasMore === false) return 'last page';
+  if (rows.count >= (rows.total ?? Infinity) && !saysMore(page)) return 'total reached';
+  if (page.rows.count === 0) return mayRowsFollowEmptyPage(progress) ? undefined : 'empty page';
 
-  // Some routes give the page's own length as `total`, so a first page that matches it proves nothing yet.
-  const mayBePageLength = !previous && next && rows.count > 0 && pageCount === undefined;
-  if (rows.count >= (rows.total ?? Infinity) && !saysMore(page) && !mayBePageLength)
-    return 'total reached';
-
-  if (page.rows.count === 0) {
-    // A route that filters after paging may give an empty page, and say that more follow.
-    const leadsOn = (hasMore || cursor) && next && JSON.stringify(next) !== JSON.stringify(args);
-    return leadsOn ? undefined : 'empty page';
-  }
+  const next = first.requests.after(last);
   if (!saysMore(page)) {
+    // The page before had a link or a cursor, and this one has none.
     const hasLostItsLink =
       previous && previous.page.signs.hasMore === undefined && saysMore(previous.page);
-    const isLastByNumber = Number(requests.valueIn(args, 'page')) >= (pageCount ?? Infinity);
+    const isLastByNumber = Number(first.requests.valueIn(args, 'page')) >= (pageCount ?? Infinity);
     if (hasLostItsLink || isLastByNumber || (cursor === null && !next)) return 'last page';
   }
-  return next ? undefined : 'no way on';
+  return next ? undefined : 'no next request';
+}
+
+/** A route that filters after paging, such as by permission, can have empty pages in the middle. */
+function mayRowsFollowEmptyPage({ first: { requests }, rows, last }: PagingProgress): boolean {
+  const { page, args } = last;
+  const next = requests.after(last);
+  const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
+  if (!next || !differs(next, args)) return false;
+  const hasNewCursor =
+    page.signs.cursor &&
+    differs(requests.valueIn(next, 'cursor'), requests.valueIn(args, 'cursor'));
+  const hasLaterPages = Number(requests.valueIn(args, 'page')) < (page.signs.pageCount ?? 0);
+  if (page.signs.hasMore || hasNewCursor) return true;
+  if (rows.count === rows.total) return false;
+  const hasHint = saysMore(page) || rows.hasUnevenPages;
+  return hasLaterPages || (hasHint && rows.emptyPagesAtEnd < MAX_EMPTY_PAGES);
 }
 
 /** States why the rows are all of the list, or throws `incomplete`. */
-export function stateEvidence(progress: PagingProgress, ending: Ending): Evidence {
+export function stateEvidence(
+  progress: PagingProgress,
+  ending: Ending,
+  matchesTotal: boolean,
+): Evidence {
   const { first, rows, last } = progress;
+  refuseIfRouteHasMore(progress, ending);
+  const proof = matchesTotal ? "matching the route's total" : findProof(progress, ending);
+  if (proof) return { evidence: `${rows.summary}, ${proof}.`, isProven: true };
+  if (ending === 'same page' && !first.isBlindGuess) throw rows.repeated(last.page.rows.count);
+  return { evidence: `${rows.summary}. ${describeUnproven(progress)}`, isProven: false };
+}
+
+function refuseIfRouteHasMore({ rows, last }: PagingProgress, ending: Ending): void {
   const { hasMore, pageCount = 0 } = last.page.signs;
   if (rows.total !== undefined && rows.total !== rows.count) {
     const ignored = ending === 'same page' ? ' A later page was the same as an earlier one.' : '';
@@ -83,16 +107,20 @@ export function stateEvidence(progress: PagingProgress, ending: Ending): Evidenc
     throw incomplete(
       `The route says that it has ${pageCount} pages, but after ${rows.summary} it answered 404. Try again.`,
     );
-  const isStuck = ending === 'no way on' && (saysMore(last.page) || pageCount > 1);
+  const isStuck = ending === 'no next request' && (saysMore(last.page) || pageCount > 1);
   if (hasMore || (isStuck && rows.total === undefined))
     throw incomplete(
       `After ${rows.summary} the route says that it has more, but no argument leads there. ${CALL_WITHOUT_ALL}`,
     );
+}
 
-  const proof = rows.total === undefined ? PROOFS[ending] : "matching the route's total";
-  if (proof) return { evidence: `${rows.summary}, ${proof}.`, isProven: true };
-  if (ending === 'same page' && !first.isBlindGuess) throw rows.repeated(last.page.rows.count);
-  return { evidence: `${rows.summary}. ${describeUnproven(progress)}`, isProven: false };
+function findProof({ first, rows, previous }: PagingProgress, ending: Ending): string | undefined {
+  if (ending !== 'same page') return PROOFS[ending];
+  // For a page number that is too high, some routes give their last or their first page.
+  const endedShort = previous!.page.rows.count < first.visit.page.rows.count;
+  return first.requests.position === 'page' && endedShort && !rows.hasUnevenPages
+    ? 'up to a short page, after which the route repeats itself'
+    : undefined;
 }
 
 /** For a single answer with no total and no way to a second. It throws if that answer looks cut off. */

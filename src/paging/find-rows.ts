@@ -27,7 +27,7 @@ export const findId = (part: JsonPart): JsonPart | undefined =>
 export const findRowId = (row: JsonPart): JsonPart | undefined =>
   findId(row) ?? (row.kind === 'object' ? findId(row.child('node') ?? row) : undefined);
 
-/** A text that is equal for two answers' copies of one row. */
+/** A text that identifies a row across pages: its id, or else its whole JSON. */
 export const identifyRow = (row: JsonPart): string => (findRowId(row) ?? row).text;
 
 /** The list of rows in a route's answer: the one under a usual key such as `items`, or else the largest. */

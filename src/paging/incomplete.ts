@@ -1,6 +1,6 @@
 import { Failure } from '../common/failure.js';
 
-/** The one way in which `all` ends when it cannot be sure of having every row. */
+/** The error that `all` gives whenever it cannot be sure that it has every row. */
 export const incomplete = (reason: string, status = 409): Failure =>
   Failure.of(
     status,
@@ -11,7 +11,7 @@ export const incomplete = (reason: string, status = 409): Failure =>
 export const overLimit = (limit: string): Failure =>
   incomplete(`The list is over the limit of ${limit}. Narrow the request with a filter.`, 413);
 
-/** Wraps the error of a page after the first, which must not read as the answer for the whole list. */
+/** Wraps a later page's error, so that the agent does not take a 404, say, to mean that the list is empty. */
 export function toLaterPageFailure(cause: unknown, summary: string): unknown {
   if (!(cause instanceof Failure) || cause.error.code === 'incomplete') return cause;
   const reason = `After ${summary}, the next page failed: ${cause.message}`;

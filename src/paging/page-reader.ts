@@ -9,13 +9,17 @@ import { readPage, type Page } from './page.js';
 
 export type ToolCaller = (args: Arguments) => Promise<ToolSuccess>;
 
-/** A page, with the arguments that it was asked for with. */
+/** One request for a page: the arguments that were sent, and the page that came back. */
 export interface Visit {
   readonly args: Arguments;
   readonly page: Page;
 }
 
 const MAX_PAGES = 1000;
+/** How a route refuses a page size or another paging argument. 413 is our own limit on results. */
+export const BAD_ARGUMENTS = [400, 413, 422];
+/** How a route refuses a page that it does not have. */
+export const NO_SUCH_PAGE = [400, 404, 422];
 
 /** Calls the tool for the pages of one list. */
 export class PageReader {
@@ -33,12 +37,18 @@ export class PageReader {
     return { args, page: readPage(await this.callTool(args), this.paging, this.rowsPath) };
   }
 
-  /** Gives `undefined` if the call fails with one of these statuses. */
-  tryToRead(args: Arguments, refusals: readonly number[]): Promise<Visit | undefined> {
+  /** Returns the failure, in place of throwing it, if it has one of these statuses. */
+  readOrRefusal(args: Arguments, statuses: readonly number[]): Promise<Visit | Failure> {
     return this.read(args).catch((error: unknown) => {
-      if (!hasStatus(error, refusals)) throw error;
-      return undefined;
+      if (!hasStatus(error, statuses)) throw error;
+      return error;
     });
+  }
+
+  /** Returns `undefined` if the call fails with one of these statuses. */
+  async tryToRead(args: Arguments, statuses: readonly number[]): Promise<Visit | undefined> {
+    const outcome = await this.readOrRefusal(args, statuses);
+    return outcome instanceof Failure ? undefined : outcome;
   }
 }
 

@@ -20,11 +20,11 @@ const USUAL_SIZE = 100;
 const SMALL_SIZE = 20;
 const LARGEST_SIZE = 1000;
 
-/** Whether a route might choose this length for its pages, as it might 5, 12 or 64 and not 7 or 31. */
-const mayBePageSize = (length: number): boolean =>
+/** Whether a developer might choose this as a page size: 5, 12 or 64, but not 7 or 31. */
+export const mayBePageSize = (length: number): boolean =>
   length >= 5 && [4, 5, 6].some((step) => length % step === 0);
 
-/** What the first pages have shown about a route, beyond its options. */
+/** What the first requests revealed about a route's paging. It overrides the `paging` option. */
 interface Findings {
   readonly paging?: McpPaging;
   readonly usesRowIds?: boolean;
@@ -32,12 +32,15 @@ interface Findings {
 
 /** Writes the arguments for each page of one list. */
 export class PageRequests {
+  /** The tool's paging arguments, by role. */
   readonly takes: PagingArguments;
   private readonly paging: McpPaging;
 
   constructor(
     private readonly tool: Tool,
+    /** The agent's arguments. */
     private readonly given: Arguments,
+    /** The `paging` option. */
     private readonly declared: McpPaging,
     private readonly findings: Findings = {},
   ) {
@@ -45,9 +48,25 @@ export class PageRequests {
     this.takes = findPagingArguments(tool, given, this.paging);
   }
 
-  /** The argument that counts its way through the list. An offset, unlike a page number, surely starts at 0. */
-  private get counter(): 'offset' | 'page' | undefined {
+  /** The role of the argument that says where a page starts. An offset is preferred: it always starts at 0. */
+  get position(): 'offset' | 'page' | undefined {
     return this.takes.offset ? 'offset' : this.takes.page && 'page';
+  }
+
+  /** Whether the id of a page's last row is sent as the cursor. */
+  get usesRowIds(): boolean {
+    return this.findings.usesRowIds ?? false;
+  }
+
+  /** Whether the page after this one is asked for by page number or offset, and not by cursor. */
+  goesByPosition(visit: Visit): boolean {
+    const next = this.after(visit) ?? visit.args;
+    return this.position !== undefined && this.valueIn(next, this.position) !== undefined;
+  }
+
+  /** Whether the page has as many rows as were asked for, or as a route might cap it to. */
+  mayBeFull({ page: { rows }, args }: Visit): boolean {
+    return mayBePageSize(rows.count) || rows.count >= Number(this.valueIn(args, 'size'));
   }
 
   private get firstPage(): number {
@@ -56,7 +75,7 @@ export class PageRequests {
 
   /** Whether the list was begun at page 1, and nothing says that there is no page 0. */
   get mayHavePageZero(): boolean {
-    if (this.counter !== 'page' || this.paging.firstPage !== undefined) return false;
+    if (this.position !== 'page' || this.paging.firstPage !== undefined) return false;
     return this.firstPage === 1 && !(Number(this.takes.page!.schema.minimum) >= 1);
   }
 
@@ -74,11 +93,11 @@ export class PageRequests {
     }, args);
   }
 
-  /** Ways to ask for the first page: with the largest size first, and last with the agent's own. */
+  /** Requests for the first page, to try in order: the largest page size first, the agent's own last. */
   firstRequests(): Arguments[] {
-    const { given, takes, counter } = this;
+    const { given, takes, position } = this;
     const start = this.with(given, {
-      page: counter === 'page' || takes.page?.isRequired ? this.firstPage : undefined,
+      page: position === 'page' || takes.page?.isRequired ? this.firstPage : undefined,
       offset: 0,
       ...(!takes.cursor?.mayBeFilter && { cursor: undefined }),
     });
@@ -87,29 +106,29 @@ export class PageRequests {
     const { maximum, enum: allowed } = takes.size!.schema;
     const limit = readCount(Array.isArray(allowed) ? Math.max(...allowed.map(Number)) : maximum);
     // With no way to a second page, the first must hold everything.
-    const preferred = counter || takes.cursor ? Math.max(USUAL_SIZE, own ?? 0) : LARGEST_SIZE;
+    const preferred = position || takes.cursor ? Math.max(USUAL_SIZE, own ?? 0) : LARGEST_SIZE;
     const largest = this.paging.maxSize ?? Math.min(limit ?? preferred, LARGEST_SIZE);
     const sizes = [largest, ...[USUAL_SIZE, SMALL_SIZE].filter((size) => size < largest)];
     const tried = sizes.map((size) => this.with(start, { size }));
     return sizes.includes(own!) ? tried : [...tried, start];
   }
 
-  /** A `size` that the agent gave may be a filter, such as a shoe's, and then stays as it is. */
+  /** False if the agent sent a `size` that may be a filter, such as a shoe size. It is then left alone. */
   private get choosesSize(): boolean {
     const { size } = this.takes;
     return Boolean(size) && !(size!.mayBeFilter && this.valueIn(this.given, 'size') !== undefined);
   }
 
   /**
-   * The first page again, at the length that the route seems to have capped it to. A route that caps
-   * in silence may still use the size that was asked for: to skip rows, or to take a short page for the last.
+   * If the route seems to have capped the page size, returns the same request with that size. Asked
+   * for 100, a route may give 25 rows, yet skip 100 for page 2, or call this short page the last.
    */
   withCappedSize({ page, args }: Visit): Arguments | undefined {
     const { count } = page.rows;
     const total = findTotal(page);
     const mayBeCapped = mayBePageSize(count) && count < Number(this.valueIn(args, 'size'));
-    const maySkipRows = this.counter === 'page' && total === undefined;
-    const mayEndEarly = saysLast(page) && total !== count && (this.counter || this.takes.cursor);
+    const maySkipRows = this.position === 'page' && total === undefined;
+    const mayEndEarly = saysLast(page) && total !== count && (this.position || this.takes.cursor);
     return mayBeCapped && (maySkipRows || mayEndEarly)
       ? this.with(args, { size: count })
       : undefined;
@@ -118,19 +137,26 @@ export class PageRequests {
   /** The arguments for the page after this one, or `undefined` if the tool has none for it. */
   after(visit: Visit): Arguments | undefined {
     const { page, args } = visit;
-    if (this.findings.usesRowIds) return this.afterRow(visit, page.rows.count - 1);
+    if (this.usesRowIds) return this.afterRow(visit, page.rows.count - 1);
     const named = this.fromAnswer(visit);
     if (named) return named;
-    const at = this.counter && readCount(this.valueIn(args, this.counter));
+    const at = this.position && readCount(this.valueIn(args, this.position));
     if (at === undefined) return undefined;
-    return this.counter === 'page'
+    return this.position === 'page'
       ? this.with(args, { page: at + 1 })
       : this.with(args, { offset: page.signs.nextOffset ?? at + page.rows.count });
   }
 
+  /** The arguments for the page that lies this many full pages after `visit`. Needs a `position`. */
+  jump({ page, args }: Visit, pages: number): Arguments {
+    const role = this.position!;
+    const step = role === 'page' ? 1 : page.rows.count;
+    return this.with(args, { [role]: Number(this.valueIn(args, role)) + pages * step });
+  }
+
   /** The arguments with the id of the row at this index as the cursor. */
   afterRow({ page, args }: Visit, index: number): Arguments | undefined {
-    const row = page.own.part.child(index);
+    const row = page.original.part.child(index);
     const id = this.takes.cursor && row && findRowId(row);
     return id && this.with(args, { cursor: parseKeepingDigits(id.text) });
   }
@@ -147,7 +173,7 @@ export class PageRequests {
     return this.with(args, { cursor, page: undefined, offset: undefined });
   }
 
-  /** Takes a link's paging arguments; or if it has none, such others as `since` that the tool's schema names. */
+  /** Copies the link's paging arguments. If it has none, copies others that the tool takes, such as `since`. */
   private fromLink(link: URLSearchParams, args: Arguments): Arguments | undefined {
     const offered = [...link].flatMap(([name, text]) => {
       const argument = findArgument(this.tool, name);
@@ -168,14 +194,14 @@ export class PageRequests {
     );
   }
 
-  /** Whether the walk would rest on an offset that was only recognised by its name. */
+  /** Whether paging would rely on an offset that was recognised only by its name. */
   shouldCheckOffset(visit: Visit): boolean {
-    if (this.counter !== 'offset' || this.declared.offset || this.fromAnswer(visit)) return false;
-    // A total would show that rows are missing, so the check pays only if there is a `page` to turn to.
+    if (this.position !== 'offset' || this.declared.offset || this.fromAnswer(visit)) return false;
+    // A total reveals missing rows anyway, so then the check helps only if `page` is an alternative.
     return findTotal(visit.page) === undefined || Boolean(this.takes.page);
   }
 
-  /** For a route whose offset does not count rows. `isSameAsZero` says that 1 gave the same page as 0. */
+  /** Switches from offsets to page numbers. `isSameAsZero` means that offset 1 gave the same rows as 0. */
   byPageNumber(isSameAsZero: boolean): PageRequests {
     const { page, offset } = this.takes;
     const paging: McpPaging =
@@ -201,13 +227,13 @@ export class PageRequests {
   /** For a tool whose arguments are unknown: the requests that its first answer suggests, if any. */
   guessFrom({ signs, rows }: Page, hasMore: boolean): PageRequests | undefined {
     const { echoes, cursor, link } = signs;
-    if (!this.tool.signature.hasUnknownArguments || this.counter || this.takes.cursor || link)
+    if (!this.tool.signature.hasUnknownArguments || this.position || this.takes.cursor || link)
       return undefined;
     const size = this.declared.size ?? echoes.size?.key.replace(/^items_?per_?page$/i, 'limit');
     const page = echoes.page?.key.replace(/^current_?page$/i, 'page');
     const guess = (paging: McpPaging): PageRequests =>
       new PageRequests(this.tool, this.given, this.declared, { paging: { size, ...paging } });
-    // Spring repeats both an offset and a `pageNumber`, and takes only `page`.
+    // Spring's answer has both an offset and a `pageNumber`, and takes only `page`.
     if (echoes.offset) return guess({ offset: echoes.offset.key, page: page && 'page' });
     if (!page && cursor !== undefined) return guess({ cursor: 'cursor' });
     return page || hasMore || mayBePageSize(rows.count)
@@ -215,7 +241,7 @@ export class PageRequests {
       : undefined;
   }
 
-  /** What an agent must know that asked to start further on in the list. */
+  /** Notices for an agent that asked to start later in the list, saying whether that was honoured. */
   describeStart(firstArgs: Arguments): string[] {
     return (['page', 'offset', 'cursor'] as const).flatMap((role) => {
       const sent = this.valueIn(this.given, role);

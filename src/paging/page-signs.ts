@@ -65,7 +65,7 @@ export function readSigns(
   return signs;
 }
 
-/** Of two facts of one kind, the first counts. */
+/** If two facts are of the same kind, the first wins. */
 function addFact(signs: PageSigns, kind: PagingKind | undefined, [key, value]: Fact): void {
   const role = findRole(key);
   const flag = readFlag(value);
@@ -90,7 +90,7 @@ function addFact(signs: PageSigns, kind: PagingKind | undefined, [key, value]: F
 const readFlag = (value: unknown): boolean | undefined =>
   typeof value === 'boolean' || value === 0 || value === 1 ? Boolean(value) : undefined;
 
-/** The values in each object on the way to the rows, the nearest first, and in their `meta` and the like. */
+/** The values of the objects that enclose the rows, innermost first, including their `meta` and the like. */
 function* listEnvelopeFacts(answer: JsonPart, rowsPath: Path): Generator<Fact> {
   for (let depth = rowsPath.length - 1; depth >= 0; depth--) {
     const holder = answer.at(rowsPath.slice(0, depth))!;
@@ -110,6 +110,8 @@ function* listFacts(holder: JsonPart, depth: number, isRecord = false): Generato
     else if (depth > 0 && part.kind === 'object' && META_KEY.test(name))
       yield* listFacts(part, depth - 1);
     else if (part.kind === 'list') continue;
+    // Elasticsearch stops counting at 10,000, and marks such a total as a lower bound.
+    else if (part.child('relation')?.text === '"gte"') continue;
     else if (
       isRecord &&
       !isAboutNextPage(name) &&

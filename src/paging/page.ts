@@ -10,10 +10,10 @@ import { readSigns, type PageSigns } from './page-signs.js';
 
 /** One answer of a route that gives a list. */
 export interface Page {
-  /** As the agent may see them. */
+  /** The rows after `hide` and redaction. */
   readonly rows: JsonPart;
-  /** As the app gave them, with nothing hidden. */
-  readonly own: FoundRows;
+  /** The rows as the app gave them. They are only used to tell rows apart and to find cursors. */
+  readonly original: FoundRows;
   readonly signs: PageSigns;
   readonly notices: readonly string[];
 }
@@ -30,11 +30,11 @@ export function readPage(result: ToolSuccess, paging: McpPaging, knownPath?: Pat
   const { payload } = source!;
   const answer = payload !== json && payload.kind === 'json' ? readJson(payload.text) : shown;
 
-  const own =
+  const original =
     findAt(answer, knownPath ?? (paging.rows ? parsePath(paging.rows) : undefined)) ??
     (knownPath && !isEmpty ? undefined : findRows(answer));
-  const rows = own && shown.at(own.path);
-  if (!own || rows?.kind !== 'list') {
+  const rows = original && shown.at(original.path);
+  if (!original || rows?.kind !== 'list') {
     const where = knownPath ? ` at ${describePath(knownPath)}` : '';
     throw noList(`has no list${where}. It is ${describePart(shown)}`);
   }
@@ -42,8 +42,8 @@ export function readPage(result: ToolSuccess, paging: McpPaging, knownPath?: Pat
   const aboutHeaders = headers && describeHeaders(headers);
   return {
     rows,
-    own,
-    signs: readSigns(answer, own.path, source!.headers, paging),
+    original,
+    signs: readSigns(answer, original.path, source!.headers, paging),
     notices: (result.notices ?? []).filter((notice) => notice !== aboutHeaders),
   };
 }
@@ -56,40 +56,48 @@ function findAt(answer: JsonPart, path: Path | undefined): FoundRows | undefined
 const noList = (problem: string): Failure =>
   Failure.of(400, 'invalid_arguments', `"all" is for lists, and this tool's answer ${problem}.`);
 
-/** The total, unless the only number is a `count` that may be the page's own length. */
-export const findTotal = ({ signs: { total, count }, rows }: Page): number | undefined =>
-  total ?? (count === rows.count ? undefined : count);
+/**
+ * The number of all rows, if the answer surely gives it. A `total` or `count` that equals the page's
+ * length is trusted only beside a page count of 1, since many routes answer `total: items.length`.
+ */
+export function findTotal({ signs, rows }: Page): number | undefined {
+  const total = signs.total ?? signs.count;
+  return total !== rows.count || (signs.total && signs.pageCount === 1) ? total : undefined;
+}
+
+/** Either this page is the whole list, or the route's `total` counts only the page. */
+export const hasTotalOfOwnLength = ({ signs, rows }: Page): boolean => signs.total === rows.count;
 
 /** Whether the answer says that a page follows it: with a flag, or by naming that page. */
 export const saysMore = ({ signs }: Page): boolean =>
   signs.hasMore ?? (signs.link ?? signs.cursor ?? signs.nextOffset ?? signs.nextPage) !== undefined;
 
-/** Whether it says that none follows. Many answers say neither. */
+/** Whether the answer says that no page follows. Many answers say neither. */
 export const saysLast = (page: Page): boolean =>
   !saysMore(page) && (page.signs.hasMore === false || page.signs.cursor === null);
 
-/** What an agent must know if the list may not be what it takes for "all rows". */
-export function describeShape({ own, rows }: Page): string[] {
+/** Notices for when the rows may not be the list that the agent meant, or only a part of it. */
+export function describeShape({ original, rows }: Page): string[] {
   const notices: string[] = [];
-  const list = describePath(own.path);
-  if (own.isInRecord)
+  const list = describePath(original.path);
+  if (original.isInRecord)
     notices.push(`The tool answers with one record, and these rows are its list ${list}.`);
-  if (own.others.length > 0) {
-    const others = own.others.slice(0, 5).map(describePath).join(', ');
+  if (original.others.length > 0) {
+    const others = original.others.slice(0, 5).map(describePath).join(', ');
     notices.push(
       `These rows are the answer's list ${list}. It has other lists, which are left out: ${others}.`,
     );
   }
-  const branch = [...rows.children()].map(findBranch).find(Boolean);
-  if (branch)
+  const children = [...rows.children()].map(findChildRows).find(Boolean);
+  if (children)
     notices.push(
-      `These rows are only the top of a tree: those under "${branch.key}" are not counted.`,
+      `These rows are only the top of a tree: those under "${children.key}" are not counted.`,
     );
   return notices;
 }
 
-/** A row's list of rows that have such a list too, or that is called `children`. */
-function findBranch(row: JsonPart): JsonPart | undefined {
+/** The field that makes a row a tree: a list called `children`, or one whose elements have that field too. */
+function findChildRows(row: JsonPart): JsonPart | undefined {
   if (row.kind !== 'object') return undefined;
   return [...row.children()].find((field) => {
     const [first] = field.kind === 'list' ? field.children() : [];

@@ -9,6 +9,7 @@ import type { McpPaging } from '../interfaces/paging.interface.js';
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { Arguments } from '../invocation/call.js';
 
+/** What an argument can do for paging. */
 export const ROLES = ['page', 'offset', 'cursor', 'size'] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -16,7 +17,7 @@ export interface ToolArgument {
   readonly path: readonly string[];
   /** Empty for an argument that the tool's schema does not name. */
   readonly schema: McpJsonSchema;
-  /** Its name is also a common one for a filter, as `size` and `after` are. A value that the agent gave stays. */
+  /** Its name is also common for filters, such as `size` or `after`, so the agent's value is kept. */
   readonly mayBeFilter?: boolean;
   readonly isRequired?: boolean;
 }
@@ -31,7 +32,7 @@ const NAMES: Record<Role, RegExp> = {
   size: /^(?:limit|take|page(?:size|limit)|(?:items|rows|results)?perpage|max(?:results|items|resultcount)|size|first|top)$/,
 };
 const ALSO_FILTERS = /^(?:size|first|top|(?:starting|start)?after|(?:after|last)id)$/;
-/** Objects among the arguments that may hold those for paging. */
+/** Object arguments that may have the paging arguments inside them. */
 const GROUPS = /^(?:params|query|body|input|options|pag(?:e|er|ing|ination|eable|einfo))$/;
 
 export function findRole(name: string): Role | undefined {
@@ -63,8 +64,9 @@ export function findPagingArguments(
       : (findRole(`${path.at(-2) ?? ''}${name}`) ?? findRole(name));
     const mayBeFilter = ALSO_FILTERS.test(toPlainName(name)) && !/^pag/i.test(path.at(-2) ?? '');
     if (!role || (found[role] && !found[role].mayBeFilter)) continue;
-    if (role !== 'cursor' && !takesCount(schema, getValueAt(args, path))) continue;
-    if (!GROUPS.test(name) || !namesRecord(tool, name)) found[role] = { ...argument, mayBeFilter };
+    if (role !== 'cursor' && !acceptsNumber(schema, getValueAt(args, path))) continue;
+    if (!GROUPS.test(name) || !identifiesRecord(tool, name))
+      found[role] = { ...argument, mayBeFilter };
   }
   if (found.size?.mayBeFilter && !found.page && !found.offset && !found.cursor) delete found.size;
 
@@ -99,7 +101,7 @@ export function findArgument(tool: Tool, name: string): ToolArgument | undefined
   };
 }
 
-/** Those of the schema, and where it leaves them unknown, those that the agent sent. */
+/** The arguments in the tool's schema. If the schema is open, also those that the agent sent. */
 function* listArguments(
   tool: Tool,
   args: Arguments,
@@ -120,8 +122,8 @@ function* listArguments(
   }
 }
 
-/** A query's numbers are often typed as strings. A `page` that holds a slug is no page number. */
-function takesCount({ type, format, enum: values }: McpJsonSchema, sent: unknown): boolean {
+/** Whether it can hold a number. Queries often type numbers as strings, but a `page` may also be a slug. */
+function acceptsNumber({ type, format, enum: values }: McpJsonSchema, sent: unknown): boolean {
   const isCount = (value: unknown): boolean => /^\s*-?\d*\s*$/.test(String(value));
   const types = [type ?? 'string'].flat();
   if (types.includes('integer') || types.includes('number')) return true;
@@ -129,8 +131,8 @@ function takesCount({ type, format, enum: values }: McpJsonSchema, sent: unknown
   return isText && isCount(sent ?? '') && (!Array.isArray(values) || values.every(isCount));
 }
 
-/** In `/pages/:page` and `/wiki/:page/comments`, the variable says which record is meant. */
-function namesRecord({ info: { path = '' } }: Tool, name: string): boolean {
+/** Whether a path variable identifies a record, as in `/pages/:page` and `/wiki/:page/comments`. */
+function identifiesRecord({ info: { path = '' } }: Tool, name: string): boolean {
   const segments = path.split('/');
   const at = segments.findIndex((segment) => segment.replace(/[{}?]/g, '') === `:${name}`);
   if (at < 0) return false;

@@ -4,7 +4,7 @@ import { isRecord } from '../common/objects.js';
 import type { Arguments } from '../invocation/call.js';
 import type { WholeJob } from '../invocation/whole-job.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
-import { describeIfOnePage } from '../paging/is-one-page.js';
+import { describeIfOnePage } from '../paging/describe-one-page.js';
 import type { ToolCaller } from '../paging/page-reader.js';
 import { readAllRows } from '../paging/page-walk.js';
 import { describeHeaders } from '../results/response-headers.js';

@@ -37,6 +37,12 @@ const slice = (from: unknown, size: unknown) =>
   rows.slice(Number(from), Number(from) + Number(size));
 const page = (number: unknown, size: unknown) => slice((Number(number) - 1) * Number(size), size);
 
+const withOwnLength = (items: unknown[]) => ({ items, total: items.length });
+function orNotFound(items: unknown[]) {
+  if (items.length === 0) throw new NotFoundException(`No rows, at request ${requests.length}.`);
+  return items;
+}
+
 const VIEWS: Record<string, McpToolOptions> = {
   paged: { query: PAGE },
   page_only: { query: numbers('page') },
@@ -175,6 +181,26 @@ describe('all', () => {
       'count as the length of the page',
       'skip_take',
       (q) => ({ rows: slice(q.skip, q.take), count: slice(q.skip, q.take).length }),
+    ],
+    ['total as the length of the page', 'page_only', (q) => withOwnLength(page(q.page ?? 1, 9))],
+    ['such a total, from page 0', 'paged', (q) => withOwnLength(slice((q.page ?? 0) * 120, 120))],
+    [
+      'such a total, with an offset that counts pages',
+      'skip_take',
+      (q) => withOwnLength(slice(q.skip * q.take, q.take)),
+    ],
+    [
+      'a total that is counted beside each row, from page 0',
+      'paged',
+      (q) => {
+        const items = slice((q.page ?? 0) * q.limit, q.limit);
+        return { items, total: items.length && rows.length };
+      },
+    ],
+    [
+      'a limit and a total',
+      'limit_only',
+      (q) => ({ items: slice(0, q.limit), total: rows.length }),
     ],
     ['findAndCount()', 'skip_take', (q) => [slice(q.skip, q.take), rows.length]],
     ['a size that is capped in silence', 'paged', (q) => page(q.page ?? 1, Math.min(q.limit, 25))],
@@ -371,6 +397,24 @@ describe('all', () => {
     },
   );
 
+  it.each<[string, (q: any, items: unknown[], response: any) => unknown]>([
+    ['a page count', (_, items) => ({ items, totalPages: Math.ceil(231 / 20) })],
+    ['a link', (q, items, response) => (link(response, `page=${Number(q.page) + 1}`), items)],
+    ['nothing', (_, items) => items],
+  ])(
+    'reads past the empty pages of a route that filters after paging, with %s',
+    async (_, wrap) => {
+      const isVisible = ({ id }: { id: number }) => id > 5 && (id <= 60 || id > 100);
+      answer = (q, response) => wrap(q, page(q.page ?? 1, 20).filter(isVisible), response);
+      expect(resultOf(await site.all('page_only'))).toEqual(rows.filter(isVisible));
+    },
+  );
+
+  it('reads a route that gives its short last page again for any later one', async () => {
+    answer = (q) => page(Math.min(q.page ?? 1, 3), 100);
+    expect(resultOf(await site.all('paged'))).toEqual(rows);
+  });
+
   it("reads Relay's edges, and knows a node that comes again under another cursor", async () => {
     const connection = (overlap: number) => (q: any) => {
       const from = q.after ? Number(q.after.slice(1)) : 0;
@@ -456,16 +500,74 @@ describe('all', () => {
       /total is 150/,
     ],
     [
-      'a total that is the length of the page',
-      'paged',
-      (q) => ({ items: page(q.page ?? 1, 100), total: page(q.page ?? 1, 100).length }),
-      /total is 100/,
+      'a total that is the length of the only page',
+      'limit_only',
+      (q) => withOwnLength(slice(0, Math.min(q.limit, 200))),
+      /full page/,
     ],
     [
-      'one that is the length of a page of 9',
-      'page_only',
-      (q) => ({ items: page(q.page ?? 1, 9), total: page(q.page ?? 1, 9).length }),
-      /total is 9.*length of each page/,
+      'such a total on a route that ignores page',
+      'paged',
+      (q) => withOwnLength(slice(0, q.limit)),
+      /repeated 100 rows/,
+    ],
+    [
+      "Elasticsearch's lower bound as a total",
+      'skip_take',
+      (q) => {
+        if (q.skip >= 200) throw new BadRequestException('Result window is too large.');
+        return { hits: { total: { value: 200, relation: 'gte' }, hits: slice(q.skip, q.take) } };
+      },
+      /window is too large/,
+    ],
+    ...[2, 3].map((broken): [string, string, typeof answer, RegExp] => [
+      `a 404 for a record that page ${broken} of 3 refers to`,
+      'paged',
+      (q) => {
+        if (Number(q.page) === broken) throw new NotFoundException('Author 7 not found.');
+        return page(q.page, q.limit);
+      },
+      /next page failed: Author 7/,
+    ]),
+    [
+      'such a 404 on a route that also ends with one',
+      'skip_take',
+      (q) => {
+        if (q.skip === '200') throw new NotFoundException('Author 7 not found.');
+        return orNotFound(slice(q.skip, q.take));
+      },
+      /next page failed: Author 7/,
+    ],
+    [
+      'a 404 because the owner of the list was deleted',
+      'paged',
+      (q) => orNotFound(requests.length > 1 ? [] : page(q.page, q.limit)),
+      /next page failed: No rows/,
+    ],
+    [
+      'a 404 for a cursor after a full page',
+      'cursor',
+      (q) => ({ items: orNotFound(q.cursor ? [] : slice(0, 40)), cursor: 'c40' }),
+      /next page failed: No rows/,
+    ],
+    ...['paged', 'skip_take'].map((tool): [string, string, typeof answer, RegExp] => [
+      `a queue that loses its first row between the pages of ${tool}`,
+      tool,
+      (q) => {
+        if (q.page === '2' || q.skip === '100') rows.shift();
+        return q.page ? page(q.page, 100) : slice(q.skip ?? 0, 100);
+      },
+      /list changed/,
+    ]),
+    [
+      "the deletion of the row that is Prisma's cursor",
+      'prisma',
+      (q) => {
+        if (q.cursor === '200') rows = rows.filter(({ id }) => id !== 200);
+        const at = rows.findIndex(({ id }) => id === Number(q.cursor));
+        return q.cursor && at < 0 ? [] : slice(at + 1, q.take);
+      },
+      /list changed/,
     ],
     [
       'a 404 for a page that the route promised',
@@ -480,7 +582,7 @@ describe('all', () => {
       'a 404 for the last of the pages that it counts',
       'page_only',
       (q) => {
-        if (q.page === '2') throw new NotFoundException('Gone.');
+        if (q.page > 1) throw new NotFoundException('Gone.');
         return { items: page(1, 20), totalPages: 2 };
       },
       /has 2 pages/,
@@ -627,7 +729,7 @@ describe('all', () => {
       tool: fc.constantFrom('paged', 'required', 'skip_take', 'page_or_offset'),
       cap: fc.constantFrom(12, 25, 50, 100, 1000),
       first: fc.constantFrom(0, 1),
-      total: fc.constantFrom(undefined, 'total', 'count'),
+      total: fc.constantFrom(undefined, 'total', 'count', 'own length'),
       flag: fc.constantFrom(undefined, 'exact', 'by length', 'page count'),
       pastTheEnd: fc.constantFrom('empty', '404'),
     });
@@ -643,7 +745,8 @@ describe('all', () => {
             throw new NotFoundException();
           return {
             items,
-            ...(total && { [total]: count }),
+            ...(total === 'own length' ? withOwnLength(items) : total && { [total]: count }),
+
             ...(flag === 'exact' && { hasMore: from + size < count }),
             ...(flag === 'by length' && { hasMore: items.length === asked }),
             ...(flag === 'page count' && { totalPages: Math.ceil(count / size) }),
