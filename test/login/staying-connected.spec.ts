@@ -209,6 +209,11 @@ describe('hosts', () => {
       },
       3,
     ],
+    [
+      'a host that lists more than we allow',
+      { redirect_uris: ['http://agent.example/cb', CALLBACK], response_types: ['code', 'token'] },
+      1,
+    ],
   ])('register as %s does, and then sign in and refresh', async (_, metadata, kept) => {
     const { status, json } = await site.register(metadata);
     expect([status, json.redirect_uris.length]).toEqual([201, kept]);
@@ -245,8 +250,12 @@ describe('hosts', () => {
     );
   });
 
-  it('keep a name with joiners whole', async () => {
-    const client_name = 'یادداشت\u200cها';
+  it("may send OpenID's parameters", async () => {
+    const params = { scope: 'openid', nonce: 'n', max_age: '600', acr_values: 'a' };
+    expect(await site.whoIs(await site.signIn(params))).toBe('ada');
+  });
+
+  it.each(['یادداشت\u200cها', 'လျှို့ဝှက်'])('keep the name %s whole', async (client_name) => {
     const { client_id } = (await site.register({ client_name })).json;
     expect((await site.begin({ client_id })).page.text).toContain(client_name);
   });
@@ -272,6 +281,19 @@ describe('the sign-in form', () => {
     passTime(16 * MINUTE);
     const [, restart] = /href="([^"]*)">Start again/.exec((await browser.open(page.url)).html)!;
     expect((await browser.open(restart.replaceAll('&#38;', '&'))).text).toContain('Sign in');
+  });
+
+  it("does not lock a workspace for one user's wrong passwords", async () => {
+    const fields = [
+      { name: 'workspace', label: 'Workspace' },
+      { name: 'username', label: 'Name' },
+      { name: 'password', label: 'Password', type: 'password' },
+    ];
+    const { browser, page } = await (await startLogin({ login: { fields } })).begin();
+    const send = async (username: string, password: string) =>
+      (await browser.submit(page, { workspace: 'acme', username, password })).status;
+    for (let count = 0; count < 10; count++) await send('ada', 'wrong');
+    expect([await send('ada', PASSWORD), await send('max', PASSWORD)]).toEqual([429, 200]);
   });
 
   it('can be cancelled, and left for another account', async () => {

@@ -86,13 +86,13 @@ describe.each(adapters)('on $name', (adapter) => {
     const [client, otherAgent] = [await agentOf(), await agentOf()];
     const erase = (what: string, as = client) =>
       as.callTool({ name: 'erase', arguments: { what } });
-    const what = '<img src=x>\u202e';
+    const what = '<img src=x>\u202e\u200b\u{e0041}';
     const { code, details } = errorOf(await erase(what));
     expect([code, errorOf(await erase(what)).details]).toEqual(['approval_required', details]);
     expect((await openAs('max', details.url)).page.status).toBe(404);
 
     const { browser, page } = await openAs('user3', details.url);
-    expect(page.text).toMatch(/Desk Agent asks[^]*<img src=x>\\u202e/);
+    expect(page.text).toMatch(/Desk Agent asks[^]*<img src=x>\\u202e\\u200b\\udb40\\udc41/);
     expect(page.html).not.toContain('<img');
     expect((await browser.open(`${site.issuer}/agents`)).html).toContain(details.url);
     expect((await browser.submit(page, { decision: 'approve' })).text).toContain(

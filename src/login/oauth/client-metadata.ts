@@ -5,23 +5,20 @@ import { CLIENT_AUTH_METHODS, CLIENT_KEY_ALGORITHMS } from './discovery.js';
 
 const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
-// Every other key of a client's metadata is dropped. A `scope` would keep the client from asking for more later, and a
-// `sector_identifier_uri` would be fetched.
+// Every other key of a client's metadata is dropped. A `scope` would keep the client from asking for
+// more later, and a `sector_identifier_uri` would be fetched.
 const KEPT =
-  /^(?:client_(?:id|id_issued_at|secret|secret_expires_at|name)|redirect_uris|(?:grant|response)_types|token_endpoint_auth_.*|jwks(?:_uri)?)$/;
+  /^(?:client_(?:id|id_issued_at|secret|secret_expires_at|name)|redirect_uris|grant_types|token_endpoint_auth_.*|jwks(?:_uri)?)$/;
 
 /** What a client may say of itself, in a registration or in its metadata document. */
 export function clientMetadataRules(
   { errors }: typeof import('oidc-provider'),
   redirectSchemes: readonly string[],
 ): Configuration {
-  const isAllowed = ({ protocol, hostname }: URL): boolean =>
-    protocol === 'https:' ||
-    (protocol === 'http:' ? isLoopback(hostname) : redirectSchemes.includes(protocol.slice(0, -1)));
-
-  function hasForeignScheme(uri: unknown): boolean {
+  function isAllowed(uri: unknown): boolean {
     const url = URL.parse(String(uri));
-    return url !== null && url.protocol !== 'http:' && !isAllowed(url);
+    if (url?.protocol === 'http:') return isLoopback(url.hostname);
+    return !!url && ['https', ...redirectSchemes].includes(url.protocol.slice(0, -1));
   }
 
   function tidy(metadata: Record<string, unknown>): void {
@@ -35,23 +32,19 @@ export function clientMetadataRules(
       throw new errors.InvalidClientMetadata('client_name is mandatory in a metadata document');
     }
     // A host such as Cursor lists its own scheme beside addresses that it can use as well.
-    if (Array.isArray(metadata.redirect_uris)) {
-      const usable = metadata.redirect_uris.filter((uri) => !hasForeignScheme(uri));
-      if (usable.length > 0) metadata.redirect_uris = usable;
-    }
-    // oidc-provider refuses whatever is no URL.
-    const uris = [metadata.redirect_uris]
-      .flat()
-      .flatMap((uri) => (typeof uri === 'string' && URL.canParse(uri) ? new URL(uri) : []));
-    if (!uris.every(isAllowed)) {
+    const uris = [metadata.redirect_uris].flat().filter(isAllowed);
+    if (uris.length === 0) {
       throw new errors.InvalidClientMetadata(
         'redirect_uris must be https, on localhost, or of a scheme in `login.redirectSchemes`',
       );
     }
+    metadata.redirect_uris = uris;
     // Only a native client may vary its localhost port, and few clients declare their type.
-    const isWeb = uris.every(({ protocol }) => protocol === 'https:');
+    const isWeb = uris.every((uri) => new URL(String(uri)).protocol === 'https:');
     metadata.application_type = isWeb ? 'web' : 'native';
     metadata.response_modes = ['query'];
+    // A client may list flows that it uses with other servers.
+    metadata.response_types = ['code'];
     if (Array.isArray(metadata.grant_types)) {
       metadata.grant_types = metadata.grant_types.filter((type) => GRANT_TYPES.includes(type));
     }

@@ -13,6 +13,9 @@ export const SESSION_COOKIE = 'mcp_no_session';
 /** Holds the id of the authorization that this browser began. */
 export const SIGN_IN_COOKIE = 'mcp_sign_in';
 
+/** oidc-provider refuses these without the scope `openid`. An OAuth server is to ignore them. */
+const OPENID_PARAMETERS = ['nonce', 'max_age', 'acr_values', 'id_token_hint', 'claims_locales'];
+
 /** Rate-limits the endpoints that anyone may call, and makes oidc-provider speak plain OAuth. */
 export function shapeRequests({ settings, rates, records }: LoginParts): Middleware {
   const base = new URL(settings.issuer).pathname;
@@ -22,7 +25,7 @@ export function shapeRequests({ settings, rates, records }: LoginParts): Middlew
     if (isRegistration) await limitByAddress(context, rates, 'registrationsFromAddress');
     if (route === ROUTES.authorization) {
       await limitByAddress(context, rates, 'authorizationsFromAddress');
-      normalizeScopes(context, settings);
+      tidyAuthorizationRequest(context, settings);
     }
 
     await next();
@@ -37,8 +40,9 @@ export function shapeRequests({ settings, rates, records }: LoginParts): Middlew
 }
 
 /** Unknown scopes, `openid` among them, are left out. A request with none gets the default. */
-function normalizeScopes(context: KoaContextWithOIDC, settings: LoginSettings): void {
-  const { scope = '', prompt, nonce: _forIdTokens, ...query } = context.query;
+function tidyAuthorizationRequest(context: KoaContextWithOIDC, settings: LoginSettings): void {
+  const { scope = '', prompt, ...query } = context.query;
+  for (const name of OPENID_PARAMETERS) delete query[name];
   // oidc-provider refuses a repeated parameter.
   if (Array.isArray(scope)) return;
   const asked = scope.split(' ');

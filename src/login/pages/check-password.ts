@@ -1,4 +1,4 @@
-import type { McpSignIn, McpUser } from '../../interfaces/login.interface.js';
+import type { McpLoginField, McpSignIn, McpUser } from '../../interfaces/login.interface.js';
 import type { McpRequest } from '../../interfaces/request.interface.js';
 import { checkUser, isThrottled, unlessRefused } from '../app-answers.js';
 import type { LoginParts } from '../login-parts.interface.js';
@@ -6,6 +6,15 @@ import type { McpLogin } from '../login.js';
 import { foldUsername, type Rate } from '../rate-limits.js';
 
 type Count = [rate: Rate, key: string];
+
+/** The field that says whose account it is. A form with only a token has none. */
+function findAccountField(fields: readonly McpLoginField[]): McpLoginField | undefined {
+  const candidates = fields.filter(({ type, optional }) => type !== 'password' && !optional);
+  // A workspace may come first. Counting by that would lock all of its users out together.
+  const isUsername = ({ name, type }: McpLoginField): boolean =>
+    type === 'email' || /user|mail|login/i.test(name);
+  return candidates.find(isUsername) ?? candidates[0];
+}
 
 /** Runs the app's `verify` within the limits on wrong passwords. */
 export async function checkPassword(
@@ -18,9 +27,8 @@ export async function checkPassword(
   if (fields.some(({ name, optional }) => !optional && !values[name])) return 'wrongPassword';
 
   const address = rates.addressFor(request);
-  // The first field that is no secret names the account. A form with only a token names none.
-  const naming = fields.find(({ type, optional }) => type !== 'password' && !optional);
-  const account = naming && foldUsername(values[naming.name]!);
+  const accountField = findAccountField(fields);
+  const account = accountField && foldUsername(values[accountField.name]!);
   const accountCounts: Count[] =
     account === undefined
       ? []
@@ -43,7 +51,7 @@ export async function checkPassword(
     // throws for a wrong password could otherwise be guessed at without limit.
     await giveBack(accountCounts);
     if (isThrottled(error)) return 'tooMany';
-    const secrets = fields.filter((field) => field !== naming || fields.length === 1);
+    const secrets = fields.filter((field) => field !== accountField || fields.length === 1);
     throw describeFault(
       error,
       source,

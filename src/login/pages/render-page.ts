@@ -33,9 +33,15 @@ const form = ({ action, fields }: McpLoginForm, content: Html): Html => markup`
   ${content}
 </form>`;
 
-/** For an agent's own text, in which a character that reorders or hides text is spelled out. */
+/** Characters that do not show, or that reorder text. Joiners and direction marks are ordinary text. */
+const INVISIBLE = /[^\P{Cc}\n\t]|[^\P{Cf}\u200c-\u200f]/gu;
+
+const spellOut = (character: string): string =>
+  character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Shows an agent's own text, so that the user sees all of what they approve. */
 const quote = (text: string): Html =>
-  markup`<p class="question" dir="auto">${text.replace(/[\u202a-\u202e\u2066-\u2069]|[^\P{Cc}\n\t]/gu, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`)}</p>`;
+  markup`<p class="question" dir="auto">${text.replace(INVISIBLE, spellOut)}</p>`;
 
 const time = (date: Date): Html =>
   markup`<time datetime="${date.toISOString()}">${date.toISOString().slice(0, 16).replace('T', ' ')} UTC</time>`;
