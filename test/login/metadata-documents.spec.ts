@@ -88,11 +88,18 @@ describe('a client ID metadata document', () => {
     ['no-name', { client_name: undefined }],
     ['no-redirect-uris', { redirect_uris: undefined }],
     ['other-redirect-uris', { redirect_uris: ['https://agent.example/cb'] }],
-    ['plain-http', { redirect_uris: [CALLBACK, 'http://agent.example/cb'] }],
   ])('is refused with %s', async (name, changes) => {
     const { page } = await site.begin({ client_id: publish(name, changes) });
     expect([page.status, page.url.origin]).toEqual([400, site.origin]);
     expect(fetched).toContain(`/${name}`);
+  });
+
+  it('may list a plain http address, to which no browser is sent', async () => {
+    const redirect_uri = 'http://agent.example/cb';
+    const client_id = publish('plain-http', { redirect_uris: [CALLBACK, redirect_uri] });
+    const { page } = await site.begin({ client_id, redirect_uri });
+    expect([page.status, page.url.origin]).toEqual([400, site.origin]);
+    expect((await site.begin({ client_id })).page.status).toBe(200);
   });
 
   it('is refused when it is not JSON, or too long', async () => {

@@ -12,7 +12,7 @@ function findAccountField(fields: readonly McpLoginField[]): McpLoginField | und
   const candidates = fields.filter(({ type, optional }) => type !== 'password' && !optional);
   // A workspace may come first. Counting by that would lock all of its users out together.
   const isUsername = ({ name, type }: McpLoginField): boolean =>
-    type === 'email' || /user|mail|login/i.test(name);
+    type === 'email' || /^(?:username|email|login)$/i.test(name);
   return candidates.find(isUsername) ?? candidates[0];
 }
 
