@@ -1,3 +1,5 @@
+// Interprets what the app's `verify`, `identify` and `credentials` return or throw.
+
 import { HttpException } from '@nestjs/common';
 import { isRecord } from '../common/objects.js';
 import type { McpCredentials, McpUser } from '../interfaces/login.interface.js';
@@ -7,7 +9,7 @@ import type { McpLogin } from './login.js';
 export const isThrottled = (error: unknown): boolean =>
   error instanceof HttpException && [408, 429].includes(error.getStatus());
 
-/** An app's services say "no such user" by throwing a 4xx as often as by giving nothing. */
+/** Turns a thrown 4xx into `undefined`, since many services say "no such user" that way. */
 export async function unlessRefused<T>(ask: () => T | Promise<T>): Promise<T | undefined> {
   try {
     return await ask();

@@ -16,9 +16,9 @@ export interface Connection {
   /** The endpoint's URL, as the client spelled it. */
   readonly resources: readonly string[];
   readonly scopes: readonly string[];
-  /** Absent where consent had no box for changes. Its scopes then decide. */
+  /** Absent in connections from before consent had the box for changes. Their scopes decide. */
   readonly mayWrite?: boolean | undefined;
-  /** The marks of `Revocations` that the sign-in found, for the user and for this agent. */
+  /** The user's and the agent's marks (see `Revocations`) when the connection was made. */
   readonly userMark?: string | undefined;
   readonly agentMark?: string | undefined;
   readonly createdAt: number;
@@ -26,16 +26,19 @@ export interface Connection {
   readonly hasTokens: boolean;
 }
 
+/** What the consent page knows of a new connection. */
+export type Consent = Omit<Connection, 'id' | 'agentMark' | 'createdAt' | 'hasTokens'>;
+
 /** One agent, however often the user has allowed it. */
 export interface AgentConnections {
   readonly agent: McpConnectedAgent;
   readonly connections: readonly Connection[];
 }
 
-/** `agent` is given when that was its last connection. */
+/** Runs when a connection has ended. `agent` is given only if it has no other connection. */
 type OnEnd = (connection: Connection, agent: McpConnectedAgent | undefined) => Promise<void>;
 
-// Far longer than a request that is renewing the connection can take.
+/** How long we remember that a connection ended, so that a refresh under way cannot bring it back. */
 const ENDED_MS = 10 * 60_000;
 const NOTE_USE_EVERY_MS = 60_000;
 
@@ -70,9 +73,7 @@ export class Connections {
   }
 
   /** Gives the new connection's id. It lapses unless the client redeems its code. */
-  async open(
-    consent: Omit<Connection, 'id' | 'agentMark' | 'createdAt' | 'hasTokens'>,
-  ): Promise<string> {
+  async open(consent: Consent): Promise<string> {
     const { subject } = consent.user;
     const surplus = (await this.listAll(subject)).slice(0, 1 - LIMITS.connections);
     await Promise.all(surplus.map(({ id }) => this.end(id)));
@@ -101,7 +102,7 @@ export class Connections {
     return verdicts.includes(true) ? undefined : connection;
   }
 
-  /** Makes it last for `ttlMs` more, under the newest secret. */
+  /** Makes the connection last for `ttlMs` from now, and encrypts it with the newest secret. */
   async renew(id: string, ttlMs: number): Promise<void> {
     const connection = await this.find(id);
     if (!connection) return;
@@ -121,7 +122,7 @@ export class Connections {
     await this.onEnd(ended, isLast ? describeAgent([ended]) : undefined);
   }
 
-  /** It is only for the page of agents, so a request neither waits for it nor fails with it. */
+  /** Saves the "Last used" of the page of agents. A request neither waits for this nor fails with it. */
   noteUse(id: string): void {
     if (this.recentlyUsed.has(id)) return;
     this.recentlyUsed.set(id, true);

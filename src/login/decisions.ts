@@ -3,11 +3,12 @@ import type { SealedRecords } from '../store/sealed-records.js';
 import { UNSPENT } from './oauth/storage.js';
 
 const REMEMBERED_MS = 24 * 60 * 60_000;
-/** As long as a code lasts. */
+/** A callback URL holds a code, which is of no use after a minute. */
 const CALLBACK_MS = 60_000;
-const CLICK_MS = 3000;
-/** How long a client gets to redeem a code that may have reached it already. */
-const REDEEM = { checks: 10, everyMs: 150 };
+/** How long the first click has to store its decision before another click may decide. */
+const CLAIM_MS = 3000;
+/** How long we wait to see whether the client redeems a code that may have reached it already. */
+const REDEEM_WAIT = { checks: 10, everyMs: 150 };
 
 /**
  * Remembers how each authorization ended, by its id. oidc-provider forgets it at once, but a double
@@ -18,10 +19,10 @@ export class Decisions {
 
   /** Of two clicks at once, only one gets `true`. */
   async claim(uid: string): Promise<boolean> {
-    return (await this.records.add(`deciding:${uid}`, 1, CLICK_MS)) === 1;
+    return (await this.records.add(`deciding:${uid}`, 1, CLAIM_MS)) === 1;
   }
 
-  note(uid: string, decision: 'allow' | 'deny'): Promise<void> {
+  save(uid: string, decision: 'allow' | 'deny'): Promise<void> {
     return this.records.set('decisions', uid, decision, REMEMBERED_MS);
   }
 
@@ -30,7 +31,7 @@ export class Decisions {
   }
 
   /** `url` is the client's redirect URI, with the code or the refusal in its query. */
-  noteCallback(uid: string, url: string): Promise<void> {
+  saveCallback(uid: string, url: string): Promise<void> {
     return this.records.set('callbacks', uid, url, CALLBACK_MS);
   }
 
@@ -40,8 +41,8 @@ export class Decisions {
    */
   async findUnusedCallback(uid: string): Promise<string | undefined> {
     let url: string | undefined;
-    for (let check = 0; check < REDEEM.checks; check++) {
-      await sleep(REDEEM.everyMs);
+    for (let check = 0; check < REDEEM_WAIT.checks; check++) {
+      await sleep(REDEEM_WAIT.everyMs);
       url ??= await this.records.get<string>('callbacks', uid);
       const code = url && new URL(url).searchParams.get('code');
       if (url && !code) return url;
@@ -50,12 +51,12 @@ export class Decisions {
     return url;
   }
 
-  /** A lock-out outlasts the authorization, so keep a URL at which the user can start again. */
-  noteRestart(uid: string, url: string): Promise<void> {
+  /** An authorization expires before a lock-out ends, so keep a URL at which to start again. */
+  saveRestartUrl(uid: string, url: string): Promise<void> {
     return this.records.set('restarts', uid, url, REMEMBERED_MS);
   }
 
-  readRestart(uid: string): Promise<string | undefined> {
+  readRestartUrl(uid: string): Promise<string | undefined> {
     return this.records.get('restarts', uid);
   }
 }

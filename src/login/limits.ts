@@ -2,14 +2,16 @@ const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 
 export const LIMITS = {
-  /** From the start of an authorization to its consent. */
+  /** How long a user has from the start of an authorization to its consent. */
   signInMs: 15 * MINUTE_MS,
+  /** How long a registered client is kept if it never gets tokens. */
   unusedClientMs: DAY_MS,
-  /** From the last time that it got tokens. */
+  /** How long any other client is kept after it last got tokens. */
   usedClientMs: 400 * DAY_MS,
+  /** The size of a client's registration or metadata document. */
   clientBytes: 8192,
-  /** Of anything that is fetched for a client, such as its keys. */
+  /** The size of anything that is fetched for a client, such as its keys. */
   fetchedBytes: 65_536,
-  /** For one user. */
+  /** How many connections one user may have. */
   connections: 100,
 } as const;

@@ -9,8 +9,9 @@ import type { SealedRecords } from '../store/sealed-records.js';
 import type { Connection } from './connections.js';
 import { APPROVAL_PAGES } from './paths.js';
 
-/** The questions that one user's agents may have waiting, and the least that each counts as. */
+/** The total size of the questions that one user's agents may have waiting. */
 const SHARE_BYTES = 2 * 2 ** 20;
+/** Each question counts as at least this much, so a user has at most 100. */
 const SMALLEST_BYTES = SHARE_BYTES / 100;
 /** Short, so that the user can answer again if the store failed before it had saved their answer. */
 const ANSWER_LOCK_MS = 5000;
@@ -20,9 +21,9 @@ const KEY_LENGTH = 16;
 /** One call that waits for its user's answer, or for the agent to repeat it. */
 export interface StoredApproval {
   readonly format: number;
-  /** The same for the same call of the same connection. */
+  /** Derived from the connection and the call, so that repeating the call finds this record. */
   readonly key: string;
-  /** Different each time that the call is asked about. */
+  /** Random, so that an answer to an earlier question about the same call does not count again. */
   readonly nonce: string;
   readonly connectionId: string;
   readonly agentName: string;
@@ -52,6 +53,7 @@ export class LinkApprovals {
     return `${this.settings.login!.issuer}${APPROVAL_PAGES}/${key}${nonce}`;
   }
 
+  /** Gives the user's answer to this call, and uses it up. If there is none yet, gives the link. */
   async ask(
     connection: Connection,
     callHash: string,
@@ -62,7 +64,7 @@ export class LinkApprovals {
     const waiting = await this.records.get<StoredApproval>(group, key);
     const verdict = waiting && (await this.readVerdict(waiting));
     if (waiting && !verdict) return { state: 'pending', url: this.urlFor(waiting) };
-    // Of two repeats at once, only one takes the answer. The other asks anew.
+    // If the agent repeats the call twice at once, only one gets the answer. The other gets a new link.
     if (waiting && verdict && (await this.records.take(group, key))) {
       await this.quota.release(waiting.charge);
       return { state: verdict, nonce: waiting.nonce, issuedAt: waiting.issuedAt };
@@ -73,7 +75,7 @@ export class LinkApprovals {
     };
   }
 
-  /** `id` is the end of an approval's URL. Another user's is as unknown as one that has expired. */
+  /** `id` is the end of an approval's URL. Another user's approval is not found. */
   async find(subject: string, id: string): Promise<StoredApproval | undefined> {
     const approval = await this.records.get<StoredApproval>(
       groupFor(subject),
@@ -88,7 +90,7 @@ export class LinkApprovals {
     return all.filter((_, index) => !verdicts[index]).sort((a, b) => a.issuedAt - b.issuedAt);
   }
 
-  /** The first answer holds, as from a double click or a second tab. */
+  /** Saves the user's answer. A second one, from a double click or another tab, is ignored. */
   async answer({ nonce }: StoredApproval, subject: string, verdict: Verdict): Promise<void> {
     const { ttlMs } = this.settings.confirmation;
     const isFirst = (await this.records.add(`answering:${nonce}`, 1, ANSWER_LOCK_MS)) === 1;
@@ -96,7 +98,7 @@ export class LinkApprovals {
       await this.records.set('verdicts', nonce, { subject, verdict }, ttlMs);
   }
 
-  /** It outlasts the approval itself, so that the page can still say what the user answered. */
+  /** An answer is kept after its call has run, so that the page can still say what it was. */
   async readAnswer(subject: string, id: string): Promise<Verdict | undefined> {
     const answer = await this.records.get<{ subject: string; verdict: Verdict }>(
       'verdicts',

@@ -3,6 +3,7 @@ import type { LoginSettings } from '../options/login-options.js';
 import type { SealedRecords } from '../store/sealed-records.js';
 import type { Connections } from './connections.js';
 import type { CredentialCache } from './credential-cache.js';
+import type { Decisions } from './decisions.js';
 import type { LinkApprovals } from './link-approvals.js';
 import type { McpLogin } from './login.js';
 import type { PageWriter } from './pages/page-writer.js';
@@ -12,10 +13,11 @@ import type { WritePermission } from './write-permission.js';
 /** What the endpoints and the pages of one server's login share. */
 export interface LoginParts {
   readonly settings: LoginSettings;
-  /** The app's own class. */
+  /** Gives the app's subclass of `McpLogin`, which may be request-scoped. */
   readonly loginFor: Resolver<McpLogin>;
   readonly records: SealedRecords;
   readonly connections: Connections;
+  readonly decisions: Decisions;
   readonly credentials: CredentialCache;
   readonly writePermission: WritePermission;
   readonly approvals: LinkApprovals;

@@ -24,6 +24,7 @@ import { StoreUnavailableError } from '../store/store-unavailable.error.js';
 import { isThrottled } from './app-answers.js';
 import { Connections, type Connection } from './connections.js';
 import { CredentialCache } from './credential-cache.js';
+import { Decisions } from './decisions.js';
 import { LinkApprovals } from './link-approvals.js';
 import type { LoginParts } from './login-parts.interface.js';
 import { CHECK_TOKEN, type LoginContext, type McpLogin } from './login.js';
@@ -39,12 +40,12 @@ import { AGENTS_PAGE, APPROVAL_PAGES, SIGN_IN_PAGES } from './paths.js';
 import { RateLimits } from './rate-limits.js';
 import { WritePermission } from './write-permission.js';
 
-// Anything else, such as an API key that a subclass admits, costs no look-up in the store.
+/** The form of our tokens. Any other, such as an API key that a subclass admits, is not looked up. */
 const ACCESS_TOKEN = /^[\w-]{43}$/;
 const UNAUTHORIZED =
   "The app refused this agent's credentials. If it does so again, the user must connect again: ask them to disconnect this server in their application, and sign in anew.";
 
-/** What an agent's token is good for. */
+/** The result of checking a valid access token. */
 interface Admission {
   readonly decision: Exclude<McpDecision, false>;
   readonly agent: Agent;
@@ -53,12 +54,12 @@ interface Admission {
 /** The OAuth authorization server of one MCP server. */
 export class LoginServer {
   readonly connections: Connections;
-  /** The messages of a batch are authorized one by one, and `credentials` runs once. */
+  /** Each message of a batch is authorized by itself. With this, `credentials` runs once for all. */
   private readonly admissions = new WeakMap<McpRequest, Promise<Admission | undefined>>();
 
   private constructor(
     private readonly parts: LoginParts,
-    /** Without it, the login serves nothing and takes no token. */
+    /** Absent under a Jest that cannot load it. The login then serves nothing and takes no token. */
     private readonly provider: Provider | undefined,
   ) {
     this.connections = parts.connections;
@@ -81,7 +82,7 @@ export class LoginServer {
       agent: McpConnectedAgent | undefined,
     ): Promise<void> {
       credentials.drop(connection.id);
-      // If this is lost, each task learns of it at its next heartbeat.
+      // This cancels the agent's tasks. If the message is lost, each stops at its next heartbeat.
       await store.publish(disconnectionMessage(connection.id)).catch(() => {});
       try {
         if (agent) await (await loginFor({ headers: {} })).disconnected?.(connection.user, agent);
@@ -97,6 +98,7 @@ export class LoginServer {
       records,
       credentials,
       connections: new Connections(records, idleMs, announceEnd),
+      decisions: new Decisions(records),
       writePermission: new WritePermission(catalog, settings),
       approvals: new LinkApprovals(records, store.records, server),
       rates: new RateLimits(records),
@@ -119,7 +121,7 @@ export class LoginServer {
     mount(`${APPROVAL_PAGES}/:id`, (visit) => account.answerApproval(visit));
   }
 
-  /** Gives the URL at which the user goes on as signed in, in the browser that began. */
+  /** For `McpLoginService.signIn()`. The URL works only in the browser that was given `returnTo`. */
   async continueAs(returnTo: unknown, user: McpUser): Promise<string> {
     const { provider, parts } = this;
     if (!provider) throw new Error(OFF_UNDER_JEST);
@@ -135,7 +137,7 @@ export class LoginServer {
     return new UserSignIn(parts).issueTicket(issuer + path, browserId, user);
   }
 
-  /** The app's login, whose `super.authorize()` finds this server's tokens through its context. */
+  /** The app's login as an authorizer. Its context lets `super.authorize()` check this server's tokens. */
   readonly authorizerFor: Resolver<McpAuthorizer> = async (request) => {
     const login = await this.parts.loginFor(request);
     return { authorize: (context) => this.authorize(login, context) };

@@ -55,5 +55,5 @@ export abstract class McpLogin extends McpAuthorizer {
   }
 }
 
-/** @internal Also knows a subclass from this package's other build. */
+/** @internal Unlike `instanceof`, it works across this package's ESM and CommonJS builds. */
 export const isLogin = (value: object): value is McpLogin => IS_LOGIN in value;

@@ -7,7 +7,7 @@ import { dropPort, isPublicAddress, toNetwork } from './addresses.js';
 
 export const RATE_WINDOW_MS = 15 * 60_000;
 
-/** How many of each one window allows. */
+/** The most of each that is allowed within `RATE_WINDOW_MS`. */
 const RATES = {
   passwordsForAccount: 100,
   passwordsForAccountFromAddress: 10,
@@ -26,7 +26,7 @@ type AddressedRequest = Pick<McpRequest, 'ip' | 'headers'> & {
 
 /** Counts in the store, so that all replicas share each limit. */
 export class RateLimits {
-  private hasNamedSetting = false;
+  private hasWarnedOfProxy = false;
 
   constructor(private readonly records: SealedRecords) {}
 
@@ -35,6 +35,7 @@ export class RateLimits {
     return (await this.records.add(`${rate}:${key}`, 1, RATE_WINDOW_MS)) <= RATES[rate];
   }
 
+  /** Takes back a use that turned out not to count, such as a right password. */
   async giveBack(rate: Rate, key: string): Promise<void> {
     await this.records.add(`${rate}:${key}`, -1, RATE_WINDOW_MS);
   }
@@ -49,17 +50,17 @@ export class RateLimits {
     const isProxied =
       ip === (socket?.remoteAddress ?? '') && !isPublicAddress(ip) && isIP(forwarded);
     if (!isProxied || forwarded === ip) return toNetwork(dropPort(ip));
-    if (!this.hasNamedSetting) {
+    if (!this.hasWarnedOfProxy) {
       new Logger('McpModule').warn(
         "The login gets requests through a proxy that the app does not trust, and counts them by X-Forwarded-For. Set Express's `trust proxy`, or Fastify's `trustProxy`.",
       );
     }
-    this.hasNamedSetting = true;
+    this.hasWarnedOfProxy = true;
     return toNetwork(forwarded);
   }
 }
 
-/** Apps differ in how they compare names, so spellings that any might take as one count as one. */
+/** An app may take `Ada` and `adá` for one account, so their wrong passwords are counted together. */
 export const foldUsername = (username: string): string =>
   foldAccents(username)
     .replace(/[\p{M}\p{C}\s]/gu, '')

@@ -8,7 +8,7 @@ import type { SealedRecords } from '../store/sealed-records.js';
  * on the replicas' clocks.
  */
 export class Revocations {
-  /** `ttlMs` is the longest that anything issued before a mark can go unused. */
+  /** A mark is kept for `ttlMs`. By then, everything that it revoked must have expired. */
   constructor(
     private readonly records: SealedRecords,
     private readonly ttlMs: number,
@@ -28,6 +28,7 @@ export class Revocations {
     );
   }
 
+  /** `noted` is what `read()` gave at sign-in. */
   async isRevokedSince(
     noted: string | undefined,
     subject: string,

@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog/catalog.interface.js';
 import type { LoginSettings } from '../options/login-options.js';
 import type { Connection } from './connections.js';
 
-/** Decides whether an agent may make changes, where its user has not said. */
+/** The rules for the consent page's box "Make changes in your account". */
 export class WritePermission {
   /** Whether the server has a writing tool. Without one, consent has no box for changes. */
   readonly isNeeded: boolean;
@@ -17,7 +17,7 @@ export class WritePermission {
     this.allScopes = Object.keys(scopes);
   }
 
-  /** True for a client that asks for every scope, or for one that a writing tool names. */
+  /** Whether the box starts ticked: the client asks for every scope, or for a writing tool's. */
   isImpliedBy(scopes: readonly string[]): boolean {
     return (
       this.allScopes.every((name) => scopes.includes(name)) ||
@@ -25,7 +25,10 @@ export class WritePermission {
     );
   }
 
-  /** `scopes` are those of one token, which a refresh may have narrowed. */
+  /**
+   * Whether a token with these scopes may use writing tools. A client that refreshes with only its
+   * reading scopes gets a token that cannot write, even if the box was ticked.
+   */
   allows(connection: Connection, scopes = connection.scopes): boolean {
     const isNarrowed =
       scopes.length < connection.scopes.length && this.isImpliedBy(connection.scopes);

@@ -20,7 +20,7 @@ import {
 import { fetchPublic } from './fetch-public.js';
 import { finishTokenRequests } from './finish-token-requests.js';
 import type { Oidc } from './load-oidc.js';
-import { SESSION_COOKIE, shapeRequests, SIGN_IN_COOKIE } from './shape-requests.js';
+import { SESSION_COOKIE, adaptRequests, SIGN_IN_COOKIE } from './adapt-requests.js';
 import { createStorage } from './storage.js';
 import { isSameResource } from './tidy-token-request.js';
 
@@ -63,7 +63,7 @@ export function createProvider(oidc: Oidc, parts: LoginParts): Provider {
   });
   provider.on('authorization.error', preventOpenRedirect);
   provider.use(answerFailures(provider, parts));
-  provider.use(shapeRequests(parts));
+  provider.use(adaptRequests(parts));
   provider.use(finishTokenRequests(parts));
   return provider;
 }

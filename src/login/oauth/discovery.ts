@@ -34,7 +34,7 @@ export function describeIssuer({ issuer, scopes, metadataDocuments }: LoginSetti
   };
 }
 
-/** The paths that each app has given to a login, since it may have several. */
+/** For each app, the paths that a route or a login has taken. An app may have several logins. */
 const mounted = new WeakMap<Platform, Set<string>>();
 
 /** Some hosts look for the metadata at the root, or under OpenID's name. The app's own routes win. */

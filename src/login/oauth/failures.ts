@@ -36,7 +36,7 @@ const CLIENT_UNREADABLE = "The client's metadata document or keys cannot be read
 export function answerFailures(provider: Provider, { settings, pages }: LoginParts): Middleware {
   const authorization = new URL(settings.issuer).pathname + ROUTES.authorization;
   provider.on('server_error', (context, error) => void (context.state.failure = error));
-  // What is left for Koa to report is a client that has hung up.
+  // We log failures ourselves. Koa would log only that a client has hung up.
   provider.silent = true;
 
   async function answer(context: KoaContextWithOIDC, status: number, message: string) {

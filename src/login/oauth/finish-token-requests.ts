@@ -27,7 +27,7 @@ export function finishTokenRequests(parts: LoginParts): Middleware {
     if (!code) body.refresh_token = await rotate(jti, grantId!, parts);
     if (code ? await records.take(UNSPENT, jti) : body.refresh_token) return;
 
-    // It was used before, so someone has stolen it. We cannot tell which of the two users that is.
+    // The code or token was used before. We cannot tell the thief from the client, so both lose access.
     await connections.end(grantId!);
     context.status = 400;
     context.body = { error: 'invalid_grant', error_description: 'it has been used already' };
@@ -40,7 +40,8 @@ async function rotate(
   connectionId: string,
   { records, settings }: LoginParts,
 ): Promise<string | undefined> {
-  // Derived, so that replicas that refresh at once agree on it. No client knows a connection's id.
+  // The successor is derived, so replicas that refresh at once agree on it. A client cannot derive
+  // it, since the connection's id is secret.
   const successor = sign(connectionId, token);
   // A parallel refresh writes SPENT_AT and then deletes UNSPENT. Reading them in the opposite order
   // means that we always see at least one of the two.

@@ -19,6 +19,7 @@ export function mountEndpoints(
     [DISCOVERY + publicBase, DISCOVERY],
     ...Object.values(ROUTES).map((route) => [base + route, publicBase + route] as const),
   ]);
+  // Where the browser returns after consent: `/authorize/<id>`.
   const resume = `${base}${ROUTES.authorization}/`;
 
   function toProviderUrl({ url = '' }: IncomingMessage): string | undefined {

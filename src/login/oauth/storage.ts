@@ -49,13 +49,15 @@ function inRecords(model: string, { records }: LoginParts): Adapter {
   };
 }
 
+/** What oidc-provider calls a grant is stored as our `Connection`. */
 function connectionsAsGrants({ Provider }: Oidc, { connections, settings }: LoginParts): Adapter {
   return {
     ...KEEPS_NOTHING,
     async find(id) {
       const connection = await connections.find(id);
       if (!connection) return undefined;
-      // This is the one moment between oidc-provider's reading of a token request and its checks.
+      // oidc-provider has no hook between parsing a token request and checking its scope and
+      // resource. It looks the grant up in between, so we tidy the request here.
       const request = Provider.ctx?.oidc;
       if (request?.route === 'token') tidyTokenRequest(request.params!, connection, settings);
       const { user, clientId, resources, scopes } = connection;

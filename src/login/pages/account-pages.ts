@@ -12,7 +12,7 @@ import { createFormToken, hasFormToken, isFromElsewhere } from './forgery.js';
 import { MESSAGES, readLastSegment } from './page-writer.js';
 import { readQuery, UserSignIn, type SignedIn, type SignInContext } from './user-sign-in.js';
 
-/** Random. It signs this browser's forms, and its hash names the browser in `returnTo`. */
+/** Holds a random key that signs this browser's forms. Its hash is the browser's id in `returnTo`. */
 const BROWSER_COOKIE = 'mcp_browser';
 /** The ticket of the user who has signed in, so that a reload or a second tab does not ask again. */
 const TICKET_COOKIE = 'mcp_ticket';
@@ -21,7 +21,7 @@ const RETURN_PATH = new RegExp(
   `^(?:${AGENTS_PAGE}|${APPROVAL_PAGES}/[\\w-]+)\\?browser=(${RANDOM})$`,
 );
 
-/** The browser that a `returnTo` of these pages names. `path` is what follows the issuer. */
+/** Reads the browser's id from a `returnTo` of these pages. `path` is what follows the issuer. */
 export const readBrowserId = (path: string): string | undefined => RETURN_PATH.exec(path)?.[1];
 
 const readCookie = ({ request }: PageVisit, name: string): string | undefined =>
@@ -32,7 +32,7 @@ interface Session {
   readonly user: SignedIn;
   readonly formKey: string;
   /** What every page shows of the user. */
-  readonly about: { readonly userName: string; readonly switchUrl: string };
+  readonly account: { readonly userName: string; readonly switchUrl: string };
 }
 
 /** The pages that a user opens by themselves: their connected agents, and a call to approve. */
@@ -73,12 +73,12 @@ export class AccountPages {
 
       const approval = await approvals.find(subject, id);
       if (!approval || !(await connections.find(approval.connectionId))) {
-        const link = { url: session.about.switchUrl, label: 'Use another account' };
+        const link = { url: session.account.switchUrl, label: 'Use another account' };
         return pages.error(404, MESSAGES.noApproval, { title: 'Nothing to approve', link });
       }
       const pending = this.describeApproval(session, approval);
       if (visit.request.method !== 'POST')
-        return pages.page(200, { kind: 'approval', ...session.about, ...pending });
+        return pages.page(200, { kind: 'approval', ...session.account, ...pending });
       if (!hasFormToken(visit, pending.form.fields.token!)) return this.refuseForm();
       await approvals.answer(
         approval,
@@ -126,15 +126,15 @@ export class AccountPages {
 
     let reply: Reply;
     if (user) {
-      const about = { userName: user.name ?? user.subject, switchUrl: `${url}?account=other` };
+      const account = { userName: user.name ?? user.subject, switchUrl: `${url}?account=other` };
       if (!isPost) await waitOutDoubleClick(visit);
-      reply = await show({ user, formKey, about });
+      reply = await show({ user, formKey, account });
     } else if (isPost && !this.signIn.isSignInForm(context)) reply = pages.redirect(url);
     else reply = await this.signIn.ask(context);
     return knownKey ? reply : this.withCookie(reply, BROWSER_COOKIE, formKey);
   }
 
-  /** Such as `localhost` for an issuer at `127.0.0.1`. A cookie set there would not reach the issuer. */
+  /** True at `localhost` if the issuer is at `127.0.0.1`. A cookie set there would not reach the issuer. */
   private isAtOtherLoopbackName({ request }: PageVisit): boolean {
     const { protocol, origin } = this.issuer;
     const visited = URL.parse(`${protocol}//${String(request.headers.host)}`)?.origin ?? origin;
@@ -161,7 +161,7 @@ export class AccountPages {
     );
     return pages.page(200, {
       kind: 'agents',
-      ...session.about,
+      ...session.account,
       agents: await Promise.all(agents),
       approvals: waiting.map((approval) => this.describeApproval(session, approval)),
     });

@@ -4,10 +4,9 @@ import type Provider from 'oidc-provider';
 import type { Reply } from '../../common/reply.js';
 import type { McpLoginClient } from '../../interfaces/login.interface.js';
 import type { PageVisit } from '../../platforms/page-visit.js';
-import type { Connections } from '../connections.js';
-import { Decisions } from '../decisions.js';
+import type { Consent } from '../connections.js';
 import type { LoginParts } from '../login-parts.interface.js';
-import { SIGN_IN_COOKIE } from '../oauth/shape-requests.js';
+import { SIGN_IN_COOKIE } from '../oauth/adapt-requests.js';
 import { AGENTS_PAGE, ROUTES, SIGN_IN_PAGES } from '../paths.js';
 import { waitOutDoubleClick } from './double-click.js';
 import { createFormToken, hasFormToken, isFromElsewhere } from './forgery.js';
@@ -21,18 +20,16 @@ const DENIED = { error: 'access_denied', error_description: 'the user did not al
 /** What happens between a client's authorization request and its code: sign-in, then consent. */
 export class ConsentPages {
   private readonly signIn: UserSignIn;
-  private readonly decisions: Decisions;
 
   constructor(
     private readonly parts: LoginParts,
     private readonly provider: Provider,
   ) {
     this.signIn = new UserSignIn(parts);
-    this.decisions = new Decisions(parts.records);
   }
 
   async answer(visit: PageVisit): Promise<Reply> {
-    const { pages, settings } = this.parts;
+    const { pages, settings, decisions } = this.parts;
     const uid = readLastSegment(visit);
     const interaction = await this.findInteraction(visit, uid);
     const isPost = visit.request.method === 'POST';
@@ -56,12 +53,11 @@ export class ConsentPages {
     const user = await this.signIn.findUser(context);
     if (user) return this.askForConsent(context, interaction, user);
     const reply = await this.signIn.ask(context);
-    if (reply.status === 429)
-      await this.decisions.noteRestart(uid, this.restartUrlFor(interaction));
+    if (reply.status === 429) await decisions.saveRestartUrl(uid, this.restartUrlFor(interaction));
     return reply;
   }
 
-  /** `undefined` unless this browser began it. */
+  /** oidc-provider's record of an authorization that is under way, if this browser began it. */
   private async findInteraction(
     { raw, rawResponse }: PageVisit,
     uid: string,
@@ -121,13 +117,14 @@ export class ConsentPages {
     return this.decide(context, interaction, consent);
   }
 
+  /** Ends the authorization. Without `consent`, the user has denied it. */
   private async decide(
     { returnTo }: SignInContext,
     interaction: Interaction,
-    consent: Parameters<Connections['open']>[0] | undefined,
+    consent: Consent | undefined,
   ): Promise<Reply> {
-    const { pages, connections } = this.parts;
-    if (!(await this.decisions.claim(interaction.uid))) {
+    const { pages, connections, decisions } = this.parts;
+    if (!(await decisions.claim(interaction.uid))) {
       await sleep(SECOND_CLICK_MS);
       return pages.redirect(`${returnTo}?again`);
     }
@@ -137,24 +134,24 @@ export class ConsentPages {
           consent: { grantId: await connections.open(consent) },
         }
       : DENIED;
-    await this.decisions.note(interaction.uid, consent ? 'allow' : 'deny');
+    await decisions.save(interaction.uid, consent ? 'allow' : 'deny');
     await interaction.persist();
     return pages.redirect(interaction.returnTo);
   }
 
   /** For a second click, Back or a reload, and for an authorization that has expired. */
   private async answerAfterEnd(visit: PageVisit, uid: string): Promise<Reply> {
-    const { pages, settings } = this.parts;
-    const decision = await this.decisions.read(uid);
+    const { pages, settings, decisions } = this.parts;
+    const decision = await decisions.read(uid);
     const { cookies } = this.provider.createContext(visit.raw, visit.rawResponse);
     if (!decision || cookies.get(SIGN_IN_COOKIE, { signed: true }) !== uid) {
-      const url = await this.decisions.readRestart(uid);
+      const url = await decisions.readRestartUrl(uid);
       return pages.error(400, MESSAGES.expired, {
         link: url ? { url, label: 'Start again' } : undefined,
       });
     }
     const isSecondClick = visit.request.method === 'POST' || readQuery(visit).has('again');
-    const callback = isSecondClick && (await this.decisions.findUnusedCallback(uid));
+    const callback = isSecondClick && (await decisions.findUnusedCallback(uid));
     if (callback) return pages.redirect(callback);
     const link = { url: settings.issuer + AGENTS_PAGE, label: 'See your connected agents' };
     return pages.done('Finished', decision === 'allow' ? MESSAGES.allowed : MESSAGES.denied, link);

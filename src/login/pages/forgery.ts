@@ -2,7 +2,10 @@ import { timingSafeEqual } from 'node:crypto';
 import type { PageVisit } from '../../platforms/page-visit.js';
 import { sign } from '../../store/keys.js';
 
-/** Ties a form to one browser, by a `key` that no other knows, and to what its page showed. */
+/**
+ * A form's token against cross-site request forgery. `key` is a secret of one browser. `shown` is
+ * what the page was about, such as the user, so the form is refused if that has changed since.
+ */
 export const createFormToken = (key: string, ...shown: (string | undefined)[]): string =>
   sign(key, shown.length > 0 ? JSON.stringify(shown) : '');
 
@@ -11,7 +14,7 @@ export function hasFormToken({ form }: PageVisit, expected: string, name = 'toke
   return sent.length === expected.length && timingSafeEqual(sent, Buffer.from(expected));
 }
 
-/** A sibling subdomain is the same site, so the browser would send our cookie with its form. */
+/** Whether another origin sent the form. `SameSite` cookies do not keep out a sibling subdomain. */
 export function isFromElsewhere({ request }: PageVisit, issuer: string): boolean {
   const { origin: sender = 'null', 'sec-fetch-site': site } = request.headers;
   return site ? site !== 'same-origin' : sender !== 'null' && sender !== new URL(issuer).origin;

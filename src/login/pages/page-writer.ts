@@ -41,7 +41,7 @@ const HEADERS = {
   // A host that opens the login in a pop-up must keep its handle on that window.
   'cross-origin-opener-policy': 'unsafe-none',
 };
-// No `form-action`: browsers hold the redirect back to the client to it too.
+// There is no `form-action`, since browsers would apply it to the redirect back to the client too.
 const POLICY = "frame-ancestors 'none'; base-uri 'none'";
 const OUR_POLICY = `${POLICY}; default-src 'none'; style-src 'unsafe-inline'`;
 const APPS_POLICY = `${POLICY}; object-src 'none'; script-src 'self'`;
@@ -60,7 +60,7 @@ export class PageWriter {
   async page(status: number, content: Content): Promise<Reply> {
     const page = { ...content, serverName: this.serverName };
     const ours = renderPage(page);
-    const html = (await this.appsHtml(page, ours)) ?? ours;
+    const html = (await this.renderWithApp(page, ours)) ?? ours;
     const headers = {
       ...HEADERS,
       'content-type': 'text/html; charset=utf-8',
@@ -85,7 +85,7 @@ export class PageWriter {
     return { status: 303, headers: { ...HEADERS, location } };
   }
 
-  private async appsHtml(page: McpLoginPage, ours: string): Promise<string | undefined> {
+  private async renderWithApp(page: McpLoginPage, ours: string): Promise<string | undefined> {
     if (!this.render) return undefined;
     try {
       const html: unknown = await this.render(page, ours);
@@ -98,11 +98,14 @@ export class PageWriter {
   }
 }
 
-/** The id at the end of a page's path; empty if it is none of ours. */
+/** The id at the end of a page's path. Empty if it does not have the form of our ids. */
 export const readLastSegment = ({ request }: PageVisit): string =>
   /\/([\w-]{1,100})\/?$/.exec(request.url.split('?', 1)[0]!)?.[1] ?? '';
 
-/** Runs one of the pages. It never rejects, and never answers a request that serves an agent's call. */
+/**
+ * Runs a page's handler, and turns its errors into an error page. A request that comes from an
+ * agent's tool call is refused, so that an agent cannot consent or approve for its user.
+ */
 export async function answerVisit(
   visit: PageVisit,
   pages: PageWriter,

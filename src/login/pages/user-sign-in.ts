@@ -18,7 +18,7 @@ import { MESSAGES } from './page-writer.js';
 /** How long a sign-in is remembered for the second half of a double click. */
 const REPEAT_MS = 3000;
 
-/** A user who has signed in, and the mark of `Revocations` at that time. */
+/** A user who has signed in, with their mark (see `Revocations`) at that time. */
 export type SignedIn = McpUser & { readonly mark?: string | undefined };
 
 /** One browser's visit to a page that needs a user. */
@@ -28,7 +28,7 @@ export interface SignInContext {
   readonly client: McpLoginClient;
   /** The page's own URL, to which the browser comes back. */
   readonly returnTo: string;
-  /** Names the browser that began. It is a part of `returnTo`. */
+  /** Identifies the browser that opened the page. It is a part of `returnTo`, and no secret. */
   readonly browserId: string;
   /** Signs forms. Only that browser and the server can know it. */
   readonly formKey: string;
@@ -64,7 +64,10 @@ export class UserSignIn {
     return `${returnTo}${returnTo.includes('?') ? '&' : '?'}ticket=${ticket}`;
   }
 
-  /** `undefined` also when the user asks for another account, or sends the sign-in form. */
+  /**
+   * The user of the ticket, or else the one whom the app's `identify` knows. Gives nobody if the user
+   * has asked for another account, or is sending the sign-in form.
+   */
   async findUser(context: SignInContext): Promise<SignedIn | undefined> {
     const { visit, browserId, ticket } = context;
     const { records, connections, loginFor } = this.parts;
@@ -77,6 +80,7 @@ export class UserSignIn {
       return (await connections.revocations.isRevokedSince(user.mark, user.subject))
         ? undefined
         : user;
+    // The consent page showed the ticket's user, so do not go on as the user of the app's cookie.
     if (ticket && context.purpose === 'connect') return undefined;
 
     const login = await loginFor(visit.request);
@@ -119,8 +123,12 @@ export class UserSignIn {
     await waitOutDoubleClick(visit);
     const firstClickUrl = await records.get<string>('first clicks', attempt);
     if (firstClickUrl) return pages.redirect(firstClickUrl);
-    const isUsual = settings.fields.map(({ name }) => name).join() === 'username,password';
-    return this.showForm(context, 400, isUsual ? MESSAGES.wrongPassword : MESSAGES.wrongDetails);
+    const hasDefaultFields = settings.fields.map(({ name }) => name).join() === 'username,password';
+    return this.showForm(
+      context,
+      400,
+      hasDefaultFields ? MESSAGES.wrongPassword : MESSAGES.wrongDetails,
+    );
   }
 
   private showForm(context: SignInContext, status: number, error?: string): Promise<Reply> {

@@ -1,14 +1,13 @@
 import type { KoaContextWithOIDC } from 'oidc-provider';
 import { WRITE_SCOPE } from '../../authorization/agent.interface.js';
 import type { LoginSettings } from '../../options/login-options.js';
-import type { SealedRecords } from '../../store/sealed-records.js';
-import { Decisions } from '../decisions.js';
 import type { LoginParts } from '../login-parts.interface.js';
 import { DISCOVERY, ROUTES, SIGN_IN_PAGES } from '../paths.js';
 import { describeIssuer } from './discovery.js';
 import { limitByAddress, type Middleware } from './failures.js';
 import { BASE_SCOPE } from './storage.js';
 
+/** oidc-provider sets this cookie, and we remove it: each authorization has its own sign-in. */
 export const SESSION_COOKIE = 'mcp_no_session';
 /** Holds the id of the authorization that this browser began. */
 export const SIGN_IN_COOKIE = 'mcp_sign_in';
@@ -17,7 +16,8 @@ export const SIGN_IN_COOKIE = 'mcp_sign_in';
 const OPENID_PARAMETERS = ['nonce', 'max_age', 'acr_values', 'id_token_hint', 'claims_locales'];
 
 /** Rate-limits the endpoints that anyone may call, and makes oidc-provider speak plain OAuth. */
-export function shapeRequests({ settings, rates, records }: LoginParts): Middleware {
+export function adaptRequests(parts: LoginParts): Middleware {
+  const { settings, rates } = parts;
   const base = new URL(settings.issuer).pathname;
   return async (context, next) => {
     const route = context.path.slice(base.length).replace(/\/$/, '');
@@ -35,7 +35,7 @@ export function shapeRequests({ settings, rates, records }: LoginParts): Middlew
       context.body = describeIssuer(settings);
     if (isRegistration && context.status !== 201)
       await rates.giveBack('registrationsFromAddress', rates.addressFor(context.req));
-    if (context.oidc?.route === 'resume') await handleRepeatedResume(context, records, settings);
+    if (context.oidc?.route === 'resume') await handleRepeatedResume(context, parts);
   };
 }
 
@@ -51,7 +51,7 @@ function tidyAuthorizationRequest(context: KoaContextWithOIDC, settings: LoginSe
   context.query = {
     ...query,
     scope: [...(known.length > 0 ? known : settings.defaultScopes), ...others].join(' '),
-    // Every authorization shows both pages, whichever the client asks for.
+    // Every authorization has a sign-in and a consent, whatever `prompt` the client sends.
     prompt: prompt === 'none' ? prompt : 'consent',
   };
 }
@@ -71,12 +71,10 @@ function dropSessionCookie(context: KoaContextWithOIDC): void {
  */
 async function handleRepeatedResume(
   context: KoaContextWithOIDC,
-  records: SealedRecords,
-  { issuer }: LoginSettings,
+  { decisions, settings: { issuer } }: LoginParts,
 ): Promise<void> {
   const uid = context.path.split('/').at(-1)!;
-  const decisions = new Decisions(records);
-  if (context.status === 303) return decisions.noteCallback(uid, context.response.get('location'));
+  if (context.status === 303) return decisions.saveCallback(uid, context.response.get('location'));
   if (!(await decisions.read(uid)) || (await context.oidc.provider.Interaction.find(uid))) return;
   context.status = 303;
   context.set('location', `${issuer}${SIGN_IN_PAGES}/${uid}?again`);
