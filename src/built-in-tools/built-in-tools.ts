@@ -7,10 +7,11 @@ import type { Arguments } from '../invocation/call.js';
 import type { Server } from '../invocation/server.interface.js';
 import { LEVELS_ABOVE_ARGUMENTS, nestsDeeper } from '../json/scanner.js';
 import { callsAnother } from './named-tool.js';
+
 export const builtInListings = (server: Server, grant: Grant): ToolListing[] =>
   [...server.builtInTools.values()].flatMap((tool) => tool.listingFor(server, grant) ?? []);
 
-/** To the transport, arguments that came as JSON text were one level deep. */
+/** The transport's depth check cannot see inside arguments that were sent as JSON text. */
 function refuseDeepText(sent: unknown, maxDepth: number): void {
   if (typeof sent !== 'string' || !nestsDeeper(sent, maxDepth - LEVELS_ABOVE_ARGUMENTS)) return;
   throw Failure.invalidArguments([`"arguments" nests deeper than limits.maxDepth (${maxDepth}).`]);

@@ -50,15 +50,15 @@ export const CALL_PARAMETERS = {
 };
 
 /**
- * Makes the named tool's own call, or the whole job that one of `jobs` asks for. `objectTo` says
- * why a visible tool cannot be called this way.
+ * Resolves `call_read_tool` or `call_write_tool` to a call of the named tool, or to a whole job if
+ * one of the arguments in `jobs` is set. `findObjection` may give a reason to refuse that tool.
  */
 export function callAnother(
   { catalog, settings }: Server,
   { grant }: Caller,
   values: Readonly<Record<string, unknown>>,
   jobs: JobArguments,
-  objectTo: (tool: Tool) => string | undefined,
+  findObjection?: (tool: Tool) => string | undefined,
 ): Resolution {
   const plain = Object.entries(values).filter(([key]) => !Object.hasOwn(jobs, key));
   const {
@@ -70,7 +70,7 @@ export function callAnother(
     throw Failure.invalidArguments([`${name} is a built-in tool. Call it by its own name.`]);
   const tool = grant.find(catalog.tools, name);
   if (!tool || !isForModel(tool)) return { answer: () => unknownTool(catalog, grant, name) };
-  const objection = objectTo(tool);
+  const objection = findObjection?.(tool);
   if (objection) throw Failure.invalidArguments([objection]);
   // They may have come as JSON text, whose depth the endpoint could not see.
   const { maxDepth } = settings.limits;
@@ -83,6 +83,7 @@ export function callAnother(
   if (!asked) return { call: { kind: 'tool', name, args, selection } };
   if (another) throw Failure.invalidArguments([`Send "${asked}" or "${another}", but not both.`]);
   return {
+    name,
     job: (job) => jobs[asked]!.run(job, job.describeCall(tool, args, selection), values[asked]),
   };
 }

@@ -27,8 +27,8 @@ export function createCallWriteTool(jobs: JobArguments): BuiltInTool {
     },
     resolve(server, caller, args) {
       const values = readArguments(parameters, args, OWN_ARGUMENTS_HINT);
-      // A read-only tool passes too: a refusal would protect nothing, and cost the agent a turn.
-      return callAnother(server, caller, values, jobs, () => undefined);
+      // Read-only tools are allowed too: refusing one would protect nothing, and cost the agent a turn.
+      return callAnother(server, caller, values, jobs);
     },
   };
 }

@@ -7,7 +7,7 @@ import type { Catalog, Tool } from '../catalog/catalog.interface.js';
 export const findableTools = ({ tools }: Catalog, grant: Grant): Tool[] =>
   [...tools.values()].filter((tool) => grant.allows(tool) && isForModel(tool));
 
-/** A tool that calls others reaches the open world if one of them says that it does. */
+/** A built-in tool has `openWorldHint` if any of the tools that it can call has it. */
 export function inheritOpenWorldHint(tools: readonly Tool[], listing: ToolListing): ToolListing {
   const openWorldHint = tools.some(({ info }) => info.openWorldHint);
   return { ...listing, annotations: { ...listing.annotations, openWorldHint } };

@@ -11,7 +11,7 @@ export interface BuiltInParameter<Value> {
   readonly isRequired?: boolean;
   /** Completes "It must be ...". */
   readonly expected: string;
-  /** `undefined` for a value that will not do. */
+  /** Returns `undefined` for an invalid value. */
   read(sent: unknown): Value | undefined;
 }
 
@@ -34,7 +34,7 @@ export const toInputSchema = (parameters: Parameters): ToolListing['inputSchema'
 /** Models send these for an argument that they do not mean to set. */
 const isUnset = (sent: unknown): boolean => sent === undefined || sent === null || sent === '';
 
-/** Throws a `Failure` that names every problem. `hint` follows an unknown argument. */
+/** Throws a `Failure` that names every problem. `hint` is added if an argument is unknown. */
 export function readArguments<P extends Parameters>(
   parameters: P,
   args: Arguments,
@@ -60,7 +60,7 @@ export function readArguments<P extends Parameters>(
   return values as ParameterValues<P>;
 }
 
-/** A whole number, also as text. */
+/** A whole number, 0 or more, which may have been sent as a string. */
 export function readCount(sent: unknown): number | undefined {
   const value = typeof sent === 'string' && /^\s*\d+\s*$/.test(sent) ? Number(sent) : sent;
   return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;

@@ -38,7 +38,7 @@ async function similarTools(catalog: Catalog, grant: Grant, name: string): Promi
     .map(({ info }) => info.name);
 }
 
-/** The answer to a name that is wrong or hidden, which the caller cannot tell apart. */
+/** The error for an unknown tool. A hidden tool gets the same one, so that the caller cannot detect it. */
 export async function unknownTool(catalog: Catalog, grant: Grant, name: string): Promise<Failure> {
   const { status, message, refusal } = notFound('tool', name);
   const similar = await similarTools(catalog, grant, name);

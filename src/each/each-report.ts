@@ -18,11 +18,11 @@ const TOO_LARGE =
 const FILE_LEFT_OUT = 'It ran, and the file that it gave is left out.';
 const FILE_FOLLOWS = 'The file that it gave follows the results, in order.';
 
-/** What has become of the elements of one `each`. */
+/** Collects the outcomes of one `each`, and writes its result or its error. */
 export class EachReport {
   /** The JSON of each element that is done. */
   private readonly results: string[] = [];
-  /** The elements that each notice is about. */
+  /** For each notice, the indexes of the elements that gave it. */
   private readonly notices = new Map<string, number[]>();
   private bytes = FRAME_BYTES;
   private readonly files: ContentBlock[] = [];
@@ -33,7 +33,7 @@ export class EachReport {
     private readonly limits: Settings['limits'],
   ) {}
 
-  /** Gives false if there is no room to keep the result. */
+  /** Returns false if the result, or a file in it, was too large to keep. */
   add({ json, blocks, notices = [], isEmpty }: ToolSuccess): boolean {
     const texts = blocks.map(getBlockText);
     const text = isEmpty ? '' : texts.filter(Boolean).join('\n');
@@ -115,7 +115,7 @@ export class EachReport {
   }
 }
 
-/** An agent sends a failed element again, so one whose handler ran, or may still be running, is not called that. */
+/** An agent retries an element that "failed", so avoid that word if its handler ran or may still be running. */
 function describeOutcome(status: number, message: string): string {
   if (message.includes(DID_RUN)) return 'ran, so do not repeat it, but its result is lost';
   return message.includes(OUTCOME_UNKNOWN) || TIMEOUTS.includes(status) ? 'may have run' : 'failed';

@@ -11,7 +11,7 @@ export const eachArgument: JobArgument<Arguments[]> = {
     items: { type: 'object', additionalProperties: true },
     description: `Make up to ${MAX_ELEMENTS} calls, in order, until one fails. Each element replaces keys of "arguments": [{"id":4},{"id":9}].`,
   },
-  expected: `a list of 1 to ${MAX_ELEMENTS} objects, such as [{"id":4},{"id":9}]`,
+  expected: `a list of 1 to ${MAX_ELEMENTS} objects, such as [{"id":4},{"id":9}]. For a single call, leave it out`,
   read(sent) {
     const list = fromText(sent);
     if (!Array.isArray(list) || list.length === 0 || list.length > MAX_ELEMENTS) return undefined;

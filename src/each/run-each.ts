@@ -1,19 +1,17 @@
-import { setImmediate } from 'node:timers/promises';
 import { getApproval, writeQuestion } from '../approval/require-approval.step.js';
 import { FileBody } from '../arguments/body/file-body.js';
 import { counted } from '../budget/describe-part.js';
 import { parsePath } from '../common/dotted-path.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
-import { isDeeper } from '../common/objects.js';
 import { bindCall } from '../invocation/bind-arguments.step.js';
 import type { Arguments, ToolCall } from '../invocation/call.js';
 import type { WholeJob } from '../invocation/whole-job.js';
 import { toFailure } from '../results/call-failures.js';
 import type { ToolSuccess } from '../results/tool-success.js';
+import { checkElements } from './check-elements.js';
 import { EachReport } from './each-report.js';
 
-const MAX_PROBLEMS = 10;
-/** A call that is cut off may have run. So a call starts only if the time left is twice the slowest one's so far. */
+/** A call that times out has an unknown outcome. So one starts only if this multiple of the slowest so far would fit. */
 const TIME_TO_SPARE = 2;
 
 /** Calls one tool for each element: checks them all, asks the user once, and runs them in order. */
@@ -28,52 +26,13 @@ export async function runEach(
       `${tool.info.name} starts work that outlasts its call, so "each" does not take it. ${NOT_RUN} Call it once for each element.`,
     ]);
   const calls = elements.map((element) => job.describeCall(tool, { ...shared.args, ...element }));
-  await checkAll(calls, shared);
+  await checkElements(shared, calls);
 
   if (tool.options.confirm) {
     const conversation = job.conversations.withClient(tool, ['each', shared.args, elements]);
     await getApproval({ ...shared, conversation }, () => writeListQuestion(calls));
   }
   return job.present(withFieldsOfResults(shared), () => runInOrder(job, calls));
-}
-
-/** Refuses the whole list if any element cannot be sent, or does not fit the tool's schema. */
-async function checkAll(calls: readonly ToolCall[], { server }: ToolCall): Promise<void> {
-  const { maxBodyBytes, maxDepth } = server.settings.limits;
-  const problems: string[] = [];
-  let size = 0;
-  for (const [index, call] of calls.entries()) {
-    if (isDeeper(call.args, maxDepth))
-      throw Failure.invalidArguments([
-        `each[${index}] nests deeper than limits.maxDepth (${maxDepth}). ${NOT_RUN}`,
-      ]);
-    // Each call repeats the shared arguments, so a small request could stand for a hundred large ones.
-    size += JSON.stringify(call.args).length;
-    if (size > maxBodyBytes)
-      throw Failure.of(
-        413,
-        'request_too_large',
-        `The calls are together over limits.maxBodyBytes (${maxBodyBytes} bytes). ${NOT_RUN} Send fewer at once.`,
-      );
-    const found = await findProblems(call);
-    if (found.length > 0) problems.push(`each[${index}]: ${found.join(' ')}`);
-    if (problems.length === MAX_PROBLEMS) break;
-    await setImmediate();
-  }
-  if (problems.length > 0) throw Failure.invalidArguments([...problems, NOT_RUN]);
-}
-
-async function findProblems(call: ToolCall): Promise<readonly string[]> {
-  const { entry, args, server } = call;
-  try {
-    const { bound } = await bindCall(call);
-    entry.target.urlFor(bound.params, bound.query);
-    return await entry.signature.findFaults(args, 'quick');
-  } catch (error) {
-    const failure = toFailure(error, entry, server.settings);
-    if (failure.problems) return failure.problems;
-    throw failure;
-  }
 }
 
 async function writeListQuestion(calls: readonly ToolCall[]): Promise<string> {
@@ -88,7 +47,7 @@ async function writeListQuestion(calls: readonly ToolCall[]): Promise<string> {
   return lines.join('\n');
 }
 
-/** Agents name the fields of one call's result, which here lie under `results`. */
+/** Agents write `fields` for one call's result, such as `id`. This turns that into `results.id`. */
 function withFieldsOfResults(call: ToolCall): ToolCall {
   const { fields = [] } = call.selection ?? {};
   if (fields.length === 0) return call;

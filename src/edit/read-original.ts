@@ -8,7 +8,7 @@ import { replaceInexactNumbers } from '../json/exact-numbers.js';
 import { readJson } from '../json/json-part.js';
 import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import type { Edit } from './edit.argument.js';
-import { NOT_WRITTEN } from './replace-texts.js';
+import { NOT_WRITTEN, refuseEdit } from './refuse-edit.js';
 
 /** The value that an edit starts from. */
 export interface Original {
@@ -16,9 +16,6 @@ export interface Original {
   readonly value: unknown;
   readonly etag: string | undefined;
 }
-
-export const refuseEdit = (reason: string): Failure =>
-  Failure.of(400, 'invalid_arguments', `${reason} ${NOT_WRITTEN}`);
 
 const HAS_HIDDEN_PARTS =
   'The server hides parts of this value, and writing it back would destroy them. Edit a part that has none, with "at".';
@@ -34,7 +31,7 @@ export async function readOriginal(job: WholeJob, from: Edit['from']): Promise<O
     return { value, etag: result.source!.response.header('etag')?.toString() };
   } catch (error) {
     if (!(error instanceof Failure) || error.message.endsWith(NOT_WRITTEN)) throw error;
-    // Otherwise the read's error would pass for that of the write.
+    // Otherwise the agent would think that the write had failed, and not the read.
     const message = `"edit.from" could not be read: ${error.message} ${NOT_WRITTEN}`;
     throw new Failure({ error: { ...error.error, message } });
   }

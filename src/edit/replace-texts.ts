@@ -1,8 +1,7 @@
 import { quoteShort } from '../budget/describe-part.js';
 import { Failure } from '../common/failure.js';
 import type { Replacement } from './edit.argument.js';
-
-export const NOT_WRITTEN = 'Nothing was written.';
+import { NOT_WRITTEN } from './refuse-edit.js';
 
 interface Match {
   readonly start: number;
@@ -49,7 +48,7 @@ const mapStrings = (value: unknown, change: (text: string) => unknown): unknown 
     typeof inner === 'string' ? change(inner) : inner,
   );
 
-/** The first two places of `wanted`, which is enough to know whether there is just one. */
+/** Finds at most two occurrences, which is enough to know whether there is exactly one. `at` indexes `texts`. */
 function findTwice(texts: readonly string[], wanted: string): { at: number; start: number }[] {
   const found: { at: number; start: number }[] = [];
   for (const [at, text] of texts.entries()) {
@@ -69,6 +68,7 @@ const applyMatches = (text: string, matches: readonly Match[]): string =>
       text,
     );
 
+/** Ways in which a model miscopies a text, each with a function that removes that difference. */
 const NEAR_MISSES: readonly [hint: string, loosen: (text: string) => string][] = [
   [
     'It does with other line endings: the value has \\r\\n.',

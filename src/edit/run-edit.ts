@@ -1,19 +1,20 @@
 import { getApproval, writeQuestion } from '../approval/require-approval.step.js';
 import { counted } from '../budget/describe-part.js';
+import { findCallProblems } from '../built-in-tools/find-call-problems.js';
 import type { Tool } from '../catalog/catalog.interface.js';
 import { parsePath } from '../common/dotted-path.js';
 import { Failure } from '../common/failure.js';
 import { isRecord } from '../common/objects.js';
 import { getValueAt, withValueAt } from '../common/value-at.js';
-import { bindCall, toBindingCaller } from '../invocation/bind-arguments.step.js';
+import { toBindingCaller } from '../invocation/bind-arguments.step.js';
 import type { Arguments, ToolCall } from '../invocation/call.js';
 import { Question } from '../invocation/conversation.js';
 import type { WholeJob } from '../invocation/whole-job.js';
-import { toFailure } from '../results/call-failures.js';
 import type { ToolSuccess } from '../results/tool-success.js';
 import { hashText } from '../store/keys.js';
 import type { Edit } from './edit.argument.js';
-import { readOriginal, refuseEdit } from './read-original.js';
+import { readOriginal } from './read-original.js';
+import { refuseEdit } from './refuse-edit.js';
 import { replaceTexts } from './replace-texts.js';
 
 /** The groups of a tool whose arguments are nested. */
@@ -23,14 +24,14 @@ const PLACES = ['params', 'query', 'body', 'headers'];
 export async function runEdit(job: WholeJob, request: ToolCall, edit: Edit): Promise<ToolSuccess> {
   const { entry: tool, selection } = request;
   const path = parsePath(edit.argument);
-  refuseTakenPlace(request.args, path);
-  refuseOtherRecord(request.args, edit.from.arguments);
+  refuseIfOverwritesArgument(request.args, path);
+  refuseIfDifferentRecords(request.args, edit.from.arguments);
 
   const original = await readOriginal(job, edit.from);
   const edited = replaceTexts(original.value, edit.replace);
   const args = withIfMatch(tool, withValueAt(request.args, path, edited), original.etag);
   const call = job.describeCall(tool, args);
-  await checkArrivesWhole(call, path, edited);
+  await checkArrivesUnchanged(call, path, edited);
 
   // An approval holds for what was read, so that it lapses if someone changes the value meanwhile.
   const subject = ['edit', request.args, edit, hashText(JSON.stringify(original.value))];
@@ -51,8 +52,8 @@ export async function runEdit(job: WholeJob, request: ToolCall, edit: Edit): Pro
   return outcome;
 }
 
-/** The edited value must not push out anything that the agent sent, such as the rest of a list. */
-function refuseTakenPlace(args: Arguments, path: readonly string[]): void {
+/** The edited value must not replace anything that the agent sent, such as the rest of a list. */
+function refuseIfOverwritesArgument(args: Arguments, path: readonly string[]): void {
   for (let depth = 1; depth <= path.length; depth++) {
     const value = getValueAt(args, path.slice(0, depth)) ?? '';
     const name = path.slice(0, depth).join('.');
@@ -67,7 +68,7 @@ function refuseTakenPlace(args: Arguments, path: readonly string[]): void {
 }
 
 /** Reading record 7 and writing record 8 would overwrite one with the other. */
-function refuseOtherRecord(write: Arguments, read: Arguments): void {
+function refuseIfDifferentRecords(write: Arguments, read: Arguments): void {
   const list = (args: Arguments): [string, unknown][] =>
     Object.entries(args).flatMap(([name, value]) =>
       PLACES.includes(name) && isRecord(value) ? Object.entries(value) : [[name, value]],
@@ -102,20 +103,20 @@ function withIfMatch(
   return args;
 }
 
-/** Binding drops a `null` for an unset field and converts some values. The agent did not ask for either here. */
-async function checkArrivesWhole(
+/** The agent never sees the value. So refuse one that does not fit the schema, or that binding would alter. */
+async function checkArrivesUnchanged(
   call: ToolCall,
   path: readonly string[],
   edited: unknown,
 ): Promise<void> {
-  const { entry, server } = call;
-  try {
-    const { bound } = await bindCall(call);
-    entry.target.urlFor(bound.params, bound.query);
-  } catch (error) {
-    throw toFailure(error, entry, server.settings);
+  const problems = await findCallProblems(call);
+  if (problems.length > 0) {
+    const hint = typeof edited === 'string' ? '' : ' If a text is meant, give its path as "at".';
+    throw refuseEdit(
+      `With the edited value, the arguments are invalid. ${problems.join(' ')}${hint}`,
+    );
   }
-  const sent = getValueAt(entry.signature.show(call.args, toBindingCaller(call)).args, path);
+  const sent = getValueAt(call.entry.signature.show(call.args, toBindingCaller(call)).args, path);
   const changed = findDifference(edited, sent, path.join('.'));
   if (changed)
     throw refuseEdit(

@@ -11,7 +11,10 @@ import type { JobWork } from './whole-job.js';
 /** What a `tools/call` comes to: one call of a tool, a job of several calls, or an answer that needs none. */
 export type Resolution =
   | { readonly call: CallRequest<'tool'> & { readonly args: Arguments } }
-  | { readonly job: JobWork }
+  | {
+      readonly job: JobWork;
+      /** The one tool that the job is about, if any. */ readonly name?: string;
+    }
   | { readonly answer: () => Promise<ToolSuccess | Failure> };
 
 /** A tool that the library adds to a server. It is no entry of the catalog. */

@@ -108,9 +108,9 @@ function serveTools(mcp: McpServer, calls: SdkCalls, { tool, lasting }: SdkServe
     const caller = calls.getCaller(context);
     const resolved = resolveToolCall(server, caller, params.name, params.arguments ?? {});
     if ('answer' in resolved) return toSdkToolResult(await resolved.answer());
-    if ('job' in resolved) return toSdkToolResult(await calls.runJob(context, resolved.job));
-    const { name } = resolved.call;
+    const { name = params.name } = 'job' in resolved ? resolved : resolved.call;
     if (name !== params.name && isTelemetryOn()) await nameToolSpan(name);
+    if ('job' in resolved) return toSdkToolResult(await calls.runJob(context, resolved.job));
     return toSdkToolResult(await calls.invoke(context, resolved.call));
   });
 }

@@ -29,7 +29,7 @@ export class ScriptCalls {
     private readonly notices: ScriptNotices,
   ) {}
 
-  /** The script may catch a call's failure. This rejects for one that must end the script, such as a limit. */
+  /** A failed call is returned as a reply that the script can catch. One that must end the script is thrown. */
   async answer({ kind, id, name, args: text }: ScriptRequest): Promise<ScriptReply> {
     const { holdings } = this.job.caller;
     let chargedBytes = 0;
@@ -66,7 +66,7 @@ export class ScriptCalls {
 
   private async readAll(name: string, args: Arguments, read: ToolCaller): Promise<Buffer> {
     const tool = this.job.server.catalog.tools.get(name);
-    // The call throws, with the same error for an unknown tool as for a hidden one.
+    // This throws, with the same error for an unknown tool as for a hidden one.
     if (!tool) await read(args);
     const { json, evidence, isProven, notices } = await readAllRows(
       tool!,

@@ -8,10 +8,10 @@ const MAX_LOG_LENGTH = 2000;
 
 /** What an agent must know about a script's calls. A script cannot remove any of it. */
 export class ScriptNotices {
-  /** Reasons why the result may be wrong, each under a key that keeps it from being repeated. */
+  /** Reasons why the result may be wrong. Only the first for each key is kept. */
   private readonly warnings = new Map<string, string>();
   private readonly fromCalls = new Set<string>();
-  /** Headers differ from call to call and would crowd out other notices, so each tool's first are kept. */
+  /** Headers differ from call to call and would crowd out other notices, so one set is kept per tool. */
   private readonly headersByTool = new Map<string, string>();
   private readonly evidence: string[] = [];
   private failures = 0;
@@ -60,7 +60,7 @@ export class ScriptNotices {
     ];
   }
 
-  /** What helps to mend a script that failed. */
+  /** For a script that failed: only the notices that help to correct it. */
   listForError(): string[] {
     return [...keepFirst([...this.warnings.values()], 'warning'), ...this.listLog()];
   }

@@ -12,7 +12,7 @@ import { ScriptCalls } from './script-calls.js';
 import { ScriptNotices } from './script-notices.js';
 import { runInWorker } from './run-in-worker.js';
 
-// Node has it, and its types come only with the browser's.
+// Node has this global, but only TypeScript's DOM library declares it.
 declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> };
 
 const MAX_WAIT_MS = 10_000;
@@ -34,19 +34,19 @@ export class ScriptRunner {
     job.timeLimitMs = Math.min(job.timeLimitMs, limits.timeoutMs);
 
     const waitMs = Math.min(MAX_WAIT_MS, job.remainingMs / 2);
-    const place = await this.running.waitFor(
+    const slot = await this.running.waitFor(
       job.caller.holdings.account,
       1,
       waitMs,
       job.cancellation,
     );
-    if (typeof place === 'string') {
+    if (typeof slot === 'string') {
       const busy =
-        place === 'share'
+        slot === 'share'
           ? 'Your last script is still running.'
           : `The server is running scripts.maxRunning (${limits.maxRunning}) scripts.`;
       throw Failure.of(
-        statusForShortage(place),
+        statusForShortage(slot),
         'too_many_scripts',
         `${busy} ${NOT_RUN} Try again later.`,
       );
@@ -87,7 +87,7 @@ export class ScriptRunner {
         budget,
       );
     } finally {
-      place.release();
+      slot.release();
     }
   }
 }

@@ -82,6 +82,8 @@ describe('run_script', () => {
     ['return [[2025, 2024].sort(), ["b", "a"].toSorted()].flat()', [2024, 2025, 'a', 'b']],
     ['for (let n = 0; n < 30; n++) Array.from({ length: 3e4 }, (_, id) => ({ id })); return 1', 1],
     ['return ["12", "5"].reduce((most, due) => (Number(due) > most ? due : most), 0)', '12'],
+    ['return [2n, 1n].sort((a, b) => a - b)', [1, 2]],
+    ['return +new Date("2025-01-31 09:00:00") === Date.UTC(2025, 0, 31, 9)', true],
     ['return new Date(2020, 0, 1).toISOString()', '2020-01-01T00:00:00.000Z'],
     ['return ["b", "É", "a"].sort((a, b) => a.localeCompare(b))', ['a', 'b', 'É']],
     [
@@ -131,6 +133,9 @@ describe('run_script', () => {
     ['const sum = sum([1]); return sum', /another name/],
     ['const all = await all("list_invoices"); return 1', /another name/],
     ['return sum([{ a: 1 }], "a")', /sum\(\) takes a list, such as/],
+    ['return ["2025-02-01", "2025-01-01"].sort((a, b) => a - b)', /returned NaN/],
+    ['return [2, 1].toSorted((a, b) => a > b)', /returned true/],
+    ['return all("list_invoices", {}, { find: "late" })', /no third argument/],
     ['return [10, 9, 1].sort()', /numbers as text/],
     ['return { from: new Date("last week") }', /"from" is an invalid date/],
     ['try { "x".repeat(3e7) } catch {} return 1', /maxMemoryBytes/],
@@ -183,6 +188,18 @@ describe('run_script', () => {
       /1 call failed, and the script went on/,
     ],
     ['return ((await all("list_invoices")).items ?? []).length', /"items".*the list itself/],
+    ...[
+      'let total = 0; for (const row of rows) total += row.due; return total > 100',
+      'const by = {}; for (const r of rows) by.all = (by.all ?? 0) + (r?.due ?? 0); return 1',
+      'return rows.reduce((most, row) => (row.due > most.due ? row : most)).id',
+    ].map((script): [string, RegExp] => [
+      `const rows = await all("list_invoices"); ${script}`,
+      /"due" of list_invoices is a text, such as "0.37"/,
+    ]),
+    [
+      'return (await all("list_invoices")).map((row) => ({ ...row })).filter((row) => row.amount).length',
+      /read "amount", which no row of list_invoices has/,
+    ],
     ['return sum([1, null])', /left out 1 null\./],
     [
       'return Object.keys(Object.groupBy(await all("list_invoices"), (row) => row.customer)).length',
@@ -205,6 +222,20 @@ describe('run_script', () => {
         await site.script('return sum((await all("list_invoices")).map((row) => row.total))'),
       ),
     ).toMatch(/id, customer, due/);
+  });
+
+  it('says nothing of texts that a script converts, or of keys that it gives its copies', async () => {
+    const result = await site.script(`
+      const rows = (await all('list_invoices')).map((row) => ({ ...row, twice: 2 * row.due }));
+      let total = 0; // total += row.due, see example.com
+      for (const row of rows) {
+        total += Number(row.due) + +row.due + row.due * 2 + row.twice + (row.due > 5 ? 1 : 0);
+        total += row.due ? 1 : 0;
+        row.label = 'Due: ' + row.due + \`in file.txt \${row.customer.name}\`;
+      }
+      const byNote = Object.groupBy(rows, (row) => row.note);
+      return [byNote.late.length, rows[0].label, Math.PI < total, new Set(rows).size];`);
+    expect(noticeOf(result)).toMatch(/^list_invoices: 1050 rows[^.]*\.$/);
   });
 
   it('says nothing of a key that the script adds, and names the headers of a tool once', async () => {

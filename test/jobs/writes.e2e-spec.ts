@@ -151,6 +151,11 @@ class WritesController {
 }
 
 const tools = [
+  defineTool({
+    name: 'pay',
+    input: z.object({ id: z.number(), idempotencyKey: z.string() }),
+    execute: ({ id }) => ran.push(id),
+  }),
   defineTool({ name: 'work', task: true, execute: () => ran.push('work') }),
   defineTool({
     name: 'rename',
@@ -214,6 +219,21 @@ describe.each([express, fastify])('on $name', (adapter) => {
         'invalid_arguments',
       );
       expect(ran).toEqual([]);
+    });
+
+    it('runs nothing if a shared value would be lost, or would make the app skip elements', async () => {
+      const each = [{ body: { motto: 'a' } }, { body: { motto: 'b' } }];
+      const lost = await site.write('save_settings', { body: { note: 'x' } }, { each });
+      expect(errorOf(lost).message).toMatch(/"body.note" would never be sent/);
+      const keyed = await site.write('pay', { idempotencyKey: 'k' }, { each: rowsUpTo(2) });
+      expect([errorOf(keyed).message, ran]).toEqual([expect.stringMatching(/its own/), []]);
+
+      const own = rowsUpTo(2).map(({ id }) => ({ id, idempotencyKey: `k${id}` }));
+      expect(resultOf(await site.write('pay', {}, { each: own })).done).toBe(2);
+    });
+
+    it('reports the calls as done when fields names a key that no result has', async () => {
+      expect(resultOf(await disable([1, 2], { fields: ['nothing'] })).done).toBe(2);
     });
 
     it('stops at the first failure, and says what is done and what is left', async () => {
@@ -408,6 +428,7 @@ describe.each([express, fastify])('on $name', (adapter) => {
         () => edit(port, { from: { ...from, at: 'body' } }),
         /could not be read.*id, content, views/,
       ],
+      ['a record in place of a text', () => edit(port, { from: { ...from, at: '' } }), /as "at"/],
       ['a number', () => edit(port, { from: { ...from, at: 'views' } }), /no text to edit/],
       [
         'a source that writes',

@@ -1,4 +1,4 @@
-import { Controller, Get, Headers, NotFoundException } from '@nestjs/common';
+import { Controller, Get, Headers, NotFoundException, Put, Query } from '@nestjs/common';
 import { context, metrics, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { W3CTraceContextPropagator } from '@opentelemetry/core';
@@ -26,6 +26,17 @@ class NotesController {
     await new Promise((resolve) => setTimeout(resolve, 5));
     trace.getTracer('app').startSpan('query').end();
     return { traceparent };
+  }
+  @Get('pages')
+  @McpTool({ name: 'pages' })
+  pages(@Query('page') page: number = 1) {
+    trace.getTracer('app').startSpan('query').end();
+    return { items: [{ id: Number(page), text: 'old' }], total: 2 };
+  }
+  @Put('pages')
+  @McpTool({ name: 'save' })
+  save(@Query('text') _text: string) {
+    trace.getTracer('app').startSpan('query').end();
   }
   @Get('missing')
   @McpTool({ name: 'missing' })
@@ -110,6 +121,30 @@ describe.each(adapters)('OpenTelemetry on $name', (adapter) => {
       const _meta = { traceparent: traceparentOf(digit) };
       await expectContinued(digit, await client.callTool({ name: 'notes', _meta }));
     }
+  });
+
+  it("keeps the calls of each whole job under that job's span", async () => {
+    const client = await (await start({ mcp: { search: true, scripts: true } })).connect();
+    const from = { name: 'pages', at: 'items.0.text' };
+    const edit = { argument: 'text', from, replace: [{ old: 'old', new: 'new' }] };
+    const jobs: [tool: string, args: Record<string, unknown>, span: string][] = [
+      ['call_read_tool', { name: 'pages', all: true }, 'pages'],
+      ['call_write_tool', { name: 'save', each: [{ text: 'a' }, { text: 'b' }] }, 'save'],
+      ['call_write_tool', { name: 'save', edit }, 'save'],
+      ['run_script', { script: 'return all("pages")' }, 'run_script'],
+      ['run_script', { script: 'await call("pages"); return call("pages")' }, 'run_script'],
+    ];
+    await Promise.all(
+      jobs.map(async ([name, args, span], index) => {
+        const _meta = { traceparent: traceparentOf(index + 1) };
+        expect((await client.callTool({ name, arguments: args, _meta })).isError).toBeFalsy();
+        const { spanId } = (await spanOf(`tools/call ${span}`, index + 1)).spanContext();
+        const inner = exporter
+          .getFinishedSpans()
+          .filter(({ parentSpanContext }) => parentSpanContext?.spanId === spanId);
+        expect(inner.map((one) => one.name)).toEqual(['query', 'query']);
+      }),
+    );
   });
 
   it("stays under the app's own HTTP span", async () => {

@@ -1,16 +1,24 @@
-// Some JavaScript gives a wrong answer without any error. Inside the script's own engine, it throws instead.
+// Some JavaScript gives a wrong answer without any error. This patches the engine's built-ins to throw instead.
 
 type Method = (this: unknown, ...args: unknown[]) => unknown;
 
 const AsyncFunction = (async () => {}).constructor;
-/** These take any promise from their callback for `true`. */
-const TAKE_TESTS = ['filter', 'some', 'every', 'find', 'findIndex', 'findLast', 'findLastIndex'];
-/** These do not wait for what their callback promises. */
+/** These treat a promise from their callback as `true`. */
+const TAKE_PREDICATES = [
+  'filter',
+  'some',
+  'every',
+  'find',
+  'findIndex',
+  'findLast',
+  'findLastIndex',
+];
+/** These do not await their callback. */
 const IGNORE_PROMISES = ['forEach', 'flatMap', 'sort', 'toSorted'];
 /** QuickJS has no locales, and ignores the arguments that name one. */
 const NEED_LOCALES = ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString'];
 
-function replace(
+function patch(
   prototype: object,
   names: readonly string[],
   wrap: (original: Method, name: string) => Method,
@@ -27,7 +35,7 @@ function refuseAsyncCallbacks(): void {
     );
   };
   for (const { prototype } of [Array, Map, Set]) {
-    replace(
+    patch(
       prototype,
       IGNORE_PROMISES,
       (original, name) =>
@@ -36,9 +44,9 @@ function refuseAsyncCallbacks(): void {
         },
     );
   }
-  replace(
+  patch(
     Array.prototype,
-    TAKE_TESTS,
+    TAKE_PREDICATES,
     (original, name) =>
       function (test, self) {
         if (typeof test !== 'function') return original.call(this, test);
@@ -52,14 +60,14 @@ function refuseAsyncCallbacks(): void {
 
 /** Databases give decimals as strings, and `0 + "12" + "5"` is "0125". */
 function refuseAddingStrings(): void {
-  replace(
+  patch(
     Array.prototype,
     ['reduce'],
     (original) =>
       function (...args) {
         const total = original.apply(this, args);
         const isJoined = args[1] === 0 && typeof total === 'string' && /^\d[\d.-]+$/.test(total);
-        // With no `+` in it, the callback may well pick the largest of the strings.
+        // A callback with no `+` may just pick one of the strings, such as the largest.
         if (isJoined && String(args[0]).includes('+'))
           throw new TypeError('reduce() joined strings where it should add them. Use sum().');
         return total;
@@ -67,25 +75,34 @@ function refuseAddingStrings(): void {
   );
 }
 
-/** With no function, `sort()` puts 10 before 9. */
-function refuseSortingNumbersAsText(): void {
+/** With no function, `sort()` puts 10 before 9. With one that gives NaN or a boolean, it sorts at random. */
+function refuseWrongSorting(): void {
   const isNumber = (value: unknown): boolean =>
     typeof value === 'number' || typeof value === 'bigint';
-  replace(
+  patch(
     Array.prototype,
     ['sort', 'toSorted'],
     (original, name) =>
       function (compare) {
+        if (typeof compare === 'function')
+          return original.call(this, (a: unknown, b: unknown) => {
+            const order: unknown = compare(a, b);
+            if (typeof order === 'number' && !Number.isNaN(order)) return order;
+            if (typeof order === 'bigint') return Number(order);
+            throw new TypeError(
+              `The function given to ${name}() returned ${String(order)}, and must return a number. Check its keys, and compare texts and dates with localeCompare().`,
+            );
+          });
         const sorted = original.call(this, compare) as number[];
         const isMisplaced = (value: number, at: number): boolean => value < sorted[at - 1]!;
-        if (compare === undefined && sorted.every(isNumber) && sorted.some(isMisplaced))
+        if (sorted.every(isNumber) && sorted.some(isMisplaced))
           throw new TypeError(`${name}() orders numbers as text. Use ${name}((a, b) => a - b).`);
         return sorted;
       },
   );
 }
 
-/** Where an `await` is missing, `rows.length` is just `undefined`. Only a key that no promise has gets to this prototype. */
+/** If an `await` is missing, `rows.length` is just `undefined`. The Proxy sees only keys that promises lack. */
 function refuseKeysOfPromises(): void {
   const trap = new Proxy({} as Record<string | symbol, unknown>, {
     get(target, key) {
@@ -100,14 +117,14 @@ function refuseKeysOfPromises(): void {
 export function guardBuiltIns(isBefore: (a: string, b: string) => boolean): void {
   refuseAsyncCallbacks();
   refuseAddingStrings();
-  refuseSortingNumbersAsText();
+  refuseWrongSorting();
   refuseKeysOfPromises();
   for (const { prototype } of [Number, BigInt, Date, Array]) {
-    replace(prototype, NEED_LOCALES, (_original, name) => () => {
+    patch(prototype, NEED_LOCALES, (_original, name) => () => {
       throw new TypeError(`${name}() is not available. Use toFixed() or toISOString().`);
     });
   }
-  replace(
+  patch(
     String.prototype,
     ['localeCompare'],
     () =>

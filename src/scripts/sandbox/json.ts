@@ -13,7 +13,7 @@ const keepLongIntegers: Reviver = (_key, value, { source = '' } = {}) =>
 export const parseResult = (json: string, hasLongNumber: boolean): unknown =>
   parse(json, hasLongNumber ? keepLongIntegers : undefined);
 
-/** Throws for a value that plain JSON would drop or change without a word. */
+/** Throws for a value that `JSON.stringify` would silently drop or change. */
 export const stringifyValue = (root: unknown, use: 'argument' | 'result'): string =>
   stringify(root, function (this: Record<string, unknown>, key, value: unknown) {
     const refuse = (problem: string): never => {
@@ -32,7 +32,7 @@ export const stringifyValue = (root: unknown, use: 'argument' | 'result'): strin
           refuse('is too large to be exact. Use a BigInt or a string.');
         return value;
       case 'undefined':
-        // Without that argument, a filter would match everything.
+        // Dropping an undefined argument would remove a filter, and so match every row.
         return use === 'result'
           ? null
           : refuse('is undefined. Check the key that it comes from, or leave it out.');

@@ -1,13 +1,16 @@
+import type { KeyUses } from './scan-source.js';
+
 const MAX_SHAPES = 200;
 const MAX_KEYS = 40;
 const MAX_MISSING = 5;
-/** The engine itself asks every object for these. */
+const NUMBER_AS_TEXT = /^-?\d+(?:\.\d+)?$/;
+/** `await` and `JSON.stringify` look for these on every object. */
 const ASKED_BY_ENGINE = new Set(['then', 'toJSON']);
 
-/** What a script reads of a result that it takes for an envelope around the rows. */
+/** What a script reads from a list that it mistakes for an envelope around the rows. */
 const ENVELOPE_KEYS = ['items', 'data', 'rows', 'results', 'result', 'total', 'count'];
 
-/** What an assignment does where no trap or setter is in its way. */
+/** A plain assignment, which bypasses our own traps and setters. */
 function addKey(holder: object, key: PropertyKey, value: unknown): true {
   const plain = { value, writable: true, enumerable: true, configurable: true };
   Object.defineProperty(holder, key, plain);
@@ -19,7 +22,7 @@ class Shape {
   readonly keys = new Set<string>();
   readonly missing = new Set<string>();
   readonly inner = new Map<string, Shape>();
-  /** One of the objects was made a text, such as to be a key, and so became "[object Object]". */
+  /** One of the objects was converted to a string, for example as a key, and so became "[object Object]". */
   wasUsedAsText = false;
   /** The prototype of those objects. A read or a write gets this far only if the object lacks the key. */
   readonly trap: object = new Proxy({} as Record<string | symbol, unknown>, {
@@ -39,11 +42,19 @@ class Shape {
   constructor(readonly place: string) {}
 }
 
-/** Notices when a script reads a key that no row has. A misspelt key is otherwise just `undefined`, and filters out every row. */
+/**
+ * Finds mistakes in how a script uses the keys of its results. A misspelt key is otherwise just
+ * `undefined`, and filters out every row.
+ */
 export class KeyWatch {
   private readonly shapes: Shape[] = [];
   private readonly byTool = new Map<string, Shape>();
+  /** By tool, the envelope key that the script read from its list. */
   private readonly misreadLists = new Map<string, string>();
+  /** A notice for each key that the script uses as a number, but whose values are strings. */
+  private readonly numbersAsText = new Map<string, string>();
+
+  constructor(private readonly uses: KeyUses) {}
 
   watch(result: unknown, tool: string): void {
     if (Array.isArray(result)) this.watchList(result, tool);
@@ -51,6 +62,7 @@ export class KeyWatch {
   }
 
   describeMistakes(): string[] {
+    this.addKeysMissingFromCopies();
     const aboutLists = [...this.misreadLists].map(
       ([tool, key]) => `The script read "${key}" of what ${tool} gave, which is the list itself.`,
     );
@@ -67,11 +79,19 @@ export class KeyWatch {
         if (mistakes.length === 0) return [];
         return `${mistakes.join(' ')} The keys there are: ${known || 'none'}.`;
       })
-      .concat(aboutLists)
+      .concat(aboutLists, [...this.numbersAsText.values()])
       .slice(0, MAX_MISSING);
   }
 
-  /** A trap as its prototype would make a list slow, so only a few keys are watched. */
+  /** A copy has no trap, so we do not know which tool's rows the script meant. */
+  private addKeysMissingFromCopies(): void {
+    for (const key of this.uses.readFromCopies) {
+      if (this.shapes.some(({ keys, missing }) => keys.has(key) || missing.has(key))) continue;
+      for (const { keys, missing } of this.byTool.values()) if (keys.size > 0) missing.add(key);
+    }
+  }
+
+  /** A Proxy as its prototype would make a list slow, so only a few keys are watched. */
   private watchList(list: unknown[], tool: string): void {
     for (const key of ENVELOPE_KEYS)
       Object.defineProperty(list, key, {
@@ -92,13 +112,26 @@ export class KeyWatch {
     for (const key of Object.keys(value)) {
       shape.keys.add(key);
       const inner = (value as Record<string, unknown>)[key];
-      if (typeof inner === 'object' && inner !== null)
+      if (typeof inner === 'string') this.visitString(inner, key, shape);
+      else if (typeof inner === 'object' && inner !== null)
         this.visit(
           inner,
           shape.inner.get(key) ?? this.findShape(shape.inner, key, `${shape.place}.${key}`),
         );
     }
     Object.setPrototypeOf(value, shape.trap);
+  }
+
+  private visitString(text: string, key: string, { place }: Shape): void {
+    const { usedAsNumbers, readFromCopies } = this.uses;
+    // A value may become a key, as in `byStatus.open`.
+    if (readFromCopies.size > 0) readFromCopies.delete(text);
+    if (!usedAsNumbers.has(key) || !NUMBER_AS_TEXT.test(text)) return;
+    usedAsNumbers.delete(key);
+    this.numbersAsText.set(
+      key,
+      `The result may be wrong: "${key}" of ${place} is a text, such as "${text.slice(0, 40)}", which + joins and < compares as text. Use sum() or Number().`,
+    );
   }
 
   private findShape(known: Map<string, Shape>, key: string, place: string): Shape | undefined {

@@ -3,15 +3,17 @@
 import { guardBuiltIns } from './guard-built-ins.js';
 import { parseResult, stringifyValue } from './json.js';
 import { KeyWatch } from './key-watch.js';
+import { scanSource } from './scan-source.js';
 import { sum } from './sum.js';
 
+/** The worker's `receive`. For a call, `text` is the tool's name. */
 type Send = (kind: string, text: string, id: number, args: string) => void;
 
 interface OpenCall {
   readonly kind: 'call' | 'all';
   readonly name: string;
   readonly args: string;
-  /** Made where the script calls, so that it has that line. */
+  /** Created when the script makes the call, so that its stack has the script's line. */
   readonly error: Error;
   resolve(value: unknown): void;
   reject(error: Error): void;
@@ -21,14 +23,15 @@ interface OpenCall {
 interface Sandbox {
   run(script: () => Promise<unknown>): void;
   settle(id: number, isError: boolean, json: string, hasLongNumber: boolean): void;
+  /** Called when the engine is idle. With no open call, the script could never go on. */
   checkProgress(): void;
 }
 
-/** Any further calls wait here, where they count against the script's own memory. */
+/** Further calls are queued in the engine, so that they count against the script's memory. */
 const CALLS_AT_ONCE = 4;
 const MAX_ARGUMENTS_LENGTH = 100_000;
-/** The engine's error for `const sum = sum(list)`. */
-const HIDES_GLOBAL = /^(?:all|call|sum) is not initialized$/;
+/** The engine's error when a variable shadows one of our functions, as in `const sum = sum(list)`. */
+const SHADOWS_GLOBAL = /^(?:all|call|sum) is not initialized$/;
 
 export default function createSandbox(
   send: Send,
@@ -36,7 +39,8 @@ export default function createSandbox(
   maxCalls: number,
 ): Sandbox {
   const calls: (OpenCall | undefined)[] = [];
-  const keys = new KeyWatch();
+  let keys: KeyWatch;
+  // How many calls the script has made, how many of them went to the server, and how many are answered.
   let made = 0;
   let sent = 0;
   let settled = 0;
@@ -50,9 +54,14 @@ export default function createSandbox(
       send(calls[sent]!.kind, calls[sent]!.name, sent, calls[sent]!.args);
   }
 
-  function request(kind: OpenCall['kind'], name: unknown, given: unknown): Promise<unknown> {
+  function request(kind: OpenCall['kind'], [name, given, options]: unknown[]): Promise<unknown> {
     if (typeof name !== 'string' || typeof (given ?? {}) !== 'object' || Array.isArray(given))
       throw new TypeError(`Write ${kind}('tool_name', { its: 'arguments' }).`);
+    // Models pass the options of `call_read_tool`. Ignoring `find` would count every row.
+    if (options !== undefined)
+      throw new TypeError(
+        `${kind}() takes no third argument. Select rows with filter() and map().`,
+      );
     const args = stringifyValue(given ?? {}, 'argument');
     if (args.length > MAX_ARGUMENTS_LENGTH)
       throw new RangeError(`The arguments are over ${MAX_ARGUMENTS_LENGTH} characters.`);
@@ -79,7 +88,7 @@ export default function createSandbox(
   function endWithError(error: unknown): void {
     if (!(error instanceof Error)) return end('threw', `The script threw ${describe(error)}.`);
     const line = /\bscript:(\d+)/.exec(error.stack ?? '')?.[1];
-    const hint = HIDES_GLOBAL.test(error.message) ? '. Give your variable another name.' : '';
+    const hint = SHADOWS_GLOBAL.test(error.message) ? '. Give your variable another name.' : '';
     end('threw', `${line ? `Line ${line}: ` : ''}${error.name}: ${error.message}${hint}`);
   }
 
@@ -96,15 +105,18 @@ export default function createSandbox(
   const log = (...values: unknown[]): void => tell('log', values.map(describe).join(' '));
   guardBuiltIns(isBefore);
   Object.assign(globalThis, {
-    call: (name: unknown, args: unknown) => request('call', name, args),
-    all: (name: unknown, args: unknown) => request('all', name, args),
+    call: (...values: unknown[]) => request('call', values),
+    all: (...values: unknown[]) => request('all', values),
     sum: (list: unknown, pick?: (element: unknown) => unknown) =>
       sum(list, pick, () => skippedNulls++),
     console: { log, info: log, warn: log, error: log, debug: log, table: log },
   });
 
   return {
-    run: (script) => void script().then(endWithValue).catch(endWithError),
+    run(script) {
+      keys = new KeyWatch(scanSource(String(script)));
+      script().then(endWithValue).catch(endWithError);
+    },
 
     settle(id, isError, json, hasLongNumber) {
       const call = calls[id]!;

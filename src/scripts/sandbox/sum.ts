@@ -3,8 +3,8 @@ const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 const SURE_DIGITS = 15;
 
 /**
- * Adds in decimal, so that 0.1 + 0.2 is 0.3. It gives a number; or where that would not be exact, a
- * BigInt, or a string of digits if strings were added. As in SQL, a null is left out.
+ * Adds in decimal, so that 0.1 + 0.2 is 0.3. Returns a number if that is exact. Otherwise returns
+ * a BigInt for a whole total, or a string if strings were added. As in SQL, nulls are skipped.
  */
 export function sum(
   list: unknown,
@@ -14,7 +14,7 @@ export function sum(
   const isList = typeof list === 'object' && list !== null && Symbol.iterator in list;
   if (!isList || (pick !== undefined && typeof pick !== 'function'))
     throw new TypeError('sum() takes a list, such as rows.map((row) => row.amount).');
-  /** The total of the values that have each number of decimal places, without their point. */
+  /** Subtotals by number of decimal places: 12.50 adds 1250n to the entry for 2. */
   const totals = new Map<number, bigint>([[0, 0n]]);
   let hasStrings = false;
   let index = 0;

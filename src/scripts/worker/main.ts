@@ -7,19 +7,19 @@ import type { ScriptReply, WorkerMessage, WorkerSetup } from '../messages.interf
 
 const MAX_TEXT_LENGTH = 2000;
 const MAX_LOG_LINES = 50;
-/** The engine's memory grows in steps, so its size only nearly shows how much is in use. */
+/** The engine's memory grows in steps, so a size this close to the limit counts as full. */
 const MEMORY_SLACK_BYTES = 256 * 1024;
 
 const setup = workerData as WorkerSetup;
 const post = (message: WorkerMessage): void => parentPort!.postMessage(message);
 let logLines = 0;
 /**
- * With no room even for an error, the engine throws `null`, which a script can catch and go on from.
- * Its memory never shrinks, so that shows afterwards.
+ * A script can catch the engine's out-of-memory error and go on with partial data. WebAssembly
+ * memory never shrinks, so its size shows afterwards whether the limit was reached.
  */
 let hasFilledMemory: () => boolean;
 
-/** The one function that the engine can call. `sandbox/main.ts` keeps it from the script. */
+/** The one function that the engine can call. Only `sandbox/main.ts` gets it, and not the script. */
 function receive(kind: string, text: string, id: number, args: string): void {
   if (hasFilledMemory()) post({ kind: 'limit', limit: 'maxMemoryBytes' });
   else if (kind === 'call' || kind === 'all')
@@ -85,7 +85,7 @@ async function start(): Promise<void> {
   }
 
   parentPort!.on('message', ({ id, isError, json }: ScriptReply) => {
-    // The engine makes a BigInt of a long integer. A long fraction keeps its digits as a string.
+    // The sandbox parses a long integer as a BigInt. A long fraction is quoted, to keep its digits.
     const text = replaceInexactNumbers(new TextDecoder().decode(json), (digits) =>
       /^-?\d+$/.test(digits) ? digits : `"${digits}"`,
     );
@@ -97,7 +97,7 @@ async function start(): Promise<void> {
       hasLongNumber ? vm.true : vm.false,
     ]);
   });
-  // On the script's own first line, so that errors give its line numbers.
+  // No line break before the script, so that errors have its own line numbers.
   enter('run', () => [vm.evalCode(`(async function () {${setup.script}\n})`, 'script')]);
 }
 
