@@ -45,6 +45,10 @@ export interface Dispatch {
   stage: 'sent' | 'pinned' | 'admitted' | 'misrouted';
   /** Tracked only when an option needs it: see `watchHandlerEntry`. */
   hasEnteredHandler?: boolean;
+  /** How often the handler was started and has not thrown. An interceptor that retries starts it again. */
+  unfailedRuns: number;
+  /** Set once the handler has returned: the response's status at that moment. */
+  statusAtReturn?: number;
   /** The adapter's request, kept for a route that takes files. */
   request?: object;
   /** The response, once its head is written. */

@@ -149,6 +149,7 @@ export class Dispatcher {
       requestHeaders: parts.headers,
       holdings: sender.holdings,
       stage: 'sent',
+      unfailedRuns: 0,
     };
 
     return new Promise((resolve) => {

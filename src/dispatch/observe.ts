@@ -1,7 +1,16 @@
 import type { ServerResponse } from 'node:http';
 import { HttpException, StreamableFile } from '@nestjs/common';
-import { END_OF_REQUEST, type RouterObserver } from '../nest/patches.js';
+import type { AbstractHttpAdapter } from '@nestjs/core';
+import { wrapHandlers } from '../nest/around-handler.js';
+import { END_OF_REQUEST, observeRouter, type RouterObserver } from '../nest/patches.js';
 import { findDispatch } from './dispatch.js';
+import { trackHandlerProgress } from './handler-progress.js';
+
+/** Installs the hooks into Nest that fill in each `Dispatch`. */
+export function observeDispatches(adapter: AbstractHttpAdapter): Promise<void> {
+  wrapHandlers(trackHandlerProgress);
+  return observeRouter(adapter, dispatchObserver);
+}
 
 /**
  * Remembers that the original error was unexpected, so that its message stays hidden even if a
@@ -22,7 +31,7 @@ export function observeError(request: unknown, error: unknown): void {
  * A global interceptor would miss the errors of guards and middleware, and would put each of the
  * app's REST requests through RxJS.
  */
-export const dispatchObserver: RouterObserver = {
+const dispatchObserver: RouterObserver = {
   error: observeError,
 
   status(response) {

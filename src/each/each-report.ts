@@ -4,12 +4,12 @@ import { clip } from '../common/text.js';
 import { JobEnded } from '../invocation/whole-job.js';
 import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { Settings } from '../options/settings.js';
-import { DID_RUN, OUTCOME_UNKNOWN } from '../results/call-failures.js';
+import { DID_RUN, FAILED_AFTERWARDS, OUTCOME_UNKNOWN } from '../results/call-failures.js';
 import { jsonPayloadOfText } from '../results/payload.js';
 import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 
 const MAX_MESSAGE_LENGTH = 500;
-/** An app's own timeout, such as an interceptor's, answers with one of these and leaves the handler running. */
+/** A handler that stops waiting for other work answers with one of these, and that work may go on. */
 const TIMEOUTS = [408, 504];
 /** Room for `done`, the brackets, and a `null` for each result that is left out. */
 const FRAME_BYTES = 1000;
@@ -118,6 +118,7 @@ export class EachReport {
 /** An agent retries an element that "failed", so avoid that word if its handler ran or may still be running. */
 function describeOutcome(status: number, message: string): string {
   if (message.includes(DID_RUN)) return 'ran, so do not repeat it, but its result is lost';
+  if (message.includes(FAILED_AFTERWARDS)) return 'ran, and may have taken effect';
   return message.includes(OUTCOME_UNKNOWN) || TIMEOUTS.includes(status) ? 'may have run' : 'failed';
 }
 

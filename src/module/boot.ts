@@ -12,10 +12,9 @@ import {
   type BootProblem,
 } from '../common/configuration.error.js';
 import { Dispatcher } from '../dispatch/dispatcher.js';
-import { dispatchObserver } from '../dispatch/observe.js';
+import { observeDispatches } from '../dispatch/observe.js';
 import type { Server } from '../invocation/server.interface.js';
 import type { LoginServer } from '../login/login-server.js';
-import { observeRouter } from '../nest/patches.js';
 import { Providers } from '../nest/providers.js';
 import type { McpServerOptions } from '../options/server-options.interface.js';
 import { resolveSettings, type Settings } from '../options/settings.js';
@@ -131,7 +130,7 @@ export async function bootServers(
     });
   }
   throwIfProblems(problems);
-  if (adapter) await observeRouter(adapter, dispatchObserver);
+  if (adapter) await observeDispatches(adapter);
   const logger = new Logger('McpModule');
   for (const line of [...catalogs.values()].flatMap(warningLines)) logger.warn(line);
   return servers;

@@ -3,6 +3,7 @@ import { ShutdownError } from '../common/cancellation.js';
 import { Failure } from '../common/failure.js';
 import { logError } from '../common/log-error.js';
 import type { Interruption, SizeLimit } from '../dispatch/collect-response.js';
+import type { Dispatch } from '../dispatch/dispatch.js';
 import type { Settings } from '../options/settings.js';
 import { maxBatchBytes, type Holdings } from '../quota/holdings.js';
 import {
@@ -15,12 +16,33 @@ export const DID_RUN = 'The action did run, so do not repeat it.';
 const DID_READ = 'The read did run, and may be repeated.';
 export const OUTCOME_UNKNOWN =
   'The outcome is unknown: the action may have run. Check before you try again.';
+/** It claims no success: an interceptor may have rolled back, or have thrown a failure that was returned. */
+export const FAILED_AFTERWARDS =
+  'The action did run, and this error came afterwards. Its change may be saved, so check before you repeat it.';
 
 /** The sentence for an agent whose call succeeded, but whose result is withheld. */
 export const didRun = (entry: Entry): string => (isReadOnly(entry) ? DID_READ : DID_RUN);
 
 export const isReadOnly = ({ kind, info }: Entry): boolean =>
   kind !== 'tool' || (info as Tool['info']).readOnlyHint;
+
+/**
+ * The notice for a write whose error did not come from its handler, its pipes or its guards: the
+ * handler had returned, or was still running.
+ */
+export function describeLateError(dispatch: Dispatch, entry: Entry): string | undefined {
+  const { statusAtReturn, unfailedRuns, thrown, replied } = dispatch;
+  if (isReadOnly(entry) || unfailedRuns === 0) return undefined;
+  if (statusAtReturn === undefined) return thrown || replied ? OUTCOME_UNKNOWN : undefined;
+  // With no exception, the error is the handler's own if it set that status, or answered by itself.
+  return thrown || (replied && statusAtReturn < 400) ? FAILED_AFTERWARDS : undefined;
+}
+
+/** The notice for a write that crashed, which may have been at any point after its guards. */
+export function describeCrashedWrite(dispatch: Dispatch, entry: Entry): string | undefined {
+  if (isReadOnly(entry) || dispatch.stage !== 'admitted') return undefined;
+  return describeLateError(dispatch, entry) ?? OUTCOME_UNKNOWN;
+}
 
 /** Hands an error to `reportError`, or to the log. It never throws. */
 export function reportUnexpected(
@@ -42,10 +64,10 @@ export function toHiddenFailure(
   error: unknown,
   entry: Entry,
   settings: Settings,
-  status = 500,
+  { status = 500, notice }: { status?: number; notice?: string | undefined } = {},
 ): Failure {
   reportUnexpected(error, entry, settings);
-  return new Failure({ error: { status, message: 'Internal server error' } });
+  return new Failure({ error: { status, message: 'Internal server error' } }, { notice });
 }
 
 /** Passes a `Failure` through, and treats anything else that was thrown as an unexpected error. */
@@ -112,13 +134,15 @@ export function toInterruptionFailure(
           dispatch.thrown?.error ?? new Error(`It answered ${outcome.status}.`),
           entry,
           settings,
-          outcome.status,
+          { status: outcome.status, notice: describeCrashedWrite(dispatch, entry) },
         );
       }
       if (dispatch.stage === 'sent' && outcome.status < 300 && !isReadOnly(entry))
         return toOversizedFailure(outcome.limit, settings, OUTCOME_UNKNOWN);
       if (dispatch.stage !== 'admitted')
         return toOversizedFailure(outcome.limit, settings, 'The action did not run.');
+      const late = (dispatch.thrown || outcome.status >= 400) && describeLateError(dispatch, entry);
+      if (late) return toOversizedFailure(outcome.limit, settings, late);
       if (dispatch.thrown && outcome.status < 400)
         return toOversizedFailure(outcome.limit, settings, 'The action failed.');
       return toOversizedFailure(

@@ -13,6 +13,8 @@ import { parseKeepingDigits } from '../json/exact-numbers.js';
 import type { Settings } from '../options/settings.js';
 import { collectPropertyNames, redactSecrets } from '../secrets/redact-error.js';
 import {
+  describeCrashedWrite,
+  describeLateError,
   didRun,
   isReadOnly,
   reportUnexpected,
@@ -61,7 +63,7 @@ export function findResponseFailure(
   if (dispatch.stage === 'misrouted') return entry.target.misrouted();
   // Nest answers a failed file stream with 400 and the error's text, or with half of the file.
   if (dispatch.streamError && (status < 300 || status === 400))
-    return toHiddenFailure(dispatch.streamError, entry, settings);
+    return toHiddenFailure(dispatch.streamError, entry, settings, { notice: describeCrashedWrite(dispatch, entry) });
 
   if (status < 300) return find2xxFailure(response, entry, settings);
   if (status < 400)
@@ -74,17 +76,11 @@ export function findResponseFailure(
       : new Error(`It answered ${status} with no exception.`);
     const headers = maskHeaders(readResponseHeaders(response, entry), entry);
     return new Failure(
-      { error: { ...toHiddenFailure(error, entry, settings, status).error, headers } },
+      { error: { ...toHiddenFailure(error, entry, settings, { status }).error, headers } },
       { notice: describeCrashedWrite(dispatch, entry) },
     );
   }
   return toBodyFailure(response, entry, settings);
-}
-
-/** A crash may come after the change was saved, as when the answer cannot be serialised. */
-function describeCrashedWrite({ stage, replied }: Dispatch, entry: Entry): string | undefined {
-  if (isReadOnly(entry) || stage !== 'admitted') return undefined;
-  return replied?.value === undefined ? OUTCOME_UNKNOWN : didRun(entry);
 }
 
 function find2xxFailure(
@@ -136,7 +132,7 @@ function toRedirectFailure(response: AppResponse, entry: Entry): Failure {
   let notice = 'The handler did not run.';
   if (dispatch.stage === 'admitted')
     notice = dispatch.thrown
-      ? OUTCOME_UNKNOWN
+      ? (describeLateError(dispatch, entry) ?? OUTCOME_UNKNOWN)
       : `The handler answered with this redirect. ${didRun(entry)}`;
   return new Failure({ redirect: { url: headers?.location ?? '', status } }, { notice });
 }
@@ -149,9 +145,11 @@ function toBodyFailure(response: AppResponse, entry: Entry, settings: Settings):
   const fallback = (status >= 400 && STATUS_CODES[status]) || 'The app answered with an error.';
   const headers = maskHeaders(readResponseHeaders(response, entry), entry);
   const message = findErrorMessage(details, fallback);
+  // A 2xx with no exception is here because `failedIf` judged what the handler returned.
+  const notice = dispatch.thrown || status >= 400 ? describeLateError(dispatch, entry) : undefined;
   return new Failure(
     { error: { status, message, code: findErrorCode(details), details, headers } },
-    { cause, isBeforeHandler: dispatch.stage !== 'admitted' },
+    { notice, cause, isBeforeHandler: dispatch.stage !== 'admitted' },
   );
 }
 
@@ -165,6 +163,8 @@ export async function withArgumentFaults(
 ): Promise<Failure> {
   const { error } = failure;
   if (!isValidationStatus(intendedStatus(failure)) || failure.problems) return failure;
+  // The notice says that the handler took the arguments and ran, so they must not be sent again.
+  if (failure.notice) return failure;
   const problems = (await signature.explain(args)).filter(
     (problem) => !error.message.includes(problem),
   );

@@ -1,4 +1,5 @@
 import {
+  BadRequestException,
   Body,
   Catch,
   ConflictException,
@@ -19,10 +20,13 @@ import {
   SetMetadata,
   UseFilters,
   UseGuards,
+  UseInterceptors,
 } from '@nestjs/common';
 import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import { McpAuthorizer, McpResource, McpTool } from 'nestjs-mcp-controllers';
 import { checkHttpParity } from 'nestjs-mcp-controllers/testing';
+import { catchError, map, mergeMap, of, race, throwError, timer } from 'rxjs';
+import { z } from 'zod';
 import { list } from '../production/support.js';
 import { adapters } from '../support/adapters.js';
 import { errorOf, resultOf, startApp, textOf } from '../support/app.js';
@@ -254,6 +258,108 @@ describe.each(adapters)('answers that are no plain 2xx, on $name', (adapter) => 
 
   it('refuses an event stream without waiting for its end', async () => {
     expect(errorOf(await run('events')).message).toContain('text/event-stream');
+  });
+});
+
+const intercept = (change: (handled: any, response: any) => unknown) =>
+  UseInterceptors({
+    intercept: (context, next) => change(next.handle(), context.switchToHttp().getResponse()) as any,
+  });
+const fail = (error: Error) => mergeMap(() => throwError(() => error));
+const thenThrow = (error: Error) => intercept((handled) => handled.pipe(fail(error)));
+const rejection = new BadRequestException('Not valid');
+const throwingSchema = z.object({}).refine(() => {
+  throw new Error('The schema is broken');
+});
+
+@Controller()
+class LateErrorsController {
+  @Post('late') @thenThrow(rejection) @McpTool() late(@Body('id') _id: number) {}
+  @Post('task') @thenThrow(rejection) @McpTool({ task: true }) task() {}
+  @Post('server') @thenThrow(new HttpException('Not serializable', 500)) @McpTool() server() {}
+  @Post('crash') @thenThrow(new Error('The audit log is down')) @McpTool() crash() {}
+  @Post('wrapped') @thenThrow(rejection) @UseFilters(AlwaysOk) @McpTool() wrapped() {}
+  @thenThrow(rejection) @McpTool() standalone() {}
+
+  @Post('observable') @thenThrow(rejection) @McpTool() observable() {
+    return of(1);
+  }
+
+  @McpTool({ name: 'post_output', output: throwingSchema }) output() {
+    return {};
+  }
+
+  @Post('status')
+  @intercept((handled, response) => handled.pipe(map(() => void response.status(422))))
+  @McpTool()
+  status() {}
+
+  @Post('slow')
+  @intercept((handled) => race(handled, timer(1).pipe(fail(rejection))))
+  @McpTool()
+  slow() {
+    return new Promise(() => {});
+  }
+
+  @Get('read') @thenThrow(rejection) @McpTool() read() {}
+  @Post('early') @intercept(() => throwError(() => rejection)) @McpTool() early() {}
+  @Post('piped') @thenThrow(rejection) @McpTool() piped(@Body('id', ParseIntPipe) _id: number) {}
+
+  @Post('mapped')
+  @intercept((handled) => handled.pipe(catchError(() => throwError(() => rejection))))
+  @McpTool()
+  mapped() {
+    return throwError(() => new Error('A duplicate key'));
+  }
+
+  @Post('own') @McpTool() own(@Res({ passthrough: true }) response: any) {
+    response.status(409);
+    return { message: 'It exists' };
+  }
+
+  @Post('manual') @McpTool() manual(@Res() response: any) {
+    setImmediate(() => response.status(409).send({ message: 'It exists' }));
+  }
+}
+
+describe.each(adapters)("an error that is not the handler's, on $name", (adapter) => {
+  let server: Awaited<ReturnType<typeof startApp>>;
+  let write: (method: string, more?: object) => Promise<string>;
+  const nameOf = (method: string) => ({ read: 'get_read', standalone: method })[method] ?? `post_${method}`;
+  const toText = ({ isError, content }: any) => (isError ? JSON.stringify(content) : 'A success');
+  beforeAll(async () => {
+    const controllers = [LateErrorsController];
+    server = await startApp({ adapter, controllers, mcp: { search: true, resultBudget: true } });
+    const client = await server.connect();
+    write = async (method, more) => {
+      const name = method === 'read' ? 'call_read_tool' : 'call_write_tool';
+      return toText(await client.callTool({ name, arguments: { name: nameOf(method), ...more } }));
+    };
+  });
+
+  it.each(['late', 'server', 'crash', 'wrapped', 'standalone', 'observable', 'output', 'status'])(
+    'says that the write %s ran',
+    async (method) => expect(await write(method)).toContain('The action did run'),
+  );
+
+  it('says that a write that was still running may have run', async () => {
+    expect(await write('slow')).toContain('may have run');
+  });
+
+  it.each(['read', 'early', 'piped', 'mapped', 'own', 'manual'])(
+    'adds nothing to the error of %s',
+    async (method) => {
+      const text = await write(method);
+      expect(text).toMatch(/status\\":40[09]/);
+      expect(text).not.toMatch(/did run|may have run/);
+    },
+  );
+
+  it('says so in a task, and in `each`', async () => {
+    const tasks = await connectWithTasks(server.url);
+    const { result } = await tasks.ended(await tasks.start(nameOf('task')));
+    expect(toText(result)).toContain('The action did run');
+    expect(await write('late', { each: [{ id: 1 }, { id: 2 }] })).toContain('Element 0 ran');
   });
 });
 
