@@ -1,3 +1,4 @@
+import { CUT_MARKER } from '../common/markers.js';
 import { characterStart } from '../common/text.js';
 
 /** The longest prefix of a text that takes at most `room` characters as a JSON string. */
@@ -35,8 +36,7 @@ export function* splitLines(text: string, isCsv: boolean): Generator<string, voi
 }
 
 /** The whole lines that fit in `room` characters or, if none does, the start of the first. */
-export function startAsLines(text: string, room: number, isCsv: boolean): string {
-  if (text.length <= room) return text;
+function startAsLines(text: string, room: number, isCsv: boolean): string {
   let end = 0;
   for (const line of splitLines(text.slice(0, room + 1), isCsv)) {
     if (end + line.length <= room) end += line.length;
@@ -44,6 +44,17 @@ export function startAsLines(text: string, room: number, isCsv: boolean): string
   // If a quote is never closed, no line ends, so fall back to any line break.
   end ||= text.slice(0, room).lastIndexOf('\n') + 1;
   return text.slice(0, end || characterStart(text, room));
+}
+
+/** Cuts a text to `room` characters, which include the marker at its end. `kept` does not count that. */
+export function cutText(
+  text: string,
+  room: number,
+  isCsv: boolean,
+): { text: string; kept: number } {
+  if (text.length <= room) return { text, kept: text.length };
+  const start = startAsLines(text, Math.max(room - CUT_MARKER.length, 0), isCsv);
+  return { text: start + CUT_MARKER, kept: start.length };
 }
 
 const SAMPLED_ROWS = 10;

@@ -9,7 +9,7 @@ import { DID_RUN } from '../results/call-failures.js';
 import { jsonPayloadOfText, type JsonPayload } from '../results/payload.js';
 import { getBlockText, type ToolSuccess } from '../results/tool-success.js';
 import { createValidatorFactory, type JsonValidator } from '../schema/json/json-validator.js';
-import { looksLikeCsv, startAsLines } from './cut-text.js';
+import { cutText, looksLikeCsv } from './cut-text.js';
 import { listNames, quoteShort } from './describe-part.js';
 import { findPagingHeader } from './envelope-context.js';
 import { fitJson } from './fit-json.js';
@@ -122,9 +122,9 @@ function fitBlocks(
   const blocks = all.flatMap((block) => {
     const text = getBlockText(block);
     if (text === undefined) return [block];
-    const kept = startAsLines(text, left, false);
-    left = kept === text ? left - text.length : 0;
-    return kept === '' ? [] : [replaceText(block, kept)];
+    const { text: shown, kept } = cutText(text, left, false);
+    left = kept === text.length ? left - kept : 0;
+    return kept === 0 ? [] : [replaceText(block, shown)];
   });
   // If the JSON is shortened too, its own notice already has this ending.
   const ending =

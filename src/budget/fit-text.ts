@@ -1,7 +1,13 @@
 import { clip } from '../common/text.js';
-import { splitLines, startAsLines } from './cut-text.js';
+import { cutText, splitLines } from './cut-text.js';
 import { counted } from './describe-part.js';
-import { fitWithNotice, type Fitted, type FitContext } from './fit.js';
+import {
+  fitLaterPart,
+  fitWithNotice,
+  type Fitted,
+  type FitContext,
+  type ShortenedPage,
+} from './fit.js';
 import { badSelection } from './follow-path.js';
 import { selectText } from './select-text.js';
 
@@ -21,17 +27,18 @@ export function fitText(whole: string, isCsv: boolean, context: FitContext): Fit
     ...(fields.length > 0 ? [`${isText}, so "fields" selects nothing in it.`] : []),
     ...(header ? [`The first line is: ${clip(header.trim(), MAX_HEADER_LENGTH)}`] : []),
   ];
-  return fitWithNotice(text, all, context, (room) => {
-    const kept = startAsLines(text, room, isCsv);
-    if (kept === text) return { text, cuts: [], more: undefined, isNext: false };
+  const shorten = (room: number): ShortenedPage => {
+    const { text: shown, kept } = cutText(text, room, isCsv);
+    if (kept === text.length) return { text, cuts: [], more: undefined, isNext: false };
     const from = offset > 0 ? `, from offset ${offset}` : '';
-    const more = { ...(find && { find }), offset: offset + kept.length };
     return {
-      text: kept,
-      cuts: [`the text shows ${kept.length} of ${total} characters${from}`],
+      text: shown,
+      cuts: [`the text shows ${kept} of ${total} characters${from}`],
       advice: find ? undefined : 'Its "find" keeps only the lines that hold a text.',
-      more,
+      more: { ...(find && { find }), offset: offset + kept },
       isNext: true,
     };
-  });
+  };
+  const fit = (within: FitContext): Fitted => fitWithNotice(text, all, within, shorten);
+  return offset > 0 ? fitLaterPart(context, 0, fit) : fit(context);
 }

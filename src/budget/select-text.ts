@@ -24,6 +24,8 @@ export const noMatch = (what: string, find: string, description: string): string
     ? ' "find" is no query: give one value, with no field name.'
     : '');
 
+const ONLY_MATCHES = 'These are only the matching lines, so do not save them as the whole text.';
+
 export interface SelectedText {
   readonly text: string;
   /** Where `text` starts, and the length of the whole text after `find`. */
@@ -52,5 +54,6 @@ export function selectText(whole: string, selection: Selection, isCsv: boolean):
     );
   }
   const offset = codePointStart(text, wanted);
-  return { text: text.slice(offset), offset, total, notices: [] };
+  const notices = total < whole.length ? [ONLY_MATCHES] : [];
+  return { text: text.slice(offset), offset, total, notices };
 }

@@ -1,4 +1,4 @@
-// The markers that replace a redacted or shortened value in a result. An argument that contains one
+// The markers that replace a secret, or the missing start or end of a text, in a result. An argument that contains one
 // is refused, because writing it back would destroy the real value.
 
 export const REDACTED = '[REDACTED]';

@@ -16,7 +16,8 @@ export function trackHandlerProgress(
 
   // Once an error has reached the filters, the record stays as it was at that moment.
   const onReturn = (): void => {
-    if (!dispatch.thrown) dispatch.statusAtReturn ??= (response as { statusCode?: number }).statusCode ?? 200;
+    if (!dispatch.thrown)
+      dispatch.statusAtReturn ??= (response as { statusCode?: number }).statusCode ?? 200;
   };
   const onThrow = (): void => {
     if (!dispatch.thrown) dispatch.unfailedRuns--;

@@ -51,7 +51,10 @@ async function runHandler(call: Call): Promise<AppResponse> {
   const { agent } = call.caller.grant;
   if (!agent || intendedStatus(failure) !== 401) throw failure;
   const message = `${failure.message}\n${agent.reportUnauthorized()}`;
-  throw new Failure({ error: { ...failure.error, message } }, { cause: failure.cause, notice: failure.notice });
+  throw new Failure(
+    { error: { ...failure.error, message } },
+    { cause: failure.cause, notice: failure.notice },
+  );
 }
 
 export function toDispatchOptions(call: Call): DispatchOptions {

@@ -16,7 +16,14 @@ export function wrapHandlers(
   if (PATCHED in prototype) return;
   Object.defineProperty(prototype, PATCHED, { value: true });
   const intercept: InterceptorsConsumer['intercept'] = Reflect.get(prototype, 'intercept');
-  InterceptorsConsumer.prototype.intercept = function (interceptors, args, instance, method, run, type) {
+  InterceptorsConsumer.prototype.intercept = function (
+    interceptors,
+    args,
+    instance,
+    method,
+    run,
+    type,
+  ) {
     const wrapped = type === 'http' ? wrap(run, args[0], args[1]) : run;
     return intercept.call(this, interceptors, args, instance, method, wrapped, type);
   };

@@ -63,7 +63,9 @@ export function findResponseFailure(
   if (dispatch.stage === 'misrouted') return entry.target.misrouted();
   // Nest answers a failed file stream with 400 and the error's text, or with half of the file.
   if (dispatch.streamError && (status < 300 || status === 400))
-    return toHiddenFailure(dispatch.streamError, entry, settings, { notice: describeCrashedWrite(dispatch, entry) });
+    return toHiddenFailure(dispatch.streamError, entry, settings, {
+      notice: describeCrashedWrite(dispatch, entry),
+    });
 
   if (status < 300) return find2xxFailure(response, entry, settings);
   if (status < 400)

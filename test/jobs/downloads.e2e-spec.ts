@@ -100,7 +100,9 @@ describe.each(adapters)('a download on $name', (adapter) => {
       });
       expect([
         linkOf(more),
-        FILES[name][1].toString().includes(textOf(result) + textOf(more)),
+        FILES[name][1]
+          .toString()
+          .includes((textOf(result) + textOf(more)).replaceAll('…[CUT]', '')),
       ]).toEqual([undefined, true]);
     },
   );

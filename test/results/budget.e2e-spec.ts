@@ -80,6 +80,7 @@ class MenuController {
 const image = McpResult.image(Buffer.alloc(30_000), 'image/png');
 const tools = [
   defineTool({ name: 'image', readOnlyHint: true, execute: () => image }),
+  defineTool({ name: 'save', input: z.object({ value: z.string() }), execute: () => {} }),
   defineTool({ name: 'texts', execute: () => McpResult.content(csv, image, csv) }),
   defineTool({ name: 'mixed', execute: () => McpResult.structured(page, csv, image) }),
   defineTool({ name: 'logged', execute: () => McpResult.structured({ id: 1 }, csv) }),
@@ -134,9 +135,15 @@ describe.each([
   });
 
   it('pages a table by whole rows', async () => {
-    const texts = (await pagesOf('csv')).map(textOf);
+    const texts = (await pagesOf('csv')).map((page) => textOf(page).replaceAll('…[CUT]', ''));
     expect(texts.map((text) => text.at(-1))).toEqual(['\n', '\n', '\n']);
     expect(texts.join('')).toBe(csv);
+  });
+
+  it('refuses any part of a text as an argument', async () => {
+    const beside = (await run('logged')).content[1].text;
+    for (const part of [...(await pagesOf('csv')).map(textOf), beside])
+      expect(errorOf(await run('save', { value: part })).message).toContain('cut short');
   });
 
   it('finds one record', async () => {

@@ -263,7 +263,8 @@ describe.each(adapters)('answers that are no plain 2xx, on $name', (adapter) => 
 
 const intercept = (change: (handled: any, response: any) => unknown) =>
   UseInterceptors({
-    intercept: (context, next) => change(next.handle(), context.switchToHttp().getResponse()) as any,
+    intercept: (context, next) =>
+      change(next.handle(), context.switchToHttp().getResponse()) as any,
   });
 const fail = (error: Error) => mergeMap(() => throwError(() => error));
 const thenThrow = (error: Error) => intercept((handled) => handled.pipe(fail(error)));
@@ -325,7 +326,8 @@ class LateErrorsController {
 describe.each(adapters)("an error that is not the handler's, on $name", (adapter) => {
   let server: Awaited<ReturnType<typeof startApp>>;
   let write: (method: string, more?: object) => Promise<string>;
-  const nameOf = (method: string) => ({ read: 'get_read', standalone: method })[method] ?? `post_${method}`;
+  const nameOf = (method: string) =>
+    ({ read: 'get_read', standalone: method })[method] ?? `post_${method}`;
   const toText = ({ isError, content }: any) => (isError ? JSON.stringify(content) : 'A success');
   beforeAll(async () => {
     const controllers = [LateErrorsController];
