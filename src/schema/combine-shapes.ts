@@ -28,6 +28,7 @@ export function overlay(base: Shape, top: Shape): Shape {
     description: top.description ?? kept.description,
     notes: top.notes && kept.notes ? [...kept.notes, ...top.notes] : (top.notes ?? kept.notes),
     nullable: top.nullable ?? kept.nullable,
+    isCoerced: top.isCoerced ?? kept.isCoerced,
     items: top.items && kept.items ? overlay(kept.items, top.items) : (top.items ?? kept.items),
     object: top.object ?? kept.object,
     union: top.object ? top.union : kept.union,

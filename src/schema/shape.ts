@@ -22,6 +22,8 @@ export interface Shape {
   /** Sentences for the rules that have no portable keyword. */
   readonly notes?: readonly string[];
   readonly nullable?: boolean;
+  /** The app makes this boolean with `Boolean()`, for which the text `false` is true. */
+  readonly isCoerced?: boolean;
   readonly items?: Shape;
   /** An object's fields. For a discriminated union, those of all its variants. */
   readonly object?: ObjectShape;

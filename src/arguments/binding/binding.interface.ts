@@ -55,11 +55,13 @@ export interface QueryFormat {
   readonly separators?: ReadonlyMap<string, string>;
   /** The keys that the route reads as lists, and not as text that it takes apart itself. */
   readonly lists?: ReadonlySet<string>;
+  /** The keys that the route reads as objects, though nothing parses the JSON text that it gets. */
+  readonly unparsed?: ReadonlySet<string>;
 }
 
 /** A boolean for which the app's validation turns the text `false` into `true`. */
 export interface AlwaysTrue {
-  readonly place: 'query' | 'body';
+  readonly place: Place;
   readonly path: readonly Field[];
 }
 

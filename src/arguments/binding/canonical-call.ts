@@ -1,14 +1,13 @@
-import type { Field } from '../../schema/shape.js';
 import type { BindingCaller } from '../signature.interface.js';
 import { ArgumentReader } from './argument-reader.js';
 import { PublishedForm } from './as-published.js';
 import type { Binding, Place } from './binding.interface.js';
 import type { Findings } from './findings.js';
-import { argumentName, gatherFromPlaces, objectAt, sortIntoPlaces } from './places.js';
+import { findMisreadQuery } from './misread-query.js';
+import { argumentName, gatherFromPlaces, findField, sortIntoPlaces } from './places.js';
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { isReadAsPlain } from './query-lists.js';
-import { asCarried, isCompound, isTooDeep, MAX_BRACKETS, chooseQueryStyle } from './query-style.js';
+import { asCarried, isCompound, chooseQueryStyle } from './query-style.js';
 import { findFalseReadAsTrue } from './false-read-as-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
@@ -81,16 +80,9 @@ export function canonicalCall(
         'was sent without its null and empty parts, which a URL cannot carry.',
         'has null or empty parts, which a URL cannot carry. Give them values, or leave them out.',
       );
-    } else if (isReadAsPlain(name, value, binding.query) && !hasKnownType(name, binding)) {
-      note(
-        'query',
-        name,
-        'is a list of one, which reached the app as a plain value.',
-        'is a list of one, which would reach the app as a plain value. If the app takes a list there, send the element twice. Otherwise send a plain value.',
-      );
     }
   }
-  const changed = [...findFalseReadAsTrue(placed, binding), ...tooDeep(placed, binding)];
+  const changed = [...findFalseReadAsTrue(placed, binding), ...findMisreadQuery(placed, binding)];
   if (binding.writes)
     findings.problems.push(...changed.map((one) => `${one} So the call is refused.`));
   const misread = [...findings.stripped, ...changed];
@@ -101,25 +93,6 @@ export function canonicalCall(
 const isOneElement = (value: unknown): boolean =>
   value !== null && !isCompound(value) && /^[^,]+$/.test(String(value as string | number));
 
-function findQueryField(name: string, binding: Binding): Field | undefined {
-  const object = objectAt('query', binding);
-  return object?.arguments.get(name) ?? object?.aliased.get(name);
-}
-
-function hasKnownType(name: string, binding: Binding): boolean {
-  const { type, types } = findQueryField(name, binding)?.shape ?? {};
-  return !!(type ?? types);
-}
-
-function tooDeep({ query }: PlaceValues, binding: Binding): string[] {
-  const name = Object.keys(query).find((one) => isTooDeep(one, query[one], binding.query));
-  if (name === undefined) return [];
-  const path = quoted(argumentName('query', name, binding));
-  return [
-    `${path} nests more than ${MAX_BRACKETS} levels, and most query parsers misread the deeper ones.`,
-  ];
-}
-
 /** The call in the agent's names, with each value as the app will read it. */
 export function showCall({ values, placed }: CanonicalCall, binding: Binding): object {
   const query = { ...placed.query };
@@ -128,7 +101,7 @@ export function showCall({ values, placed }: CanonicalCall, binding: Binding): o
     const style = chooseQueryStyle(name, value, binding.query);
     if (typeof value === 'object' && style.kind === 'json') asJson.add(value);
     // Show `1,2,3` as the list that the app will split it into.
-    const field = findQueryField(name, binding);
+    const field = findField('query', name, binding);
     const separator =
       style.kind === 'joined' ? style.separator : binding.query.separators?.get(name);
     if (typeof value === 'string' && separator && field?.shape.type === 'array') {

@@ -19,6 +19,7 @@ export function findFalseReadAsTrue(placed: PlaceValues, binding: Binding): stri
 
 function isText({ place, path }: AlwaysTrue, placed: PlaceValues, binding: Binding): boolean {
   if (place === 'body') return !!binding.isForm?.(placed.body);
+  if (place !== 'query') return true;
   const { name } = path[0]!;
   const value = placed.query[name];
   return !isCompound(value) || chooseQueryStyle(name, value, binding.query).kind !== 'json';

@@ -1,5 +1,5 @@
 import { isRecord } from '../../common/objects.js';
-import type { ObjectShape } from '../../schema/shape.js';
+import type { Field, ObjectShape } from '../../schema/shape.js';
 import type { Binding, Layout, Place } from './binding.interface.js';
 
 /** A call's values, by their place in the request and under the app's names. */
@@ -42,8 +42,14 @@ export function gatherFromPlaces(
   return Object.fromEntries(entries);
 }
 
-export function objectAt(place: Place, { root, flat }: Layout): ObjectShape | undefined {
+function objectAt(place: Place, { root, flat }: Layout): ObjectShape | undefined {
   return flat ? root.object : root.object?.arguments.get(place)?.shape.object;
+}
+
+/** The field with this name, which may be the agent's or the app's. */
+export function findField(place: Place, name: string, layout: Layout): Field | undefined {
+  const object = objectAt(place, layout);
+  return object?.arguments.get(name) ?? object?.aliased.get(name);
 }
 
 /** What the agent calls a field of the request. */

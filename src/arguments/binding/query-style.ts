@@ -3,9 +3,6 @@ import type { QueryFormat, QueryStyle } from './binding.interface.js';
 /** Express's extended parser turns a longer list into an object, however it is written. */
 export const MAX_NESTED_ITEMS = 20;
 
-/** Express's extended parser, and `qs` by default, read any deeper brackets as one literal key. */
-export const MAX_BRACKETS = 5;
-
 export const isCompound = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date);
 
@@ -42,6 +39,9 @@ export function asCarried(name: string, value: unknown, format: QueryFormat): un
   if (!isCompound(value)) return value ?? undefined;
   const { kind } = chooseQueryStyle(name, value, format);
   if (kind === 'brackets') return withoutBlanks(value);
+  // Joined, `['']` and `[]` are the same text.
+  if (kind === 'joined' && Array.isArray(value) && value.length === 1 && value[0] === '')
+    return undefined;
   return kind === 'json' || Object.keys(value).length > 0 ? value : undefined;
 }
 
@@ -54,12 +54,4 @@ function withoutBlanks(value: unknown): unknown {
   if (Array.isArray(value)) return parts.filter((part) => part !== undefined);
   const entries = Object.keys(value).map((key, index) => [key, parts[index]]);
   return Object.fromEntries(entries.filter(([, part]) => part !== undefined));
-}
-
-/** Whether the app's parser is likely to lose the value's innermost parts. */
-export function isTooDeep(name: string, value: unknown, format: QueryFormat): boolean {
-  if (!format.isNested || chooseQueryStyle(name, value, format).kind !== 'brackets') return false;
-  const exceeds = (part: unknown, room: number): boolean =>
-    isCompound(part) && (room <= 0 || Object.values(part).some((one) => exceeds(one, room - 1)));
-  return exceeds(value, MAX_BRACKETS - (name.split('[').length - 1));
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { asText, type Refuse } from '../binding/as-text.js';
+import { hasOnlyIndexKeys, INDEX_KEYS } from '../binding/misread-query.js';
 import { isCompound } from '../binding/query-style.js';
 import { MULTIPART } from './body-format.js';
 
@@ -34,6 +35,7 @@ export function toFormFields(
         return void form.pairs.push([asText(key, field, refuse), asText(value, field, refuse)]);
       const isPlainList = Array.isArray(value) && !value.some(isCompound);
       if (!isNested && !isPlainList) return add(key, JSON.stringify(value));
+      if (hasOnlyIndexKeys(value)) refuse(field, INDEX_KEYS);
       const entries = Object.entries(value);
       if (entries.length === 0 && form.empty.at(-1) !== field) form.empty.push(field);
       // Parsers read a repeated name as a list but a single one as a plain value, so that needs

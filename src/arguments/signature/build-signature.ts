@@ -15,6 +15,7 @@ import { layOutArguments } from './lay-out-arguments.js';
 import { readQueryFormat } from './query-format.js';
 import { readPlaces } from './read-places.js';
 import { refusedOptions } from './refused-options.js';
+import { reportAlwaysTrue } from './report-always-true.js';
 import { reportWritten } from './report-written.js';
 import { refusePromised, reserveFields } from './reserve-fields.js';
 import {
@@ -54,7 +55,9 @@ export async function buildSignature(
   const isAlwaysForm = !!format?.isForm?.({});
   allowNulls(shapes, isAlwaysForm, context);
   describeArguments(shapes, context);
+  const booleans = await findAlwaysTrue(parameters, shapes);
   const reservation = reserveFields(shapes, context);
+  const alwaysTrue = reportAlwaysTrue(booleans, reservation, context);
   if (!custom && !isAlwaysForm) warnOfDroppedNulls(shapes, context);
   const declared = layOutArguments(
     shapes,
@@ -68,6 +71,7 @@ export async function buildSignature(
     : writeJsonSchema(layout.root, 'input', layout.flat ? 1 : 2);
   const inputSchema = reportWritten(written, 'input', context);
   const output = await buildOutput(context);
+  const query = await readQueryFormat(parameters, shapes, reservation.fixed, context);
   if (problems.length > 0) throw new ConfigurationError(problems);
 
   const body = shapes.get('body');
@@ -78,8 +82,8 @@ export async function buildSignature(
       reserved: reservation.reserved,
       body: body?.types?.includes('array') ? 'array' : body?.type,
       pathParameters: route?.pathParameters ?? [],
-      query: await readQueryFormat(parameters, shapes, reservation.fixed, context),
-      alwaysTrue: await findAlwaysTrue(parameters, shapes, context),
+      query,
+      alwaysTrue,
       isForm: format?.isForm,
       writes: source.writes,
       ...layout,

@@ -1,10 +1,16 @@
 import type { Type } from '@nestjs/common';
 import { documentedProperties, type SwaggerOptions } from '../../nest/swagger.js';
 import { unwrap } from '../../schema/dto/swagger.metadata.js';
-import type { FixedField, QueryFormat, QueryStyle } from '../binding/binding.interface.js';
+import type { Field } from '../../schema/shape.js';
+import type {
+  FixedField,
+  PathStep,
+  QueryFormat,
+  QueryStyle,
+} from '../binding/binding.interface.js';
 import type { Parameter } from './handler.metadata.js';
-import { findListReader } from './list-readers.js';
 import { readPipes } from './pipe-rules.js';
+import { findQueryReaders, findSeparator, leavesJsonUnparsed, takesList } from './query-readers.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -53,23 +59,57 @@ export async function readQueryFormat(
 
   const lists = new Set<string>();
   for (const field of findListFields(shapes, fixed)) {
-    const reader = await findListReader(field, own, context);
-    if (reader.takes === 'list') lists.add(field.name);
-    else if (reader.separator)
-      styles.set(field.name, { kind: 'joined', separator: reader.separator });
+    const readers = await findQueryReaders(field, own, context);
+    if (readers.every(takesList)) lists.add(field.name);
+    const separator = readers.map(findSeparator).find(Boolean);
+    if (separator) styles.set(field.name, { kind: 'joined', separator });
   }
+  // A style that the app states is believed, since middleware or the handler may parse the text.
+  const unstated = isNested || options.queryStyle ? [] : getQueryFields(shapes);
+  const objects = unstated.filter(
+    ({ name, shape }) => shape.type === 'object' && !styles.has(name),
+  );
+  const unparsed = await findUnparsed(objects, own, fixed, context);
 
   warnOfUnreadObjects(own, shapes, context);
-  return { style: options.queryStyle, isNested, separators, styles, lists };
+  return { style: options.queryStyle, isNested, separators, styles, lists, unparsed };
 }
+
+/** The objects that would reach the handler as JSON text. A fixed value in one would be lost. */
+async function findUnparsed(
+  objects: readonly Field[],
+  own: readonly Parameter[],
+  fixed: readonly FixedField[],
+  context: SignatureContext,
+): Promise<Set<string>> {
+  const unparsed = new Set<string>();
+  for (const field of objects) {
+    if (!(await findQueryReaders(field, own, context)).some(leavesJsonUnparsed)) continue;
+    unparsed.add(field.name);
+    const text =
+      `"${field.name}" is an object, which the app's query parser does not read, so the handler gets ` +
+      "JSON text. Give the app a nested parser, or set `queryStyle: 'json'` if your code parses it.";
+    if (listQueryPaths(fixed).some(([first]) => first?.name === field.name))
+      context.problems.push(`\`fixed\` would have no effect: ${text}`);
+    else context.warn('flat-query-parser', text);
+  }
+  return unparsed;
+}
+
+const listQueryPaths = (fixed: readonly FixedField[]): (readonly PathStep[])[] =>
+  fixed
+    .flatMap(({ targets }) => targets.filter(({ place }) => place === 'query'))
+    .map(({ path }) => path);
+
+const getQueryFields = (shapes: PlaceShapes): readonly Field[] =>
+  shapes.get('query')?.object?.content.fields ?? [];
 
 /** The query's fields that are declared as lists, and the fixed ones, whose value may be one. */
 function findListFields(shapes: PlaceShapes, fixed: readonly FixedField[]): { name: string }[] {
-  const fields = shapes.get('query')?.object?.content.fields ?? [];
-  const targets = fixed.flatMap(({ targets }) => targets.filter(({ place }) => place === 'query'));
+  const fields = getQueryFields(shapes);
   return [
     ...fields.filter(({ shape }) => shape.type === 'array'),
-    ...targets.flatMap(({ path }) => (path.length === 1 ? path : [])),
+    ...listQueryPaths(fixed).flatMap((path) => (path.length === 1 ? path : [])),
   ];
 }
 
@@ -80,7 +120,7 @@ function readSharedStyles(
 ): Map<string, QueryStyle> {
   const style = documented.flatMap((one) => (!one.name && documentedStyle(one)) || []).at(-1);
   if (!style || style.kind === 'json') return new Map();
-  const fields = (shapes.get('query')?.object?.content.fields ?? []).filter(
+  const fields = getQueryFields(shapes).filter(
     ({ name, shape }) =>
       !documented.some((one) => one.name === name) &&
       // OpenAPI has `deepObject` only for objects, and only the other styles for plain lists.
@@ -96,7 +136,7 @@ function warnOfUnreadObjects(
   { options, documentedIn, warn }: SignatureContext,
 ): void {
   const documented = documentedIn('query');
-  const fields = shapes.get('query')?.object?.content.fields ?? [];
+  const fields = getQueryFields(shapes);
   const takesWhole = own.some(({ key }) => !key) && !options.queryStyle && !options.query;
   for (const { name, property, shape } of takesWhole ? fields : []) {
     const isRead = property || own.some(({ key }) => key === name);

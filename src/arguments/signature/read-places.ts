@@ -42,12 +42,13 @@ function pathShape(declared: Shape | undefined, context: SignatureContext): Shap
     context.problems.push(`\`params\` describes "${name}", which is not in the path. Remove it.`);
   }
   const fields = variables.map(({ name, optional, wildcard }) => {
-    const { shape = {} } = known.find((field) => field.name === name) ?? {};
+    const { shape = {}, property } = known.find((field) => field.name === name) ?? {};
     const isScalar = shape.type && shape.type !== 'array' && shape.type !== 'object';
     const text: Shape = { type: 'string', description: shape.description };
     const notes = wildcard ? ['May hold several segments, joined by "/".'] : undefined;
     return asText({
       name,
+      property,
       required: !optional,
       shape: overlay(isScalar ? shape : text, { notes }),
     });

@@ -131,6 +131,7 @@ function readTransformedShape(
     // The function picks the class from the data, and there is none at boot.
     return {};
   }
+  if (shape.type === 'boolean') return { ...shape, isCoerced: true };
   // Ignore `@Type(() => Array)`, which names no element type, and `@Type(() => Number)` on an
   // integer.
   return shape.type === 'array' || (shape.type === 'number' && known.type === 'integer')

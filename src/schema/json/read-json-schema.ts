@@ -20,6 +20,9 @@ type Node = Readonly<Record<string, unknown>>;
  */
 export type NodeReader = (node: Node, read: (node: unknown) => Shape) => Shape | undefined;
 
+/** The keyword with which a converter sets a shape's `isCoerced`. */
+export const COERCED = 'x-coerced';
+
 const COPIED = [...new Set([...Object.values(KEYWORDS).flat(), ...ANNOTATIONS, 'default'])];
 
 interface Options {
@@ -87,6 +90,7 @@ function readOwn(node: Node, read: (node: unknown) => Shape, options: Options): 
     keywords: readKeywords(node),
     description: typeof node.description === 'string' ? node.description : undefined,
     nullable: isNullable || undefined,
+    isCoerced: node[COERCED] as boolean | undefined,
     ...(items.length > 0 && { items: unite(items) }),
     ...(tuple.length > 0 && { notes: [describeTuple(tuple.map(read))] }),
     ...(hasFields !== undefined && {

@@ -82,7 +82,7 @@ class Zod3Reader {
       case 'ZodNumber':
         return readNumberChecks(def.checks);
       case 'ZodBoolean':
-        return { type: 'boolean' };
+        return { type: 'boolean', isCoerced: def.coerce && !isPreprocessed };
       case 'ZodDate':
         return DATE_TIME;
       case 'ZodBigInt':

@@ -1,5 +1,5 @@
 import { ANNOTATIONS } from '../json/keywords.js';
-import { addEnumNames } from '../json/read-json-schema.js';
+import { addEnumNames, COERCED } from '../json/read-json-schema.js';
 import { isPortablePattern } from '../pattern.js';
 import type { Converter } from './converter.interface.js';
 
@@ -54,9 +54,13 @@ export const zodConverter: Converter = {
       const { def } = zodSchema._zod;
       if (def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
       if (def.type === 'bigint' && def.coerce) jsonSchema.type = 'string';
+      if (def.type === 'boolean' && def.coerce) jsonSchema[COERCED] = true;
       if (def.entries) addEnumNames(jsonSchema, def.entries);
       if (isNotJson(zodSchema)) unreachable.add(zodSchema);
-      if (def.in?._zod.def.type === 'transform') avoidable.add(def.out && unwrap(def.out));
+      if (def.in?._zod.def.type === 'transform') {
+        avoidable.add(def.out && unwrap(def.out));
+        jsonSchema[COERCED] = false;
+      }
       if (reading === 'input')
         for (const node of leaveOutUnsendable(zodSchema, jsonSchema)) avoidable.add(node);
       describeFlaggedPatterns(zodSchema, jsonSchema);

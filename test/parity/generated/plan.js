@@ -112,6 +112,9 @@ function reserve(dice, place, part, options) {
   // An object that holds a fixed value is always sent, and so is never null.
   if (isFixed && holder !== part) Object.assign(holder, { holdsFixed: true });
 
+  // With no stated style, a flat parser would lose the fixed value, and the boot would stop.
+  if (holder.holdsFixed && place === 'query') options.queryStyle ??= 'brackets';
+
   const path = [place, ...(holder === part ? [] : [holder.name]), name].join('.');
   if (isFixed) options.fixed = { ...options.fixed, [path]: dice.pick([TENANT, () => TENANT]) };
   else options.omit = [...(options.omit ?? []), path];

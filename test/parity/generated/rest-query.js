@@ -31,13 +31,17 @@ export function restQuery(values, { query, options }, isNested, expected) {
     if (parts.some((part) => String(part).includes(separator))) expected.refusal = 'a separator';
   };
   const join = (key, parts, separator) => {
+    if (parts.length === 1 && parts[0] === '') return void (expected.losesValue = true);
     checkSplit(parts, separator);
     if (parts.includes(null)) expected.refusal = 'null in a list';
     add(key, parts.join(separator));
   };
   const bracket = (key, value) => {
     if (!isCompound(value)) return add(key, value);
-    if (isNested && value.length > 20) expected.restoresList = true;
+    if (isNested && Array.isArray(value) && value.length > 20) expected.restoresList = true;
+    const keys = Array.isArray(value) ? [] : Object.keys(value);
+    if (isNested && keys.length > 0 && keys.every((one) => /^\d$/.test(one)))
+      expected.losesValue = true;
     const isPlainList = Array.isArray(value) && !Object.values(value).some(isCompound);
     for (const [step, inner] of Object.entries(value))
       bracket(`${key}[${isPlainList ? '' : step}]`, inner);
@@ -65,6 +69,10 @@ export function restQuery(values, { query, options }, isNested, expected) {
     const documented = own ? undefined : style;
     const isList = Array.isArray(value);
     const isPlainList = isList && !value.some(isCompound);
+
+    // Nothing parses the JSON text of an object that a class describes.
+    if (field?.fields && !field.isList && isCompound(value) && !isNested && !own)
+      expected.losesValue = true;
 
     if (!isCompound(value)) add(name, value);
     else if (own === 'json') add(name, JSON.stringify(value));
