@@ -79,7 +79,8 @@ export function modern(message: any, headers = {}, capabilities = {}) {
  * as a client uses it again, whose request then fails.
  */
 export function keepIdleConnections(server: Server) {
-  server.keepAliveTimeout = 0;
+  // Not 0, which would leave a timeout that middleware has set running on the idle socket.
+  server.keepAliveTimeout = 600_000;
 }
 
 /** A promise to resolve from outside. */
