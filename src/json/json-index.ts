@@ -1,5 +1,4 @@
-// Finds where each value of a JSON text is. The text is known to be valid, so this skips the
-// scanner's checks, which would make reading a large result several times as slow.
+// Finds where each value of a JSON text is. The text must be valid.
 
 import {
   BACKSLASH,
@@ -13,6 +12,7 @@ import {
   SPACE,
   toUnits,
 } from './scanner.js';
+import { skipLiteralInText, skipStringInText } from './skip.js';
 
 // Each value has five numbers in the index.
 const LABEL_START = 0;
@@ -86,7 +86,7 @@ function indexCompact(text: string): JsonIndex | undefined {
     }
 
     const opens = first === OPEN_LIST || first === OPEN_OBJECT;
-    if (!opens) at = first === QUOTE ? afterString(text, start) : afterLiteral(text, start);
+    if (!opens) at = first === QUOTE ? skipStringInText(text, start) : skipLiteralInText(text, start);
     if (first === QUOTE && at < text.length && text.charCodeAt(at) === COLON) {
       at++;
       continue;
@@ -112,33 +112,6 @@ function doubleSize(values: Int32Array): Int32Array<ArrayBuffer> {
   const larger = new Int32Array(2 * values.length);
   larger.set(values);
   return larger;
-}
-
-/** Up to this length, a loop is faster than calling `indexOf`. */
-const SHORT_STRING = 24;
-
-function afterString(text: string, start: number): number {
-  let at = start + 1;
-  for (const stop = at + SHORT_STRING; at < stop; at++) {
-    const unit = text.charCodeAt(at);
-    if (unit === QUOTE) return at + 1;
-    if (unit === BACKSLASH) at++;
-  }
-  for (let quote = text.indexOf('"', at); quote >= 0; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(quote - backslashes - 1) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return quote + 1;
-  }
-  return text.length;
-}
-
-function afterLiteral(text: string, start: number): number {
-  let at = start;
-  for (; at < text.length; at++) {
-    const unit = text.charCodeAt(at);
-    if (unit === COMMA || unit === CLOSE_LIST || unit === CLOSE_OBJECT || unit <= SPACE) break;
-  }
-  return at;
 }
 
 /** Moves the kept characters to the front of one copy of the text. */

@@ -13,6 +13,7 @@ import {
   QUOTE,
   SPACE,
 } from '../json/scanner.js';
+import { skipString, skipValue } from '../json/skip.js';
 import type { Masking } from './masking.js';
 import { NameTable, type Name } from './name-table.js';
 import { HAS_SECRET_WORD, type Secrecy } from './secret-names.js';
@@ -55,7 +56,7 @@ const MIN_CREDENTIAL_LENGTH = 20;
 const STARTS = Array.from({ length: 256 }, (_, byte) =>
   CREDENTIAL_STARTS.filter((text) => text.charCodeAt(0) === byte),
 );
-/** A deeper value is one suspect as a whole, since each suspect holds a copy of its path. */
+/** Each suspect holds a copy of its path, so a value that is nested deeper is a single suspect. */
 const MAX_DEPTH = 64;
 
 /** `json` must be valid. The suspects are in order, and do not overlap. */
@@ -65,13 +66,16 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
   let container: Container | undefined;
   let expectsKey = false;
   let at = 0;
+  // Few strings hold these, so one native search serves all the strings up to the next that does.
+  let nextAtSign = -1;
+  let nextEquals = -1;
   while (at < json.length) {
     const start = at;
     const byte = json[at++]!;
     if (byte === QUOTE && expectsKey) {
       expectsKey = false;
-      at = afterString(json, start);
-      const key = (container!.key = names.read(start, at));
+      const key = (container!.key = names.readKey(start));
+      at = start + key.length;
       at = json[at] === COLON ? at + 1 : afterSpace(json, at) + 1;
       if (key.isPairValue) container!.hasPairValue = true;
       if (key.isPairName) (container!.pairNames ??= []).push(afterSpace(json, at));
@@ -92,17 +96,13 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
       // A hidden first member takes the comma after it.
       expectsKey = json[at - 1] === COMMA;
     } else if (byte === QUOTE) {
-      let hasAtSign = false;
-      let hasEquals = false;
-      for (let unit = json[at++]!; unit !== QUOTE; unit = json[at++]!) {
-        if (unit === BACKSLASH) at++;
-        else if (unit === AT_SIGN) hasAtSign = true;
-        else if (unit === EQUALS) hasEquals = true;
-      }
+      at = skipString(json, start);
+      if (nextAtSign < start) nextAtSign = findByte(json, AT_SIGN, start);
+      if (nextEquals < start) nextEquals = findByte(json, EQUALS, start);
       if (
         mayBeJsonText(json[start + 1]!) ||
-        (hasAtSign && mayBeUrl(json, start)) ||
-        (hasEquals && mayHoldSetting(json.toString('latin1', start, at))) ||
+        (nextAtSign < at && mayBeUrl(json, start)) ||
+        (nextEquals < at && mayHoldSetting(json.toString('latin1', start, at))) ||
         (at - start > MIN_CREDENTIAL_LENGTH && startsAsCredential(json, start + 1))
       )
         suspects.push(toSuspect(start, at, container));
@@ -112,7 +112,7 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
       expectsKey = !container!.isList;
     } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
       if (container?.depth === MAX_DEPTH) {
-        at = findEndOfValue(json, start);
+        at = skipValue(json, start);
         suspects.push(toSuspect(start, at, container));
         continue;
       }
@@ -129,6 +129,12 @@ export function findSuspects(json: Buffer, masking: Masking): Suspect[] {
     }
   }
   return suspects;
+}
+
+/** Gives the length of `json` if the byte is not there. */
+function findByte(json: Buffer, byte: number, from: number): number {
+  const at = json.indexOf(byte, from);
+  return at < 0 ? json.length : at;
 }
 
 const openContainer = (
@@ -172,13 +178,13 @@ function readMember(
   const isHidden = mayBeHidden && masking.hides(keys);
   if (!isHidden && !secrecy && !isErrorKey) return undefined;
 
-  const end = findEndOfValue(json, afterColon);
+  const end = skipValue(json, afterColon);
   if (!isHidden) return { start: afterSpace(json, afterColon), end, keys, secrecy, isHidden };
   if (object.hasShownMember) return { start: object.lastComma, end, keys, secrecy, isHidden };
   return { start: keyStart, end: json[end] === COMMA ? end + 1 : end, keys, secrecy, isHidden };
 }
 
-/** Whether it is such as `['Authorization', …]` or `{ name: 'password', value: … }`. */
+/** Whether a list or an object is a pair such as `['Authorization', …]` or `{ name: 'password', value: … }`. */
 function isSecretPair(json: Buffer, container: Container, names: NameTable): boolean {
   const { isList, commas, start, hasPairValue, pairNames } = container;
   if (isList) return commas === 1 && isSecretName(json, afterSpace(json, start + 1), names);
@@ -188,13 +194,13 @@ function isSecretPair(json: Buffer, container: Container, names: NameTable): boo
 }
 
 const isSecretName = (json: Buffer, start: number, names: NameTable): boolean =>
-  json[start] === QUOTE && names.read(start, afterString(json, start)).secrecy !== undefined;
+  json[start] === QUOTE && names.read(start).secrecy !== undefined;
 
-/** Also after white space, which may be written as an escape. */
+/** Judges a string by its first byte. JSON text may start with white space, also as an escape. */
 const mayBeJsonText = (first: number): boolean =>
   first === OPEN_OBJECT || first === OPEN_LIST || first === SPACE || first === BACKSLASH;
 
-/** A secret's name in a URL's query, or any variable, whose value may be a credential by itself. */
+/** For a string with a `=`: whether it may be such as `?api_key=…` or `DATABASE_URL=…`. */
 const mayHoldSetting = (text: string): boolean =>
   HAS_SECRET_WORD.test(text) || /[A-Z\d_]=[^"=]/.test(text);
 
@@ -207,27 +213,9 @@ function startsAsCredential(json: Buffer, start: number): boolean {
   return false;
 }
 
-/** A URL has a colon before its first `@`, and an email address has none. An escape may be one. */
+/** Tells `https://user:password@host` from an email address by the colon, which may be escaped. */
 function mayBeUrl(json: Buffer, start: number): boolean {
   for (let at = start; json[at] !== AT_SIGN; at++)
     if (json[at] === COLON || json[at] === BACKSLASH) return true;
   return false;
-}
-
-function afterString(json: Buffer, start: number): number {
-  let at = start + 1;
-  for (let unit = json[at++]!; unit !== QUOTE; unit = json[at++]!) if (unit === BACKSLASH) at++;
-  return at;
-}
-
-/** Returns the index of the comma or the bracket that follows a value in a list or an object. */
-function findEndOfValue(json: Buffer, start: number): number {
-  let depth = 0;
-  for (let at = start; ; at++) {
-    const byte = json[at]!;
-    if (byte === QUOTE) at = afterString(json, at) - 1;
-    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth++;
-    else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) depth--;
-    if (depth < 0 || (depth === 0 && byte === COMMA)) return at;
-  }
 }
