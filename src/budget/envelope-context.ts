@@ -119,7 +119,8 @@ export class EnvelopeContext {
     const totals = this.facts.filter(({ kind }) => kind === 'total');
     const amount = ({ part }: Fact): number =>
       Number(part.kind === 'string' ? part.string : part.text);
-    // A bare `count` may be that of this page alone.
+    // Only a `total` that equals the number of rows proves that none are missing. A `count` may be
+    // the length of this page.
     const isWhole = totals.some(
       (fact) => /total/i.test(getFactName(fact)) && amount(fact) === rows,
     );

@@ -40,6 +40,7 @@ export function fitJson(json: string, context: FitContext): Fitted {
   return isLaterPart ? fitLaterPart(context, '"'.length, fit) : fit(context);
 }
 
+/** Describes the cuts for the notice, and works out the selection that continues them. */
 function toPage(
   { text, cuts }: Shortened,
   view: View,
@@ -108,7 +109,7 @@ function restOfList(
   if (shown === measurePart(list) || (!isPaged && shown === 0)) return undefined;
   // The envelope leaves no room for an element, so continue at the list itself.
   if (shown === 0 && path.length > 0)
-    return omitUndefined({ ...into(path, view, fields), find, offset: offset || undefined });
+    return omitUndefined({ ...selectAt(path, view, fields), find, offset: offset || undefined });
   // If even that shows nothing, skip this element, so that it does not block the others.
   const next = offset + Math.max(shown, 1);
   if (next >= total) return undefined;
@@ -137,10 +138,11 @@ function restOfCut({ path, kept }: Cut, view: View, context: FitContext): Select
   if (path.length === 0) return undefined;
   const original = view.answer.at(pathInAnswer(view, path))!;
   const takesOffset = kept > 0 && findMainList(original, context.budget, true).part === original;
-  return { ...into(path, view, context.selection.fields), ...(takesOffset && { offset: kept }) };
+  return { ...selectAt(path, view, context.selection.fields), ...(takesOffset && { offset: kept }) };
 }
 
-function into(path: Path, view: View, fields: Selection['fields']): Selection {
+/** A selection that starts at `path`, and keeps the same fields below it. */
+function selectAt(path: Path, view: View, fields: Selection['fields']): Selection {
   const at = writePath(pathInAnswer(view, path));
   return omitUndefined({ at, fields: fields && fieldsBelow(fields, path) });
 }

@@ -3,7 +3,7 @@ import { clip } from '../common/text.js';
 import type { ReadCall, Selection } from '../results/selection.interface.js';
 import { writeNotice, type CutSummary, type Continuation } from './write-notice.js';
 
-/** A notice's length depends on what was cut, so a few sizes are tried. */
+/** The notice's length depends on what was cut, and the reverse, so `fitWithNotice` tries a few times. */
 const ATTEMPTS = 3;
 const SLACK = 16;
 const MIN_NOTICE_LENGTH = 80;
@@ -35,7 +35,10 @@ export interface ShortenedPage extends CutSummary {
   readonly isNext: boolean;
 }
 
-/** Cuts the longest notices first, so that a long header cannot push out "This is one page". */
+/**
+ * Joins notices into at most `room` characters. The longest are cut first, so that a long header
+ * cannot push out "This is one page".
+ */
 function joinWithin(notices: readonly string[], room: number): string {
   let left = room + 1;
   let share = room;

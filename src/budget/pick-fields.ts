@@ -14,7 +14,7 @@ interface Field {
   readonly written: string;
   readonly steps: readonly string[];
   isFound: boolean;
-  /** The most steps after which the path reached an object, and an empty list. -1 means never. */
+  /** How many steps were matched at the deepest object, and at the deepest empty list. -1 for none. */
   stepsToObject: number;
   stepsToEmptyList: number;
 }
@@ -33,7 +33,10 @@ const startWalks = (fields: readonly string[]): Walk[] =>
 
 const isAtEnd = ({ field, done }: Walk): boolean => done === field.steps.length;
 
-/** A path that ends in an empty list may be right, unless objects at that depth lack the field. */
+/**
+ * `items.id` finds nothing in `{ items: [] }`, but is not wrong. So a path that stopped at an empty
+ * list counts as matched, unless it also reached an object that lacks the field.
+ */
 const isUnmatched = ({ field }: Walk): boolean =>
   !field.isFound && field.stepsToEmptyList <= field.stepsToObject;
 

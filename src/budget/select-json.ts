@@ -64,8 +64,8 @@ function select(answer: JsonPart, selection: Selection, budget: number): View {
 }
 
 /**
- * The list whose total and cursor the agent needs: the outermost on the way to the selected part, as
- * each of several lists may have its own. If there is none, it is the answer's main list.
+ * Finds the list whose total and cursor the notice should give. An answer may hold several lists, each
+ * with its own total, so this takes the first list on the selected path, or else the main list.
  */
 function findPagedList(answer: JsonPart, path: Path, budget: number): LocatedPart {
   for (let depth = 0; depth <= path.length; depth++) {

@@ -21,6 +21,7 @@ export interface CutSummary {
   readonly fields?: string | undefined;
   /** How to ask for less. */
   readonly advice?: string | undefined;
+  /** The selection that reads on from the cut. */
   readonly more: Selection | undefined;
 }
 
@@ -31,13 +32,13 @@ export const SHORTENED = 'Shortened';
 export const MAX_TOLD_CUTS = 3;
 
 /** The most detailed notice that fits in `room` characters or, if none does, the shortest. */
-export function writeNotice(account: CutSummary, continuation: Continuation, room: number): string {
-  const { cuts, cutCount = cuts.length, fields, advice, warning } = account;
+export function writeNotice(summary: CutSummary, continuation: Continuation, room: number): string {
+  const { cuts, cutCount = cuts.length, fields, advice, warning } = summary;
   const told = (count: number): string => {
     const others = cutCount > count ? [`and ${counted(cutCount - count, 'more cut')}`] : [];
     return `${SHORTENED} to fit: ${[...cuts.slice(0, count), ...others].join('; ')}.`;
   };
-  const [ending, briefEnding, leastEnding] = writeEndings(account, continuation);
+  const [ending, briefEnding, leastEnding] = writeEndings(summary, continuation);
   const wordings = [
     [told(MAX_TOLD_CUTS), warning, fields, ending, 'call' in continuation && advice],
     [told(1), warning, fields, ending],
@@ -52,6 +53,7 @@ export function writeNotice(account: CutSummary, continuation: Continuation, roo
   return wordings.find(({ length }) => length <= room) ?? wordings.at(-1)!;
 }
 
+/** The notice's last sentence, in three lengths, from the most helpful to the shortest. */
 function writeEndings({ more }: CutSummary, continuation: Continuation): [string, string, string] {
   if ('ending' in continuation)
     return [continuation.ending, continuation.ending, continuation.ending];
