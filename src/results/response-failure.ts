@@ -40,7 +40,10 @@ export const intendedStatus = ({ status, cause }: Pick<Failure, 'status' | 'caus
 
 /** Whether the handler succeeded and redirects to its result with a 303. */
 export const isSeeOther = ({ status, dispatch }: AppResponse): boolean =>
-  status === SEE_OTHER && dispatch.stage === 'admitted' && !dispatch.thrown;
+  status === SEE_OTHER && isHandlersAnswer(dispatch);
+
+/** False if a filter or an interceptor answered for a handler that threw, or that never started. */
+const isHandlersAnswer = ({ unfailedRuns, thrown }: Dispatch): boolean => unfailedRuns > 0 && !thrown;
 
 /**
  * Whether middleware answered a write that has an idempotency key, presumably with a stored
@@ -133,9 +136,9 @@ function toRedirectFailure(response: AppResponse, entry: Entry): Failure {
   }
   let notice = 'The handler did not run.';
   if (dispatch.stage === 'admitted')
-    notice = dispatch.thrown
-      ? (describeLateError(dispatch, entry) ?? OUTCOME_UNKNOWN)
-      : `The handler answered with this redirect. ${didRun(entry)}`;
+    notice = isHandlersAnswer(dispatch)
+      ? `The handler answered with this redirect. ${didRun(entry)}`
+      : (describeLateError(dispatch, entry) ?? OUTCOME_UNKNOWN);
   return new Failure({ redirect: { url: headers?.location ?? '', status } }, { notice });
 }
 

@@ -302,6 +302,12 @@ class LateErrorsController {
     return new Promise(() => {});
   }
 
+  @Post('detour')
+  @Redirect('/login', 303)
+  @intercept(() => of(undefined))
+  @McpTool()
+  detour() {}
+
   @Get('read') @thenThrow(rejection) @McpTool() read() {}
   @Post('early') @intercept(() => throwError(() => rejection)) @McpTool() early() {}
   @Post('piped') @thenThrow(rejection) @McpTool() piped(@Body('id', ParseIntPipe) _id: number) {}
@@ -346,6 +352,10 @@ describe.each(adapters)("an error that is not the handler's, on $name", (adapter
 
   it('says that a write that was still running may have run', async () => {
     expect(await write('slow')).toContain('may have run');
+  });
+
+  it("does not take an interceptor's 303 for the handler's success", async () => {
+    expect(await write('detour')).toMatch(/redirect.*outcome is unknown/);
   });
 
   it.each(['read', 'early', 'piped', 'mapped', 'own', 'manual'])(
