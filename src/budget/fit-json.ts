@@ -138,7 +138,10 @@ function restOfCut({ path, kept }: Cut, view: View, context: FitContext): Select
   if (path.length === 0) return undefined;
   const original = view.answer.at(pathInAnswer(view, path))!;
   const takesOffset = kept > 0 && findMainList(original, context.budget, true).part === original;
-  return { ...selectAt(path, view, context.selection.fields), ...(takesOffset && { offset: kept }) };
+  return {
+    ...selectAt(path, view, context.selection.fields),
+    ...(takesOffset && { offset: kept }),
+  };
 }
 
 /** A selection that starts at `path`, and keeps the same fields below it. */

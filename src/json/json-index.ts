@@ -86,7 +86,8 @@ function indexCompact(text: string): JsonIndex | undefined {
     }
 
     const opens = first === OPEN_LIST || first === OPEN_OBJECT;
-    if (!opens) at = first === QUOTE ? skipStringInText(text, start) : skipLiteralInText(text, start);
+    if (!opens)
+      at = first === QUOTE ? skipStringInText(text, start) : skipLiteralInText(text, start);
     if (first === QUOTE && at < text.length && text.charCodeAt(at) === COLON) {
       at++;
       continue;

@@ -9,6 +9,8 @@ import { jsonPayloadOfBytes, type Payload } from './payload.js';
 
 const MAX_NAMES = 10;
 const MAX_NAME_LENGTH = 40;
+/** A longer text is a document, which is not searched. */
+const MAX_PLAIN_TEXT = 65_536;
 
 const warnedEntries = new WeakSet<Entry>();
 
@@ -23,8 +25,8 @@ export interface MaskedPayload {
  */
 export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
   const { masking } = entry;
-  const json = (masking.hidesKeys || masking.redactsSecrets) && findJson(payload);
-  const masked = json && maskJson(json, masking);
+  const view = (masking.hidesKeys || masking.redactsSecrets) && viewAsJson(payload);
+  const masked = view && maskJson(view.json, masking);
   if (!masked) return { payload, notices: [] };
 
   const { bytes, redacted, removed } = masked;
@@ -40,22 +42,38 @@ export function maskPayload(payload: Payload, entry: Entry): MaskedPayload {
       `The server removed keys from this result (${listKeys(removed)}), so do not send it back as a whole record.`,
     );
   }
-  return {
-    payload:
-      payload.kind === 'json'
-        ? jsonPayloadOfBytes(bytes)
-        : { kind: 'text', text: bytes.toString() },
-    notices,
-  };
+  return { payload: view.restore(bytes), notices };
 }
 
-function findJson(payload: Payload): Buffer | undefined {
-  if (payload.kind === 'json') return payload.bytes ?? Buffer.from(payload.text);
-  // If a handler returns JSON as a string, the adapter sends it as text, so check that too.
-  if (payload.kind !== 'text' || !/^\s*[[{]/.test(payload.text)) return undefined;
-  const bytes = Buffer.from(payload.text);
-  return isValidJson(bytes) ? bytes : undefined;
+/** A payload as the JSON that masking reads, and the way back to the payload's own form. */
+interface JsonView {
+  readonly json: Buffer;
+  restore(masked: Buffer): Payload;
 }
+
+function viewAsJson(payload: Payload): JsonView | undefined {
+  if (payload.kind === 'json')
+    return { json: payload.bytes ?? Buffer.from(payload.text), restore: jsonPayloadOfBytes };
+  if (payload.kind !== 'text') return undefined;
+  const { text } = payload;
+  const view = (json: string, toText: (masked: string) => string): JsonView | undefined => {
+    const bytes = Buffer.from(json);
+    if (!isValidJson(bytes)) return undefined;
+    return {
+      json: bytes,
+      restore: (masked) => ({ kind: 'text', text: toText(masked.toString()) }),
+    };
+  };
+  // A string by itself may be a credential, or a list of variables.
+  if (!/^\s*[[{]/.test(text))
+    return text.length <= MAX_PLAIN_TEXT ? view(JSON.stringify(text), JSON.parse) : undefined;
+  // If a handler returns JSON as a string, the adapter sends it as text.
+  return view(text, (masked) => masked) ?? view(linesToList(text), listToLines);
+}
+
+// NDJSON has one value on each line.
+const linesToList = (lines: string): string => `[${lines.replace(/\n(?=[[{])/g, ',\n')}]`;
+const listToLines = (list: string): string => list.slice(1, -1).replace(/,\n(?=[[{])/g, '\n');
 
 /** Masks a value that is already parsed. */
 export function maskValue(value: unknown, masking: Masking): unknown {

@@ -43,7 +43,8 @@ export const isSeeOther = ({ status, dispatch }: AppResponse): boolean =>
   status === SEE_OTHER && isHandlersAnswer(dispatch);
 
 /** False if a filter or an interceptor answered for a handler that threw, or that never started. */
-const isHandlersAnswer = ({ unfailedRuns, thrown }: Dispatch): boolean => unfailedRuns > 0 && !thrown;
+const isHandlersAnswer = ({ unfailedRuns, thrown }: Dispatch): boolean =>
+  unfailedRuns > 0 && !thrown;
 
 /**
  * Whether middleware answered a write that has an idempotency key, presumably with a stored

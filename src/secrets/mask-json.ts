@@ -27,6 +27,8 @@ const MAY_HOLD_SECRET = new RegExp(
 /** A cursor may be signed like a credential, and the agent needs it for the next page. */
 const CURSOR_KEY = /(?:cursor|^next|^continuation|(?:page|next|continuation)_?token)$/i;
 const PAGING_OBJECT = /^(?:pag(?:e|ing|ination|e_?info)|cursor|next)$/i;
+/** How Node writes the bytes of a binary column, such as a password's hash. */
+const BUFFER = /^\{"type":"Buffer","data":\[\d/;
 
 interface Replacement {
   readonly start: number;
@@ -95,6 +97,8 @@ export class JsonMasker {
 
   /** `secrecy` is the classification of the key that holds the value. */
   mask(part: JsonPart, secrecy: Secrecy | undefined): string | undefined {
+    const isSecretBuffer = secrecy && this.masking.redactsSecrets && BUFFER.test(part.text);
+    if (isSecretBuffer && !this.isRevealed()) return this.recordRedaction(REDACTED);
     if (part.kind === 'object') return this.maskObject(part, secrecy);
     if (part.kind === 'list') return this.maskList(part, secrecy);
     return part.kind === 'string' ? this.maskString(part.text, secrecy) : undefined;
@@ -104,15 +108,18 @@ export class JsonMasker {
   private maskString(text: string, secrecy: Secrecy | undefined): string | undefined {
     const value = decodeString(text);
     const shown = this.masking.redactsSecrets ? this.redact(value, secrecy) : value;
-    if (shown !== value && !this.isRevealed()) {
-      this.redacted.add(this.keys.at(-1) ?? 'the result');
-      return JSON.stringify(shown);
-    }
+    if (shown !== value && !this.isRevealed()) return this.recordRedaction(shown);
     // Settings are often stored as JSON text.
     const mayChange = /^\s*[[{]/.test(value) && (secrecy || this.mayChange(value));
     if (!mayChange || !isValidJson(Buffer.from(value))) return undefined;
     const inner = this.mask(readJson(value), secrecy);
     return inner && JSON.stringify(inner);
+  }
+
+  /** Notes the current key for the notice, and returns its new value as JSON. */
+  private recordRedaction(shown: string): string {
+    this.redacted.add(this.keys.at(-1) ?? 'the result');
+    return JSON.stringify(shown);
   }
 
   private redact(value: string, secrecy: Secrecy | undefined): string {

@@ -26,12 +26,17 @@ function isSecret(key: string, value: unknown): boolean {
   );
 }
 
+/** As in `['X-Api-Key', '9f8a7b6c']`, or a request's `rawHeaders`. */
+const followsItsName = (item: unknown, before: unknown): boolean =>
+  typeof item === 'string' &&
+  typeof before === 'string' &&
+  classifySecretKey(before) !== undefined &&
+  isSecretValue(item, 'possible');
+
 const isSentence = (value: unknown): boolean =>
   typeof value === 'string' && /^(?:required|invalid|missing)$|\p{L} +\p{L}/iu.test(value);
 
-/**
- * Also accepts a code such as `tooShort`, or a language without spaces. A token would have digits.
- */
+/** A sentence, a code such as `tooShort`, or text in a language without spaces. A token has digits. */
 const isWording = (value: unknown): boolean =>
   isSentence(value) ||
   (typeof value === 'string' && /^[\p{L}\p{P}]+$|[^\P{L}\p{ASCII}]/u.test(value));
@@ -42,7 +47,9 @@ function isMessage(value: unknown, isLeaf: (value: unknown) => boolean): boolean
   return Object.values(value).every((inner) => isMessage(inner, isLeaf));
 }
 
+/** Keys that hold nothing but validation messages. */
 const WHERE_ONLY_MESSAGES_GO = /^(?:issues|violations|validation)$|errors$/i;
+/** Keys that may hold them. The empty key stands for the body itself. */
 const WHERE_MESSAGES_GO =
   /^$|^(?:messages?|details?|issues|violations|validation|fields)$|errors?$/i;
 
@@ -55,7 +62,10 @@ export function redactSecrets(body: unknown, argumentNames?: ReadonlySet<string>
   const isArgument = (key: string): boolean => argumentNames?.has(key.split('.').at(-1)!) ?? false;
 
   const visit = (value: unknown, parentKey: string): unknown => {
-    if (Array.isArray(value)) return value.map((item) => visit(item, parentKey));
+    if (Array.isArray(value))
+      return value.map((item, at) =>
+        followsItsName(item, value[at - 1]) ? REDACTED : visit(item, parentKey),
+      );
     if (typeof value === 'string')
       return URL_WITH_PASSWORD.test(value) ? REDACTED : redactText(value);
     if (!isRecord(value)) return value;

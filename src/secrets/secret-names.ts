@@ -12,12 +12,13 @@ export type Secrecy = 'certain' | 'possible' | 'code';
 const CERTAIN = [
   // SQL folds an unquoted column name into one word, such as `smtppassword`.
   '[a-z]*(?:pass(?:word|wd|phrase|code)|secret)',
-  '[a-z]*(?:api|access|secret|private) ?key',
-  '(?:signing|encryption|master|auth|license|hmac|service role) ?key',
+  'passwort|mot de passe|senha|contrase[n ]a',
+  '[a-z]*(?:api|access|secret|priv(?:ate)?) ?key',
+  '(?:signing|(?:en|de)cryption|aes|jwt|recovery|master|auth|license|hmac|service role) ?key',
   '(?:access|refresh|api|auth|bearer|id|session|reset|bot|personal) ?token',
   '(?:smtp|imap|ftp|ssh|ldap|db|database|redis|mysql|mail|email|user|admin|root|proxy) ?(?:pass|pwd)',
   '(?:recovery|backup) code',
-  '(?:seed|recovery) phrase',
+  '(?:seed|recovery|mnemonic) phrase',
   'connection string',
 ];
 const POSSIBLE = [
@@ -30,19 +31,23 @@ const POSSIBLE = [
   'pass',
   'pwd',
   'dsn',
-  '(?:app|account|server|shared|subscription) key',
+  '(?:app|account|admin|server|shared|subscription|session|stream|sign|webhook|hashed) key',
 ];
 const CODES = ['t?otp(?: code| seed)?', '(?:verification|reset|mfa) code', 'cv[vc]'];
 
-/** Suffixes after which a name is still a secret, as in `passwordHash` and `apiKeyValue`. */
-const ENDING = 's?(?: (?:hash|digest|value|enc|encrypted|plain|plaintext|header|pem|base|json))?$';
+/** Suffixes after which a name is still a secret, as in `passwordHash` and `API_KEY_LIVE`. */
+const SUFFIXES = [
+  'hash|digest|value|enc|encrypted|plain|plaintext|raw|header|string|pem|hex|base|json',
+  'live|test|prod|production|staging|sandbox|old|new|confirm|confirmation',
+];
+const ENDING = `s?(?: (?:${SUFFIXES.join('|')}))?$`;
 const endingIn = (names: readonly string[]): RegExp =>
   new RegExp(`(?:^| )(?:${names.join('|')})${ENDING}`);
 const CERTAIN_NAME = endingIn(CERTAIN);
 const POSSIBLE_NAME = endingIn(POSSIBLE);
 const CODE_NAME = endingIn(CODES);
 
-/** `mustChangePassword` and `forgotPassword` name a flag, a label or an action. */
+/** `mustChangePassword` and `forgotPassword` usually name a flag or a label, so their value decides. */
 const ABOUT_A_SECRET =
   /^(?:is|has|can|must|should|needs?|requires?|allow|enable|show|hide|forgot|change) |^reset password$/;
 const PAGING_TOKEN =
@@ -52,7 +57,7 @@ const HARMLESS =
   /(?:^| )(?:(?:design|color|theme|idempotency|concurrency|version|change) tokens?|(?:boarding|gate|season|day|bus|parking|visitor) pass)$/;
 /** A quick first test, which every name above passes. */
 export const HAS_SECRET_WORD =
-  /pass|pwd|secret|token|salt|authorization|credential|jwt|cookie|dsn|otp|cv[vc]|phrase|key|code|connection/i;
+  /pass|pwd|secret|token|salt|authorization|credential|jwt|cookie|dsn|otp|cv[vc]|phrase|key|code|connection|senha|contrase/i;
 const MAX_NAME_LENGTH = 100;
 
 export function classifySecretKey(key: string): Secrecy | undefined {

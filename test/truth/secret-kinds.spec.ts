@@ -2,7 +2,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { BadGatewayException, Controller, Get, Res } from '@nestjs/common';
 import { McpTool } from 'nestjs-mcp-controllers';
 import { z } from 'zod';
-import { errorOf, resultOf, startApp } from '../support/app.js';
+import { errorOf, resultOf, startApp, textOf } from '../support/app.js';
 
 const SECRET = 'Zq7xK2mPw9Lr4Tn8Vb3Yc6Hd1Fg5Js0A';
 const JWT = `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.${SECRET}`;
@@ -72,6 +72,13 @@ it.each<[object, string?]>([
   [{ type: 'password', value: SECRET }],
   [{ id: 'smtp.password', value: SECRET }],
   [{ config: `\n{ "password": "${SECRET}" }` }],
+  [{ STRIPE_SECRET_KEY_LIVE: SECRET, passwordConfirm: SECRET, privKeyHex: SECRET }],
+  [{ session_key: SECRET, encodingAESKey: SECRET, streamKey: SECRET, SecretString: SECRET }],
+  [{ Passwort: SECRET, motDePasse: SECRET, senha: SECRET, contraseña: SECRET }],
+  [{ a: `npm_${SECRET}`, b: `hf_${SECRET}`, c: `shpat_${SECRET}`, d: `ya29.${SECRET}` }],
+  [{ auth: `Bearer ${SECRET}`, headers: [`Authorization: Basic ${SECRET}`] }],
+  [{ headers: [['X-Api-Key', SECRET]] }],
+  [{ passwordHash: Buffer.of(201, 202), salt: Buffer.of(201, 202) }, '201,202'],
   [{ failedReason: `GET https://maps.example/geo?key=${SECRET} gave 403` }],
 ])('redacts %j, in a result and in an error', async (value, secret = SECRET) => {
   const result = await run('read', value);
@@ -87,6 +94,8 @@ it.each([
   { name: 'Rotate secrets', interval: 'daily' },
   { label: 'Top Secret', value: 'top_secret' },
   { boardingPass: 'BP20931', salt: '1200mg', designToken: 'color-primary-500' },
+  { link: 'http://localhost:3000?email=ada@example.com', bond: 'Bearer securities' },
+  { sessionKey: 'morning', thumbnail: { type: 'Buffer', data: [1] }, secretTest: '' },
   { test: 'login', pass: 'partly' },
   { pagination: { token: SECRET }, afterToken: SECRET, nextCursor: JWT },
   { concurrencyToken: 'AAAAB9E1', idempotencyToken: SECRET },
@@ -96,6 +105,14 @@ it.each([
   { slug: 'sk-hynix-reports-record-earnings-2026', publishable: `pk_live_${SECRET}` },
 ])('leaves %j as it is', async (value) => {
   expect((await run('read', value)).structuredContent).toEqual({ result: value });
+});
+
+it.each([
+  JWT,
+  `PORT=80\nDB_PASSWORD=${JWT}\n`,
+  `{"id":1,"apiKey":"${JWT}"}\r\n\n{"id":2,"apiKey":"${JWT}"}\n`,
+])('redacts only the secret in the text %j', async (text) => {
+  expect(textOf(await run('read', text))).toBe(text.replaceAll(JWT, '[REDACTED]'));
 });
 
 it.each([
