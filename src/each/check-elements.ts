@@ -5,9 +5,11 @@ import { findCallProblems } from '../built-in-tools/find-call-problems.js';
 import { Failure, NOT_RUN } from '../common/failure.js';
 import { isDeeper, isRecord } from '../common/objects.js';
 import { toPlainName } from '../common/text.js';
+import { getValueAt } from '../common/value-at.js';
 import type { Arguments, ToolCall } from '../invocation/call.js';
 
 const MAX_PROBLEMS = 10;
+const WRAPPED = 'Write the element as {"id":4}, and not as {"arguments":{"id":4}}.';
 
 /** `shared` has the arguments that all elements share, and `calls` has them merged with each element. */
 export async function checkElements(shared: ToolCall, calls: readonly ToolCall[]): Promise<void> {
@@ -27,7 +29,7 @@ export async function checkElements(shared: ToolCall, calls: readonly ToolCall[]
         'request_too_large',
         `The calls are together over limits.maxBodyBytes (${maxBodyBytes} bytes). ${NOT_RUN} Send fewer at once.`,
       );
-    const found = await findCallProblems(call);
+    const found = isWrapped(call) ? [WRAPPED] : await findCallProblems(call);
     if (found.length > 0) problems.push(`each[${index}]: ${found.join(' ')}`);
     if (problems.length === MAX_PROBLEMS) break;
     await setImmediate();
@@ -35,6 +37,10 @@ export async function checkElements(shared: ToolCall, calls: readonly ToolCall[]
   problems.push(...findUnsentValue(shared.args, calls), ...findSharedIdempotencyKey(calls));
   if (problems.length > 0) throw Failure.invalidArguments([...problems, NOT_RUN]);
 }
+
+/** A tool with an open schema would accept the wrapper, and run each time with only the shared arguments. */
+const isWrapped = ({ args, entry }: ToolCall): boolean =>
+  isRecord(args.arguments) && !getValueAt(entry.info.inputSchema, ['properties', 'arguments']);
 
 /** Models expect a deep merge. But if every element has a `body`, the shared `body.active` is never sent. */
 function findUnsentValue(shared: Arguments, calls: readonly ToolCall[]): string[] {

@@ -95,7 +95,7 @@ export function stateEvidence(
   return { evidence: `${rows.summary}. ${describeUnproven(progress)}`, isProven: false };
 }
 
-function refuseIfRouteHasMore({ rows, last }: PagingProgress, ending: Ending): void {
+function refuseIfRouteHasMore({ first, rows, last }: PagingProgress, ending: Ending): void {
   const { hasMore, pageCount = 0 } = last.page.signs;
   if (rows.total !== undefined && rows.total !== rows.count) {
     const ignored = ending === 'same page' ? ' A later page was the same as an earlier one.' : '';
@@ -108,7 +108,11 @@ function refuseIfRouteHasMore({ rows, last }: PagingProgress, ending: Ending): v
       `The route says that it has ${pageCount} pages, but after ${rows.summary} it answered 404. Try again.`,
     );
   const isStuck = ending === 'no next request' && (saysMore(last.page) || pageCount > 1);
-  if (hasMore || (isStuck && rows.total === undefined))
+  // A list that pages backwards, such as a chat, starts at its last page.
+  const { requests, visit } = first;
+  const missesStart =
+    visit.page.signs.hasPrevious && !requests.position && !requests.valueIn(visit.args, 'cursor');
+  if (hasMore || ((isStuck || missesStart) && rows.total === undefined))
     throw incomplete(
       `After ${rows.summary} the route says that it has more, but no argument leads there. ${CALL_WITHOUT_ALL}`,
     );

@@ -25,6 +25,8 @@ export interface PageSigns {
   pageCount?: number;
   /** A flag such as `hasNextPage`. It is also false where the link to the next page is empty. */
   hasMore?: boolean;
+  /** A flag such as `hasPreviousPage`. */
+  hasPrevious?: boolean;
   /** The query of the link to the next page. Its address is never used. */
   link?: URLSearchParams;
   /** The next page's cursor. `null` where the answer has a place for it, and none. */
@@ -38,6 +40,7 @@ export interface PageSigns {
 /** A value from the envelope or a header. */
 type Fact = readonly [key: string, value: unknown];
 
+const PREVIOUS_FLAG = /^hasprev(?:ious)?(?:page)?$/;
 const LOOKS_LIKE_LINK = /^(?:https?:\/\/|\/|\?)|\?[^\s=]+=/;
 
 export function readSigns(
@@ -83,6 +86,7 @@ function addFact(signs: PageSigns, kind: PagingKind | undefined, [key, value]: F
   else if (kind === 'next' && typeof value === 'string' && LOOKS_LIKE_LINK.test(value))
     signs.link ??= new URLSearchParams(/\?([^#]*)/.exec(value)?.[1]);
   else if (kind === 'next' || kind === 'nextCursor') signs.cursor ??= isEmpty ? null : value;
+  else if (PREVIOUS_FLAG.test(toPlainName(key))) signs.hasPrevious ??= flag;
   else if (role) signs.echoes[role] ??= { key, value };
 }
 

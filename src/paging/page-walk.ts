@@ -9,13 +9,14 @@ import { readFirstPage, type FirstPage } from './first-page.js';
 import { incomplete, toLaterPageFailure } from './incomplete.js';
 import { NO_SUCH_PAGE, PageReader, type ToolCaller, type Visit } from './page-reader.js';
 import { PageRequests } from './page-requests.js';
-import { describeShape, hasTotalOfOwnLength, saysMore } from './page.js';
+import { describeShape, hasTotalOfOwnLength, saysMore, type Page } from './page.js';
 import { choosePaging } from './paging-arguments.js';
 
 export interface AllRows extends Evidence {
   /** A JSON list. */
   readonly json: Buffer;
   readonly notices: readonly string[];
+  readonly firstPage: Page;
 }
 
 /** Follows a tool's pages to the end. It returns every row, or throws a `Failure`. */
@@ -33,7 +34,7 @@ export async function readAllRows(
     rows.addUnchecked(page);
     const evidence = `${rows.summary}. The server knows this list to be whole.`;
     const notices = [...describeShape(page), ...rows.notices];
-    return { json: rows.toJson(), evidence, isProven: true, notices };
+    return { json: rows.toJson(), evidence, isProven: true, notices, firstPage: page };
   }
 
   const first = await readFirstPage(reader, new PageRequests(tool, args, paging));
@@ -45,7 +46,7 @@ export async function readAllRows(
     ...rows.notices,
     ...first.requests.describeStart(first.visit.args),
   ];
-  return { ...evidence, json: rows.toJson(), notices };
+  return { ...evidence, json: rows.toJson(), notices, firstPage: first.visit.page };
 }
 
 async function readRest(

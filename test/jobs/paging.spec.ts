@@ -624,6 +624,12 @@ describe('all', () => {
       (_, response) => (link(response, 'page=2'), page(1, 12)),
       /has more/,
     ],
+    [
+      'a list that starts at its last page',
+      'plain',
+      () => ({ edges: slice(211, 20), pageInfo: { hasNextPage: false, hasPreviousPage: true } }),
+      /has more/,
+    ],
     ['a limit that is full', 'limit_only', (q) => slice(0, Math.min(q.limit, 200)), /full page/],
     ['too many rows', 'paged', () => ({ items: page(1, 100), total: 100_001 }), /100000 rows/],
     ['a list with no end', 'page_only', (q) => [{ id: Number(q.page) }], /1000 pages/],
@@ -697,6 +703,25 @@ describe('all', () => {
       next = result.structuredContent.next;
     }
     expect(seen).toEqual(rows);
+
+    answer = () => Promise.reject(new BadRequestException('Broken. '.repeat(1000)));
+    expect(JSON.stringify(errorOf(await small.all('plain'))).length).toBeLessThan(1500);
+  });
+
+  it('takes fields and at that start at the envelope of one page', async () => {
+    const orders = rows.map(({ id }) => ({ id, lines: [{ id: 0 }] }));
+    answer = () => ({ data: { orders }, total: 231 });
+    for (const selection of [
+      { fields: ['data.orders.id', 'total'] },
+      { fields: ['data.orders[].id'] },
+      { at: 'data.orders', fields: ['id'] },
+    ])
+      expect(resultOf(await site.all('plain', {}, selection))).toEqual(rows);
+
+    // Here `lines` is also a key of the rows, and so means that.
+    answer = () => ({ lines: orders.slice(0, 1) });
+    const result = await site.all('plain', {}, { fields: ['lines.id'] });
+    expect(resultOf(result)).toEqual([{ lines: [{ id: 0 }] }]);
   });
 
   it('never gives a short list, whatever the route does to its pages', async () => {

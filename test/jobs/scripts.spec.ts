@@ -200,6 +200,7 @@ describe('run_script', () => {
       'return (await all("list_invoices")).map((row) => ({ ...row })).filter((row) => row.amount).length',
       /read "amount", which no row of list_invoices has/,
     ],
+    ['return ["31/01/2025"].filter((day) => new Date(day) > new Date(0))', /an invalid date/],
     ['return sum([1, null])', /left out 1 null\./],
     [
       'return Object.keys(Object.groupBy(await all("list_invoices"), (row) => row.customer)).length',

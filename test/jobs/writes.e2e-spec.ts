@@ -225,6 +225,8 @@ describe.each([express, fastify])('on $name', (adapter) => {
       const each = [{ body: { motto: 'a' } }, { body: { motto: 'b' } }];
       const lost = await site.write('save_settings', { body: { note: 'x' } }, { each });
       expect(errorOf(lost).message).toMatch(/"body.note" would never be sent/);
+      const wrapped = await disable([], { each: [{ arguments: { id: 1 } }] });
+      expect(errorOf(wrapped).message).toMatch(/each\[0\]: Write the element as/);
       const keyed = await site.write('pay', { idempotencyKey: 'k' }, { each: rowsUpTo(2) });
       expect([errorOf(keyed).message, ran]).toEqual([expect.stringMatching(/its own/), []]);
 

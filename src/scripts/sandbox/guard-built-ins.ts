@@ -113,8 +113,29 @@ function refuseKeysOfPromises(): void {
   Object.setPrototypeOf(Promise.prototype, trap);
 }
 
+/** Every comparison with an invalid date is false. This cannot throw, since `isNaN(date)` is how scripts test for one. */
+function watchInvalidDates(onInvalidDate: () => void): void {
+  const getters = Object.getOwnPropertyNames(Date.prototype).filter((name) =>
+    name.startsWith('get'),
+  );
+  patch(
+    Date.prototype,
+    ['valueOf', ...getters],
+    (original) =>
+      function () {
+        const value = original.call(this);
+        if (Number.isNaN(value)) onInvalidDate();
+        return value;
+      },
+  );
+}
+
 /** `isBefore` orders two texts as the server's own `Intl` does. */
-export function guardBuiltIns(isBefore: (a: string, b: string) => boolean): void {
+export function guardBuiltIns(
+  isBefore: (a: string, b: string) => boolean,
+  onInvalidDate: () => void,
+): void {
+  watchInvalidDates(onInvalidDate);
   refuseAsyncCallbacks();
   refuseAddingStrings();
   refuseWrongSorting();

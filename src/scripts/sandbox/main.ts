@@ -32,6 +32,8 @@ const CALLS_AT_ONCE = 4;
 const MAX_ARGUMENTS_LENGTH = 100_000;
 /** The engine's error when a variable shadows one of our functions, as in `const sum = sum(list)`. */
 const SHADOWS_GLOBAL = /^(?:all|call|sum) is not initialized$/;
+const INVALID_DATE =
+  'The script used an invalid date, which is neither before nor after any other. Check how the dates are written.';
 
 export default function createSandbox(
   send: Send,
@@ -45,6 +47,7 @@ export default function createSandbox(
   let sent = 0;
   let settled = 0;
   let skippedNulls = 0;
+  let hasUsedInvalidDate = false;
   let hasEnded = false;
 
   const tell = (kind: string, text = ''): void => send(kind, text, 0, '');
@@ -80,6 +83,7 @@ export default function createSandbox(
     if (hasEnded) return;
     hasEnded = true;
     for (const notice of keys.describeMistakes()) tell('notice', notice);
+    if (hasUsedInvalidDate) tell('notice', INVALID_DATE);
     if (skippedNulls > 0)
       tell('notice', `sum() left out ${skippedNulls} null${skippedNulls > 1 ? 's' : ''}.`);
     tell(kind, text);
@@ -103,7 +107,7 @@ export default function createSandbox(
   }
 
   const log = (...values: unknown[]): void => tell('log', values.map(describe).join(' '));
-  guardBuiltIns(isBefore);
+  guardBuiltIns(isBefore, () => (hasUsedInvalidDate = true));
   Object.assign(globalThis, {
     call: (...values: unknown[]) => request('call', values),
     all: (...values: unknown[]) => request('all', values),
