@@ -59,14 +59,17 @@ function findUnsentValue(shared: Arguments, calls: readonly ToolCall[]): string[
 /** An app answers a key that it has seen with its first response, so later elements would only seem to run. */
 function findSharedIdempotencyKey(calls: readonly ToolCall[]): string[] {
   const seen = new Set<string>();
-  for (const { args } of calls) {
-    const groups = [args, args.headers, args.query, args.body].filter(isRecord);
+  for (const { args, caller } of calls) {
+    // The MCP request's own headers are forwarded to every call.
+    const groups = [args, args.headers, args.query, args.body, caller.headers].filter(isRecord);
     const [name, key] =
       groups.flatMap(Object.entries).find(([one]) => /^x?idempotencykey$/.test(toPlainName(one))) ??
       [];
     if (!key) continue;
     if (seen.has(String(key)))
-      return [`Several elements have the same "${name}". Give each element its own.`];
+      return [
+        `Several elements have the same "${name}". Give each element its own, or make separate calls.`,
+      ];
     seen.add(String(key));
   }
   return [];

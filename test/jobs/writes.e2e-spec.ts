@@ -230,6 +230,10 @@ describe.each([express, fastify])('on $name', (adapter) => {
       const keyed = await site.write('pay', { idempotencyKey: 'k' }, { each: rowsUpTo(2) });
       expect([errorOf(keyed).message, ran]).toEqual([expect.stringMatching(/its own/), []]);
 
+      const client = await site.connect({ headers: { 'idempotency-key': 'k' } });
+      const forwarded = await disable([1, 2], {}, { ...site, ...jobsOf(client) });
+      expect([errorOf(forwarded).message, ran]).toEqual([expect.stringMatching(/separate/), []]);
+
       const own = rowsUpTo(2).map(({ id }) => ({ id, idempotencyKey: `k${id}` }));
       expect(resultOf(await site.write('pay', {}, { each: own })).done).toBe(2);
     });
