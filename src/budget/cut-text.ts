@@ -46,15 +46,19 @@ function startAsLines(text: string, room: number, isCsv: boolean): string {
   return text.slice(0, end || characterStart(text, room));
 }
 
-/** Cuts a text to `room` characters, which include the marker at its end. `kept` does not count that. */
+/**
+ * Cuts a text to `room` characters, with the cut marker at its end. A table gets no marker, which
+ * would read as one more row. `kept` counts the characters of the text itself.
+ */
 export function cutText(
   text: string,
   room: number,
   isCsv: boolean,
 ): { text: string; kept: number } {
   if (text.length <= room) return { text, kept: text.length };
-  const start = startAsLines(text, Math.max(room - CUT_MARKER.length, 0), isCsv);
-  return { text: start + CUT_MARKER, kept: start.length };
+  const marker = isCsv ? '' : CUT_MARKER;
+  const start = startAsLines(text, Math.max(room - marker.length, 0), isCsv);
+  return { text: start + marker, kept: start.length };
 }
 
 const SAMPLED_ROWS = 10;

@@ -5,13 +5,7 @@ import { DEFAULT_BUDGET } from '../options/settings.js';
 import type { Selection } from '../results/selection.interface.js';
 import { hashElement, writeBookmark } from './bookmark.js';
 import { describePath, collectKeys, listNames, writePath } from './describe-part.js';
-import {
-  fitLaterPart,
-  fitWithNotice,
-  type FitContext,
-  type Fitted,
-  type ShortenedPage,
-} from './fit.js';
+import { fitWithNotice, type FitContext, type Fitted, type ShortenedPage } from './fit.js';
 import { isMap, findMainList } from './main-list.js';
 import { fieldsBelow } from './pick-fields.js';
 import { selectJson } from './select-json.js';
@@ -29,15 +23,11 @@ export function fitJson(json: string, context: FitContext): Fitted {
     return { text: whole.text, notice: '', isShortened: false };
 
   const view = selectJson(whole, selection, Number.isFinite(budget) ? budget : DEFAULT_BUDGET);
-  const shorten = (room: number): ShortenedPage => {
+  return fitWithNotice(view.root.text, view.notices, context, (room) => {
     const list = view.root.at(view.list.path)!;
     const shortened = shortenJson(view.root, room, budget, view.list.isPaged ? list : undefined);
     return toPage(shortened, view, list, context);
-  };
-  const fit = (within: FitContext): Fitted =>
-    fitWithNotice(view.root.text, view.notices, within, shorten);
-  const isLaterPart = view.root.kind === 'string' && view.list.offset > 0;
-  return isLaterPart ? fitLaterPart(context, '"'.length, fit) : fit(context);
+  });
 }
 
 /** Describes the cuts for the notice, and works out the selection that continues them. */

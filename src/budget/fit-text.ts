@@ -1,13 +1,7 @@
 import { clip } from '../common/text.js';
 import { cutText, splitLines } from './cut-text.js';
 import { counted } from './describe-part.js';
-import {
-  fitLaterPart,
-  fitWithNotice,
-  type Fitted,
-  type FitContext,
-  type ShortenedPage,
-} from './fit.js';
+import { fitWithNotice, type Fitted, type FitContext } from './fit.js';
 import { badSelection } from './follow-path.js';
 import { selectText } from './select-text.js';
 
@@ -27,7 +21,7 @@ export function fitText(whole: string, isCsv: boolean, context: FitContext): Fit
     ...(fields.length > 0 ? [`${isText}, so "fields" selects nothing in it.`] : []),
     ...(header ? [`The first line is: ${clip(header.trim(), MAX_HEADER_LENGTH)}`] : []),
   ];
-  const shorten = (room: number): ShortenedPage => {
+  return fitWithNotice(text, all, context, (room) => {
     const { text: shown, kept } = cutText(text, room, isCsv);
     if (kept === text.length) return { text, cuts: [], more: undefined, isNext: false };
     const from = offset > 0 ? `, from offset ${offset}` : '';
@@ -38,7 +32,5 @@ export function fitText(whole: string, isCsv: boolean, context: FitContext): Fit
       more: { ...(find && { find }), offset: offset + kept },
       isNext: true,
     };
-  };
-  const fit = (within: FitContext): Fitted => fitWithNotice(text, all, within, shorten);
-  return offset > 0 ? fitLaterPart(context, 0, fit) : fit(context);
+  });
 }

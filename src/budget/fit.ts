@@ -1,4 +1,3 @@
-import { CUT_MARKER } from '../common/markers.js';
 import { clip } from '../common/text.js';
 import type { ReadCall, Selection } from '../results/selection.interface.js';
 import { writeNotice, type CutSummary, type Continuation } from './write-notice.js';
@@ -51,19 +50,6 @@ function joinWithin(notices: readonly string[], room: number): string {
   // With so little room, one whole notice says more than the start of each.
   const most = Math.max(share, MIN_NOTICE_LENGTH);
   return clip(notices.map((notice) => clip(notice, most)).join(' '), room);
-}
-
-/**
- * Fits a later part of a text, and puts the marker before it, at index `at`. Without one, the last
- * part would look like a whole text, and could be saved over it.
- */
-export function fitLaterPart(
-  context: FitContext,
-  at: number,
-  fit: (context: FitContext) => Fitted,
-): Fitted {
-  const fitted = fit({ ...context, budget: context.budget - CUT_MARKER.length });
-  return { ...fitted, text: fitted.text.slice(0, at) + CUT_MARKER + fitted.text.slice(at) };
 }
 
 /** Shares the budget between a text and its notice, which gets at most half. */

@@ -54,6 +54,6 @@ export function selectText(whole: string, selection: Selection, isCsv: boolean):
     );
   }
   const offset = codePointStart(text, wanted);
-  const notices = total < whole.length ? [ONLY_MATCHES] : [];
+  const notices = total < whole.length && !isCsv ? [ONLY_MATCHES] : [];
   return { text: text.slice(offset), offset, total, notices };
 }

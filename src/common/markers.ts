@@ -1,5 +1,5 @@
-// The markers that replace a secret, or the missing start or end of a text, in a result. An argument that contains one
-// is refused, because writing it back would destroy the real value.
+// The markers that replace a secret, or the missing end of a text, in a result. An argument that
+// contains one is refused, because writing it back would destroy the real value.
 
 export const REDACTED = '[REDACTED]';
 export const CUT_MARKER = '…[CUT]';

@@ -135,15 +135,14 @@ describe.each([
   });
 
   it('pages a table by whole rows', async () => {
-    const texts = (await pagesOf('csv')).map((page) => textOf(page).replaceAll('…[CUT]', ''));
+    const texts = (await pagesOf('csv')).map(textOf);
     expect(texts.map((text) => text.at(-1))).toEqual(['\n', '\n', '\n']);
     expect(texts.join('')).toBe(csv);
   });
 
-  it('refuses any part of a text as an argument', async () => {
+  it('refuses a cut text as an argument', async () => {
     const beside = (await run('logged')).content[1].text;
-    for (const part of [...(await pagesOf('csv')).map(textOf), beside])
-      expect(errorOf(await run('save', { value: part })).message).toContain('cut short');
+    expect(errorOf(await run('save', { value: beside })).message).toContain('cut short');
   });
 
   it('finds one record', async () => {

@@ -43,7 +43,7 @@ function isPartOf(part: any, whole: any): boolean {
   );
 }
 
-const withoutMarker = (text: string) => text.replace(/^…\[CUT\]|…\[CUT\]$/g, '');
+const withoutMarker = (text: string) => text.replace(/…\[CUT\]$/, '');
 
 /** Every page from this selection on, by way of `next`. */
 function pagesOf(fit: (selection: object) => any, selection: any = {}) {
@@ -119,7 +119,6 @@ describe('fitting generated JSON', () => {
         const json = JSON.stringify(root);
         const pages = pagesOf((selection) => fitJson(json, frame(budget, selection)), { at });
         const read = pages.map(({ text }) => JSON.parse(text));
-        for (const part of read.slice(1)) expect(part).toMatch(/^…\[CUT\]/);
         expect(typeof value === 'string' ? read.map(withoutMarker).join('') : read[0]).toEqual(
           value,
         );
@@ -155,9 +154,9 @@ describe('fitting generated text', () => {
         const whole = lines.join('\n');
         const pages = pagesOf((selection) => fitText(whole, isCsv, frame(budget, selection)));
         expect(pages.map(({ text }) => withoutMarker(text)).join('')).toBe(whole);
-        for (const { text: shown, notice, next, selection } of pages) {
+        for (const { text: shown, notice, next } of pages) {
           const text = withoutMarker(shown);
-          expect(shown).toBe(`${selection.offset ? '…[CUT]' : ''}${text}${next ? '…[CUT]' : ''}`);
+          expect(shown).toBe(next && !isCsv ? `${text}…[CUT]` : text);
           expect(shown.length + notice.length).toBeLessThanOrEqual(budget);
           expect(text).not.toMatch(/^(?:\u0301|\u200d|[\udc00-\udfff])|\u200d$/);
           if (next && text.includes('\n')) expect(text.at(-1)).toBe('\n');

@@ -103,13 +103,20 @@ describe('shortening', () => {
       expect(fitJson(json, frame(selection, 1000)).text).toMatch(/^\[+\]+$/);
   });
 
+  it('says that the lines found in a text are not all of it', () => {
+    expect(fitText('one\ntwo\n', false, frame({ find: 'two' }, 500))).toMatchObject({
+      text: 'two\n',
+      notice: expect.stringContaining('only the matching lines'),
+    });
+  });
+
   it('cuts a table between its rows, and not at a break within quotes', () => {
     const csv = `id,note\n${times(200, (id) => `${id},"one\ntwo"\n`).join('')}`;
     for (let budget = 500; budget < 512; budget++)
-      expect(fitText(csv, true, frame({}, budget)).text).toMatch(/two"\n…\[CUT\]$/);
+      expect(fitText(csv, true, frame({}, budget)).text).toMatch(/two"\n$/);
     expect(fitText(csv, true, frame({ find: '199' }, 500))).toMatchObject({
       text: '199,"one\ntwo"\n',
-      notice: expect.stringMatching(/only the matching lines.* The first line is: id,note$/),
+      notice: 'The first line is: id,note',
     });
   });
 });
