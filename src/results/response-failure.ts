@@ -147,12 +147,18 @@ function toRedirectFailure(response: AppResponse, entry: Entry): Failure {
 function toBodyFailure(response: AppResponse, entry: Entry, settings: Settings): Failure {
   const { status, dispatch } = response;
   const cause = dispatch.thrown?.error;
-  const details = redact(readBody(response), intendedStatus({ status, cause }), entry, settings);
+  // A 2xx with no exception is here because `failedIf` judged what the handler returned.
+  const notice = dispatch.thrown || status >= 400 ? describeLateError(dispatch, entry) : undefined;
+  let details: unknown;
+  try {
+    details = redact(readBody(response), intendedStatus({ status, cause }), entry, settings);
+  } catch (error) {
+    // The app's `redactErrors` threw, so the body is not safe to show.
+    return toHiddenFailure(error, entry, settings, { notice });
+  }
   const fallback = (status >= 400 && STATUS_CODES[status]) || 'The app answered with an error.';
   const headers = maskHeaders(readResponseHeaders(response, entry), entry);
   const message = findErrorMessage(details, fallback);
-  // A 2xx with no exception is here because `failedIf` judged what the handler returned.
-  const notice = dispatch.thrown || status >= 400 ? describeLateError(dispatch, entry) : undefined;
   return new Failure(
     { error: { status, message, code: findErrorCode(details), details, headers } },
     { notice, cause, isBeforeHandler: dispatch.stage !== 'admitted' },

@@ -282,6 +282,11 @@ class LateErrorsController {
   @Post('wrapped') @thenThrow(rejection) @UseFilters(AlwaysOk) @McpTool() wrapped() {}
   @thenThrow(rejection) @McpTool() standalone() {}
 
+  @Post('redacted')
+  @thenThrow(rejection)
+  @McpTool({ redactErrors: () => JSON.parse('broken') })
+  redacted() {}
+
   @Post('observable') @thenThrow(rejection) @McpTool() observable() {
     return of(1);
   }
@@ -345,9 +350,18 @@ describe.each(adapters)("an error that is not the handler's, on $name", (adapter
     };
   });
 
-  it.each(['late', 'server', 'crash', 'wrapped', 'standalone', 'observable', 'output', 'status'])(
-    'says that the write %s ran',
-    async (method) => expect(await write(method)).toContain('The action did run'),
+  it.each([
+    'late',
+    'server',
+    'crash',
+    'wrapped',
+    'standalone',
+    'observable',
+    'output',
+    'status',
+    'redacted',
+  ])('says that the write %s ran', async (method) =>
+    expect(await write(method)).toContain('The action did run'),
   );
 
   it('says that a write that was still running may have run', async () => {
