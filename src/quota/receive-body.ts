@@ -35,7 +35,7 @@ export function receiveBody(
     };
     // After a busy period, timers fire before I/O is read. Let a chunk that has already arrived win.
     let lastChance: NodeJS.Immediate | undefined;
-    const idle = setTimeout(() => (lastChance = setImmediate(stop, 'stalled')), idleMs);
+    const idle = setTimeout(() => (lastChance = setImmediate(stop, 'stalled')), idleMs).unref();
     stream.on('data', onData);
     stream.once('end', () => stop('ended')).on('error', () => stop('broken'));
   });
