@@ -67,7 +67,6 @@ async function callBothWays(connection, dice, plan, appNumber) {
   if (expected.mayRefuseFalse && result.content[0].text.includes('though it is sent as false')) {
     expected.refusal ??= 'a write whose false would be read as true';
   }
-  if (expected.restoresList && !expected.refusal) return count('not compared: a restored list');
   const response = expected.refusal ? undefined : await connection.send(request);
   const fault = response
     ? differenceOf(result, response, expected)

@@ -3,6 +3,7 @@ import type { Type } from '@nestjs/common';
 import type { McpAuthorization } from '../interfaces/authorization.interface.js';
 import type { McpJsonSchema } from '../interfaces/schema.interface.js';
 import type { McpSignatureOptions } from '../interfaces/tool-options.interface.js';
+import type { QueryParser } from '../platforms/query-parser.js';
 import type { PathParameter } from '../routing/path-template.js';
 import type { BoundArguments } from '../routing/target.js';
 import type { Shape } from '../schema/shape.js';
@@ -37,8 +38,7 @@ export interface SignatureSource {
   /** The app's global pipes, in order. */
   readonly globalPipes: readonly object[];
   readonly findSourceTypes?: SourceTypesLookup | undefined;
-  /** Whether the app's query parser reads `a[b]=c` as an object. */
-  readonly nestedQueries?: boolean;
+  readonly queryParser?: QueryParser;
   /** Whether the app's form parser reads `a[b]` as a plain name. */
   readonly flatForms?: boolean;
   /**
@@ -100,8 +100,8 @@ export interface Signature {
     look?: 'quick',
   ): Promise<string[]>;
   /**
-   * Explains a 400 or 422 from the app with every schema error and, for a route, the app's names
-   * for the arguments. Pipes stop at the first bad parameter, and use those names.
+   * Explains a 400 or 422 from the app with every schema error and, for a route, some hints. Pipes
+   * stop at the first bad parameter, and use the app's own names.
    */
   explain(this: void, args: Readonly<Record<string, unknown>>): Promise<string[]>;
   /** Why a result does not fit `outputSchema`, or `undefined`. Present with `outputSchema`. */

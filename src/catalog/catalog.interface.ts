@@ -21,6 +21,7 @@ import type { McpToolOptions } from '../interfaces/tool-options.interface.js';
 import type { ProviderRecord } from '../nest/container.js';
 import type { Route } from '../nest/routes.js';
 import type { Settings } from '../options/settings.js';
+import type { QueryParser } from '../platforms/query-parser.js';
 import type { RouteTable } from '../routing/route-table.js';
 import type { Target } from '../routing/target.js';
 import type { Masking } from '../secrets/masking.js';
@@ -33,7 +34,7 @@ export interface AppView {
   readonly modules: ModulesContainer;
   readonly config: ApplicationConfig;
   readonly routes: RouteTable;
-  readonly nestedQueries: boolean;
+  readonly queryParser: QueryParser;
   readonly flatForms?: boolean;
   /** From the `types` option of the server whose entries are being built. */
   readonly findSourceTypes?: SourceTypesLookup | undefined;

@@ -43,7 +43,7 @@ export function deriveHints({ options, target }: Located<McpToolOptions>): {
 
 export function buildEntrySignature(
   { options, owner, target, standalone }: Located<McpSignatureOptions>,
-  { config, nestedQueries, flatForms, findSourceTypes }: AppView,
+  { config, queryParser, flatForms, findSourceTypes }: AppView,
   cache: SignatureCache,
   writes = false,
 ): Promise<Signature> {
@@ -56,7 +56,7 @@ export function buildEntrySignature(
         ? undefined
         : { method: target.method, pathParameters: target.template.parameters },
       globalPipes: config.getGlobalPipes(),
-      nestedQueries,
+      queryParser,
       flatForms,
       findSourceTypes,
       writes,

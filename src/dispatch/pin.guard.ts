@@ -1,5 +1,4 @@
 import { NotFoundException, type CanActivate, type ExecutionContext } from '@nestjs/common';
-import { restoreLists } from '../routing/restore-lists.js';
 import type { Target } from '../routing/target.js';
 import { findDispatch, type Dispatch, type GuardTrial } from './dispatch.js';
 import { isRouteHandler, isPrivate } from './handler-marks.js';
@@ -51,7 +50,6 @@ export const pinGuard: CanActivate & { [PIN_GUARD]: true } = {
     }
     if (dispatch.stage === 'sent') {
       dispatch.stage = 'pinned';
-      if (dispatch.bound.lists) restoreLists(request, dispatch.bound.lists);
       dispatch.handler.beforeGuards?.(request, dispatch);
       if (dispatch.trial) trackItemReads(request, dispatch.trial);
     }

@@ -12,6 +12,7 @@ import { closeFirst, recordMiddlewarePaths } from '../nest/patches.js';
 import { DEFAULT_SERVER } from '../options/settings.js';
 import { createPlatform } from '../platforms/create-platform.js';
 import type { Platform } from '../platforms/platform.interface.js';
+import { probeQueryParser } from '../platforms/query-parser.js';
 import { RouteTable } from '../routing/route-table.js';
 import { McpEvents } from '../telemetry/events.js';
 import { serveAheadOfApp } from '../transport/ahead-of-app.js';
@@ -90,13 +91,13 @@ export class ServerHost {
 
     const { modules, config, platform, events, middlewarePaths } = this;
     const adapter = this.adapterHost.httpAdapter;
-    const nestedQueries = platform?.parsesNestedQueries() ?? false;
+    const queryParser = probeQueryParser(platform);
     const flatForms = platform?.flatForms;
     const app = {
       modules,
       config,
       routes,
-      nestedQueries,
+      queryParser,
       flatForms,
       middlewarePaths,
       adapter,

@@ -2,12 +2,7 @@ import { IncomingMessage, ServerResponse } from 'node:http';
 import { hasPath } from '../nest/metadata.js';
 import type { Exchange } from './endpoint.interface.js';
 import { MiddlewarePlatform, type RouteFunction, type Method } from './middleware.platform.js';
-import {
-  isNested,
-  NESTED_QUERY,
-  type MessageClasses,
-  type RouterTraits,
-} from './platform.interface.js';
+import type { MessageClasses, RouterTraits } from './platform.interface.js';
 
 interface Layer {
   readonly name: string;
@@ -84,13 +79,12 @@ export class ExpressPlatform extends MiddlewarePlatform {
     return { ordered: true, caseSensitive, regexPaths: Boolean(this.express.lazyrouter) };
   }
 
-  parsesNestedQueries(): boolean {
-    if (!this.express.lazyrouter)
-      return isNested(this.express.get('query parser fn')?.(NESTED_QUERY));
+  parseQuery(query: string): unknown {
+    if (!this.express.lazyrouter) return this.express.get('query parser fn')?.(query);
     // Express 4 keeps the parser that was set when it made its router, whatever is set later.
-    const request: { url: string; query?: unknown } = { url: `/?${NESTED_QUERY}` };
+    const request: { url: string; query?: unknown } = { url: `/?${query}` };
     this.router.stack.find(({ name }) => name === 'query')?.handle(request, {}, () => {});
-    return isNested(request.query);
+    return request.query;
   }
 
   // Start with Express's prototypes. It would otherwise swap them in, which slows V8 down.

@@ -10,14 +10,7 @@ import { installFirstAnswers, readFastifyInternal } from './fastify-first-answer
 import type { FirstAnswers } from './first-answers.js';
 import { addLazyBody, hideBodyFromValidation } from './lazy-body.js';
 import { FORM_TOO_LARGE, readForm } from './page-visit.js';
-import {
-  matchesPath,
-  isNested,
-  METHODS,
-  NESTED_QUERY,
-  type Platform,
-  type RouterTraits,
-} from './platform.interface.js';
+import { matchesPath, METHODS, type Platform, type RouterTraits } from './platform.interface.js';
 
 type Request = McpRequest & { readonly raw: IncomingMessage };
 
@@ -83,8 +76,8 @@ export class FastifyPlatform implements Platform {
     return { ordered: false, caseSensitive: this.routerOptions.caseSensitive !== false };
   }
 
-  parsesNestedQueries(): boolean {
-    return isNested(this.routerOptions.querystringParser?.(NESTED_QUERY));
+  parseQuery(query: string): unknown {
+    return this.routerOptions.querystringParser?.(query);
   }
 
   mount(endpoint: MountableEndpoint): void {

@@ -34,7 +34,7 @@ export abstract class MiddlewarePlatform implements Platform {
   }
 
   abstract traits(): RouterTraits;
-  abstract parsesNestedQueries(): boolean;
+  abstract parseQuery(query: string): unknown;
   /** Adds a route that takes precedence over the app's routes. */
   protected abstract addRoute(
     path: string,

@@ -1,7 +1,7 @@
 import { IncomingMessage } from 'node:http';
 import { getRequestClass } from '../nest/container.js';
 import { MiddlewarePlatform, type RouteFunction, type Method } from './middleware.platform.js';
-import { isNested, NESTED_QUERY, type RouterTraits } from './platform.interface.js';
+import type { RouterTraits } from './platform.interface.js';
 
 /** `@nestjs/platform-node`. */
 export class NodePlatform extends MiddlewarePlatform {
@@ -9,9 +9,9 @@ export class NodePlatform extends MiddlewarePlatform {
     return { ordered: false, caseSensitive: true };
   }
 
-  parsesNestedQueries(): boolean {
+  parseQuery(query: string): unknown {
     const { prototype } = getRequestClass(this.adapter) ?? IncomingMessage;
-    return isNested(Object.create(prototype, { url: { value: `/?${NESTED_QUERY}` } }).query);
+    return Object.create(prototype, { url: { value: `/?${query}` } }).query;
   }
 
   // Its router prefers a literal path to a wildcard, wherever that was declared.

@@ -31,8 +31,8 @@ export type EarlyRequest = IncomingMessage & McpRequest;
  */
 export interface Platform {
   traits(): RouterTraits;
-  /** Whether the app's query parser reads `a[b]=c` as an object. */
-  parsesNestedQueries(): boolean;
+  /** Runs the app's query parser. */
+  parseQuery(query: string): unknown;
   /** Whether the adapter's multipart parser reads `a[b]` as a plain field name. */
   readonly flatForms?: boolean;
   /** Classes for in-process requests, where Node's own would be slower. */
@@ -58,10 +58,6 @@ export interface Platform {
   /** Resolves once the adapter can serve a request without listening. */
   ready(): Promise<void>;
 }
-
-export const NESTED_QUERY = 'a[b]=c';
-export const isNested = (query: unknown): boolean =>
-  typeof (query as { a?: unknown } | undefined)?.a === 'object';
 
 /**
  * Whether a URL is at `path`. It runs for every request of the app, so most misses allocate

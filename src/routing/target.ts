@@ -2,7 +2,6 @@ import { maxHeaderSize } from 'node:http';
 import { Failure } from '../common/failure.js';
 import type { Route } from '../nest/routes.js';
 import { PathTemplate } from './path-template.js';
-import type { ListPath } from './restore-lists.js';
 import type { RouteTable } from './route-table.js';
 
 /** A call's arguments, split into the parts of an HTTP request. */
@@ -15,8 +14,6 @@ export interface BoundArguments {
   readonly body: unknown;
   /** Headers by lower-case name. They override the caller's, which only a `fixed` header can do. */
   readonly headers: Readonly<Record<string, string>>;
-  /** The lists that the app's parser will not give as lists. See `restoreLists`. */
-  readonly lists?: readonly ListPath[] | undefined;
   /** How many files the handler must get. With fewer, it is not run. */
   readonly fileCount?: number | undefined;
   /** Notes for the agent if the call succeeds, such as that an argument had no effect. */

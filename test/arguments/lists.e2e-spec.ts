@@ -1,57 +1,38 @@
 import {
-  Body,
   Controller,
   Delete,
+  Get,
   ParseArrayPipe,
-  Post,
   Query,
   UsePipes,
   ValidationPipe,
 } from '@nestjs/common';
-import { ApiQuery } from '@nestjs/swagger';
 import { Transform } from 'class-transformer';
-import { IsArray, IsString } from 'class-validator';
-import { z } from 'zod';
+import { IsArray } from 'class-validator';
 import { adapters, express, isExpress4 } from '../support/adapters.js';
+import { startApp } from '../support/app.js';
 import { startTools, Tool, withExtendedParser, type Tools } from './support.js';
 
-class Each {
-  @IsString({ each: true }) ids!: string[];
-}
-class Checked {
-  @IsArray() @IsString({ each: true }) ids!: string[];
-}
-class Wrapped {
-  @Transform(({ value }) => [value].flat()) @IsArray() ids!: string[];
-}
 class Split {
   @Transform(({ value }) => value.split(';')) @IsArray() ids!: string[];
 }
 
-const splitPipe = { transform: (text: string) => text.split(',') };
-const listed = z.object({ ids: z.array(z.string()) });
-const transforming = new ValidationPipe({ transform: true });
+const listOf = (length: number) => Array.from({ length }, (_, index) => `id${index}`);
 
 @Controller()
 class RowsController {
-  @Delete('bare') @Tool() bare(@Query('ids') ids: string[]) {
-    return { ids };
-  }
-
-  @Delete('each') @Tool() @UsePipes(transforming) each(@Query() query: Each) {
+  @Delete('remove') @Tool() remove(@Query() query: object) {
     return query;
   }
 
-  @Delete('checked') @Tool() @UsePipes(transforming) checked(@Query() query: Checked) {
+  @Get('read') @Tool() read(@Query() query: object) {
     return query;
   }
 
-  // Without `transform`, the pipe checks the wrapped value and passes on the original.
-  @Delete('wrapped') @Tool() @UsePipes(ValidationPipe) wrapped(@Query() query: Wrapped) {
-    return query;
-  }
-
-  @Delete('split') @Tool() @UsePipes(transforming) split(@Query() query: Split) {
+  @Delete('split')
+  @Tool()
+  @UsePipes(new ValidationPipe({ transform: true }))
+  split(@Query() query: Split) {
     return query;
   }
 
@@ -59,36 +40,11 @@ class RowsController {
     return { ids };
   }
 
-  @Delete('described') @Tool({ query: listed }) described(@Query() query: object) {
-    return query;
+  @Delete('json') @Tool({ queryStyle: 'json' }) json(@Query('ids') ids: string[]) {
+    return { ids: JSON.parse(String(ids)) };
   }
 
-  @Post('form')
-  @Tool({ body: listed, consumes: 'application/x-www-form-urlencoded' })
-  form(@Body() body: object) {
-    return body;
-  }
-
-  @Delete('fixed') @Tool({ fixed: { ids: ['12'] } }) fixed(@Query() query: object) {
-    return query;
-  }
-
-  @Delete('piped') @Tool() piped(@Query('ids', splitPipe) ids: string[]) {
-    return { ids };
-  }
-
-  @Delete('text')
-  @Tool()
-  @ApiQuery({ name: 'ids', type: [String] })
-  text(@Query('ids') ids: string) {
-    return { ids: ids.split(',') };
-  }
-
-  @Delete('one') @Tool() one(@Query('id') id: string) {
-    return { id };
-  }
-
-  @Delete('unknown') @Tool() unknown(@Query() query: object) {
+  @Get('fixed') @Tool({ fixed: { ids: () => listOf(21) } }) fixed(@Query() query: object) {
     return query;
   }
 }
@@ -96,45 +52,63 @@ class RowsController {
 describe.each([
   ...adapters.map((adapter) => ({ name: adapter.name, adapter, setup: undefined })),
   { name: 'express with the extended parser', adapter: express, setup: withExtendedParser },
-])('a list in a query or a form, on $name', ({ adapter, setup }) => {
+])('a list in a query, on $name', ({ adapter, setup }) => {
   const isNested = !!setup || isExpress4(adapter);
+  const ids = listOf(21);
   let tools: Tools;
   beforeAll(async () => {
     tools = await startTools({ adapter, setup, controllers: [RowsController] });
   });
 
-  it.each(['bare', 'each', 'checked', 'wrapped', 'split', 'parsed', 'described', 'form'])(
-    'reaches the handler as a list of any length: %s',
-    async (tool) => {
-      for (const length of [1, 2, 21]) {
-        const ids = Array.from({ length }, (_, index) => `id${index}`);
-        expect(await tools.told(tool, { ids })).toEqual({ result: { ids } });
-      }
-    },
-  );
-
-  it('is a list too when it is fixed, or sent as its only element', async () => {
-    expect(await tools.result('fixed', {})).toEqual({ ids: ['12'] });
-    expect(await tools.result('bare', { ids: 12 })).toEqual({ ids: ['12'] });
+  it.each(['split', 'parsed', 'json'])('may have any length if it is text: %s', async (tool) => {
+    for (const args of [{ ids: listOf(1) }, { ids: listOf(2) }, { ids }])
+      expect(await tools.told(tool, args)).toEqual({ result: args });
   });
 
-  it('is a list under a key with brackets', async () => {
-    const ids = Array.from({ length: 21 }, (_, index) => `id${index}`);
-    expect(await tools.result('unknown', { 'where[in]': ids })).toEqual(
-      isNested ? { where: { in: ids } } : { 'where[in]': ids },
+  if (!isNested) {
+    it('arrives as over HTTP: whole if long, and as a plain value if it is of one', async () => {
+      expect(await tools.result('remove', { ids })).toEqual({ ids });
+      expect(await tools.result('remove', { ids: ['12'] })).toEqual({ ids: '12' });
+    });
+    return;
+  }
+
+  it('is refused in a write past 20 elements, at any depth', async () => {
+    for (const where of [ids, { or: [{ in: ids }] }, ids.map((id) => ({ id }))])
+      expect(await tools.refusal('remove', { where })).toMatch(/"where".*send at most 20 elements/);
+    const longest = { ids: listOf(20), or: listOf(20).map((id) => ({ id })) };
+    expect(await tools.result('remove', longest)).toEqual(longest);
+  });
+
+  it('has a notice in a read, which gets what HTTP gets', async () => {
+    const response = await fetch(`${tools.origin}/read?ids[]=${ids.join('&ids[]=')}`);
+    const { result, notice } = await tools.told('read', { ids });
+    expect(result).toEqual(await response.json());
+    expect(Array.isArray(result.ids)).toBe(false);
+    expect(notice).toContain('send at most 20 elements');
+  });
+
+  it('stops the boot if it is fixed and too long, or the call if a function gives it', async () => {
+    @Controller()
+    class FixedController {
+      @Get() @Tool({ fixed: { ids } }) list(@Query() _query: object) {}
+    }
+    await expect(startApp({ adapter, setup, controllers: [FixedController] })).rejects.toThrow(
+      /FixedController\.list.*`fixed` value of "ids".*at most 20/,
     );
+    expect((await tools.call('fixed', {})).isError).toBe(true);
   });
+});
 
-  if (isNested) return;
-
-  it('stays text for a route that takes text', async () => {
-    expect(await tools.result('piped', { ids: ['12'] })).toEqual({ ids: ['12'] });
-    expect(await tools.result('text', { ids: ['12'] })).toEqual({ ids: ['12'] });
-    expect(await tools.result('one', { id: ['12'] })).toEqual({ id: '12' });
-  });
-
-  it('is refused with one element where nothing says whether the route takes a list', async () => {
-    expect(await tools.refusal('unknown', { ids: ['12'] })).toContain('is a list of one');
-    expect(await tools.result('unknown', { ids: ['1', '2'] })).toEqual({ ids: ['1', '2'] });
-  });
+// Express 4 has chosen its parser before an app can set one.
+(isExpress4(express) ? it.skip : it)("follows the limit of the app's own parser", async () => {
+  const parse = (query: string) => {
+    const params = new URLSearchParams(query);
+    const list = params.getAll('a[]');
+    return { a: list.length > 0 && list.length <= 50 ? list : Object.fromEntries(params) };
+  };
+  const setup = (app: any) => app.set('query parser', parse);
+  const tools = await startTools({ adapter: express, setup, controllers: [RowsController] });
+  expect(await tools.result('remove', { a: listOf(50) })).toEqual({ a: listOf(50) });
+  expect(await tools.refusal('remove', { a: listOf(51) })).toContain('at most 50 elements');
 });

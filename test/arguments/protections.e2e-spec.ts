@@ -196,7 +196,7 @@ beforeAll(async () => {
 describe('omit and fixed', () => {
   it('ask for room for a fixed field only in its own place', async () => {
     expect(await tools.result('elsewhere', { query: { meta: 'a' }, body: {} })).toEqual([
-      { meta: ['a'] },
+      { meta: 'a' },
       { meta: { cover: 'mine' } },
     ]);
   });

@@ -273,7 +273,7 @@ describe.each(adapters)('bodies that are not plain JSON on $name', (adapter) => 
     const { dto } = resultOf(await call('form', { q: 'a\nb', where, tags: ['x'] }));
     expect(dto).toEqual(
       adapter.name === 'fastify'
-        ? { q: 'a\nb', where: JSON.stringify(where), tags: ['x'] }
+        ? { q: 'a\nb', where: JSON.stringify(where), tags: 'x' }
         : { q: 'a\nb', where, tags: ['x'] },
     );
     if (NoFiles) {

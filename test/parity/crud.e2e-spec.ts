@@ -102,6 +102,7 @@ describe.each(platforms)('@dataui/crud on $name', ({ adapter, setup }) => {
       request: { url: `/companies?${query}` },
       status,
     });
+    const many = Array.from({ length: 25 }, (_, index) => `size||$ne||${index}`);
     await checkHttpParity(server.app, [
       get(
         {
@@ -115,6 +116,7 @@ describe.each(platforms)('@dataui/crud on $name', ({ adapter, setup }) => {
         { fields: fields('name'), join: ['users||id,email'], sort: ['name,ASC'], limit: 5 },
         'fields=name&join=users||id,email&sort=name,ASC&limit=5',
       ),
+      get({ filter: many }, many.map((one) => `filter=${one}`).join('&')),
       get({ s: '{"name":{"$cont":"a&b"}}' }, `s=${encodeURIComponent('{"name":{"$cont":"a&b"}}')}`),
       get({ filter: ['name||$nope||a'] }, 'filter=name||$nope||a', 400),
       {
@@ -183,11 +185,6 @@ describe.each(platforms)('@dataui/crud on $name', ({ adapter, setup }) => {
     }
     const { parsed } = resultOf(await own.call('getManyBase', { limit: 5 }));
     expect(JSON.stringify(parsed.search)).toMatch(/"tenant":(\{"\$eq":)?7/);
-  });
-
-  it('gets a long list of filters, which it would ignore as the object that `qs` makes', async () => {
-    const filter = Array.from({ length: 25 }, (_, index) => `size||$ne||${index}`);
-    expect(resultOf(await server.call('getManyBase', { filter })).parsed.filter).toHaveLength(25);
   });
 
   it('loses no element of a joined list beside a repeated one', async () => {

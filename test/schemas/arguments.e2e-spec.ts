@@ -137,10 +137,13 @@ describe.each(adapters)('arguments on $name', (adapter) => {
   });
 
   const itOnFlatParser = isExpress4(adapter) ? it.skip : it;
-  itOnFlatParser('gets a list of one past a flat parser, which REST cannot', async () => {
-    expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
-    expect(resultOf(await call('search', { tags: ['a'] }))).toMatchObject({ tags: ['a'] });
-  });
+  itOnFlatParser(
+    'says how to get a list of one past a flat parser, which REST cannot either',
+    async () => {
+      expect((await fetch(`${server.origin}/search?tags=a`)).status).toBe(400);
+      expect(textOf(await call('search', { tags: ['a'] }))).toContain('send the element twice');
+    },
+  );
 
   it('reads JSON text back before guards run', async () => {
     await call('categorize', { name: 'a', children: '[{"name":"b","children":null}]' });
@@ -227,30 +230,25 @@ describe("Express's extended query parser", () => {
     search(@Query() _query: SearchDto) {}
   }
 
+  let origin: string;
   let call: (name: string, args: any) => Promise<any>;
   beforeAll(async () => {
     const setup = (app: any) => validating(app).set('query parser', 'extended');
     const server = await startApp({ adapter: express, controllers: [Echo], setup });
     const client = await server.connect();
+    origin = server.origin;
     call = (name, args) => client.callTool({ name, arguments: args });
   });
 
-  it.each([1, 20, 21, 100])('gets objects, and a list of %i, as they were sent', async (length) => {
+  it.each([1, 20])('gets objects, and a list of %i, as they were sent', async (length) => {
     const args = { ids: hundred.slice(0, length).map(String), where: { a: [{ b: UNICODE }] } };
     expect(resultOf(await call('echo', args))).toEqual(args);
   });
 
-  it('gets long lists at any depth, of which the parser makes objects', async () => {
-    const ids = hundred.slice(0, 22).map(String);
-    const args = {
-      ids,
-      where: {
-        or: ids.map((id) => (id === ids[21] ? { in: ids } : { id })),
-        map: { 0: 'a', 30: 'b' },
-      },
-    };
-    expect(resultOf(await call('echo', args))).toEqual(args);
-    expect((await call('search', { tags: ids })).isError).toBeFalsy();
+  it('treats a list of 100 as it does over REST, and the error says why', async () => {
+    const response = await fetch(`${origin}/echo?ids[]=${hundred.join('&ids[]=')}`);
+    expect(resultOf(await call('echo', { ids: hundred }))).toEqual(await response.json());
+    expect(textOf(await call('search', { tags: hundred.map(String) }))).toContain('at most 20');
   });
 
   it('gets a list of 100 to a ParseArrayPipe', async () => {

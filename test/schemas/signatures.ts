@@ -32,7 +32,7 @@ export async function signatureOf(
     handler: type && { type, methodName: 'run' },
     route: path === null ? undefined : { method, pathParameters },
     globalPipes: pipes,
-    nestedQueries,
+    queryParser: { isNested: !!nestedQueries },
   });
   if (!options.inputJsonSchema) expect(checkHostRules(signature.inputSchema, 'input')).toEqual([]);
   if (signature.outputSchema) expect(checkHostRules(signature.outputSchema, 'output')).toEqual([]);

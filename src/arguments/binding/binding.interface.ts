@@ -2,6 +2,7 @@ import type {
   McpFixedValue,
   McpSignatureOptions,
 } from '../../interfaces/tool-options.interface.js';
+import type { QueryParser } from '../../platforms/query-parser.js';
 import type { PathParameter } from '../../routing/path-template.js';
 import type { Field, JsonType, Shape } from '../../schema/shape.js';
 import type { ReservedPath } from './reserved-paths.js';
@@ -42,19 +43,15 @@ export type QueryStyle =
   | { readonly kind: 'json' | 'brackets' | 'repeated' }
   | { readonly kind: 'joined'; readonly separator: string };
 
-export interface QueryFormat {
+export interface QueryFormat extends Partial<QueryParser> {
   readonly style?: McpSignatureOptions['queryStyle'];
   /**
    * The style of each key that Swagger gives a `style` or `explode`. The tool's `style` overrides
    * it.
    */
   readonly styles?: ReadonlyMap<string, QueryStyle>;
-  /** The app's parser reads `a[b]=c` as an object. */
-  readonly isNested?: boolean;
   /** For each key with a `ParseArrayPipe`, the separator at which it splits a single value. */
   readonly separators?: ReadonlyMap<string, string>;
-  /** The keys that the route reads as lists, and not as text that it takes apart itself. */
-  readonly lists?: ReadonlySet<string>;
   /** The keys that the route reads as objects, though nothing parses the JSON text that it gets. */
   readonly unparsed?: ReadonlySet<string>;
 }

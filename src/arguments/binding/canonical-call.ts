@@ -7,7 +7,7 @@ import { findMisreadQuery } from './misread-query.js';
 import { argumentName, gatherFromPlaces, findField, sortIntoPlaces } from './places.js';
 import type { PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
-import { asCarried, isCompound, chooseQueryStyle } from './query-style.js';
+import { asCarried, chooseQueryStyle } from './query-style.js';
 import { findFalseReadAsTrue } from './false-read-as-true.js';
 
 const DEFAULT_MAX_DEPTH = 64;
@@ -59,10 +59,7 @@ export function canonicalCall(
         'cannot be used: the connection sets that header. Leave it out.',
       );
   }
-  for (const name of Object.keys(placed.query)) {
-    if (binding.query.lists?.has(name) && isOneElement(placed.query[name]))
-      placed.query[name] = [placed.query[name]];
-    const value = placed.query[name];
+  for (const [name, value] of Object.entries(placed.query)) {
     const carried = asCarried(name, value, binding.query);
     if (carried === undefined) {
       delete placed.query[name];
@@ -88,10 +85,6 @@ export function canonicalCall(
   const misread = [...findings.stripped, ...changed];
   return { values, placed, findings, notices: [...notices, ...changed], misread };
 }
-
-/** Whether a plain value, sent in place of a list, can only mean a list of one. `1,2` may not. */
-const isOneElement = (value: unknown): boolean =>
-  value !== null && !isCompound(value) && /^[^,]+$/.test(String(value as string | number));
 
 /** The call in the agent's names, with each value as the app will read it. */
 export function showCall({ values, placed }: CanonicalCall, binding: Binding): object {

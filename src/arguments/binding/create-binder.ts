@@ -8,7 +8,9 @@ import { canonicalCall, showCall } from './canonical-call.js';
 import { encodePlaces } from './encode-places.js';
 import { createExplainer } from './explain-arguments.js';
 import { fillFixed } from './fill-fixed.js';
-import { isRequired, shortList } from './problem-text.js';
+import { hintOnList } from './misread-query.js';
+import { argumentName, sortIntoPlaces } from './places.js';
+import { isRequired, quoted, shortList } from './problem-text.js';
 
 /** No real limit, for arguments whose depth `bind` has already checked. */
 const ANY_DEPTH = 1000;
@@ -30,7 +32,7 @@ export function createBinder(
     async bind(args, caller) {
       const { values, placed, findings, notices } = canonicalCall(args, binding, caller);
       const { problems } = findings;
-      if (fixed.length > 0) await fillFixed(placed, fixed, caller);
+      if (fixed.length > 0) await fillFixed(placed, binding, caller);
       if (binding.body && placed.body === undefined) problems.push(isRequired('body'));
 
       const bound = encodePlaces(placed, binding, problems);
@@ -54,8 +56,17 @@ export function createBinder(
     },
 
     async explain(args) {
-      const { problems, glossary } = await explainer.explain(read(args, checked));
-      return shortList(standalone ? problems : [...problems, ...glossary]);
+      const values = read(args, checked);
+      const { problems, glossary } = await explainer.explain(values);
+      if (standalone) return shortList(problems);
+      return shortList([...problems, ...glossary, ...hintsOnLists(values, binding)]);
     },
   };
+}
+
+function hintsOnLists(values: Record<string, unknown>, binding: Binding): string[] {
+  return Object.entries(sortIntoPlaces(values, binding).query).flatMap(([name, value]) => {
+    const hint = hintOnList(name, value, binding.query);
+    return hint ? `${quoted(argumentName('query', name, binding))} ${hint}` : [];
+  });
 }

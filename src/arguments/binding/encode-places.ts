@@ -5,7 +5,6 @@ import type { Binding, Place } from './binding.interface.js';
 import { encodeQuery } from './encode-query.js';
 import { argumentName, type PlaceValues } from './places.js';
 import { isRequired, quoted } from './problem-text.js';
-import { findListsToRestore } from './query-lists.js';
 
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]{0,8192}$/;
 const MAX_PROBLEMS = 200;
@@ -55,7 +54,5 @@ export function encodePlaces(
   }
 
   const query = encodeQuery(placed.query, binding.query, refuser('query'));
-  const bound = { params, query, body: placed.body, headers };
-  const lists = query ? findListsToRestore(placed.query, binding.query) : [];
-  return lists.length > 0 ? { lists, ...bound } : bound;
+  return { params, query, body: placed.body, headers };
 }

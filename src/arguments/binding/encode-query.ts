@@ -1,10 +1,8 @@
 import { maxHeaderSize } from 'node:http';
+import { MAX_PAIRS } from '../../platforms/query-parser.js';
 import { asText, type Refuse } from './as-text.js';
 import type { QueryFormat } from './binding.interface.js';
 import { isCompound, chooseQueryStyle } from './query-style.js';
-
-/** Node's and Express's parsers silently drop any further pairs. */
-const MAX_PAIRS = 1000;
 
 type Pair = readonly [key: string, value: unknown];
 

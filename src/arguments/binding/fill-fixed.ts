@@ -1,7 +1,8 @@
 import { Failure } from '../../common/failure.js';
 import { isRecord } from '../../common/objects.js';
 import type { BindingCaller } from '../signature.interface.js';
-import type { FixedField, PathStep } from './binding.interface.js';
+import type { Binding, PathStep } from './binding.interface.js';
+import { describeLongFixedList } from './misread-query.js';
 import type { PlaceValues } from './places.js';
 import { isRequired } from './problem-text.js';
 
@@ -14,18 +15,21 @@ export const MAY_REPLACE = 'It may replace the stored object, so include the fie
  */
 export async function fillFixed(
   placed: PlaceValues,
-  fields: readonly FixedField[],
+  { fixed, query }: Binding,
   { authorization, limits }: BindingCaller,
 ): Promise<void> {
   // Each element of a list gets the value, so a short list of `{}` could make a huge request.
   let room = limits?.maxBodyBytes ?? Infinity;
 
-  for (const { option, value: given, targets } of fields) {
+  for (const field of fixed) {
+    const { option, value: given, targets } = field;
     // A copy, so that no handler can change what the next call gets.
     const value: unknown =
       typeof given === 'function' ? await given(authorization) : structuredClone(given);
     if (value === undefined)
       throw new Error(`The \`fixed\` function for "${option}" gave undefined.`);
+    const longList = describeLongFixedList(field, value, query);
+    if (longList) throw new Error(longList);
 
     const size = option.length + (typeof value === 'bigint' ? 0 : JSON.stringify(value).length);
     const fill = (holder: unknown, path: readonly PathStep[], at = 0): unknown => {

@@ -1,10 +1,8 @@
 import { Failure } from '../../common/failure.js';
 import { isRecord } from '../../common/objects.js';
-import type { ListPath } from '../../routing/restore-lists.js';
 import type { BoundArguments } from '../../routing/target.js';
 import { asText, type Refuse } from '../binding/as-text.js';
 import { isRequired, mustBe, quoted, shortList } from '../binding/problem-text.js';
-import { isCompound } from '../binding/query-style.js';
 import type { BodyFormat, BodyWriter } from './body-format.js';
 import { encodeMultipart, toFormFields } from './encode-form.js';
 import { FileBody } from './file-body.js';
@@ -52,9 +50,6 @@ function writeWhole(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): 
   return { ...bound, body: file && new FileBody(writer, [], [file]) };
 }
 
-const isListOfOne = (value: unknown): boolean =>
-  Array.isArray(value) && value.length === 1 && !isCompound(value[0]);
-
 function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): BoundArguments {
   const { format, isNested, getArgumentKeys } = writer;
   const toArgumentPath = (field: string): string => getArgumentKeys(field).join('.');
@@ -84,11 +79,7 @@ function writeForm(bound: BoundArguments, writer: BodyWriter, refuse: Refuse): B
     );
   const lost = shortList(empty.map((field) => quoted(toArgumentPath(field)))).join(', ');
   const notice = `A form cannot carry the empty list or object in ${lost}, so the app did not get it.`;
-  const notices = lost ? [...(bound.notices ?? []), notice] : bound.notices;
-  // A flat parser gives a list of one as a plain value.
-  const single = isNested ? [] : Object.keys(values).filter((key) => isListOfOne(values[key]));
-  const lists = [...(bound.lists ?? []), ...single.map((key): ListPath => ['body', key])];
-  const told = { ...bound, notices, lists };
+  const told = lost ? { ...bound, notices: [...(bound.notices ?? []), notice] } : bound;
   if (files.length > 0) return { ...told, body: new FileBody(writer, pairs, files) };
   if (format.kind === 'multipart') return withBytes(told, encodeMultipart(pairs, []));
   const bytes = Buffer.from(new URLSearchParams(pairs).toString());

@@ -8,9 +8,10 @@ import type {
   QueryFormat,
   QueryStyle,
 } from '../binding/binding.interface.js';
+import { describeLongFixedList } from '../binding/misread-query.js';
 import type { Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
-import { findQueryReaders, findSeparator, leavesJsonUnparsed, takesList } from './query-readers.js';
+import { findQueryReaders, findSeparator, leavesJsonUnparsed } from './query-readers.js';
 import type { PlaceShapes } from './read-places.js';
 import type { SignatureContext } from './signature-context.js';
 
@@ -29,8 +30,9 @@ export async function readQueryFormat(
 ): Promise<QueryFormat> {
   const own = parameters.filter(({ place }) => place === 'query');
   const documented = context.documentedIn('query');
-  const { nestedQueries: isNested, options } = context;
-  if (!shapes.has('query')) return { style: options.queryStyle, isNested };
+  const { queryParser, options } = context;
+  const isNested = queryParser?.isNested;
+  if (!shapes.has('query')) return { ...queryParser, style: options.queryStyle };
 
   const separators = new Map<string, string>();
   for (const { key, pipes } of own) {
@@ -57,10 +59,8 @@ export async function readQueryFormat(
     );
   }
 
-  const lists = new Set<string>();
   for (const field of findListFields(shapes, fixed)) {
-    const readers = await findQueryReaders(field, own, context);
-    if (readers.every(takesList)) lists.add(field.name);
+    const readers = await findQueryReaders(field, own);
     const separator = readers.map(findSeparator).find(Boolean);
     if (separator) styles.set(field.name, { kind: 'joined', separator });
   }
@@ -72,7 +72,12 @@ export async function readQueryFormat(
   const unparsed = await findUnparsed(objects, own, fixed, context);
 
   warnOfUnreadObjects(own, shapes, context);
-  return { style: options.queryStyle, isNested, separators, styles, lists, unparsed };
+  const format = { ...queryParser, style: options.queryStyle, separators, styles, unparsed };
+  for (const field of fixed) {
+    const longList = describeLongFixedList(field, field.value, format);
+    if (longList) context.problems.push(longList);
+  }
+  return format;
 }
 
 /** The objects that would reach the handler as JSON text. A fixed value in one would be lost. */
@@ -84,7 +89,7 @@ async function findUnparsed(
 ): Promise<Set<string>> {
   const unparsed = new Set<string>();
   for (const field of objects) {
-    if (!(await findQueryReaders(field, own, context)).some(leavesJsonUnparsed)) continue;
+    if (!(await findQueryReaders(field, own)).some(leavesJsonUnparsed)) continue;
     unparsed.add(field.name);
     const text =
       `"${field.name}" is an object, which the app's query parser does not read, so the handler gets ` +

@@ -4,14 +4,11 @@ import { readDesignType } from '../../nest/metadata.js';
 import type { Field } from '../../schema/shape.js';
 import type { Parameter } from './handler.metadata.js';
 import { readPipes } from './pipe-rules.js';
-import type { SignatureContext } from './signature-context.js';
 
 /** How one `@Query()` parameter reads one key. */
 export interface QueryReader {
   /** The compiler's record of the type that the handler expects. */
   readonly declared: unknown;
-  /** The parameter has `ParseArrayPipe`, or a pipe that the app wrote. */
-  readonly hasOwnPipe: boolean;
   /** A schema, or any pipe that the app wrote, may change the value in ways that we cannot test. */
   readonly isOpaque: boolean;
   /** Runs the DTO's `@Transform()` on a value. It gives `undefined` if that throws. */
@@ -25,19 +22,16 @@ const SEPARATORS = [',', ';', '|', ' '];
 export async function findQueryReaders(
   { name, property = name }: Pick<Field, 'name' | 'property'>,
   parameters: readonly Parameter[],
-  { handlerParameters }: SignatureContext,
 ): Promise<QueryReader[]> {
   const readers: QueryReader[] = [];
-  for (const { key, type, schema, index, pipes } of parameters) {
+  for (const { key, type, schema, pipes } of parameters) {
     if (key && key !== name) continue;
     const { source = type, validation, hasCustomPipe } = readPipes(pipes);
     const dto = !key && typeof source === 'function' ? (source as Type) : undefined;
-    const own = readPipes(handlerParameters.find((one) => one.index === index)?.pipes ?? []);
     const transformer = dto && validation[0] && (await findPeer(() => import('class-transformer')));
     const options = validation[0]?.transformOptions as object | undefined;
     readers.push({
       declared: dto ? readDesignType(dto, property) : type,
-      hasOwnPipe: !!(own.separator ?? own.hasCustomPipe),
       isOpaque: !!(schema ?? hasCustomPipe) || source !== type,
       transform(value) {
         if (!transformer) return value;
@@ -54,10 +48,6 @@ export async function findQueryReaders(
 
 const isSample = (value: unknown): boolean =>
   Array.isArray(value) && value.length === SAMPLE.length;
-
-/** Whether the reader takes a list as one, and not as text that its own code takes apart. */
-export const takesList = ({ declared, hasOwnPipe, transform }: QueryReader): boolean =>
-  declared !== String && !hasOwnPipe && isSample(transform(SAMPLE));
 
 /** The separator of a `@Transform()` that can only split a text. */
 export const findSeparator = ({ transform }: QueryReader): string | undefined =>

@@ -3,6 +3,7 @@ import type { AppView } from '../../catalog/catalog.interface.js';
 import { addPrivateRoutes } from '../../dispatch/standalone/private-routes.js';
 import { findHost } from '../../module/server-host.js';
 import { applyRouterModules, readAppInternals } from '../../nest/container.js';
+import { probeQueryParser } from '../../platforms/query-parser.js';
 import { RouteTable } from '../../routing/route-table.js';
 import type { LoadedApp } from './load-app.js';
 
@@ -36,5 +37,5 @@ export function viewApp({ source, app, platform }: LoadedApp): AppView {
   const Table = source === 'module' ? UnrankedRouteTable : RouteTable;
   const routes =
     (isRunning && findHost(app)?.prepareRoutes()) || new Table(modules, config, platform);
-  return { modules, config, routes, nestedQueries: platform?.parsesNestedQueries() ?? false };
+  return { modules, config, routes, queryParser: probeQueryParser(platform) };
 }

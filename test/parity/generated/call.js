@@ -9,8 +9,7 @@ const isOpen = (part) => part?.kind === 'open';
 /**
  * Gives the HTTP `request`, the tool's `args`, and what the manual says is `expected` of the tool
  * beyond the same answer: a `refusal`, or a `notice`. `mayNotice` leaves the notice open, and
- * `mayRefuseFalse` the refusal of a write whose `false` the pipe might read as `true`. With
- * `restoresList`, the route gets a list that no URL could give it, so there is nothing to compare.
+ * `mayRefuseFalse` the refusal of a write whose `false` the pipe might read as `true`.
  */
 export function planCall(dice, route, app) {
   const expected = {};

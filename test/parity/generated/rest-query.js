@@ -38,7 +38,7 @@ export function restQuery(values, { query, options }, isNested, expected) {
   };
   const bracket = (key, value) => {
     if (!isCompound(value)) return add(key, value);
-    if (isNested && Array.isArray(value) && value.length > 20) expected.restoresList = true;
+    if (isNested && Array.isArray(value) && value.length > 20) expected.losesValue = true;
     const keys = Array.isArray(value) ? [] : Object.keys(value);
     if (isNested && keys.length > 0 && keys.every((one) => /^\d$/.test(one)))
       expected.losesValue = true;
@@ -46,10 +46,8 @@ export function restQuery(values, { query, options }, isNested, expected) {
     for (const [step, inner] of Object.entries(value))
       bracket(`${key}[${isPlainList ? '' : step}]`, inner);
   };
-  const repeat = (key, list, separator) => {
-    if (list.length === 1 && query.kind === 'open') expected.losesValue = true;
-    else if (isNested ? list.length > 20 : list.length === 1 && !separator)
-      expected.restoresList = true;
+  const repeat = (key, list) => {
+    if (isNested && list.length > 20) expected.losesValue = true;
     for (const item of list) add(key, item);
   };
   // What is left without the blanks is written as if it had been sent so.
@@ -63,8 +61,6 @@ export function restQuery(values, { query, options }, isNested, expected) {
   function write(name, value) {
     const field = query.fields.find((one) => one.name === name);
     const { style, separator } = field ?? {};
-    if (field?.isList && !separator && !isCompound(value) && /^[^,]+$/.test(value))
-      return write(name, [value]);
     const own = options.queryStyle;
     const documented = own ? undefined : style;
     const isList = Array.isArray(value);
@@ -83,11 +79,11 @@ export function restQuery(values, { query, options }, isNested, expected) {
       join(name, value, SEPARATORS[documented.style ?? 'form']);
     } else if (isNested && separator && value.length > 20) join(name, value, separator);
     else if (documented && isPlainList && (!isNested || value.length > 1)) {
-      repeat(name, value, separator);
+      repeat(name, value);
     } else if (own === 'brackets' || isNested) inBrackets(name, value);
     else if (isPlainList) {
       if (separator && value.length === 1) checkSplit(value, separator);
-      repeat(name, value, separator);
+      repeat(name, value);
     } else add(name, JSON.stringify(value));
   }
 
