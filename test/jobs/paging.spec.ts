@@ -202,6 +202,11 @@ describe('all', () => {
       'limit_only',
       (q) => ({ items: slice(0, q.limit), total: rows.length }),
     ],
+    [
+      'a sum for one year beside the rows',
+      'paged',
+      (q) => ({ items: page(q.page ?? 1, q.limit), total2024: 7000 }),
+    ],
     ['findAndCount()', 'skip_take', (q) => [slice(q.skip, q.take), rows.length]],
     ['a size that is capped in silence', 'paged', (q) => page(q.page ?? 1, Math.min(q.limit, 25))],
     [
