@@ -26,11 +26,15 @@ function isSecret(key: string, value: unknown): boolean {
   );
 }
 
-/** As in `['X-Api-Key', '9f8a7b6c']`, or a request's `rawHeaders`. */
+/**
+ * As in `['X-Api-Key', '9f8a7b6c']`, or a request's `rawHeaders`. It takes a digit, so that a list
+ * of names such as `['password', 'dateOfBirth']` stays.
+ */
 const followsItsName = (item: unknown, before: unknown): boolean =>
   typeof item === 'string' &&
   typeof before === 'string' &&
   classifySecretKey(before) !== undefined &&
+  /\d/.test(item) &&
   isSecretValue(item, 'possible');
 
 const isSentence = (value: unknown): boolean =>

@@ -136,6 +136,14 @@ it.each([
   expect(errorOf(await run('fail', text)).details.upstream).toBe(text);
 });
 
+it("leaves an error's lists of field names and message codes as they are", async () => {
+  const lists = {
+    missing: ['email', 'password', 'dateOfBirth'],
+    codes: ['validation.weakPassword', 'validation.emailTaken'],
+  };
+  expect(errorOf(await run('fail', lists)).details.upstream).toEqual(lists);
+});
+
 it.each([
   ['gzip', gzipSync],
   ['deflate', deflateSync],
