@@ -146,6 +146,7 @@ describe('run_script', () => {
       /"id" of a promise/,
     ],
     ['[1].forEach(async () => {}); return 1', /forEach\(\) does not wait/],
+    ['return [2, 1].sort(async (a, b) => a - b)', /sort\(\) does not wait/],
     ['return [1].filter(async () => false)', /filter\(\) does not wait/],
     ['const isLate = async () => false; return [1].some((id) => isLate(id))', /does not wait/],
     ['return ["12", "5"].reduce((total, due) => total + due, 0)', /joined strings.*sum\(\)/],
@@ -234,6 +235,8 @@ describe('run_script', () => {
         total += row.due ? 1 : 0;
         row.label = 'Due: ' + row.due + \`in file.txt \${row.customer.name}\`;
       }
+      total += rows.filter((row) => /@acme\\.org$/.test(row.note)).length;
+      total += (await Promise.allSettled([1])).filter((one) => one.reason).length;
       const byNote = Object.groupBy(rows, (row) => row.note);
       return [byNote.late.length, rows[0].label, Math.PI < total, new Set(rows).size];`);
     expect(noticeOf(result)).toMatch(/^list_invoices: 1050 rows[^.]*\.$/);

@@ -136,9 +136,10 @@ export function guardBuiltIns(
   onInvalidDate: () => void,
 ): void {
   watchInvalidDates(onInvalidDate);
-  refuseAsyncCallbacks();
   refuseAddingStrings();
   refuseWrongSorting();
+  // The last patch runs first, and this one must see the script's own callback.
+  refuseAsyncCallbacks();
   refuseKeysOfPromises();
   for (const { prototype } of [Number, BigInt, Date, Array]) {
     patch(prototype, NEED_LOCALES, (_original, name) => () => {

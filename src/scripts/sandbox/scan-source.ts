@@ -10,13 +10,13 @@ const ADDED =
 /** `a.due > b.due`. Against a number, a text is converted. */
 const COMPARED = /\.([\w$]+)\s*[<>]=?\s*(?:[\w$]+(?:\[\w+\])?\??\.)+\1\b(?!\s*[-*/%.([])/g;
 const COPIES_OBJECTS = /\{[^{}[\]()]*\.\.\.|\bObject\.assign\(|\bstructuredClone\(/;
-/** `row.due`. Not a method's call, or a member of a class such as `Math`. */
-const READ = /(?<!\b[A-Z]\w*|\.)\.([A-Za-z_$][\w$]*)\b(?!\s*\()/g;
+/** `row.due`. Not a method's call, a member of a class such as `Math`, or a pattern's `\.com`. */
+const READ = /(?<!\b[A-Z]\w*|[.\\])\.([A-Za-z_$][\w$]*)\b(?!\s*\()/g;
 /** Any name that is not after a dot, and any that is assigned to. */
 const DEFINED = /(?<![\w$]|[^.]\.)[\w$]+|(?<=\.)[\w$]+(?=\s*(?:\?\?|\|\|)?=[^=])/g;
-/** The properties of lists, maps, iterators, matches and errors. */
+/** The properties of lists, maps, iterators, matches, errors and settled promises. */
 const BUILT_IN =
-  /^(?:length|size|value|done|index|input|groups|name|message|stack|status|code|details|headers)$/;
+  /^(?:length|size|value|done|index|input|groups|name|message|stack|status|code|details|headers|reason)$/;
 
 export interface KeyUses {
   /** Keys whose values the script adds with `+`, or compares with each other. */
