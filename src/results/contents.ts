@@ -9,7 +9,7 @@ import { toBase64 } from '../interfaces/mcp-result.js';
 import type { Settings } from '../options/settings.js';
 import { checkResultSize } from './call-failures.js';
 import { maskPayload, maskValue } from './mask-result.js';
-import { readPayload } from './payload.js';
+import { readPayload, type JsonPayload } from './payload.js';
 import {
   describeHeaders,
   isPagingHeader,
@@ -104,14 +104,21 @@ function readRouteContents(
       : stripMediaParameters(response.contentType) || 'text/plain';
   const text = payload.kind === 'empty' ? '' : payload.text;
   const contents = [{ uri, mimeType: declared ?? sent, text }];
-  const notice = payload.kind === 'json' && describePaging(response, resource);
+  const notice = payload.kind === 'json' && describePaging(response, resource, payload);
   return notice ? [...contents, { uri, mimeType: 'text/plain', text: notice }] : contents;
 }
 
 /** A list that is paged by headers would otherwise look whole, since a resource has no headers. */
-function describePaging(response: AppResponse, resource: Resource): string | undefined {
+function describePaging(
+  response: AppResponse,
+  resource: Resource,
+  json: JsonPayload,
+): string | undefined {
   const headers = maskHeaders(readResponseHeaders(response, resource), resource);
   const paging = Object.entries(headers ?? {}).filter(isPagingHeader);
   if (paging.length === 0) return undefined;
+  const isOwnLength = ([name, value]: [string, string]): boolean =>
+    /total(?:-?count)?$/.test(name) && Array.isArray(json.value) && json.value.length === +value;
+  if (paging.every(isOwnLength)) return undefined;
   return `This may be one page of a longer list. ${describeHeaders(Object.fromEntries(paging))}`;
 }

@@ -34,6 +34,13 @@ class PagesController {
     return rowsOf(2);
   }
 
+  @Get('few')
+  @Header('X-Total-Count', '2')
+  @McpResource({ name: 'few', uri: 'app://few' })
+  few() {
+    return rowsOf(2);
+  }
+
   @Put('rows') @McpTool({ headers: ['If-Match'] }) replace() {}
 
   @Get('busy') @Header('Retry-After', '30') @McpTool({ name: 'busy' }) busy() {
@@ -62,6 +69,7 @@ describe.each(adapters)('an app that pages by headers, on $name', (adapter) => {
       { text: JSON.stringify(rowsOf(2)) },
       { text: expect.stringMatching(/one page.*x-total-count: 91.*access_token=\[REDACTED]/) },
     ]);
+    expect((await client.readResource({ uri: 'app://few' })).contents).toHaveLength(1);
     expect(errorOf(await client.callTool({ name: 'busy' })).headers).toMatchObject({
       'retry-after': '30',
     });
