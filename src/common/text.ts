@@ -6,8 +6,7 @@ export function splitName(name: string): string[] {
 }
 
 /** A name's letters and digits in lower case, so that `page_size` and `pageSize` are the same. */
-export const toPlainName = (name: string): string =>
-  name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
+export const toPlainName = (name: string): string => name.toLowerCase().replace(/[^\p{L}\d]/gu, '');
 
 /** Escapes text for a regular expression that has no `u` flag. It is safe inside `[]` too. */
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\-]/g, '\\$&');
