@@ -15,8 +15,13 @@ export function endWhenUnauthorized(
   stream: Outbox,
 ): void {
   const reauthorize = async (): Promise<void> => {
-    // The headers have been sent, so a guard that sets one on the real response would throw.
-    const sender = { request, response: makeInert(response as object), transport };
+    const sender = {
+      // A new object, because an authorizer may remember its verdict on a request, as the login does.
+      request: Object.create(request) as Sender['request'],
+      // The headers have been sent, so a guard that sets one on the real response would throw.
+      response: makeInert(response as object),
+      transport,
+    };
     const decision = await server.authorize(sender, {});
     // A 503 says nothing about the credentials, and an outage should not end every stream.
     if (typeof decision === 'number' && decision !== 503) stream.finish();

@@ -5,6 +5,8 @@ import { McpLoginService, McpTool } from 'nestjs-mcp-controllers';
 import { bearer } from '../production/support.js';
 import { adapters } from '../support/adapters.js';
 import { connect, resultOf } from '../support/app.js';
+import { fakeIntervals } from '../support/fake-intervals.js';
+import { modern, rpc } from '../support/raw.js';
 import { confirmation, connectWithTasks } from '../tasks/support.js';
 import { startLogin, type Site } from './support.js';
 
@@ -34,6 +36,7 @@ class ExportsController {
 
 describe.each(adapters)('a login beside other features, on $name', (adapter) => {
   let site: Site;
+  afterEach(() => void jest.useRealTimers());
   beforeAll(async () => {
     site = await startLogin({
       adapter,
@@ -78,6 +81,22 @@ describe.each(adapters)('a login beside other features, on $name', (adapter) => 
     }
     await site.app.get(McpLoginService).revoke('ada');
     await expect(renewed.get(ids[0])).rejects.toThrow('Unauthorized');
+  });
+
+  it('ends a stream of notifications once its agent is revoked', async () => {
+    const { body, headers }: any = modern(
+      rpc('subscriptions/listen', { notifications: { toolsListChanged: true } }),
+      { 'content-type': 'application/json', ...bearer((await site.signIn()).access_token) },
+    );
+    fakeIntervals();
+    const stream = await fetch(site.url, {
+      method: 'POST',
+      headers: JSON.parse(JSON.stringify(headers)),
+      body: JSON.stringify(body),
+    });
+    await site.app.get(McpLoginService).revoke('ada');
+    await jest.advanceTimersByTimeAsync(60_000);
+    expect(await stream.text()).toContain('acknowledged');
   });
 
   it('serves a 2025 client in an MCP session', async () => {

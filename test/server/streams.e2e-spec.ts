@@ -12,15 +12,11 @@ import {
 } from 'nestjs-mcp-controllers';
 import { adapters } from '../support/adapters.js';
 import { eras, errorOf, startApp } from '../support/app.js';
+import { fakeIntervals } from '../support/fake-intervals.js';
 import { gate, initialize, modern, rpc, send } from '../support/raw.js';
 
 // Far more than a connection's own buffers take.
 const [STEPS, FILLER] = [1000, 'x'.repeat(50_000)];
-// prettier-ignore
-const ALL_BUT_INTERVALS: any = [
-  'Date', 'hrtime', 'performance', 'nextTick', 'queueMicrotask',
-  'setImmediate', 'clearImmediate', 'setTimeout', 'clearTimeout',
-];
 let ended = gate<number>();
 beforeEach(() => void (ended = gate()));
 
@@ -195,7 +191,7 @@ describe.each(adapters)('a stream whose token has expired, on $name', (adapter) 
       method: 'GET',
       headers: { accept: 'text/event-stream', 'mcp-session-id': session },
     };
-    jest.useFakeTimers({ doNotFake: ALL_BUT_INTERVALS });
+    fakeIntervals();
     const response = await open(url, era === 'modern' ? listen() : get);
     const chunks = response[Symbol.asyncIterator]();
     const hearsOfChange = async (): Promise<boolean> => {
