@@ -1,3 +1,4 @@
+import { isDeeper } from '../../common/objects.js';
 import type { Binding, FixedField, QueryFormat } from './binding.interface.js';
 import { argumentName, type PlaceValues } from './places.js';
 import { quoted } from './problem-text.js';
@@ -24,7 +25,7 @@ function describeMisreading(name: string, value: object, format: QueryFormat): s
   const longList = describeLongList(name, value, format);
   if (longList) return longList;
   if (!isParsedFromBrackets(name, value, format)) return undefined;
-  if (nestsDeeper(value, MAX_BRACKETS - (name.split('[').length - 1)))
+  if (isDeeper(value, MAX_BRACKETS - (name.split('[').length - 1)))
     return `nests more than ${MAX_BRACKETS} levels, and most query parsers misread the deeper ones.`;
   return holdsIndexKeys(value) ? INDEX_KEYS : undefined;
 }
@@ -70,10 +71,6 @@ export function hintOnList(name: string, value: unknown, format: QueryFormat): s
 
 const isParsedFromBrackets = (name: string, value: object, format: QueryFormat): boolean =>
   !!format.isNested && chooseQueryStyle(name, value, format).kind === 'brackets';
-
-const nestsDeeper = (value: unknown, room: number): boolean =>
-  isCompound(value) &&
-  (room <= 0 || Object.values(value).some((one) => nestsDeeper(one, room - 1)));
 
 const holdsIndexKeys = (value: unknown): boolean =>
   isCompound(value) &&
