@@ -416,3 +416,15 @@ describe('the boot fails', () => {
     expect(await bootError({ controllers, ...spec })).toMatch(problem);
   });
 });
+
+it('names the built-in tools in the log, and counts them apart', async () => {
+  const lines: string[] = [];
+  const logger = { log: (line: string) => lines.push(line), warn() {}, error() {} };
+  await startApp({
+    mcp: { search: true, tools: [defineTool({ name: 'ping', execute: () => 'pong' })] },
+    setup: (app) => app.useLogger(logger),
+  });
+  expect(lines).toContainEqual(
+    expect.stringMatching(/^Mapped \{\/mcp, MCP\} with 1 tools, and the built-in .*search_tools/),
+  );
+});
